@@ -1,0 +1,28 @@
+# What every target of this project is compiled with.
+function(infuse_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  # A fused multiply-add would round differently from one machine to the next.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers -ffp-contract=off
+    $<$<BOOL:${INFUSE_WARNINGS_AS_ERRORS}>:-Werror>)
+endfunction()
+
+# A target that is part of the product: it sees the public headers, and src/ privately.
+function(infuse_configure_component target)
+  infuse_configure(${target})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${target}
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:Boost::headers> fmt::fmt)
+endfunction()
+
+# A library that users link, as infuse::<name>.
+function(infuse_add_library target name)
+  add_library(${target} ${ARGN} $<TARGET_OBJECTS:infuse_syntax>)
+  add_library(infuse::${name} ALIAS ${target})
+  infuse_configure_component(${target})
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+endfunction()

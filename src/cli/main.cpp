@@ -1,0 +1,22 @@
+#include <CLI/CLI.hpp>
+#include <exception>
+#include <iostream>
+
+#include "cli/commands.hpp"
+
+int main(int argc, char** argv) {
+  using infuse::cli::Exit;
+  CLI::App app{"Checks first-order constraints over live data.", "infuse"};
+  app.set_version_flag("--version", INFUSE_VERSION);
+  app.require_subcommand(1);
+  Exit exit = Exit::nothing_found;
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (app.exit(error) != 0) exit = Exit::error;
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    exit = Exit::error;
+  }
+  return static_cast<int>(exit);
+}

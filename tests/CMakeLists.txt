@@ -1,0 +1,23 @@
+set(INFUSE_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
+  "Other people's data that some tests read; they are skipped where it is absent")
+
+add_library(infuse_test_main STATIC support/main.cpp)
+infuse_configure(infuse_test_main)
+target_compile_options(infuse_test_main PUBLIC -O0)  # tests spend their time in the library, and compile faster so
+target_include_directories(infuse_test_main PUBLIC .)
+target_link_libraries(infuse_test_main PUBLIC
+  $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain> fmt::fmt)
+target_compile_definitions(infuse_test_main PUBLIC INFUSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# infuse_add_test(NAME SOURCES ... LIBRARIES ...): one Catch2 program, run as one test.
+function(infuse_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name}_test ${arg_SOURCES})
+  infuse_configure(${name}_test)
+  target_link_libraries(${name}_test PRIVATE infuse_test_main ${arg_LIBRARIES})
+  add_test(NAME ${name} COMMAND ${name}_test)
+endfunction()
+
+if(TARGET infuse::adapt)
+  add_subdirectory(adapt)
+endif()
