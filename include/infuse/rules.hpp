@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <infuse/diagnostic.hpp>
+#include <infuse/value.hpp>
+
+namespace infuse {
+
+namespace language {
+struct Program;
+}
+
+struct FieldInfo {
+  std::string name;
+  Type type = Type::integer;
+  bool optional = false;
+};
+
+struct RecordInfo {
+  std::string name;
+  std::vector<FieldInfo> fields;
+  bool fed = false;  ///< It feeds a context, and so can be pushed.
+};
+
+struct ContextInfo {
+  std::string name;
+  const RecordInfo* record = nullptr;
+  bool managed = false;
+};
+
+struct PredicateInfo {
+  std::string name;
+  std::vector<std::optional<Type>> parameters;  ///< Nothing for a record.
+  bool external = false;
+};
+
+struct ConstraintInfo {
+  std::string name;
+  std::string message;
+};
+
+/// A field whose name was resolved once, by `Rules::field`, so that reading it looks nothing up.
+template <typename T>
+class FieldHandle {
+ private:
+  friend class Rules;
+  friend class RecordView;
+  FieldHandle(const RecordInfo& record, std::size_t index) : record_(&record), index_(index) {}
+
+  const RecordInfo* record_;
+  std::size_t index_;
+};
+
+/// A checked rule file. It is immutable, cheap to copy, and safe to share between threads and checkers. References
+/// into it last as long as any copy, or any checker, batch or violation made from one.
+class INFUSE_API Rules {
+ public:
+  /// Both throw LoadError with every fault found.
+  static Rules load(const std::string& path);
+  static Rules parse(std::string_view text, std::string file_name = "<rules>");
+
+  // Declared so that a move is a copy, and leaves no empty Rules behind.
+  Rules(const Rules&) = default;
+  Rules& operator=(const Rules&) = default;
+
+  /// In the order of their declarations.
+  [[nodiscard]] std::span<const RecordInfo> records() const;
+  [[nodiscard]] std::span<const ContextInfo> contexts() const;
+  [[nodiscard]] std::span<const PredicateInfo> predicates() const;
+  [[nodiscard]] std::span<const ConstraintInfo> constraints() const;
+
+  /// These throw UsageError for an unknown name.
+  [[nodiscard]] const RecordInfo& record(std::string_view name) const;
+  [[nodiscard]] const ContextInfo& context(std::string_view name) const;
+
+  /// Throws UsageError for an unknown name, or if the field cannot be read as a `T`.
+  template <detail::Storable T>
+  [[nodiscard]] FieldHandle<T> field(std::string_view record_name, std::string_view name) const {
+    const RecordInfo& info = record(record_name);
+    return {info, readable_field(info, name, detail::type_of<T>())};
+  }
+
+ private:
+  friend detail::Access;
+  explicit Rules(std::shared_ptr<const language::Program> program) : program_(std::move(program)) {}
+  static std::size_t readable_field(const RecordInfo& record, std::string_view name, Type as);
+
+  std::shared_ptr<const language::Program> program_;
+};
+
+}  // namespace infuse

@@ -1,0 +1,134 @@
+#include "language/expr.hpp"
+
+#include <algorithm>
+#include <compare>
+#include <tuple>
+
+#include "data/values.hpp"
+
+namespace infuse::language {
+namespace {
+
+std::partial_ordering order(const Expr& a, const Expr& b) {
+  const auto head = [](const Expr& e) {
+    return std::tie(e.op, e.type, e.negated, e.variable, e.index, e.whole, e.real, e.text);
+  };
+  if (const std::partial_ordering heads = head(a) <=> head(b); heads != 0) return heads;
+  return std::lexicographical_compare_three_way(a.operands.begin(), a.operands.end(), b.operands.begin(),
+                                                b.operands.end(), order);
+}
+
+/// The comparison, connective or quantifier that is the negation of this one.
+std::optional<Op> opposite(Op op) {
+  constexpr std::pair<Op, Op> pairs[]{{Op::equal, Op::unequal},
+                                      {Op::less, Op::greater_equal},
+                                      {Op::greater, Op::less_equal},
+                                      {Op::all, Op::any},
+                                      {Op::forall, Op::exists}};
+  for (const auto& [one, other] : pairs) {
+    if (op == one || op == other) return op == one ? other : one;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool Expr::operator==(const Expr& other) const { return order(*this, other) == 0; }
+bool Expr::operator<(const Expr& other) const { return order(*this, other) < 0; }
+
+Value Expr::value() const {
+  if (type == Type::duration) return Duration{whole};
+  if (type == Type::boolean) return whole != 0;
+  return type == Type::text ? Value{text} : type == Type::real ? Value{real} : Value{whole};
+}
+
+Expr constant(Value value) {
+  Expr expr{.op = Op::constant, .type = *value.type()};
+  if (data::is_text(value)) expr.text = data::text(value);
+  if (data::is_real(value)) expr.real = data::number(value);
+  if (data::is_whole(value)) expr.whole = data::whole(value);
+  return expr;
+}
+
+Expr operation(Op op, Type type, std::vector<Expr> operands) {
+  return {.op = op, .type = type, .operands = std::move(operands)};
+}
+
+Expr connect(Op connective, std::vector<Expr> operands) {
+  Expr whole{.op = connective};
+  for (Expr& operand : operands) {
+    if (operand.op == connective) {
+      std::ranges::move(operand.operands, std::back_inserter(whole.operands));
+    } else {
+      whole.operands.push_back(std::move(operand));
+    }
+  }
+  if (whole.operands.size() == 1) return std::move(whole.operands.front());
+  return whole;
+}
+
+std::vector<Expr> conjuncts(Expr formula) {
+  if (formula.op == Op::all) return std::move(formula.operands);
+  return {std::move(formula)};
+}
+
+Expr negation(Expr formula) {
+  if (formula.is_connective() || formula.is_quantifier()) {
+    for (Expr& operand : formula.operands) operand = negation(std::move(operand));
+  }
+  if (const std::optional<Op> other = opposite(formula.op)) {
+    formula.op = *other;
+  } else {
+    formula.negated = !formula.negated;
+  }
+  return formula;
+}
+
+Op mirrored(Op comparison) {
+  switch (comparison) {
+    case Op::less:
+      return Op::greater;
+    case Op::less_equal:
+      return Op::greater_equal;
+    case Op::greater:
+      return Op::less;
+    case Op::greater_equal:
+      return Op::less_equal;
+    default:
+      return comparison;
+  }
+}
+
+Variables free_variables(const Expr& expr) {
+  Variables free = expr.reads_variable() ? only(expr.variable) : 0;
+  for (const Expr& operand : expr.operands) free |= free_variables(operand);
+  return expr.is_quantifier() ? free & ~only(expr.variable) : free;
+}
+
+bool contains(const Expr& expr, Op op) {
+  return expr.op == op || std::ranges::any_of(expr.operands, [op](const Expr& part) { return contains(part, op); });
+}
+
+Expr swapped(Expr expr, std::uint32_t a, std::uint32_t b) {
+  if (expr.reads_variable() && (expr.variable == a || expr.variable == b)) expr.variable ^= a ^ b;
+  for (Expr& operand : expr.operands) operand = swapped(std::move(operand), a, b);
+  return expr;
+}
+
+Expr canonical(Expr expr) {
+  std::vector<Expr>& parts = expr.operands;
+  for (Expr& part : parts) part = canonical(std::move(part));
+  if (expr.is_comparison() && parts[1] < parts[0]) {
+    expr.op = mirrored(expr.op);
+    std::swap(parts[0], parts[1]);
+  } else if (expr.is_connective() || expr.op == Op::add || expr.op == Op::multiply) {
+    std::sort(parts.begin(), parts.end());
+  } else if (expr.op == Op::abs && parts[0].op == Op::subtract) {
+    std::sort(parts[0].operands.begin(), parts[0].operands.end());
+  } else if ((expr.op == Op::distance || expr.op == Op::meters) && parts[2] < parts[0]) {
+    std::swap_ranges(parts.begin(), parts.begin() + 2, parts.begin() + 2);
+  }
+  return expr;
+}
+
+}  // namespace infuse::language

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include <infuse/value.hpp>
+
+namespace infuse::language {
+
+enum class Op : std::uint8_t {
+  // Terms.
+  constant,
+  field,
+  record,     ///< A variable itself: an extern predicate's argument, or a side of `v == w`.
+  parameter,  ///< A predicate's value parameter. None is left once predicates are inlined.
+  add,
+  subtract,
+  multiply,
+  divide,
+  remainder,
+  negate,
+  abs,
+  min,
+  max,
+  sqrt,
+  floor,
+  length,
+  slice,
+  seconds,
+  distance,
+  meters,
+  // Tests.
+  equal,
+  unequal,
+  less,
+  less_equal,
+  greater,
+  greater_equal,
+  is_true,
+  missing,
+  one_of,
+  starts_with,
+  ends_with,
+  contains,
+  inside,
+  call,  ///< Of an extern predicate.
+  // Connectives. With no operands they are true and false.
+  all,
+  any,
+  // Quantifiers. The one operand is the body.
+  forall,
+  exists,
+};
+
+/// A set of a constraint's variables, one bit each.
+using Variables = std::uint64_t;
+constexpr std::size_t max_variables = 64;
+constexpr Variables only(std::uint32_t variable) { return Variables{1} << variable; }
+
+/// A typed term or formula. Formulas are in negation normal form: `not` and `implies` have been pushed down to the
+/// tests, which is the paper's Flip done once instead of on every evaluation.
+struct Expr {
+  Op op = Op::all;
+  Type type = Type::boolean;
+  bool negated = false;        ///< Of a test that is no comparison; see also plan::Clause.
+  std::uint32_t variable = 0;  ///< Of a field, record, parameter or quantifier.
+  std::uint32_t index = 0;     ///< Of a field in its record, or of an extern predicate among all.
+  std::int64_t whole = 0;      ///< A constant is in one of these three.
+  double real = 0;
+  std::string text;
+  std::vector<Expr> operands;
+
+  bool operator==(const Expr& other) const;
+
+  /// An arbitrary order, by which equal expressions can be found.
+  bool operator<(const Expr& other) const;
+
+  [[nodiscard]] Value value() const;
+  [[nodiscard]] bool is_comparison() const { return op >= Op::equal && op <= Op::greater_equal; }
+  [[nodiscard]] bool is_connective() const { return op == Op::all || op == Op::any; }
+  [[nodiscard]] bool is_quantifier() const { return op == Op::forall || op == Op::exists; }
+  [[nodiscard]] bool reads_variable() const { return op == Op::field || op == Op::record; }
+};
+
+/// `value` must not be missing.
+Expr constant(Value value);
+
+Expr operation(Op op, Type type, std::vector<Expr> operands);
+
+/// `all` or `any` of the operands, with nested ones of the same kind flattened.
+Expr connect(Op connective, std::vector<Expr> operands);
+
+/// The operands of an `all`, or else the formula alone.
+std::vector<Expr> conjuncts(Expr formula);
+
+Expr negation(Expr formula);
+
+/// The comparison that says the same with its sides exchanged.
+Op mirrored(Op comparison);
+
+/// Those that it reads and does not bind.
+Variables free_variables(const Expr& expr);
+
+bool contains(const Expr& expr, Op op);
+inline bool is_quantified(const Expr& expr) { return contains(expr, Op::forall) || contains(expr, Op::exists); }
+
+/// With the two variables exchanged.
+Expr swapped(Expr expr, std::uint32_t a, std::uint32_t b);
+
+/// One spelling for all that differ only in the order of operands that commute exactly.
+Expr canonical(Expr expr);
+
+}  // namespace infuse::language

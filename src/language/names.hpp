@@ -1,0 +1,59 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "language/syntax_tree.hpp"
+#include "syntax/suggest.hpp"
+
+namespace infuse::language {
+
+/// One name space: it numbers its names in order, and reports those declared twice or never.
+class Names {
+ public:
+  explicit Names(std::string kind) : kind_(std::move(kind)) {}
+
+  /// False for a name that is taken.
+  bool declare(const Token& name, syntax::Report& report) {
+    const auto [entry, fresh] = numbers_.emplace(name.text, tokens_.size());
+    if (fresh) {
+      tokens_.push_back(name);
+    } else {
+      const std::size_t line = report.line_of(tokens_[entry->second].offset);
+      report.error(name.offset, fmt::format("'{}' is already declared, on line {}", name.text, line));
+    }
+    return fresh;
+  }
+
+  [[nodiscard]] std::optional<std::uint32_t> find(std::string_view name) const {
+    const auto entry = numbers_.find(name);
+    return entry == numbers_.end() ? std::nullopt : std::optional{entry->second};
+  }
+
+  /// Reports an unknown name, and suggests one of these or of `also`.
+  std::optional<std::uint32_t> resolve(const Token& name, syntax::Report& report,
+                                       std::vector<std::string_view> also = {}) const {
+    if (const std::optional<std::uint32_t> number = find(name.text)) return number;
+    if (excused_ && std::ranges::count(*excused_, name.text) > 0) return std::nullopt;
+    for (const Token& token : tokens_) also.push_back(token.text);
+    report.error(name.offset,
+                 fmt::format("unknown {} '{}'{}", kind_, name.text, syntax::did_you_mean(name.text, also)));
+    return std::nullopt;
+  }
+
+  /// Names whose declarations were faulty, so that using them is no new fault.
+  void excuse(const std::vector<std::string_view>& names) { excused_ = &names; }
+
+ private:
+  std::string kind_;
+  std::map<std::string_view, std::uint32_t> numbers_;
+  std::vector<Token> tokens_;
+  const std::vector<std::string_view>* excused_ = nullptr;
+};
+
+}  // namespace infuse::language

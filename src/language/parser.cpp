@@ -1,0 +1,291 @@
+// The grammar of the rule language, in Spirit X3.
+//
+// Formulas and terms are one expression grammar, so no parenthesis is ever parsed twice. Expressions are built on a
+// stack by the actions, and every alternative is settled by its first token, so no action is ever undone.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/locale/utf.hpp>
+
+#include "language/syntax_tree.hpp"
+#include "syntax/lexing.hpp"
+#include "syntax/suggest.hpp"
+
+namespace infuse::language {
+namespace {
+
+namespace x3 = syntax::x3;
+using syntax::Byte;
+using syntax::expected;
+using syntax::nested;
+using syntax::SyntaxError;
+
+/// What the actions build.
+class Builder {
+ public:
+  explicit Builder(std::string_view text) : text_(text) {}
+
+  /// The token that was just parsed, or its ASCII spelling.
+  Token token;
+  Declaration declaration;
+
+  void saw(const char* begin, std::string_view text) { token = {text, static_cast<std::size_t>(begin - text_.data())}; }
+
+  void leaf(Node::Kind kind) { stack_.push_back({kind, token}); }
+
+  /// Makes the finished node on top the last child of the one below it.
+  void adopt() {
+    Node child = pop();
+    Node& parent = stack_.back();
+    parent.height = std::max(parent.height, child.height + 1);
+    parent.children.push_back(std::move(child));
+    if (parent.height > max_height) {
+      throw SyntaxError{text_.data() + parent.token.offset,
+                        fmt::format("nested more deeply than the limit of {} operations", max_height)};
+    }
+  }
+
+  /// Starts a node whose first child is the one on top. A chain of `and` or of `or` is one node.
+  void wrap(Node::Kind kind) {
+    const bool chains = kind == Node::Kind::operation && (token.text == "and" || token.text == "or");
+    if (chains && stack_.back().kind == kind && stack_.back().token.text == token.text) return;
+    stack_.insert(stack_.end() - 1, {kind, token});
+    adopt();
+  }
+
+  /// Starts the next quantifier of `forall a in A, b in B`.
+  void repeat_quantifier() { stack_.push_back({Node::Kind::quantifier, stack_.back().token}); }
+
+  void close_parentheses() {
+    if (stack_.back().children.size() == 1) stack_.push_back(std::move(pop().children.front()));
+  }
+
+  Node& top() { return stack_.back(); }
+
+  Node pop() {
+    Node node = std::move(stack_.back());
+    stack_.pop_back();
+    return node;
+  }
+
+ private:
+  std::string_view text_;
+  std::vector<Node> stack_;
+};
+
+/// Runs `action(builder)` and consumes nothing.
+template <typename Action>
+auto then(Action action) {
+  return x3::eps[([action](auto& context) { action(x3::get<Builder>(context)); })];
+}
+
+/// Parses `subject` with no skipping inside, and leaves it in `builder.token`.
+template <typename Subject>
+auto token(const Subject& subject, const char* spelling = nullptr) {
+  return x3::raw[x3::lexeme[subject]][([spelling](auto& context) {
+    const auto& range = x3::_attr(context);
+    x3::get<Builder>(context).saw(range.begin(), spelling ? spelling : std::string_view{range.begin(), range.end()});
+  })];
+}
+
+/// A letter outside ASCII. Punctuation and symbols, such as ∀ or a typographic quote, are none.
+struct ForeignLetter : x3::parser<ForeignLetter> {
+  using attribute_type = x3::unused_type;
+  static constexpr bool has_attribute = false;
+
+  bool parse(const char*& first, const char* const& last, const auto&, const auto&, const auto&) const {
+    const char* after = first;
+    const auto code = first == last ? 0 : boost::locale::utf::utf_traits<char>::decode(after, last);
+    const bool symbol = code == U'×' || code == U'÷' || (code >= 0x2000 && code <= 0x303F) || code == 0xFEFF;
+    if (code < 0xC0 || symbol) return false;
+    first = after;
+    return true;
+  }
+};
+
+constexpr bool in_backticks(char c) { return c != '`'; }
+constexpr bool in_string(char c) { return c != '"' && c != '\\' && syntax::is_in_line(c); }
+
+const auto word_part = Byte<syntax::is_word>{} | ForeignLetter{};
+const auto digits = +Byte<syntax::is_digit>{};
+
+auto word(const char* text) { return token(x3::lit(text) >> !word_part, text); }
+auto word(const char* text, const char* symbol) { return word(text) | token(x3::lit(symbol), text); }
+auto sign(const char* text) { return token(x3::lit(text), text); }
+
+auto fail(const char* message) {
+  return x3::eps[([message](auto& context) { throw SyntaxError{x3::_where(context).begin(), message}; })];
+}
+
+const x3::rule<struct ReservedTag> reserved;
+const x3::rule<struct AnyNameTag> any_name;
+const x3::rule<struct NameTag> name;
+const x3::rule<struct NumberTag> number;
+const x3::rule<struct StringTag> string;
+const x3::rule<struct ExpressionTag> expression;
+const x3::rule<struct DisjunctionTag> disjunction;
+const x3::rule<struct ConjunctionTag> conjunction;
+const x3::rule<struct NegationTag> negation;
+const x3::rule<struct ComparisonTag> comparison;
+const x3::rule<struct SumTag> sum;
+const x3::rule<struct ProductTag> product;
+const x3::rule<struct OperandTag> operand;
+const x3::rule<struct QuantifiedTag> quantified;
+const x3::rule<struct ParenthesesTag> parentheses;
+const x3::rule<struct ItemsTag> items;
+const x3::rule<struct TypedNameTag> typed_name;
+const x3::rule<struct WindowClauseTag> window_clause;
+const x3::rule<struct DeclarationTag> declaration;
+
+const auto reserved_def =
+    x3::lexeme[(x3::lit("forall") | "exists" | "in" | "not" | "and" | "or" | "implies" | "true" | "false") >>
+               !word_part];
+const auto any_name_def = token((Byte<syntax::is_letter>{} | ForeignLetter{}) >> *word_part) |
+                          (token('`' >> *Byte<in_backticks>{} >> expected("a closing backtick", '`')) >>
+                           then([](Builder& b) { b.token.text = b.token.text.substr(1, b.token.text.size() - 2); }));
+const auto name_def = !reserved >> any_name;
+const auto number_def =
+    token(digits >> -('.' >> digits) >> -((x3::lit('e') | 'E') >> -(x3::lit('+') | '-') >> digits) >> *word_part);
+const auto string_def =
+    token('"' >> *(Byte<in_string>{} | ('\\' >> Byte<syntax::is_in_line>{})) >> expected("a closing quote", '"'));
+
+template <Node::Kind Kind>
+const auto leaf = then([](Builder& b) { b.leaf(Kind); });
+const auto infix = then([](Builder& b) { b.wrap(Node::Kind::operation); });
+const auto adopt = then([](Builder& b) { b.adopt(); });
+
+auto child(const char* what, const auto& subject) { return expected(what, subject) >> adopt; }
+auto name_child(const char* what) { return child(what, name >> leaf<Node::Kind::name>); }
+
+const auto expression_def = disjunction >> -(word("implies", "→") >> infix >> child("a formula", nested(expression)));
+const auto disjunction_def = conjunction >> *(word("or", "∨") >> infix >> child("a formula", conjunction)) >>
+                             -(&x3::lit("||") >> fail("write 'or' in place of '||'"));
+const auto conjunction_def = negation >> *(word("and", "∧") >> infix >> child("a formula", negation)) >>
+                             -(&x3::lit("&&") >> fail("write 'and' in place of '&&'"));
+const auto negation_def =
+    (word("not", "¬") >> leaf<Node::Kind::operation> >> child("a formula", nested(negation))) | comparison;
+const auto comparison_def = sum >> *((sign("==") | sign("!=") | sign("<=") | sign(">=") | sign("<") | sign(">") |
+                                      word("in", "∈")) >>
+                                     infix >> child("a value", sum)) >>
+                            -(&x3::lit('=') >> fail("write '==' to compare"));
+const auto sum_def = product >> *((sign("+") | sign("-")) >> infix >> child("a value", product));
+const auto product_def = operand >> *((sign("*") | sign("/") | sign("%")) >> infix >> child("a value", operand));
+
+const auto items_def = -(nested(expression) >> adopt >> *(',' >> nested(expression) >> adopt) >> -x3::lit(','));
+const auto parentheses_def = sign("(") >> leaf<Node::Kind::tuple> >> items >> expected("')'", ')') >>
+                             then([](Builder& b) { b.close_parentheses(); });
+const auto quantified_def = name_child("a variable") >> expected("'in'", word("in", "∈")) >> name_child("a context") >>
+                            child("':' or '(' and then a formula",
+                                  (',' >> then([](Builder& b) { b.repeat_quantifier(); }) >> nested(quantified)) |
+                                      (':' >> expected("a formula", nested(expression))) | parentheses);
+const auto operand_def =
+    parentheses | (number >> leaf<Node::Kind::number>) | (string >> leaf<Node::Kind::string>) |
+    (sign("[") >> leaf<Node::Kind::list> >> items >> expected("']'", ']')) |
+    (sign("-") >> leaf<Node::Kind::operation> >> child("a value", nested(operand))) |
+    ((word("forall", "∀") | word("exists", "∃")) >> leaf<Node::Kind::quantifier> >> quantified) |
+    (token((x3::lit("true") | "True") >> !word_part, "true") >> leaf<Node::Kind::boolean>) |
+    (token((x3::lit("false") | "False") >> !word_part, "false") >> leaf<Node::Kind::boolean>) |
+    (name >> leaf<Node::Kind::name> >>
+     -(('.' >> expected("a field", any_name) >> then([](Builder& b) { b.wrap(Node::Kind::field); })) |
+       ('(' >> then([](Builder& b) { b.top().kind = Node::Kind::call; }) >> items >> expected("')'", ')'))));
+
+const auto typed_name_def = any_name >> then([](Builder& b) { b.declaration.members.push_back({b.token}); }) >>
+                            expected("':' and a type", ':') >> expected("a type", name) >>
+                            then([](Builder& b) { b.declaration.members.back().type = b.token; }) >>
+                            -('?' >> then([](Builder& b) { b.declaration.members.back().optional = true; })) >>
+                            -x3::lit(',');
+
+template <WindowClause::Kind Kind>
+const auto clause_is = then([](Builder& b) {
+  b.declaration.window.back().kind = Kind;
+  b.declaration.window.back().amount = b.token;
+});
+const auto new_clause = then([](Builder& b) { b.declaration.window.push_back({.offset = b.token.offset}); });
+const auto per_field = expected("a field", any_name) >>
+                       then([](Builder& b) { b.declaration.window.back().per.push_back(b.token); });
+const auto window_clause_def =
+    (word("after") >> new_clause >> expected("a duration, such as 5s", number) >>
+     clause_is<WindowClause::Kind::after>) |
+    (word("keep") >> new_clause >>
+     expected("a duration such as 5s, 'last' or 'all'",
+              (number >> clause_is<WindowClause::Kind::keep>) |
+                  (word("all") >> clause_is<WindowClause::Kind::keep_all>) |
+                  (word("last") >> expected("a count", number) >> clause_is<WindowClause::Kind::keep_last> >>
+                   -(word("per") >> per_field % ','))));
+
+template <Declaration::Kind Kind>
+const auto named = expected("a name", name) >> then([](Builder& b) {
+                     b.declaration = {Kind, b.token};
+                   });
+const auto formula = expected("a formula", expression) >> then([](Builder& b) { b.declaration.formula = b.pop(); });
+const auto signature = named<Declaration::Kind::predicate> >> expected("'('", '(') >> *typed_name >>
+                       expected("a parameter or ')'", ')');
+const auto declaration_def =
+    (word("record") >> named<Declaration::Kind::record> >> expected("'{'", '{') >> *typed_name >>
+     expected("a field or '}'", '}')) |
+    (word("context") >> named<Declaration::Kind::context> >> expected("'of'", word("of")) >>
+     expected("a record type", name) >> then([](Builder& b) { b.declaration.record = b.token; }) >>
+     expected("'where', 'after', 'keep' or 'managed'",
+              (word("managed") >> then([](Builder& b) { b.declaration.managed = true; })) |
+                  (word("where") >> formula >> expected("'keep'", +window_clause)) | +window_clause)) |
+    (word("predicate") >> signature >> expected("'='", '=') >> formula) |
+    (word("extern") >> expected("'predicate'", word("predicate")) >> signature) |
+    (word("constraint") >> named<Declaration::Kind::constraint> >>
+     -(string >> then([](Builder& b) { b.declaration.message = b.token; })) >> expected("':'", ':') >> formula);
+
+BOOST_SPIRIT_DEFINE(reserved, any_name, name, number, string, expression, disjunction, conjunction, negation,
+                    comparison, sum, product, operand, quantified, parentheses, items, typed_name, window_clause,
+                    declaration)
+
+const std::vector<std::string_view> declaration_words{"record", "context", "predicate", "extern", "constraint"};
+
+std::string_view first_word(std::string_view text) {
+  return {text.begin(), std::ranges::find_if_not(text, syntax::is_word)};
+}
+
+/// The next line that starts like a declaration: one of its words, and then a name.
+const char* next_declaration(const char* from, const char* end) {
+  while ((from = std::find_if_not(from, end, syntax::is_in_line)) != end) {
+    from = std::find_if_not(from, end, syntax::is_space);
+    const std::string_view word = first_word({from, end});
+    const char* after = std::find_if_not(from + word.size(), end, syntax::is_space);
+    const bool named_next = after != end && (syntax::is_letter(*after) || *after == '`');
+    if (named_next && std::ranges::count(declaration_words, word) > 0) break;
+  }
+  return from;
+}
+
+std::string not_a_declaration(std::string_view text) {
+  std::vector<std::string_view> plausible = declaration_words;
+  plausible.insert(plausible.end(), {"and", "or", "implies", "keep", "after"});
+  return "expected an operator, or a record, context, predicate or constraint" +
+         syntax::did_you_mean(first_word(text), plausible);
+}
+
+}  // namespace
+
+SyntaxTree parse(syntax::Report& report) {
+  const std::string_view text = report.text();
+  const char* at = text.data();
+  const char* const end = at + text.size();
+  SyntaxTree tree;
+  while (x3::parse(at, end, *syntax::skipper) && at != end) {
+    const char* const start = at;
+    Builder builder{text};
+    std::size_t depth = 0;
+    try {
+      const auto grammar = x3::with<Builder>(builder)[x3::with<syntax::Depth>(depth)[declaration]];
+      if (!x3::phrase_parse(at, end, grammar, syntax::skipper))
+        throw SyntaxError{start, not_a_declaration({start, end})};
+      tree.declarations.push_back(std::move(builder.declaration));
+    } catch (SyntaxError& error) {
+      report.error(static_cast<std::size_t>(error.where - text.data()), std::move(error.message));
+      tree.broken.push_back(builder.declaration.name.text);
+      at = next_declaration(start, end);
+    }
+  }
+  return tree;
+}
+
+}  // namespace infuse::language

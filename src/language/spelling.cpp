@@ -1,0 +1,77 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "data/values.hpp"
+#include "language/builtins.hpp"
+#include "language/program.hpp"
+
+namespace infuse::language {
+namespace {
+
+/// Higher binds tighter.
+int precedence(const Expr& expr) {
+  if (expr.is_quantifier()) return 0;
+  if (expr.is_connective()) return expr.op == Op::any ? 1 : 2;
+  if (expr.is_comparison() || expr.op == Op::one_of) return 3;
+  if (expr.op == Op::add || expr.op == Op::subtract) return 4;
+  return expr.op >= Op::multiply && expr.op <= Op::remainder ? 5 : 6;
+}
+
+struct Speller {
+  const Program& program;
+  const Constraint& constraint;
+
+  [[nodiscard]] std::string spell(const Expr& expr) const { return (expr.negated ? "not " : "") + positive(expr); }
+
+  [[nodiscard]] std::string joined(std::span<const Expr> parts, std::string_view separator, int outer = -1) const {
+    std::vector<std::string> spelt;
+    for (const Expr& part : parts) {
+      const bool loose = spelt.empty() ? precedence(part) < outer : precedence(part) <= outer;
+      spelt.push_back(loose ? fmt::format("({})", spell(part)) : spell(part));
+    }
+    return fmt::format("{}", fmt::join(spelt, separator));
+  }
+
+  [[nodiscard]] std::string positive(const Expr& expr) const {
+    const std::span<const Expr> parts = expr.operands;
+    if (expr.op == Op::constant) return to_string(expr.value());
+    if (expr.reads_variable() || expr.is_quantifier()) {
+      const Variable& variable = constraint.variables[expr.variable];
+      const ContextInfo& context = program.context_infos[variable.context];
+      if (expr.op == Op::record) return variable.name;
+      if (expr.op == Op::field) return fmt::format("{}.{}", variable.name, context.record->fields[expr.index].name);
+      return fmt::format("{} {} in {}: {}", expr.op == Op::forall ? "forall" : "exists", variable.name, context.name,
+                         spell(parts[0]));
+    }
+    switch (expr.op) {
+      case Op::all:
+        return parts.empty() ? "true" : joined(parts, " and ", precedence(expr));
+      case Op::any:
+        return parts.empty() ? "false" : joined(parts, " or ", precedence(expr));
+      case Op::is_true:
+        return spell(parts[0]);
+      case Op::negate:
+        return "-" + joined(parts, "", precedence(expr));
+      case Op::call:
+        return fmt::format("{}({})", program.predicates[expr.index].name, joined(parts, ", "));
+      case Op::one_of:
+        return spell(parts[0]) + " in [...]";
+      case Op::inside:
+        return fmt::format("inside({}, [...])", joined(parts.first(2), ", "));
+      default:
+        const Builtin& builtin = *find_builtin(expr.op);
+        if (builtin.is_function()) return fmt::format("{}({})", builtin.name, joined(parts, ", "));
+        return joined(parts, fmt::format(" {} ", builtin.name), precedence(expr));
+    }
+  }
+};
+
+}  // namespace
+
+std::string spelling(const Expr& expr, const Program& program, const Constraint& constraint) {
+  return Speller{program, constraint}.spell(expr);
+}
+
+}  // namespace infuse::language

@@ -1,0 +1,82 @@
+// A rule file as it was written, before any name is resolved. Offsets and views point into its text.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "syntax/report.hpp"
+
+namespace infuse::language {
+
+/// How deep a formula may be, also once its predicates are inlined. Every later stage recurses within this.
+constexpr std::size_t max_height = 500;
+
+struct Token {
+  std::string_view text;
+  std::size_t offset = 0;
+};
+
+/// Formulas and terms share one grammar, and so one node; the type checker tells them apart.
+struct Node {
+  enum class Kind : std::uint8_t {
+    number,      // with its unit, if it is a duration
+    string,      // with its quotes and escapes
+    boolean,     // "true" or "false"
+    name,        //
+    field,       // the token is the field, and the one child its variable
+    call,        //
+    operation,   // the token is the operator in its ASCII spelling
+    quantifier,  // the children are the variable, the context and the body
+    list,        // in brackets
+    tuple,       // in parentheses
+  };
+
+  Kind kind = Kind::name;
+  Token token;
+  std::vector<Node> children;
+  std::size_t height = 1;
+};
+
+/// A field or a parameter.
+struct TypedName {
+  Token name;
+  Token type;
+  bool optional = false;
+};
+
+struct WindowClause {
+  enum class Kind : std::uint8_t { after, keep, keep_last, keep_all };
+
+  Kind kind = Kind::keep;
+  std::size_t offset = 0;
+  Token amount;
+  std::vector<Token> per;
+};
+
+struct Declaration {
+  enum class Kind : std::uint8_t { record, context, predicate, constraint };
+
+  Kind kind = Kind::record;
+  Token name;
+  std::vector<TypedName> members;  // a record's fields, or a predicate's parameters
+  std::optional<Node> formula;     // a `where`, or a body; an extern predicate has none
+  std::optional<Token> message;
+  Token record;
+  bool managed = false;
+  std::vector<WindowClause> window;
+};
+
+struct SyntaxTree {
+  std::vector<Declaration> declarations;
+
+  /// The names of declarations that did not parse. Using one is not reported as a second fault.
+  std::vector<std::string_view> broken;
+};
+
+/// Reports each declaration that does not parse, and goes on with the next.
+SyntaxTree parse(syntax::Report& report);
+
+}  // namespace infuse::language
