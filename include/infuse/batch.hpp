@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include <infuse/rules.hpp>
+
+namespace infuse {
+
+namespace detail {
+class BatchContents;
+}
+
+/// A record given by name: `{{"taxi", "T17"}, {"lon", 114.1}}`. An optional field may be left out.
+using Fields = std::vector<NamedValue>;
+
+/// Many steps for one call of `Checker::apply`. It is a value: it copies what it is given, and can be built on any
+/// thread and applied to any checker of the same rules, more than once.
+///
+/// An unknown record type or context, a push of a type that feeds no context, or a change to a context that is not
+/// managed throws UsageError here. Bad data is refused when the batch is applied.
+class INFUSE_API Batch {
+ public:
+  explicit Batch(const Rules& rules);
+  Batch(const Batch& other);
+  Batch(Batch&& other) noexcept;
+  Batch& operator=(Batch other) noexcept;
+  ~Batch();
+
+  /// As the `Checker` calls of the same names.
+  Batch& push(std::string_view record, const Fields& fields, const Label& label = {});
+  Batch& add(std::string_view context, const Label& label, const Fields& fields);
+  Batch& remove(std::string_view context, const Label& label);
+  Batch& advance(Time time);
+
+  /// The same with no name to look up: one value for each field, in the order declared.
+  Batch& push(const RecordInfo& record, std::span<const Value> values, const Label& label = {});
+  Batch& add(const ContextInfo& context, const Label& label, std::span<const Value> values);
+
+  /// Appends another batch's additions and removals as one step, which is taken or refused whole.
+  Batch& group(const Batch& changes);
+
+  /// A group counts as one.
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] bool empty() const { return size() == 0; }
+
+  /// Keeps the memory for the next use.
+  void clear();
+
+ private:
+  friend detail::Access;
+  detail::BatchContents& contents();
+
+  Rules rules_;
+  std::unique_ptr<detail::BatchContents> contents_;
+};
+
+}  // namespace infuse

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <infuse/batch.hpp>
+#include <infuse/options.hpp>
+#include <infuse/outcome.hpp>
+#include <infuse/source.hpp>
+
+namespace infuse {
+
+/// Checks rules over live data.
+///
+/// A call returns with everything checked, and its Outcome holds what was raised, cleared and refused. Bad data is
+/// refused by itself and changes nothing. A programming mistake throws UsageError before anything changes, and so does
+/// a call made from inside a predicate, or on a checker that was moved from.
+///
+/// One thread uses a checker at a time. Separate checkers are independent.
+class INFUSE_API Checker {
+ public:
+  /// Throws UsageError if an extern predicate is undefined, or defined with other parameters than declared.
+  explicit Checker(const Rules& rules, const Options& options = {});
+  Checker(Checker&&) noexcept = default;
+  Checker& operator=(Checker&&) noexcept = default;
+
+  /// The record enters each fed context of its type whose `where` it satisfies. Its time moves the clock.
+  Outcome push(std::string_view record, const Fields& fields, const Label& label = {});
+
+  /// Changes a managed context. Adding an id that is present replaces its element.
+  Outcome add(std::string_view context, const Label& label, const Fields& fields);
+  Outcome remove(std::string_view context, const Label& label);
+
+  Outcome apply(const Batch& batch);
+
+  /// Lets time pass with no record. The clock never moves back.
+  template <typename Unit>
+  Outcome advance(std::chrono::sys_time<Unit> time) {
+    return advance_to(Value{time}.get<Time>());
+  }
+
+  /// The greatest time that a record or `advance` has brought, less `Options::reorder`. Nothing before the first.
+  [[nodiscard]] std::optional<Time> clock() const;
+
+  /// The earliest time at which `advance` would do something.
+  [[nodiscard]] std::optional<Time> next_due() const;
+
+  /// Takes in at once all that `Options::reorder` holds back, as at the end of the input.
+  Outcome catch_up();
+
+  /// Catches up, and then moves the clock until nothing is due.
+  Outcome drain();
+
+  /// Binds a struct to a record type: `source<Fix>("Fix", field("taxi", &Fix::taxi), ...)`. Throws UsageError, naming
+  /// every mismatch, if a field is unknown, bound twice or of another type, or is neither bound nor optional.
+  template <typename T, typename... Getters>
+  [[nodiscard]] Source<T> source(std::string_view record, const detail::Member<Getters>&... members) {
+    return Source<T>{core_, record, members...};
+  }
+
+  /// The violations that stand now, by constraint and then by their records' arrival.
+  [[nodiscard]] std::vector<Violation> violations() const;
+  [[nodiscard]] std::vector<Violation> violations(std::string_view constraint) const;
+  [[nodiscard]] bool holds(std::string_view constraint) const;
+
+  [[nodiscard]] Stats stats() const;
+  [[nodiscard]] Rules rules() const;
+
+ private:
+  Outcome advance_to(Time time);
+
+  std::shared_ptr<detail::Core> core_;
+};
+
+/// For people: how `Engine::automatic` would check each constraint, and warnings about the rules. The wording may
+/// change between releases.
+INFUSE_API std::string explain(const Rules& rules);
+
+}  // namespace infuse

@@ -1,0 +1,4 @@
+// The whole API of the checker. <infuse/fmt.hpp>, <infuse/catch2.hpp> and <infuse/adapt.hpp> are optional extras.
+#pragma once
+
+#include <infuse/checker.hpp>

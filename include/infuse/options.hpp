@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include <infuse/predicates.hpp>
+
+namespace infuse {
+
+/// How a constraint is evaluated. All find the same violations.
+enum class Engine : std::uint8_t {
+  automatic,  ///< An indexed join for each constraint that suits one, and `infuse` for the rest.
+  ecc,        ///< Everything anew, on one thread.
+  con_c,      ///< Everything anew, concurrently.
+  pcc,        ///< Only what changed, on one thread.
+  infuse,     ///< Only what changed, concurrently.
+};
+
+/// Which steps of one call the paper's engines check together. A join always goes step by step.
+enum class Schedule : std::uint8_t { immediate, geas, arranged };
+
+/// What one step is.
+enum class Steps : std::uint8_t {
+  record,  ///< A record enters all its contexts at once.
+  change,  ///< Each single entry or exit, as in the paper.
+};
+
+struct Options {
+  // These change the speed.
+  Engine engine = Engine::automatic;
+  std::optional<Schedule> schedule = std::nullopt;  ///< By default `arranged` for INFuse, else `immediate`.
+  std::size_t threads = 0;                          ///< At most this many; 0 is every core, and 1 starts no thread.
+
+  // These change the results.
+  Steps steps = Steps::record;
+
+  /// Runs this far behind the newest time seen, so that records which are out of order by no more are sorted.
+  Duration reorder = Duration::zero();
+
+  /// Refuses a record that is further than this ahead of the newest time seen.
+  std::optional<Duration> max_jump = std::nullopt;
+
+  /// Refuses a record that would make more than this many live.
+  std::optional<std::size_t> max_elements = std::nullopt;
+
+  Predicates predicates = {};
+};
+
+}  // namespace infuse

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <infuse/violation.hpp>
+
+namespace infuse {
+
+struct Event {
+  enum class Kind : std::uint8_t { cleared, raised };
+
+  Kind kind;
+  std::uint64_t step;        ///< Counts the checker's steps from 1.
+  std::optional<Time> time;  ///< The clock at that step; nothing until something has set it.
+  Violation violation;
+
+  [[nodiscard]] bool raised() const { return kind == Kind::raised; }
+  bool operator==(const Event&) const = default;
+};
+
+/// A record, change or group that was not taken.
+struct Refusal {
+  enum class Reason : std::uint8_t { bad_field, bad_id, too_late, too_far_ahead, too_many_elements };
+
+  Reason reason;
+  std::size_t index;  ///< Its place, from 0, in the batch or span that brought it.
+  std::string id;
+  std::uint64_t tag;
+  std::string field;  ///< For `bad_field`.
+  std::string message;
+};
+
+/// An extern predicate threw, so that one test was unknown.
+struct PredicateError {
+  std::string constraint;  ///< Empty if the test was part of a `where`.
+  std::string predicate;
+  std::vector<Record> records;
+  std::string message;
+};
+
+/// All that one call brought about.
+struct Outcome {
+  /// By step, then constraint, then cleared before raised, then their records' arrival.
+  std::vector<Event> events;
+  std::vector<Refusal> refusals;
+  std::vector<PredicateError> errors;
+};
+
+struct ConstraintStats {
+  std::string name;
+  std::uint64_t raised = 0;
+  std::uint64_t cleared = 0;
+  std::uint64_t steps = 0;  ///< Those that concerned it.
+  std::uint64_t tasks = 0;  ///< The checks that those steps were gathered into.
+};
+
+struct Stats {
+  std::uint64_t records = 0;  ///< Pushed or added, refused ones included.
+  std::uint64_t steps = 0;
+  std::uint64_t late = 0;             ///< Records older than the clock.
+  std::uint64_t missed_contexts = 0;  ///< Contexts that late records came too late for.
+  std::uint64_t refused = 0;
+  std::uint64_t live_elements = 0;  ///< Records that are in a context, or waiting to enter one.
+  std::vector<ConstraintStats> constraints;
+};
+
+INFUSE_API std::ostream& operator<<(std::ostream& out, const Event& event);
+INFUSE_API std::ostream& operator<<(std::ostream& out, const Refusal& refusal);
+INFUSE_API std::ostream& operator<<(std::ostream& out, const PredicateError& error);
+INFUSE_API std::ostream& operator<<(std::ostream& out, const ConstraintStats& stats);
+
+/// These end each of their lines.
+INFUSE_API std::ostream& operator<<(std::ostream& out, const Outcome& outcome);
+INFUSE_API std::ostream& operator<<(std::ostream& out, const Stats& stats);
+
+}  // namespace infuse

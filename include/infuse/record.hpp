@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <infuse/rules.hpp>
+#include <infuse/value.hpp>
+
+namespace infuse {
+
+namespace data {
+class Element;
+}
+
+/// A record that something else keeps alive. The one that a predicate is given lasts until it returns.
+class INFUSE_API RecordView {
+ public:
+  /// The caller's id, or else the record's 1-based position among those pushed.
+  [[nodiscard]] std::string id() const;
+  [[nodiscard]] std::uint64_t tag() const;
+
+  [[nodiscard]] const RecordInfo& info() const;
+
+  /// In the order of `info().fields`.
+  [[nodiscard]] std::span<const Value> values() const;
+
+  /// Throws UsageError for an unknown field.
+  [[nodiscard]] Value operator[](std::string_view field) const;
+
+  /// As `Value::get`.
+  template <detail::Storable T>
+  [[nodiscard]] T get(std::string_view field) const {
+    return (*this)[field].template get<T>();
+  }
+
+  /// Throws UsageError if the handle is for another record type, or from other rules.
+  template <typename T>
+  [[nodiscard]] T get(const FieldHandle<T>& field) const {
+    return at(field.record_, field.index_).template get<T>();
+  }
+
+ private:
+  friend detail::Access;
+  friend class Record;
+  explicit RecordView(const data::Element& element) : element_(&element) {}
+  [[nodiscard]] Value at(const RecordInfo* record, std::size_t index) const;
+
+  const data::Element* element_;
+};
+
+/// A record that stays readable after it expires and after its checker is gone. Copies share it, on any thread.
+class INFUSE_API Record : public RecordView {
+ public:
+  Record(const Record& other) noexcept;
+  Record& operator=(const Record& other) noexcept;
+  ~Record();
+
+ private:
+  friend detail::Access;
+  Record(const data::Element& element, const Rules& rules);
+
+  Rules rules_;
+};
+
+/// Prints `Fix 17 {time: ..., taxi: "T17"}`.
+INFUSE_API std::ostream& operator<<(std::ostream& out, const RecordView& record);
+
+}  // namespace infuse

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include <infuse/options.hpp>
+#include <infuse/outcome.hpp>
+
+#include "data/workers.hpp"
+#include "language/program.hpp"
+#include "plan/scope.hpp"
+#include "pool/step_log.hpp"
+
+namespace infuse::detail {
+
+/// Every constraint's engines. It runs them side by side over the log, and merges their events into one order.
+class Constraints {
+ public:
+  Constraints(const Rules& rules, const Options& options, const std::vector<std::uint32_t>& shared,
+              std::span<const Predicate> definitions, pool::StepLog& log);
+
+  /// Checks the steps in the log, and appends what they raise and clear.
+  void check(Outcome& outcome);
+
+  void append_standing(std::size_t constraint, std::vector<Violation>& violations) const;
+  [[nodiscard]] const std::vector<ConstraintStats>& stats() const { return stats_; }
+
+ private:
+  /// On a cache line of its own, since its neighbour is written by another thread.
+  struct alignas(64) Unit {
+    std::size_t constraint;
+    std::unique_ptr<data::ConstraintEngine> engine;
+    std::vector<data::LinkEvent> events;
+    data::Work work;
+    std::chrono::nanoseconds last_took{0};
+  };
+
+  struct Found {
+    std::size_t constraint;
+    const data::LinkEvent* event;
+  };
+
+  void add_engines(const language::Constraint& constraint, const Options& options);
+  void run_engines();
+  [[nodiscard]] Violation violation(std::size_t constraint, const data::Link& link) const;
+
+  Rules rules_;
+  const language::Program& program_;
+  pool::StepLog& log_;
+  data::Workers workers_;
+  std::deque<plan::Externs> externs_;  // by constraint
+  std::vector<Unit> units_;            // by constraint, and then by clause; each is the log's reader of that number
+  std::vector<ConstraintStats> stats_;
+  std::vector<Found> found_;
+};
+
+}  // namespace infuse::detail

@@ -1,0 +1,89 @@
+// The indexed join: one clause's violations, kept up to date by deltas.
+//
+// In the paper a new record meets the whole window, and nearly every such branch is dull. Here it meets only what the
+// guards' indexes find, so a step costs its candidates plus what it raises and clears.
+//
+// Invariant: after each step, `standing_` holds exactly the bindings of the link variables that meet the clause. A step
+// goes in an order that raises nothing only to clear it again: link variables' exits, then the blocks' changes, then
+// one recheck of the bindings that those may have affected, and last the link variables' entries.
+#pragma once
+
+#include <memory>
+
+#include "join/search.hpp"
+#include "join/standing.hpp"
+#include "join/witnesses.hpp"
+
+namespace infuse::join {
+
+class JoinEngine final : public data::ConstraintEngine {
+ public:
+  JoinEngine(const plan::JoinPlan& plan, plan::Externs& externs);
+
+  data::Work check(std::span<const data::Change> changes, std::vector<data::LinkEvent>& events) override;
+  void standing(std::vector<data::Link>& links) const override;
+
+ private:
+  using Row = boost::container::small_vector<Slot, 4>;
+
+  /// A variable, as the changes to its context concern it.
+  struct Role {
+    std::uint32_t variable;
+    std::size_t number;  // its column, or its block
+    Search search;
+  };
+
+  /// The elements of a context that pass a filter, and the variables that range over just those.
+  struct Feed {
+    std::uint32_t context;
+    language::Expr filter_plan;
+    Condition filter;
+    bool links;  // its variables are link variables; those of blocks are updated at another time
+    Table table;
+    std::vector<Role> roles;
+    std::vector<Witnesses*> owned;
+  };
+
+  struct Block {
+    std::unique_ptr<Search> witness;
+    std::unique_ptr<Witnesses> witnesses;  // in place of the search
+    std::vector<plan::Term> key;           // of a keyed block, over its own variable
+    const HashIndex<>* by_key = nullptr;
+  };
+
+  Feed& feed_for(const plan::VariablePlan& variable, bool links);
+  void add_block(const plan::BlockPlan& plan, Block& block, const Wiring& wiring);
+  plan::Test block_test(const language::Expr& exists);
+
+  void check_step(std::span<const data::Change> step);
+  bool admit(Feed& feed, const data::Change& change);
+  void link_entered(Feed& feed, const data::Change& change);
+  void link_left(Feed& feed, Slot slot);
+  void block_changed(Feed& feed, const data::Change& change);
+  bool key_is_shared(const Block& block, const Role& role, const Table& table);
+  void note_doubtful(Search& ripple);
+  void note_turned(Role& role, const std::vector<Slot>& owners);
+  void recheck_doubtful();
+
+  [[nodiscard]] Row bound_row() const;
+  [[nodiscard]] data::Link link_of(std::span<const Slot> row) const;
+  void raise(std::span<const Slot> row);
+  void clear(Slot row);
+
+  Cursor cursor_;
+  plan::Scope spare_scope_;
+  std::vector<std::unique_ptr<Feed>> feeds_;
+  std::array<Feed*, language::max_variables> feed_of_{};
+  std::vector<std::uint32_t> link_variables_;
+  std::vector<Block> blocks_;
+  std::optional<Condition> violated_;
+  bool symmetric_;
+  bool started_ = false;
+
+  Standing standing_;
+  std::vector<Row> doubtful_;
+  std::uint32_t step_ = 0;
+  std::vector<data::LinkEvent>* events_ = nullptr;
+};
+
+}  // namespace infuse::join

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <variant>
+#include <vector>
+
+#include "data/steps.hpp"
+
+namespace infuse::join {
+
+using data::no_slot;
+using data::Slot;
+
+/// Numbered, doubly linked lists of small integers, each of which is in at most one list. Everything is in two arrays,
+/// so nothing is allocated per item, and an item is removed without a search. A list runs from its newest item.
+template <typename Payload = std::monostate>
+class Lists {
+ public:
+  explicit Lists(std::size_t lists = 0) : heads_(lists, no_slot) {}
+
+  [[nodiscard]] std::size_t lists() const { return heads_.size(); }
+  [[nodiscard]] Slot first(std::size_t list) const { return list < heads_.size() ? heads_[list] : no_slot; }
+  [[nodiscard]] Slot next(Slot item) const { return items_[item].next; }
+  [[nodiscard]] const Payload& payload(Slot item) const { return items_[item].payload; }
+  [[nodiscard]] bool contains(Slot item) const { return item < items_.size() && items_[item].previous != no_slot; }
+
+  void push(std::size_t list, Slot item, const Payload& payload = {}) {
+    if (list >= heads_.size()) heads_.resize(list + 1, no_slot);
+    if (item >= items_.size()) items_.resize(item + 1);
+    const Slot second = std::exchange(heads_[list], item);
+    items_[item] = {second, static_cast<Slot>(list) | is_head, payload};
+    if (second != no_slot) items_[second].previous = item;
+  }
+
+  /// False if it is in no list.
+  bool erase(Slot item) {
+    if (!contains(item)) return false;
+    const Slot after = items_[item].next, before = std::exchange(items_[item].previous, no_slot);
+    ((before & is_head) != 0 ? heads_[before & ~is_head] : items_[before].next) = after;
+    if (after != no_slot) items_[after].previous = before;
+    return true;
+  }
+
+ private:
+  static constexpr Slot is_head = Slot{1} << 31;  // in `previous`, beside the number of the list
+
+  struct Item {
+    Slot next = no_slot;
+    Slot previous = no_slot;
+    [[no_unique_address]] Payload payload;
+  };
+
+  std::vector<Slot> heads_;
+  std::vector<Item> items_;
+};
+
+}  // namespace infuse::join

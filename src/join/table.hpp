@@ -1,0 +1,105 @@
+// Where formulas meet indexes: a table evaluates an element's keys, and a probe those of the bound variables.
+#pragma once
+
+#include <memory>
+#include <variant>
+#include <vector>
+
+#include "join/grid_index.hpp"
+#include "join/ordered_index.hpp"
+#include "plan/guards.hpp"
+#include "plan/term.hpp"
+
+namespace infuse::join {
+
+/// The hash of some terms, or nothing if one is missing, since it then equals nothing.
+inline std::optional<std::uint64_t> hash_keys(const std::vector<plan::Term>& keys, const plan::Scope& scope) {
+  std::uint64_t hash = 0;
+  for (const plan::Term& key : keys) {
+    const Value value = key(scope);
+    if (value.missing()) return std::nullopt;
+    hash = data::hash(hash, value);
+  }
+  return hash;
+}
+
+inline std::optional<data::Point> point_of(const std::vector<plan::Term>& coordinates, const plan::Scope& scope) {
+  const Value x = coordinates[0](scope), y = coordinates[1](scope);
+  if (x.missing() || y.missing()) return std::nullopt;
+  return data::Point{data::number(x), data::number(y)};
+}
+
+struct Index {
+  explicit Index(const plan::IndexPlan& plan);
+
+  /// Of the element bound to variable 0.
+  void insert(Slot slot, const plan::Scope& scope);
+  void erase(Slot slot);
+
+  plan::IndexPlan plan;
+  std::vector<plan::Term> keys;
+  std::vector<plan::Term> position;
+  std::variant<HashIndex<>, OrderedIndex, PlanarIndex, GreatCircleIndex> slots;
+};
+
+/// Some of a context's elements, by slot, with every index that a search wants on them.
+class Table {
+ public:
+  /// Makes the index, unless there is one like it. Only before the first insertion.
+  const Index& index(const plan::IndexPlan& plan);
+
+  [[nodiscard]] bool contains(Slot slot) const { return slot < elements_.size() && elements_[slot] != nullptr; }
+  [[nodiscard]] const data::Element* operator[](Slot slot) const { return elements_[slot]; }
+
+  void insert(Slot slot, const data::Element* element);
+  void erase(Slot slot);
+
+ private:
+  std::vector<const data::Element*> elements_;
+  std::vector<std::unique_ptr<Index>> indexes_;
+  plan::Scope scope_;
+};
+
+class Probe {
+ public:
+  Probe(const plan::ProbePlan& plan, Table& table);
+
+  /// Calls `visit(slot)` for each candidate until it returns true, and returns whether it did.
+  template <typename Visit>
+  bool find(const plan::Scope& scope, Visit&& visit) const {
+    const std::optional<std::uint64_t> group = hash_keys(keys_, scope);
+    if (!group) return false;
+    if (const auto* hash = std::get_if<HashIndex<>>(&index_->slots)) {
+      return hash->find(*group, [&](Slot slot, std::monostate) { return visit(slot); });
+    }
+    if (const auto* ordered = std::get_if<OrderedIndex>(&index_->slots)) {
+      const std::optional<Range::End> lower = lower_.evaluate(scope, -1), upper = upper_.evaluate(scope, 1);
+      return lower && upper && ordered->find(*group, {*lower, *upper}, visit);
+    }
+    const std::optional<data::Point> centre = point_of(centre_, scope);
+    if (const auto* planar = std::get_if<PlanarIndex>(&index_->slots))
+      return centre && planar->find(*group, *centre, visit);
+    return centre && std::get<GreatCircleIndex>(index_->slots).find(*group, *centre, visit);
+  }
+
+ private:
+  class Limit {
+   public:
+    explicit Limit(const std::optional<plan::Limit>& plan);
+
+    /// `outward` is the sign of the direction that widens the range. Nothing if a term is missing.
+    [[nodiscard]] std::optional<Range::End> evaluate(const plan::Scope& scope, double outward) const;
+
+   private:
+    std::optional<plan::Limit> plan_;
+    std::vector<plan::Term> terms_;
+  };
+
+  const Index* index_;
+  std::vector<plan::Term> keys_;
+  std::vector<plan::Term> centre_;
+  Limit lower_;
+  Limit upper_;
+};
+
+}  // namespace infuse::join

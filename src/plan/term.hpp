@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "plan/scope.hpp"
+
+namespace infuse::plan {
+
+/// A term, compiled once into closures. Evaluating it allocates nothing and looks up no name.
+class Term {
+ public:
+  explicit Term(const language::Expr& expr);
+
+  /// Its text lasts as long as the bound elements and this term.
+  Value operator()(const Scope& scope) const {
+    if (form_ == Form::field) return scope.bound[variable_]->values()[field_];
+    return form_ == Form::constant ? constant_ : compute_(scope);
+  }
+
+  [[nodiscard]] bool is_constant() const { return form_ == Form::constant; }
+
+ private:
+  enum class Form : std::uint8_t { field, constant, computed };
+
+  Form form_ = Form::computed;
+  std::uint32_t variable_ = 0;
+  std::uint32_t field_ = 0;
+  Value constant_;
+  std::function<Value(const Scope&)> compute_;
+  std::shared_ptr<const std::string> text_;
+};
+
+inline std::vector<Term> compile_terms(std::span<const language::Expr> exprs) {
+  std::vector<Term> terms;
+  terms.reserve(exprs.size());
+  for (const language::Expr& expr : exprs) terms.emplace_back(expr);
+  return terms;
+}
+
+}  // namespace infuse::plan

@@ -1,0 +1,116 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include <infuse/options.hpp>
+
+#include "pool/newest.hpp"
+#include "pool/step_log.hpp"
+
+namespace infuse::pool {
+
+/// Who is in which context, and where one step ends. Fed and managed contexts both make their changes through this.
+///
+/// An element is live while it holds a slot in some context. After that the log may still name it, so it is kept until
+/// the engines have run.
+class Ledger {
+ public:
+  Ledger(std::size_t contexts, const Options& options, data::ElementStore& store, StepLog& log)
+      : contexts_(contexts), steps_(options.steps), max_live_(options.max_elements), store_(store), log_(log) {}
+  Ledger(const Ledger&) = delete;
+  Ledger& operator=(const Ledger&) = delete;
+
+  ~Ledger() {
+    for (const Context& context : contexts_) {
+      for (data::Element* element : context.holders) {
+        if (element && --element->holds == 0) element->release();
+      }
+    }
+    recycle_retired();
+  }
+
+  [[nodiscard]] Steps steps() const { return steps_; }
+  [[nodiscard]] std::size_t live() const { return live_; }
+  [[nodiscard]] std::optional<std::size_t> max_live() const { return max_live_; }
+  [[nodiscard]] bool has_room_for(std::size_t more) const { return !max_live_ || live_ + more <= *max_live_; }
+
+  /// The instant of the steps that follow.
+  [[nodiscard]] std::optional<Time> clock() const { return clock_; }
+  void set_clock(Time time) { clock_ = time; }
+
+  void stamp(data::Element& element) { element.arrival = ++arrivals_; }
+
+  /// Gives the element its slot in a context, which it may enter now or later.
+  Member reserve(std::uint32_t context, data::Element* element) {
+    auto& [holders, free_slots] = contexts_[context];
+    if (element->holds++ == 0) ++live_;
+    if (free_slots.empty()) {
+      holders.push_back(element);
+      return {element, static_cast<data::Slot>(holders.size() - 1)};
+    }
+    const data::Slot slot = free_slots.back();
+    free_slots.pop_back();
+    holders[slot] = element;
+    return {element, slot};
+  }
+
+  void enter(std::uint32_t context, Member member) { log_.write(member.element, context, member.slot, true); }
+
+  void leave(std::uint32_t context, Member member) {
+    log_.write(member.element, context, member.slot, false);
+    contexts_[context].holders[member.slot] = nullptr;
+    vacated_.emplace_back(context, member.slot);
+    if (--member.element->holds != 0) return;
+    --live_;
+    retire(member.element);
+  }
+
+  /// Takes over an element that no context holds.
+  void retire(data::Element* element) { retired_.push_back(element); }
+  [[nodiscard]] std::size_t retired() const { return retired_.size(); }
+
+  /// After each single entry, exit or replacement.
+  void end_change() {
+    if (steps_ == Steps::change) step();
+  }
+
+  /// After a record, a group or an instant, which is a step even if it changed nothing.
+  void end_step() {
+    if (steps_ == Steps::record || !stepped_) step();
+    stepped_ = false;
+  }
+
+  /// Once the engines have read the log.
+  void recycle_retired() {
+    for (data::Element* element : retired_) store_.recycle(element);
+    retired_.clear();
+  }
+
+ private:
+  struct Context {
+    std::vector<data::Element*> holders;  // by slot
+    std::vector<data::Slot> free_slots;
+  };
+
+  void step() {
+    log_.end_step(clock_);
+    stepped_ = true;
+    for (const auto& [context, slot] : vacated_) contexts_[context].free_slots.push_back(slot);
+    vacated_.clear();
+  }
+
+  std::vector<Context> contexts_;
+  Steps steps_;
+  std::optional<std::size_t> max_live_;
+  data::ElementStore& store_;
+  StepLog& log_;
+  std::optional<Time> clock_;
+  std::vector<std::pair<std::uint32_t, data::Slot>> vacated_;  // free from the next step on
+  std::vector<data::Element*> retired_;
+  std::uint64_t arrivals_ = 0;
+  std::size_t live_ = 0;
+  bool stepped_ = false;
+};
+
+}  // namespace infuse::pool

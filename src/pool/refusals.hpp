@@ -1,0 +1,24 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <infuse/outcome.hpp>
+
+#include "data/element.hpp"
+#include "data/values.hpp"
+
+namespace infuse::pool {
+
+/// Its `index` is for the caller to fill in.
+inline Refusal refuse(Refusal::Reason reason, const Label& label, std::string message, std::string field = {}) {
+  return {reason, 0, data::id_text(label.id), label.tag, std::move(field), std::move(message)};
+}
+
+inline Label label_of(const data::Element& element) { return {element.id, element.tag}; }
+
+inline Refusal refuse_for_room(const data::Element& element, std::size_t limit) {
+  return refuse(Refusal::Reason::too_many_elements, label_of(element),
+                fmt::format("it would pass the limit of {} live elements", limit));
+}
+
+}  // namespace infuse::pool
