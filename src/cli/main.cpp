@@ -3,6 +3,9 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#ifdef INFUSE_WITH_ADAPT
+#include "cli/verify_options.hpp"
+#endif
 
 int main(int argc, char** argv) {
   using infuse::cli::Exit;
@@ -10,6 +13,9 @@ int main(int argc, char** argv) {
   app.set_version_flag("--version", INFUSE_VERSION);
   app.require_subcommand(1);
   Exit exit = Exit::nothing_found;
+#ifdef INFUSE_WITH_ADAPT
+  infuse::cli::add_adapt_commands(app, exit);
+#endif
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -1,0 +1,49 @@
+// BuDDy, made fit for a library: it has one table for the whole process, prints, and exits on an error.
+#pragma once
+
+#include <bdd.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+namespace infuse::adapt {
+
+/// Thrown out of the operation that needs more nodes than the budget, or than the memory, allows.
+struct OutOfNodes {};
+
+/// Holds BuDDy for one thread, from an empty table. It must outlive every `bdd`, and after an exception from BuDDy
+/// is good for nothing but destruction.
+class Buddy {
+ public:
+  Buddy(int variables, std::size_t max_nodes);
+  ~Buddy();
+  Buddy(const Buddy&) = delete;
+  Buddy& operator=(const Buddy&) = delete;
+
+ private:
+  std::scoped_lock<std::mutex> turn_;
+};
+
+inline bool is_empty(const bdd& set) { return set.id() == 0; }
+inline bool is_constant(const bdd& set) { return set.id() <= 1; }
+
+struct Node {
+  bdd set;
+  int level;  ///< The number of the variable that it tests; variables are never reordered.
+  std::uint32_t low;
+  std::uint32_t high;
+};
+
+/// A diagram as a list in which children come first and are named by index. False and true are always at 0 and 1.
+struct Diagram {
+  static constexpr std::uint32_t first_test = 2;
+
+  explicit Diagram(const bdd& set);
+
+  std::vector<Node> nodes;
+  std::uint32_t root;
+};
+
+}  // namespace infuse::adapt

@@ -1,0 +1,39 @@
+// The options of `infuse verify` and `infuse export-pddl`. For main.cpp only.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <cstdint>
+#include <memory>
+
+#include "cli/verify.hpp"
+
+namespace infuse::cli {
+
+/// The command that runs sets `exit`, which must outlive the parsing of `app`.
+inline void add_adapt_commands(CLI::App& app, Exit& exit) {
+  const auto verifying = std::make_shared<VerifyArguments>();
+  CLI::App* command = app.add_subcommand("verify", "Find the faults of a machine of adaptation rules");
+  command->add_option("MODEL", verifying->model, "The machine")->required();
+  command->add_option("--method", verifying->method, "How to search; only reachable checks invariants and gives traces")
+      ->check(CLI::IsMember(method_names()))
+      ->capture_default_str();
+  command->add_flag("--hazards", verifying->hazards, "Also find rules that fire before every sensor has reported");
+  command->add_option("--format", verifying->format, "For people, as JSON lines, or as a Graphviz drawing")
+      ->check(CLI::IsMember({"text", "json", "dot"}))
+      ->capture_default_str();
+  command->add_option("--ignore", verifying->ignore, "Accept findings of a kind, or those that name a state or rule")
+      ->type_name("KIND[:NAME]")
+      ->allow_extra_args(false);
+  command->add_option("--max-nodes", verifying->max_nodes, "The budget of decision-diagram nodes")
+      ->check(CLI::Range(std::int64_t{1}, std::int64_t{250'000'000}))
+      ->capture_default_str();
+  command->callback([verifying, &exit] { exit = verify(*verifying); });
+
+  const auto exporting = std::make_shared<ExportPddlArguments>();
+  command = app.add_subcommand("export-pddl", "Write a machine as a planning domain, with a problem for each question");
+  command->add_option("MODEL", exporting->model, "The machine")->required();
+  command->add_option("DIR", exporting->directory, "Where to write; made if it is missing")->required();
+  command->callback([exporting, &exit] { exit = export_pddl(*exporting); });
+}
+
+}  // namespace infuse::cli
