@@ -1,5 +1,6 @@
 #include <boost/container/small_vector.hpp>
 #include <cstring>
+#include <utility>
 
 #include "checker/batch_contents.hpp"
 #include "checker/lookup.hpp"

@@ -1,5 +1,7 @@
 #include "checker/core.hpp"
 
+#include <utility>
+
 #include "checker/predicates.hpp"
 #include "plan/contexts.hpp"
 

@@ -1,7 +1,8 @@
-add_executable(infuse_command main.cpp)
+add_executable(infuse_command
+  check.cpp console.cpp feeder.cpp input_file.cpp main.cpp reporter.cpp rule_commands.cpp sources.cpp)
 infuse_configure_component(infuse_command)
 set_target_properties(infuse_command PROPERTIES OUTPUT_NAME infuse)
-target_link_libraries(infuse_command PRIVATE CLI11::CLI11)
+target_link_libraries(infuse_command PRIVATE infuse_io CLI11::CLI11 Threads::Threads)
 target_compile_definitions(infuse_command PRIVATE INFUSE_VERSION="${PROJECT_VERSION}")
 if(TARGET infuse::adapt)
   target_sources(infuse_command PRIVATE verify.cpp)

@@ -1,10 +1,44 @@
 // What the subcommands do once their arguments are read. CLI11 compiles slowly, so only main.cpp sees it.
+// Each throws an exception whose text is the message for the user.
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <infuse/options.hpp>
+
+#include "io/events.hpp"
+#include "io/reader.hpp"
 
 namespace infuse::cli {
 
 enum class Exit : std::uint8_t { nothing_found = 0, found = 1, error = 2 };
+
+struct CheckArguments {
+  std::string rules;
+  std::vector<std::string> data;   ///< FILE or TYPE=FILE.
+  std::vector<std::string> loads;  ///< CONTEXT=FILE.
+  std::vector<std::string> maps;   ///< FIELD=COLUMN.
+  std::string record;
+  io::ReadOptions reading;
+  Options options;
+  io::OutputFormat format = io::OutputFormat::text;
+  bool drain = false;
+  bool live = false;
+  bool stats = false;
+};
+
+struct ImportArguments {
+  std::string rules;
+  std::string patterns;
+  std::string definitions;
+  bool managed = false;
+};
+
+Exit check(const CheckArguments& arguments);
+Exit explain_rules(const std::string& path);
+Exit import_rules(const ImportArguments& arguments);
 
 }  // namespace infuse::cli

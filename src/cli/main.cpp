@@ -1,18 +1,21 @@
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <exception>
 #include <iostream>
 
-#include "cli/commands.hpp"
+#include "cli/check_options.hpp"
 #ifdef INFUSE_WITH_ADAPT
 #include "cli/verify_options.hpp"
 #endif
 
 int main(int argc, char** argv) {
   using infuse::cli::Exit;
+  std::signal(SIGPIPE, SIG_IGN);  // a closed pipe is noticed where the write fails
   CLI::App app{"Checks first-order constraints over live data.", "infuse"};
   app.set_version_flag("--version", INFUSE_VERSION);
   app.require_subcommand(1);
   Exit exit = Exit::nothing_found;
+  infuse::cli::add_check_commands(app, exit);
 #ifdef INFUSE_WITH_ADAPT
   infuse::cli::add_adapt_commands(app, exit);
 #endif

@@ -1,6 +1,7 @@
 #include "join/join_engine.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace infuse::join {
 

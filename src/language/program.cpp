@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "data/values.hpp"
 #include "language/literals.hpp"

@@ -8,6 +8,7 @@
 #include <deque>
 #include <set>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "data/steps.hpp"

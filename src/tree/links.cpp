@@ -1,5 +1,7 @@
 #include "tree/links.hpp"
 
+#include <utility>
+
 namespace infuse::tree {
 namespace {
 

@@ -1,6 +1,7 @@
 #include "tree/members.hpp"
 
 #include <unordered_map>
+#include <utility>
 
 #include "data/values.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <boost/iterator/function_output_iterator.hpp>
+#include <utility>
 
 namespace infuse::tree {
 namespace {

@@ -1,0 +1,126 @@
+// The options of `infuse check`, `explain` and `import`. For main.cpp only.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <map>
+#include <memory>
+
+#include "cli/commands.hpp"
+#include "io/row_splitter.hpp"
+#include "syntax/units.hpp"
+
+namespace infuse::cli {
+
+template <typename Choice, typename Target>
+CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& target,
+                        const std::vector<std::pair<std::string, Choice>>& choices, const std::string& help) {
+  std::string names;
+  for (const auto& choice : choices) names += (names.empty() ? "" : "|") + choice.first;
+  const auto choose = [=, &target](const std::string& given) {
+    const auto choice = std::ranges::find(choices, given, &std::pair<std::string, Choice>::first);
+    if (choice == choices.end())
+      throw CLI::ValidationError(name, fmt::format("expected {}, not {}", names, io::excerpt(given)));
+    target = choice->second;
+  };
+  return command.add_option_function<std::string>(name, choose, help)->type_name(names);
+}
+
+template <typename Target>
+void add_duration(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
+  const auto parse = [name, &target](const std::string& given) {
+    const std::optional<Duration> duration = syntax::parse_duration(given);
+    if (!duration || *duration < Duration::zero()) {
+      throw CLI::ValidationError(name, fmt::format("expected a duration such as 5s, in {}", syntax::unit_names));
+    }
+    target = *duration;
+  };
+  command.add_option_function<std::string>(name, parse, help)->type_name("DURATION");
+}
+
+inline void add_checking_options(CLI::App& command, CheckArguments& arguments) {
+  Options& options = arguments.options;
+  command.option_defaults()->group("Checking");
+  add_choice<Engine>(command, "--engine", options.engine,
+                     {{"auto", Engine::automatic},
+                      {"ecc", Engine::ecc},
+                      {"con-c", Engine::con_c},
+                      {"pcc", Engine::pcc},
+                      {"infuse", Engine::infuse}},
+                     "Default auto: an indexed join where it suits, else infuse");
+  add_choice<Schedule>(command, "--schedule", options.schedule,
+                       {{"immediate", Schedule::immediate}, {"geas", Schedule::geas}, {"arranged", Schedule::arranged}},
+                       "Default arranged for infuse, else immediate");
+  command.add_option("--threads", options.threads, "Default every core")->check(CLI::Range(1, 4096))->type_name("N");
+  add_choice<Steps>(command, "--steps", options.steps, {{"record", Steps::record}, {"change", Steps::change}},
+                    "Default record; change is the paper's granularity");
+  command.add_flag("--drain", arguments.drain, "At the end, move the clock past all that is due");
+  command.add_flag("--live", arguments.live, "Let the clock run on while the input is quiet");
+  add_duration(command, "--reorder", options.reorder, "Sort records that are out of order by at most this");
+  add_duration(command, "--max-jump", options.max_jump, "Refuse a record further than this ahead of the newest");
+}
+
+inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
+  using namespace std::chrono_literals;
+  io::ReadOptions& reading = arguments.reading;
+  command.option_defaults()->group("Input");
+  command.add_option("--load", arguments.loads, "Fill a managed context first")
+      ->type_name("CONTEXT=FILE")
+      ->allow_extra_args(false);
+  command.add_option("--record", arguments.record, "The record type, where several are fed")->type_name("TYPE");
+  command.add_option("--map", arguments.maps, "Read a field from a column of another name")
+      ->type_name("FIELD=COLUMN")
+      ->allow_extra_args(false);
+  const auto split_columns = [&reading](const std::string& names) {
+    io::RowSplitter splitter{','};
+    splitter.start(names);
+    if (splitter.is_open()) throw CLI::ValidationError("--columns", "unclosed quote");
+    reading.columns.assign(splitter.cells().begin(), splitter.cells().end());
+  };
+  command.add_option_function<std::string>("--columns", split_columns, "Name the columns of a file with no header")
+      ->type_name("A,B,...");
+  add_choice<io::Format>(command, "--input-format", reading.format,
+                         {{"csv", io::Format::csv}, {"tsv", io::Format::tsv}, {"jsonl", io::Format::jsonl}},
+                         "Default told by the content");
+  add_choice<char>(command, "--decimal", reading.decimal_mark, {{".", '.'}, {",", ','}},
+                   "The decimal mark, where 1,234 leaves doubt");
+  command.add_option("--time-format", reading.times.format, "As in '%d/%m/%Y %H:%M:%S'")
+      ->type_name("FORMAT")
+      ->check([](const std::string& format) { return io::fault_in_time_format(format).value_or(""); });
+  add_choice<std::chrono::nanoseconds>(command, "--time-unit", reading.times.unit,
+                                       {{"s", 1s}, {"ms", 1ms}, {"us", 1us}, {"ns", 1ns}},
+                                       "Of a time that is a number; default s");
+}
+
+/// The command that runs sets `exit`, which must outlive the parsing of `app`.
+inline void add_check_commands(CLI::App& app, Exit& exit) {
+  const auto checking = std::make_shared<CheckArguments>();
+  CLI::App* command = app.add_subcommand("check", "Say which records break which constraint");
+  command->add_option("RULES", checking->rules, "The rule file")->required();
+  command->add_option("DATA", checking->data,
+                      "CSV, TSV or JSON Lines; - or nothing is standard input; TYPE=FILE is merged by time");
+  add_choice<io::OutputFormat>(
+      *command, "--format", checking->format,
+      {{"text", io::OutputFormat::text}, {"json", io::OutputFormat::json}, {"links", io::OutputFormat::links}},
+      "Default text");
+  command->add_flag("--stats", checking->stats, "Counts, time and memory, on standard error");
+  add_checking_options(*command, *checking);
+  add_reading_options(*command, *checking);
+  command->callback([checking, &exit] { exit = check(*checking); });
+
+  const auto explained = std::make_shared<std::string>();
+  command =
+      app.add_subcommand("explain", "Show each constraint's engine and indexes, and warn of slow or surprising rules");
+  command->add_option("RULES", *explained, "The rule file")->required();
+  command->callback([explained, &exit] { exit = explain_rules(*explained); });
+
+  const auto importing = std::make_shared<ImportArguments>();
+  command = app.add_subcommand("import", "Turn the Java INFUSE's XML into a rule file, on standard output");
+  command->add_option("RULES.xml", importing->rules)->required();
+  command->add_option("PATTERNS.xml", importing->patterns)->required();
+  command->add_option("--definitions", importing->definitions, "A rule file with the record type and the functions")
+      ->type_name("FILE");
+  command->add_flag("--managed", importing->managed, "Make every context managed, for data that is a list of changes");
+  command->callback([importing, &exit] { exit = import_rules(*importing); });
+}
+
+}  // namespace infuse::cli

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace infuse::cli {
+
+/// Writes to standard output. False if its reader has gone; any other failure, such as a full disk, throws.
+bool write_results(std::string_view text);
+
+/// Whether standard output is a terminal, and NO_COLOR is not set.
+bool wants_colour();
+
+/// Standard error: messages, and on a terminal a line of progress that gets out of their way.
+class Console {
+ public:
+  Console();
+  Console(const Console&) = delete;
+  Console& operator=(const Console&) = delete;
+  ~Console() { clear_progress(); }
+
+  void say(std::string_view line);
+
+  /// Shows nothing in a run's first moments, nor more often than can be read.
+  void show_progress(std::uint64_t records, double fraction);
+  void clear_progress();
+
+ private:
+  bool terminal_;
+  bool showing_ = false;
+  std::chrono::steady_clock::time_point next_progress_;
+};
+
+}  // namespace infuse::cli

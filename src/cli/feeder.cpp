@@ -1,0 +1,152 @@
+#include "cli/feeder.hpp"
+
+#include <algorithm>
+
+namespace infuse::cli {
+namespace {
+
+using Kind = io::Entry::Kind;
+
+constexpr std::size_t entries_per_parcel = 2048;
+constexpr std::uint64_t bytes_per_parcel = std::uint64_t{1} << 20;
+
+/// What has no time of its own goes as soon as it is next in its file.
+Time merge_time(const io::Entry& entry) {
+  if (entry.fault || (entry.kind != Kind::push && entry.kind != Kind::advance)) return Time::min();
+  if (entry.kind == Kind::advance) return entry.time;
+  const auto field = std::ranges::find(entry.record->fields, Type::time, &FieldInfo::type);
+  if (field == entry.record->fields.end()) return Time::min();
+  return entry.values[static_cast<std::size_t>(field - entry.record->fields.begin())].get<Time>();
+}
+
+}  // namespace
+
+Feeder::Feeder(const Rules& rules, const Sources& sources, Deliver deliver, InputFile::WhenQuiet when_quiet)
+    : rules_(rules),
+      sources_(sources),
+      deliver_(std::move(deliver)),
+      when_quiet_(std::move(when_quiet)),
+      parcel_{Batch{rules}} {}
+
+bool Feeder::run() {
+  bool finished = false;
+  try {
+    load();
+    merge();
+    finished = true;
+  } catch (const Stopped&) {
+  } catch (const io::InputError&) {
+    deliver();
+    throw;
+  }
+  deliver();
+  return finished;
+}
+
+void Feeder::load() {
+  Batch additions{rules_};
+  std::map<const ContextInfo*, std::uint64_t> rows;
+  for (std::size_t file = 0; file < sources_.files.size() && sources_.files[file].loads; ++file) {
+    const ContextInfo& context = *sources_.files[file].loads;
+    for (Stream stream{{file}}; advance(stream);) {
+      io::Entry& entry = stream.entry;
+      if (!entry.fault && entry.kind == Kind::push && entry.record == context.record) {
+        entry.kind = Kind::add;
+        entry.context = &context;
+        ++rows[&context];
+        if (entry.id.missing()) entry.id = rows[&context];
+      }
+      if (entry.fault || entry.kind != Kind::add) {
+        throw io::InputError(InputFile::name_of(sources_.files[file].path), entry.line,
+                             fmt::format("cannot load {}: {}", context.name,
+                                         entry.fault ? entry.fault->what() : "this is no " + context.record->name));
+      }
+      append(entry, file, additions);
+    }
+  }
+  if (additions.empty()) return;
+  parcel_.batch.group(additions);
+  parcel_.essential = true;
+  deliver();
+}
+
+void Feeder::merge() {
+  std::vector<Stream> streams;
+  std::optional<std::size_t> plain;
+  for (std::size_t file = 0; file < sources_.files.size(); ++file) {
+    if (sources_.files[file].loads) continue;
+    if (!sources_.files[file].merged && !plain) plain = streams.size();
+    if (sources_.files[file].merged || plain == streams.size()) streams.emplace_back();
+    streams[sources_.files[file].merged ? streams.size() - 1 : *plain].files.push_back(file);
+  }
+  std::erase_if(streams, [this](Stream& stream) { return !advance(stream); });
+  while (!streams.empty()) {
+    const auto earliest =
+        std::ranges::min_element(streams, {}, [](const Stream& stream) { return merge_time(stream.entry); });
+    append(earliest->entry, earliest->files.front(), parcel_.batch);
+    if (parcel_.batch.size() + parcel_.rejected.size() >= entries_per_parcel ||
+        bytes_read_ - bytes_delivered_ >= bytes_per_parcel)
+      deliver();
+    if (!advance(*earliest)) streams.erase(earliest);
+  }
+}
+
+bool Feeder::advance(Stream& stream) {
+  for (; !stream.files.empty(); stream.files.pop_front(), stream.reader.reset()) {
+    if (!stream.reader) stream.reader = open(stream.files.front());
+    if (stream.reader->next(stream.entry)) return true;
+  }
+  return false;
+}
+
+std::unique_ptr<io::Reader> Feeder::open(std::size_t file) {
+  const SourceFile& source = sources_.files[file];
+  const auto read = [this, input = std::make_shared<InputFile>(source.path)](std::span<char> buffer) {
+    const std::size_t count = input->read(buffer, [this] {
+      deliver();
+      return when_quiet_();
+    });
+    bytes_read_ += count;
+    return count;
+  };
+  const auto note = [this](const std::string& message) { parcel_.notes.push_back(message); };
+  return io::open_reader({InputFile::name_of(source.path), read, note}, rules_, source.reading);
+}
+
+void Feeder::append(const io::Entry& entry, std::size_t file, Batch& batch) {
+  const io::Place place{file, entry.line};
+  // Numbered here, since a record that the reader refuses has a position too.
+  if (entry.kind == Kind::push) ++pushed_;
+  if (entry.fault) return parcel_.rejected.push_back({batch.size(), place, *entry.fault});
+  const Label label{entry.kind == Kind::push && entry.id.missing() ? Value{pushed_} : entry.id, place.tag()};
+  switch (entry.kind) {
+    case Kind::push:
+      batch.push(*entry.record, entry.values, label);
+      break;
+    case Kind::add:
+      batch.add(*entry.context, label, entry.values);
+      break;
+    case Kind::remove:
+      batch.remove(entry.context->name, label);
+      break;
+    case Kind::advance:
+      batch.advance(entry.time);
+      break;
+    case Kind::group:
+      Batch changes{rules_};
+      for (const io::Entry& change : entry.group) append(change, file, changes);
+      batch.group(changes);
+  }
+}
+
+void Feeder::deliver() {
+  if (parcel_.batch.empty() && parcel_.rejected.empty() && parcel_.notes.empty()) return;
+  parcel_.bytes_read = bytes_delivered_ = bytes_read_;
+  deliver_(parcel_);
+  parcel_.batch.clear();
+  parcel_.rejected.clear();
+  parcel_.notes.clear();
+  parcel_.essential = false;
+}
+
+}  // namespace infuse::cli

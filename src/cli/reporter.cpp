@@ -1,0 +1,109 @@
+#include "cli/reporter.hpp"
+
+#include <sys/resource.h>
+
+#include <sstream>
+
+namespace infuse::cli {
+namespace {
+
+constexpr std::uint64_t shown_per_cause = 10;
+constexpr std::size_t flush_bytes = std::size_t{64} << 10;
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string cause_of(const Refusal& refusal) {
+  return refusal.field.empty() ? fmt::format("#{}", static_cast<int>(refusal.reason)) : refusal.field;
+}
+
+}  // namespace
+
+Reporter::Reporter(io::OutputFormat format, const Sources& sources)
+    : writer_{format, {}, wants_colour()}, total_bytes_(sources.total_bytes) {
+  for (const SourceFile& file : sources.files) writer_.files.push_back(InputFile::name_of(file.path));
+}
+
+void Reporter::report(const Outcome& outcome, const Parcel& parcel) {
+  for (const std::string& note : parcel.notes) console_.say(note);
+  report(outcome, parcel.rejected);
+  entries_ += parcel.batch.size();
+  if (total_bytes_)
+    console_.show_progress(entries_, static_cast<double>(parcel.bytes_read) / static_cast<double>(*total_bytes_));
+}
+
+void Reporter::report(const Outcome& outcome, std::span<const Rejected> rejected) {
+  rejected_ += rejected.size();
+  const auto refuse_rejected_until = [&](std::size_t index) {
+    for (; !rejected.empty() && rejected.front().index <= index; rejected = rejected.subspan(1)) {
+      refuse(rejected.front().place, rejected.front().fault.cause(), rejected.front().fault.what());
+    }
+  };
+  for (const Refusal& refusal : outcome.refusals) {
+    refuse_rejected_until(refusal.index);
+    refuse(io::Place::of(refusal.tag), cause_of(refusal), refusal.message);
+  }
+  refuse_rejected_until(SIZE_MAX);
+
+  for (const Event& event : outcome.events) {
+    raised_ += event.raised() ? 1 : 0;
+    writer_.append(event, pending_);
+    if (pending_.size() >= flush_bytes) flush();
+  }
+  flush();
+}
+
+void Reporter::refuse(io::Place place, const std::string& cause, std::string_view message) {
+  ++refused_;
+  const std::uint64_t count = ++refusals_[{place.file, cause}];
+  if (count > shown_per_cause) return;
+  const std::string_view more = count == shown_per_cause ? " (more like this are only counted)" : "";
+  console_.say(io::located(writer_.files[place.file], place.line, fmt::format("refused: {}{}", message, more)));
+}
+
+void Reporter::flush() {
+  if (pending_.empty()) return;
+  console_.clear_progress();
+  if (!write_results(pending_)) throw OutputClosed{};
+  pending_.clear();
+}
+
+void Reporter::finish(const Stats& stats, bool interrupted) {
+  std::uint64_t hidden = 0, standing = 0;
+  for (const auto& [cause, count] : refusals_) hidden += count - std::min(count, shown_per_cause);
+  if (hidden > 0)
+    console_.say(fmt::format("{} refused in all, {} of them not shown", counted(refused_, "record"), hidden));
+
+  std::string by_constraint;
+  for (const ConstraintStats& constraint : stats.constraints) {
+    standing += constraint.raised - constraint.cleared;
+    if (constraint.raised > 0)
+      by_constraint += fmt::format("\n  {}: {}", syntax::printable(constraint.name), constraint.raised);
+  }
+  const std::string summary = fmt::format(
+      "{}{}, {}{}{}{}", interrupted ? "Interrupted after " : "", counted(stats.records + rejected_, "record"),
+      refused_ > 0 ? fmt::format("{} refused, ", refused_) : "",
+      raised_ > 0 ? counted(raised_, "violation") : "no violations",
+      raised_ > 0 ? fmt::format(" ({} still standing)", standing) : "", by_constraint);
+  if (writer_.format == io::OutputFormat::text) {
+    pending_ = fmt::format("{}{}\n", raised_ > 0 ? "\n" : "", summary);
+    flush();
+  } else if (interrupted) {
+    console_.say(summary);
+  }
+}
+
+void Reporter::print_stats(Stats stats, std::chrono::duration<double> elapsed) {
+  stats.records += rejected_;
+  stats.refused += rejected_;
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  std::ostringstream text;
+  text << stats
+       << fmt::format("time: {:.3f} s\npeak memory: {:.1f} MiB", elapsed.count(),
+                      static_cast<double>(usage.ru_maxrss) / 1024);
+  console_.say(text.view());
+}
+
+}  // namespace infuse::cli

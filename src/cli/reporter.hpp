@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+
+#include "cli/console.hpp"
+#include "cli/feeder.hpp"
+
+namespace infuse::cli {
+
+/// Thrown when nobody reads the results any more.
+struct OutputClosed {};
+
+/// Tells the user what a run finds: events on standard output, and refusals on standard error.
+class Reporter {
+ public:
+  Reporter(io::OutputFormat format, const Sources& sources);
+
+  void report(const Outcome& outcome, const Parcel& parcel);
+  void report(const Outcome& outcome, std::span<const Rejected> rejected = {});
+
+  /// Says how many refusals were not shown, and sums up where the format or an interruption calls for it.
+  void finish(const Stats& stats, bool interrupted);
+  void print_stats(Stats stats, std::chrono::duration<double> elapsed);
+
+  [[nodiscard]] Exit exit() const {
+    return refused_ > 0 ? Exit::error : raised_ > 0 ? Exit::found : Exit::nothing_found;
+  }
+
+ private:
+  void refuse(io::Place place, const std::string& cause, std::string_view message);
+  void flush();
+
+  io::EventWriter writer_;
+  std::optional<std::uint64_t> total_bytes_;
+  Console console_;
+  std::string pending_;
+  std::map<std::pair<std::size_t, std::string>, std::uint64_t> refusals_;  // by file and cause
+  std::uint64_t entries_ = 0;
+  std::uint64_t raised_ = 0;
+  std::uint64_t refused_ = 0;
+  std::uint64_t rejected_ = 0;  // by the readers, and so unknown to the checker
+};
+
+}  // namespace infuse::cli

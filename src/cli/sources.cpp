@@ -1,0 +1,87 @@
+#include "cli/sources.hpp"
+
+#include <filesystem>
+
+#include "cli/input_file.hpp"
+#include "io/text.hpp"
+#include "syntax/suggest.hpp"
+
+namespace infuse::cli {
+namespace {
+
+std::pair<std::string, std::string> split_pair(const std::string& argument, std::string_view form) {
+  const std::size_t equals = argument.find('=');
+  if (equals == std::string::npos) throw UsageError(fmt::format("expected {}, not {}", form, io::excerpt(argument)));
+  return {argument.substr(0, equals), argument.substr(equals + 1)};
+}
+
+const RecordInfo* fed_type(const Rules& rules, std::string_view name) {
+  const RecordInfo& record = rules.record(name);
+  if (!record.fed)
+    throw UsageError(fmt::format("{} feeds no context; fill a managed one with --load CONTEXT=FILE", name));
+  return &record;
+}
+
+std::map<std::string, std::string> checked_map(const std::vector<std::string>& arguments, const Rules& rules) {
+  std::vector<std::string> known{"@id"};
+  for (const RecordInfo& record : rules.records()) {
+    known.push_back(record.name + ".@id");
+    for (const FieldInfo& field : record.fields)
+      known.insert(known.end(), {field.name, record.name + '.' + field.name});
+  }
+  std::map<std::string, std::string> map;
+  for (const std::string& argument : arguments) {
+    const auto [field, column] = split_pair(argument, "--map FIELD=COLUMN");
+    if (std::ranges::count(known, field) == 0) {
+      throw UsageError(
+          fmt::format("--map: unknown field '{}'{}", field, syntax::did_you_mean(field, {known.begin(), known.end()})));
+    }
+    if (!map.emplace(field, column).second) throw UsageError(fmt::format("--map: '{}' is given twice", field));
+  }
+  return map;
+}
+
+/// A path may hold '=' too, as in `day=3/fixes.csv`.
+bool names_a_type(const std::string& argument) {
+  std::error_code ignored;
+  return argument.find('=') < argument.find('/') && !std::filesystem::exists(argument, ignored);
+}
+
+std::optional<io::Format> format_by_name(const std::string& path) {
+  const std::string extension = std::filesystem::path{path}.extension().string();
+  return io::is_one_of(extension, {".jsonl", ".ndjson"}) ? std::optional{io::Format::jsonl} : std::nullopt;
+}
+
+}  // namespace
+
+Sources::Sources(const CheckArguments& arguments, const Rules& rules) {
+  io::ReadOptions reading = arguments.reading;
+  reading.map = checked_map(arguments.maps, rules);
+  if (!arguments.record.empty()) reading.record = fed_type(rules, arguments.record);
+
+  for (const std::string& argument : arguments.loads) {
+    const auto [name, path] = split_pair(argument, "--load CONTEXT=FILE");
+    const ContextInfo& context = rules.context(name);
+    if (!context.managed) throw UsageError(fmt::format("--load: {} is not a managed context", name));
+    io::ReadOptions& own = files.emplace_back(SourceFile{path, reading, &context}).reading;
+    own.record = context.record;
+    own.columns.clear();
+    own.format.reset();
+  }
+  for (const std::string& argument : arguments.data.empty() ? std::vector<std::string>{"-"} : arguments.data) {
+    SourceFile& file = files.emplace_back(SourceFile{argument, reading});
+    if (!names_a_type(argument)) continue;
+    const auto [type, path] = split_pair(argument, "TYPE=FILE");
+    file.path = path;
+    file.reading.record = fed_type(rules, type);
+    file.merged = true;
+  }
+  if (std::ranges::count(files, "-", &SourceFile::path) > 1) throw UsageError("standard input can be read only once");
+  for (SourceFile& file : files) {
+    if (!file.reading.format) file.reading.format = format_by_name(file.path);
+    const std::optional<std::uint64_t> size = InputFile::size_of(file.path);
+    total_bytes = total_bytes && size ? std::optional{*total_bytes + *size} : std::nullopt;
+  }
+}
+
+}  // namespace infuse::cli

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <infuse/rules.hpp>
+
+#include "io/times.hpp"
+
+namespace infuse::io {
+
+/// Turns the text of a cell, or of a JSON string, into a field's value.
+class CellParser {
+ public:
+  /// Without a `decimal_mark`, the first number that shows one beyond doubt settles it.
+  CellParser(TimeOptions times, std::optional<char> decimal_mark)
+      : times_(std::move(times)), mark_(decimal_mark), mark_was_given_(decimal_mark.has_value()) {}
+
+  /// Between semicolons, `1,234` is a decimal.
+  void expect_decimal_commas() { commas_likely_ = true; }
+
+  /// A text points into the cell. Throws BadRecord, naming the field.
+  Value parse(std::string_view cell, const FieldInfo& field);
+
+  [[nodiscard]] Time count_as_time(Value number, const FieldInfo& field) const;
+
+ private:
+  Value parse_unusual(std::string_view cell, const FieldInfo& field);
+  std::string in_plain_notation(std::string_view number, Type type);
+
+  TimeParser times_;
+  std::optional<char> mark_;
+  bool mark_was_given_;
+  bool commas_likely_ = false;
+};
+
+/// Throws BadRecord for this field.
+[[noreturn]] void refuse_field(const FieldInfo& field, std::string_view problem);
+
+}  // namespace infuse::io

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "syntax/utf8.hpp"
+
+namespace infuse::io {
+
+/// `FILE:LINE: message`, safe for a terminal. Line 0 is the whole file.
+inline std::string located(std::string_view file, std::uint64_t line, std::string_view message) {
+  return syntax::printable(line == 0 ? fmt::format("{}: {}", file, message)
+                                     : fmt::format("{}:{}: {}", file, line, message));
+}
+
+/// The start of some text from a file, for a message.
+inline std::string excerpt(std::string_view text) {
+  constexpr std::int64_t shown = 40;
+  const std::string_view start = syntax::slice(text, 0, shown);
+  return fmt::format("'{}{}'", start, start.size() < text.size() ? "..." : "");
+}
+
+/// A file cannot be read any further.
+class InputError : public std::runtime_error {
+ public:
+  InputError(std::string_view file, std::uint64_t line, std::string_view message)
+      : std::runtime_error(located(file, line, message)) {}
+};
+
+/// One record is bad, and the reading goes on.
+class BadRecord : public std::runtime_error {
+ public:
+  /// Records with one `cause`, such as a field's name, are counted together when there are many.
+  BadRecord(std::string cause, const std::string& message) : std::runtime_error(message), cause_(std::move(cause)) {}
+  [[nodiscard]] const std::string& cause() const { return cause_; }
+
+ private:
+  std::string cause_;
+};
+
+}  // namespace infuse::io

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <infuse/rules.hpp>
+
+#include "io/error.hpp"
+#include "io/lines.hpp"
+#include "io/times.hpp"
+
+namespace infuse::io {
+
+enum class Format : std::uint8_t { csv, tsv, jsonl };
+
+struct ReadOptions {
+  std::optional<Format> format;            ///< Otherwise told by the content.
+  const RecordInfo* record = nullptr;      ///< Otherwise told by "@record", or by the header.
+  std::vector<std::string> columns;        ///< For a table with no header.
+  std::map<std::string, std::string> map;  ///< From FIELD, TYPE.FIELD or @id to a column or key.
+  std::optional<char> decimal_mark;
+  TimeOptions times;
+};
+
+/// One thing that a file asks for. Its text lasts until the reader's next call.
+struct Entry {
+  enum class Kind : std::uint8_t { push, add, remove, advance, group };
+
+  Kind kind = Kind::push;
+  std::uint64_t line = 0;
+  const RecordInfo* record = nullptr;
+  const ContextInfo* context = nullptr;
+  Value id;
+  std::vector<Value> values;
+  Time time;  ///< To advance to.
+  std::vector<Entry> group;
+  std::optional<BadRecord> fault;  ///< If it is refused.
+};
+
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  /// False at the end. Throws InputError if it cannot go on.
+  virtual bool next(Entry& entry) = 0;
+};
+
+/// Reads as far as it must to tell the format. The rules must outlive the reader.
+std::unique_ptr<Reader> open_reader(Lines lines, const Rules& rules, const ReadOptions& options);
+
+std::unique_ptr<Reader> open_csv(Lines lines, const Rules& rules, const ReadOptions& options);
+std::unique_ptr<Reader> open_json_lines(Lines lines, const Rules& rules, const ReadOptions& options);
+
+/// The types that a record could have when nothing in its file says.
+std::vector<const RecordInfo*> candidate_types(const Rules& rules, const ReadOptions& options);
+
+}  // namespace infuse::io

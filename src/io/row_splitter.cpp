@@ -1,0 +1,65 @@
+#include "io/row_splitter.hpp"
+
+#include "io/text.hpp"
+
+namespace infuse::io {
+
+void RowSplitter::start(std::string_view line) {
+  cells_.clear();
+  state_ = State::unquoted;
+  malformed_ = false;
+  if (padded_ || line.find('"') != std::string_view::npos) {
+    text_.clear();
+    ends_.clear();
+    only_blanks_ = true;
+    return scan(line);
+  }
+  for (std::size_t end = 0; (end = line.find(delimiter_)) != std::string_view::npos && cells_.size() < max_cells;) {
+    cells_.emplace_back(line.data(), end);
+    line.remove_prefix(end + 1);
+  }
+  cells_.push_back(line);
+}
+
+void RowSplitter::resume(std::string_view line_end, std::string_view line) {
+  text_ += line_end;
+  scan(line);
+}
+
+void RowSplitter::scan(std::string_view line) {
+  for (const char c : line) {
+    if (state_ == State::quoted) {
+      if (c == '"') state_ = State::after_quote;
+      if (c != '"') text_ += c;
+    } else if (c == delimiter_) {
+      end_cell();
+    } else if (c == '"' && state_ == State::after_quote) {
+      text_ += c;
+      state_ = State::quoted;
+    } else if (state_ != State::unquoted) {
+      malformed_ |= !is_blank(c);
+      state_ = State::closed;
+    } else if (c == '"' && only_blanks_) {
+      text_.resize(ends_.empty() ? 0 : ends_.back().first);
+      state_ = State::quoted;
+    } else {
+      text_ += c;
+      only_blanks_ &= is_blank(c);
+    }
+  }
+  if (is_open()) return;
+  end_cell();
+  for (std::size_t begin = 0; const auto& [end, was_quoted] : ends_) {
+    const std::string_view cell = std::string_view{text_}.substr(begin, end - begin);
+    cells_.push_back(padded_ && !was_quoted ? trimmed(cell) : cell);
+    begin = end;
+  }
+}
+
+void RowSplitter::end_cell() {
+  if (ends_.size() <= max_cells) ends_.emplace_back(text_.size(), state_ != State::unquoted);
+  state_ = State::unquoted;
+  only_blanks_ = true;
+}
+
+}  // namespace infuse::io

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace infuse::io {
+
+/// Splits lines into cells, by RFC 4180. A quote inside an unquoted cell is an ordinary character.
+class RowSplitter {
+ public:
+  static constexpr std::size_t max_cells = 1 << 16;
+
+  explicit RowSplitter(char delimiter) : delimiter_(delimiter) {}
+
+  /// Unquoted cells lose the blanks around them.
+  void expect_padding() { padded_ = true; }
+
+  /// Starts a row. While `is_open()`, a quoted cell runs on, and the row needs `resume` with the next line.
+  void start(std::string_view line);
+  void resume(std::string_view line_end, std::string_view line);
+  [[nodiscard]] bool is_open() const { return state_ == State::quoted; }
+
+  /// They last as long as the line does, until the next `start`. There are more than `max_cells` only by one.
+  [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
+
+  /// Something other than a delimiter followed a closing quote.
+  [[nodiscard]] bool is_malformed() const { return malformed_; }
+  [[nodiscard]] char delimiter() const { return delimiter_; }
+
+ private:
+  enum class State : std::uint8_t { unquoted, quoted, after_quote, closed };
+
+  void scan(std::string_view line);
+  void end_cell();
+
+  char delimiter_;
+  bool padded_ = false;
+  std::vector<std::string_view> cells_;
+
+  // For a row with quotes: its cells' text, and where each ends.
+  State state_ = State::unquoted;
+  bool malformed_ = false;
+  bool only_blanks_ = true;
+  std::string text_;
+  std::vector<std::pair<std::size_t, bool>> ends_;  // and whether it was quoted
+};
+
+}  // namespace infuse::io

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include <infuse/value.hpp>
+
+namespace infuse::io {
+
+struct TimeOptions {
+  std::string format;  ///< As for strptime, with %f for a fraction. Empty for the usual forms.
+  std::chrono::nanoseconds unit = std::chrono::seconds{1};
+};
+
+/// Why a `--time-format` cannot be used, or nothing.
+std::optional<std::string> fault_in_time_format(std::string_view format);
+
+/// Reads times. What it cannot read throws BadRecord, with a message that continues "field 'x': ".
+class TimeParser {
+ public:
+  explicit TimeParser(TimeOptions options) : options_(std::move(options)) {}
+
+  /// From a date or a number.
+  Time parse(std::string_view text);
+
+  /// From a count of the unit since 1970.
+  [[nodiscard]] Time from_count(std::int64_t whole, double fraction = 0) const;
+  [[nodiscard]] Time from_count(double count) const;
+
+ private:
+  [[nodiscard]] std::optional<Time> parse_number(std::string_view text) const;
+
+  TimeOptions options_;
+
+  // Consecutive records mostly share `YYYY-MM-DD HH:MM:`.
+  std::array<char, 17> minute_text_{};
+  std::optional<Time> minute_;
+};
+
+}  // namespace infuse::io
