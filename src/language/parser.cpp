@@ -179,6 +179,10 @@ const auto quantified_def = name_child("a variable") >> expected("'in'", word("i
                             child("':' or '(' and then a formula",
                                   (',' >> then([](Builder& b) { b.repeat_quantifier(); }) >> nested(quantified)) |
                                       (':' >> expected("a formula", nested(expression))) | parentheses);
+// Two names in a row are no expression, so `constraint b` there means that the declaration before it is unfinished.
+const auto next_is_declared = x3::lexeme[(x3::lit("record") | "context" | "predicate" | "constraint") >>
+                                         +Byte<syntax::is_space>{} >> !reserved >> +word_part] >>
+                              (x3::lit(':') | '"' | '(' | '{' | syntax::keyword("of"));
 const auto operand_def =
     parentheses | (number >> leaf<Node::Kind::number>) | (string >> leaf<Node::Kind::string>) |
     (sign("[") >> leaf<Node::Kind::list> >> items >> expected("']'", ']')) |
@@ -186,7 +190,7 @@ const auto operand_def =
     ((word("forall", "∀") | word("exists", "∃")) >> leaf<Node::Kind::quantifier> >> quantified) |
     (token((x3::lit("true") | "True") >> !word_part, "true") >> leaf<Node::Kind::boolean>) |
     (token((x3::lit("false") | "False") >> !word_part, "false") >> leaf<Node::Kind::boolean>) |
-    (name >> leaf<Node::Kind::name> >>
+    (!next_is_declared >> name >> leaf<Node::Kind::name> >>
      -(('.' >> expected("a field", any_name) >> then([](Builder& b) { b.wrap(Node::Kind::field); })) |
        ('(' >> then([](Builder& b) { b.top().kind = Node::Kind::call; }) >> items >> expected("')'", ')'))));
 
@@ -280,9 +284,13 @@ SyntaxTree parse(syntax::Report& report) {
         throw SyntaxError{start, not_a_declaration({start, end})};
       tree.declarations.push_back(std::move(builder.declaration));
     } catch (SyntaxError& error) {
+      at = next_declaration(start, end);
+      // What is missing at a declaration's end belongs after its last word, and not at the next one's first.
+      if (error.where == at) {
+        while (error.where != start && syntax::is_space(error.where[-1])) --error.where;
+      }
       report.error(static_cast<std::size_t>(error.where - text.data()), std::move(error.message));
       tree.broken.push_back(builder.declaration.name.text);
-      at = next_declaration(start, end);
     }
   }
   return tree;

@@ -1,0 +1,110 @@
+#include "schedule/arranger.hpp"
+
+#include <deque>
+
+#include "data/access.hpp"
+#include "support/rules.hpp"
+#include "tree/tree_engine.hpp"
+
+namespace {
+
+using infuse::Schedule;
+using infuse::data::Change;
+
+const std::string warehouse = R"(
+  record Robot { id: text }
+  context Cx of Robot managed
+  context Cy of Robot managed
+  predicate Same(a: Robot, b: Robot) = a.id == b.id
+  constraint S_loc: ∀ vx ∈ Cx (not (∃ vy ∈ Cy (Same(vx, vy))))
+)";
+
+/// The paper's Figure 1: the pool P0 has been checked, and five changes follow.
+class Figure1 {
+ public:
+  Figure1() {
+    const Change r1 = change(cx, "r1", 0), r2 = change(cy, "r2", 0), r3 = change(cx, "r3", 1);
+    engine_.check(std::vector{r1, r2}, events);
+    changes = {change(cy, "r3", 1), removal(r2), change(cy, "r2", 0), r3, removal(r3)};
+    for (std::uint32_t step = 0; step < changes.size(); ++step) changes[step].step = step;
+  }
+
+  /// E, H or I for each change, with a bar where a task ends.
+  std::string classes(Schedule schedule) {
+    const infuse::plan::Shape shape{constraint()};
+    infuse::schedule::Arranger arranger{shape, schedule, engine_};
+    arranger.try_append({});
+    arranger.restart();
+    std::string letters;
+    for (const Change& change : changes) {
+      const infuse::schedule::Effect effect = arranger.classify({&change, 1});
+      if (!arranger.try_append({&change, 1})) {
+        letters += '|';
+        arranger.restart();
+      }
+      letters += effect.hides ? 'H' : effect.exposes() ? 'E' : 'I';
+    }
+    return letters;
+  }
+
+  infuse::data::Work check() { return engine_.check(changes, events); }
+
+  std::vector<Change> changes;
+  std::vector<infuse::data::LinkEvent> events;
+
+ private:
+  static constexpr std::uint32_t cx = 0, cy = 1;
+
+  [[nodiscard]] const infuse::language::Constraint& constraint() const {
+    return infuse::detail::Access::program(rules_).constraints[0];
+  }
+
+  Change change(std::uint32_t context, const char* id, infuse::data::Slot slot) {
+    const std::array<infuse::Value, 1> values{id};
+    auto& element =
+        elements_.emplace_back(store_.make(rules_.records()[0], values, id), infuse::data::Recycler{&store_});
+    element->managed = true;
+    element->arrival = elements_.size();
+    return {element.get(), 0, context, slot, true};
+  }
+
+  static Change removal(Change addition) {
+    addition.enters = false;
+    return addition;
+  }
+
+  infuse::Rules rules_ = infuse::Rules::parse(warehouse);
+  infuse::data::ElementStore store_;
+  std::deque<infuse::data::OwnedElement> elements_;
+  infuse::plan::Externs externs_{{}};
+  infuse::tree::TreeEngine engine_{constraint(), {}, externs_};
+};
+
+}  // namespace
+
+TEST_CASE("Figure 1's changes are classed E, I, E, E, H, and the first four form one task") {
+  Figure1 figure;
+  CHECK(figure.classes(Schedule::arranged) == "EIEE|H");
+  CHECK(figure.check().tasks == 2);
+  REQUIRE(figure.events.size() == 2);
+  CHECK((figure.events[0].raised && figure.events[0].step == 3));
+  CHECK((!figure.events[1].raised && figure.events[1].step == 4));
+}
+
+TEST_CASE("GEAS knows no truth values, so it takes Figure 1's harmless removal to hide") {
+  CHECK(Figure1{}.classes(Schedule::geas) == "E|HEE|H");
+}
+
+TEST_CASE("a task is netted into ASet, DSet and USet") {
+  const Figure1 figure;
+  infuse::tree::Members members{1};
+  Change first_r2 = figure.changes[1];
+  first_r2.enters = true;
+  members.decompose({&first_r2, 1});
+  members.decompose(figure.changes);
+  CHECK(members.d_set().empty());
+  // r2 was updated in its place, and r3 added after it.
+  CHECK(std::ranges::equal(members.fresh(), std::array{0U, 1U}));
+  CHECK(std::ranges::equal(members.elements(), std::array{figure.changes[2].element, figure.changes[0].element}));
+  CHECK(members.lost(first_r2.element));
+}

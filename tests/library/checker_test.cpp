@@ -1,0 +1,223 @@
+#include <locale>
+#include <unordered_set>
+
+#include <infuse/fmt.hpp>
+
+#include "support/rules.hpp"
+
+namespace {
+
+using infuse::Batch;
+using infuse::Checker;
+using infuse::field;
+using infuse::holds;
+using infuse::Outcome;
+using infuse::UsageError;
+using infuse::violated_by;
+using Reason = infuse::Refusal::Reason;
+
+const std::string sensors = R"(
+  record Reading { at: time, sensor: text, celsius: real, battery: int? }
+  record Limit { most: real }
+  context Recent of Reading keep 10s
+  context Limits of Limit managed
+  constraint cool "Too hot": forall r in Recent, l in Limits: r.celsius <= l.most
+  constraint steady: forall a in Recent, b in Recent: a.sensor == b.sensor implies b.celsius - a.celsius < 50
+)";
+
+infuse::Fields reading(infuse::Duration time, double celsius, const std::string& sensor = "s") {
+  return {{"at", at(time)}, {"sensor", sensor}, {"celsius", celsius}};
+}
+
+Reason only_refusal(const Outcome& outcome) {
+  REQUIRE(outcome.refusals.size() == 1);
+  return outcome.refusals[0].reason;
+}
+
+struct Reading {
+  std::chrono::system_clock::time_point at;
+  std::string sensor;
+  float celsius;
+  std::optional<std::uint8_t> battery;
+  int number;
+
+  [[nodiscard]] std::string_view name() const { return sensor; }
+};
+
+infuse::Source<Reading> readings_of(Checker& checker) {
+  return checker.source<Reading>("Reading", field("at", &Reading::at), field("sensor", &Reading::name),
+                                 field("celsius", &Reading::celsius), field("battery", &Reading::battery),
+                                 infuse::id_from(&Reading::number));
+}
+
+}  // namespace
+
+TEST_CASE("a violation matches its clearing, and outlives its checker") {
+  std::unordered_set<infuse::Violation> seen;
+  {
+    Checker checker = checker_for(sensors);
+    checker.add("Limits", "max", {{"most", 90}});
+    const Outcome raised =
+        checker.push("Reading", reading(1s, 95.5, "a name too long to fit a small string"), {"hot", 42});
+    CHECK(checker.next_due() == at(11s));
+    const Outcome cleared = checker.advance(at(1h));
+    CHECK(brief(cleared) == Lines{"-cool hot max"});
+    CHECK(cleared.events[0].time == at(11s));
+    seen = {raised.events.at(0).violation, cleared.events[0].violation};
+  }
+  REQUIRE(seen.size() == 1);
+  const infuse::Violation& violation = *seen.begin();
+  CHECK(violation.message() == "Too hot");
+  CHECK(violation["r"].get<std::string>("sensor") == "a name too long to fit a small string");
+  CHECK(violation["r"].get<infuse::Time>("at") == at(1s));
+  CHECK(violation["r"].tag() == 42);
+  CHECK_FALSE(violation["r"].get<std::optional<int>>("battery"));
+  CHECK_FALSE(violation.find("x"));
+  CHECK_THROWS_AS(violation["x"], UsageError);
+  CHECK_THROWS_WITH(violation["r"].get<int>("celsius"), says("is a real, not an int"));
+  CHECK_THROWS_WITH(violation["r"]["celcius"], says("did you mean 'celsius'?"));
+}
+
+TEST_CASE("bad data is refused by itself, and the rest of the batch goes on") {
+  Checker checker = checker_for(sensors);
+  Batch batch{checker.rules()};
+  batch.push("Reading", reading(20s, 0))
+      .push("Reading", {{"at", at(99s)}, {"sensor", "s"}})
+      .push("Reading", {{"at", at(99s)}, {"sensor", 7}, {"celsius", 1}})
+      .push("Reading", reading(99s, std::numeric_limits<double>::infinity()))
+      .push("Reading", {{"at", std::chrono::sys_days::max()}, {"sensor", "s"}, {"celsius", 1}})
+      .push("Reading", {{"at", at(99s)}, {"sensor", "s"}, {"celsius", 1}, {"batery", 1}})
+      .push("Reading", reading(10s, 0))
+      .remove("Limits", "none")
+      .push("Reading", reading(11s, 60));
+  const Outcome outcome = checker.apply(batch);
+  CHECK(brief(outcome) == Lines{"+steady 1 8"});
+  const Lines expected{
+      "'celsius' is missing", "must be a text",          "not finite",
+      "outside the years",    "did you mean 'battery'?", "record 1 moved the clock to 1970-01-01T00:00:20.000Z",
+      "no \"none\" in Limits"};
+  REQUIRE(outcome.refusals.size() == expected.size());
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    CHECK(outcome.refusals[i].index == i + 1);
+    CHECK_THAT(outcome.refusals[i].message, says(expected[i]));
+  }
+  const infuse::Stats stats = checker.stats();
+  CHECK(std::tuple{stats.records, stats.steps, stats.late, stats.missed_contexts, stats.refused} ==
+        std::tuple{8, 2, 2, 1, 7});
+}
+
+TEST_CASE("a group is taken or refused whole, and a batch is a value") {
+  Checker checker = checker_for(sensors);
+  checker.push("Reading", reading(0s, 40));
+  Batch group{checker.rules()};
+  group.add("Limits", 7, {{"most", 1}}).remove("Limits", "old");
+  std::optional<Batch> original = Batch{checker.rules()}.group(group);
+  const Batch copy = *original;
+  original.reset();
+  CHECK(copy.size() == 1);
+  CHECK(only_refusal(checker.apply(copy)) == Reason::bad_id);
+  CHECK_THAT(checker, holds("cool"));
+  checker.add("Limits", "old", {{"most", 2}});
+  CHECK(brief(checker.apply(copy)) == Lines{"-cool 1 old", "+cool 1 7"});
+  CHECK(brief(checker.remove("Limits", "7")) == Lines{"-cool 1 7"});
+}
+
+TEST_CASE("a programming mistake throws before anything changes") {
+  Checker checker = checker_for(sensors);
+  CHECK_THROWS_WITH(checker.push("Readings", {}), says("did you mean 'Reading'?"));
+  CHECK_THROWS_WITH(checker.push("Limit", {{"most", 1}}), says("feeds no context"));
+  CHECK_THROWS_WITH(checker.add("Recent", "x", {}), says("not a managed context"));
+  CHECK_THROWS_WITH(checker.holds("col"), says("did you mean 'cool'?"));
+  CHECK_THROWS_WITH(checker.apply(Batch{infuse::Rules::parse(sensors)}), says("other rules"));
+  CHECK_THROWS_AS(Batch{checker.rules()}.group(Batch{checker.rules()}.advance(at(0s))), UsageError);
+  CHECK(checker.stats().records == 0);
+}
+
+TEST_CASE("a source takes the application's structs, and survives the checker's move") {
+  std::optional<Checker> moved;
+  Checker checker = checker_for(sensors);
+  const infuse::Source<Reading> readings = readings_of(checker);
+  moved = std::move(checker);
+
+  const std::vector<Reading> many{{at(0s), "s", 0, 80, 100}, {at(1s), "t", 99, std::nullopt, 101}};
+  CHECK(readings.push(many).events.empty());
+  CHECK(brief(readings.push({at(2s), "s", 70, 79, 102})) == Lines{"+steady 100 102"});
+  CHECK(brief(readings.push({at(2s), "t", 0, 79, 103}, "mine")) == Lines{"+steady mine 101"});
+  CHECK_THAT(*moved, violated_by("steady", {{100, 102}, {"mine", 101}}));
+  CHECK(moved->violations()[0]["a"].get<int>("battery") == 80);
+
+  const auto limits = moved->source<double>("Limit", field("most", [](double most) { return most; }));
+  CHECK(brief(limits.add("Limits", "max", 90)) == Lines{"+cool 101 max"});
+  moved.reset();
+  CHECK_THROWS_WITH(readings.push(many), says("gone"));
+}
+
+TEST_CASE("binding a struct reports every mismatch") {
+  Checker checker = checker_for(sensors);
+  CHECK_THROWS_WITH(
+      checker.source<Reading>("Reading", field("sensr", &Reading::sensor), field("at", &Reading::celsius)),
+      says("did you mean 'sensor'?") && says("'at' is a time, but its member is a real") &&
+          says("'celsius' is not bound"));
+}
+
+TEST_CASE("the element cap refuses the record that would pass it, once its expiries are done") {
+  Checker checker = checker_for(sensors, {.max_elements = 2});
+  checker.push("Reading", reading(0s, 0));
+  checker.add("Limits", "max", {{"most", 90}});
+  CHECK(only_refusal(checker.push("Reading", reading(9s, 99))) == Reason::too_many_elements);
+  CHECK(only_refusal(checker.add("Limits", "other", {{"most", 1}})) == Reason::too_many_elements);
+  CHECK(checker.add("Limits", "max", {{"most", 80}}).refusals.empty());
+  CHECK(brief(checker.push("Reading", reading(10s, 85))) == Lines{"+cool 3 max"});
+
+  Checker latest = checker_for("record R { k: int } context C of R keep last 1 per k", {.max_elements = 1});
+  latest.push("R", {{"k", 1}});
+  CHECK(latest.push("R", {{"k", 1}}).refusals.empty());
+  CHECK(only_refusal(latest.push("R", {{"k", 2}})) == Reason::too_many_elements);
+}
+
+TEST_CASE("reorder sorts what is a little out of order, and max_jump refuses the far future") {
+  Checker checker = checker_for(sensors, {.reorder = 15s, .max_jump = 1h});
+  CHECK(checker.push("Reading", reading(12s, 0)).events.empty());
+  CHECK(only_refusal(checker.push("Reading", reading(2h, 0))) == Reason::too_far_ahead);
+  CHECK(checker.push("Reading", reading(1s, 99)).refusals.empty());
+  checker.push("Reading", reading(3s, 0));
+  CHECK(checker.next_due() == at(16s));
+  CHECK(brief(checker.advance(at(18s))) == Lines{"+steady 4 3"});
+  CHECK(checker.clock() == at(3s));
+  CHECK(brief(checker.catch_up()) == Lines{"-steady 4 3"});
+  CHECK(checker.stats().late == 0);
+}
+
+TEST_CASE("results print as text, whatever the locale") {
+  struct DecimalComma : std::numpunct<char> {
+    char do_decimal_point() const override { return ','; }
+    char do_thousands_sep() const override { return '.'; }
+    std::string do_grouping() const override { return "\3"; }
+  };
+  const std::locale before = std::locale::global(std::locale{std::locale::classic(), new DecimalComma});
+  // Where it is installed, this changes strtod and printf too.
+  const bool c_locale_too = std::setlocale(LC_ALL, "de_DE.UTF-8") != nullptr;
+  Checker checker = checker_for(sensors + "constraint fine \"1.5\": forall r in Recent: r.celsius < 1234.5");
+  checker.push("Reading", reading(0s, 1234.25));
+  const Outcome outcome = checker.push("Reading", reading(1500ms, 1234.75, "\x1b[2J\n"), 12345);
+  const std::string streamed = printed(outcome), formatted = fmt::format("{}", outcome);
+  std::locale::global(before);
+
+  CAPTURE(c_locale_too);
+  CHECK(streamed ==
+        "1970-01-01T00:00:01.500Z raised fine: 1.5\n"
+        "  r = Reading 12345 {at: 1970-01-01T00:00:01.500Z, sensor: \"\\u001b[2J\\u000a\", celsius: 1234.75, battery: "
+        "missing}\n");
+  CHECK(formatted == streamed);
+  CHECK_THAT(fmt::format("{} {}", checker.stats(), outcome.events.at(0).violation["r"]), says("fine: 1 raised"));
+}
+
+TEST_CASE("a matcher that fails shows the offending records") {
+  Checker checker = checker_for(sensors);
+  checker.add("Limits", "max", {{"most", 90}});
+  checker.push("Reading", reading(0s, 91));
+  const auto matcher = holds("cool");
+  CHECK_FALSE(matcher.match(checker));
+  CHECK_THAT(matcher.describe(), says("celsius: 91") && says("l = Limit max {most: 90}"));
+  CHECK_FALSE(violated_by("cool", {{2, "max"}}).match(checker));
+}

@@ -1,0 +1,202 @@
+#include "naive/model.hpp"
+
+#include <algorithm>
+#include <map>
+#include <span>
+
+namespace naive {
+namespace {
+
+using Link = std::map<std::size_t, std::uint64_t>;
+using Links = std::set<Link>;
+using Kind = Formula::Kind;
+
+Links united(Links a, const Links& b) {
+  a.insert(b.begin(), b.end());
+  return a;
+}
+
+Links product(const Links& left, const Links& right) {
+  if (left.empty() || right.empty()) return united(left, right);
+  Links links;
+  for (const Link& a : left) {
+    for (Link b : right) {
+      b.insert(a.begin(), a.end());
+      links.insert(b);
+    }
+  }
+  return links;
+}
+
+class Model {
+ public:
+  explicit Model(const Scenario& scenario) : scenario_(scenario), members_(scenario.contexts.size()) {}
+
+  Run run() && {
+    for (const Action& action : scenario_.history) {
+      if (action.kind == Action::Kind::push) {
+        push(action.row);
+      } else if (action.kind == Action::Kind::advance) {
+        advance(action.row.time());
+      } else {
+        change(action.kind == Action::Kind::group ? action.group : std::span{&action, 1});
+      }
+      if (action.ends_call) run_.calls.emplace_back(run_.steps.size(), refused_);
+    }
+    if (scenario_.drains) {
+      while (!due_.empty()) advance(std::get<0>(*due_.begin()));
+      run_.calls.emplace_back(run_.steps.size(), refused_);
+    }
+    return std::move(run_);
+  }
+
+ private:
+  /// The truth value and links, where a test of a missing value counts as `unknown`.
+  std::pair<bool, Links> check(const Formula& formula, Rows& rows, bool unknown) const {
+    if (formula.kind == Kind::test) return {formula.test(rows).value_or(unknown), {}};
+    if (formula.kind == Kind::forall || formula.kind == Kind::exists) {
+      const bool deciding = formula.kind == Kind::exists;
+      Links links;
+      for (const Row* row : members_[formula.context]) {
+        rows[formula.variable] = row;
+        const auto [truth, inner] = check(formula.parts[0], rows, !deciding);
+        if (truth == deciding) links.merge(product({{{formula.variable, row->serial}}}, inner));
+      }
+      return {links.empty() != deciding, links};
+    }
+    const bool flips = formula.kind == Kind::negation || formula.kind == Kind::implication;
+    auto [a, left] = check(formula.parts[0], rows, unknown != flips);
+    a = a != flips;
+    if (formula.kind == Kind::negation) return {a, left};
+    const auto [b, right] = check(formula.parts[1], rows, unknown);
+    const bool deciding = formula.kind != Kind::conjunction;
+    if (a != deciding && b != deciding) return {!deciding, product(left, right)};
+    return {deciding, united(a == deciding ? left : Links{}, b == deciding ? right : Links{})};
+  }
+
+  void observe() {
+    Step& step = run_.steps.emplace_back(Step{clock_});
+    for (std::size_t number = 0; number < scenario_.constraints.size(); ++number) {
+      Rows rows{};
+      const auto [truth, links] = check(scenario_.constraints[number], rows, true);
+      for (const Link& link : truth ? Links{} : links.empty() ? Links{Link{}} : links) {
+        Violation violation{number};
+        for (const auto& [variable, serial] : link) {
+          violation.variables.push_back(variable);
+          violation.serials.push_back(serial);
+        }
+        step.violations.insert(violation);
+      }
+    }
+  }
+
+  void changed() {
+    if (scenario_.step_per_change) observe();
+  }
+
+  void step(const auto& changes) {
+    const std::size_t before = run_.steps.size();
+    changes();
+    if (run_.steps.size() == before) observe();
+  }
+
+  void leave(std::size_t context, const Row* row) {
+    std::erase(members_[context], row);
+    std::erase_if(due_, [&](const Due& due) { return std::get<4>(due) == context && std::get<5>(due) == row; });
+    changed();
+  }
+
+  void enter(std::size_t context, const Row* row) {
+    members_[context].push_back(row);
+    changed();
+  }
+
+  void advance(std::int64_t time) {
+    const auto is_due = [this](std::int64_t by) { return !due_.empty() && std::get<0>(*due_.begin()) <= by; };
+    while (is_due(time)) {
+      clock_ = std::get<0>(*due_.begin());
+      step([&] {
+        while (is_due(*clock_)) {
+          const auto [instant, enters, name, serial, context, row] = due_.extract(due_.begin()).value();
+          enters ? enter(context, row) : leave(context, row);
+        }
+      });
+    }
+    clock_ = std::max(clock_.value_or(time), time);
+  }
+
+  void arrive(std::size_t number, const Row& row) {
+    const Context& context = scenario_.contexts[number];
+    std::vector<const Row*> peers{&row};
+    std::ranges::copy_if(members_[number], std::back_inserter(peers), [&](const Row* other) {
+      return std::ranges::all_of(context.per, [&](Field field) { return other->cells[field] == row.cells[field]; });
+    });
+    if (context.last && peers.size() > *context.last) {
+      const Row* oldest = std::ranges::min(peers, {}, [](const Row* peer) {
+        return std::pair{peer->time(), peer->serial};
+      });
+      if (oldest == &row) return;
+      leave(number, oldest);
+    }
+    if (context.keep) due_.emplace(row.time() + *context.keep, false, context.name, row.serial, number, &row);
+    if (row.time() + context.after <= clock_) return enter(number, &row);
+    due_.emplace(row.time() + context.after, true, context.name, row.serial, number, &row);
+  }
+
+  void push(const Row& row) {
+    advance(row.time());
+    std::vector<std::size_t> in_time;
+    bool wanted = false;
+    for (std::size_t number = 0; number < members_.size(); ++number) {
+      const Context& context = scenario_.contexts[number];
+      Rows rows{&row};
+      if (context.managed || (context.where && !check(*context.where, rows, false).first)) continue;
+      wanted = true;
+      if (!context.keep || row.time() + *context.keep > clock_) in_time.push_back(number);
+    }
+    if (wanted && in_time.empty()) {
+      ++refused_;
+      return;
+    }
+    step([&] {
+      for (const std::size_t number : in_time) arrive(number, row);
+    });
+  }
+
+  /// False if it removes an id that is absent.
+  static bool edit(const Action& action, std::vector<const Row*>& rows) {
+    const bool present = std::erase_if(rows, [&](const Row* row) { return row->id == action.row.id; }) > 0;
+    if (action.kind == Action::Kind::add) rows.push_back(&action.row);
+    return present || action.kind == Action::Kind::add;
+  }
+
+  void change(std::span<const Action> group) {
+    auto rehearsal = members_;
+    if (!std::ranges::all_of(group, [&](const Action& action) { return edit(action, rehearsal[action.context]); })) {
+      ++refused_;
+      return;
+    }
+    step([&] {
+      for (const Action& action : group) {
+        edit(action, members_[action.context]);
+        changed();
+      }
+    });
+  }
+
+  // Its instant, whether it enters, its context's name, its serial; and then what it concerns.
+  using Due = std::tuple<std::int64_t, bool, std::string, std::uint64_t, std::size_t, const Row*>;
+
+  const Scenario& scenario_;
+  std::vector<std::vector<const Row*>> members_;
+  std::set<Due> due_;
+  std::optional<std::int64_t> clock_;
+  std::size_t refused_ = 0;
+  Run run_;
+};
+
+}  // namespace
+
+Run run(const Scenario& scenario) { return Model{scenario}.run(); }
+
+}  // namespace naive

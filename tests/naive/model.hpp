@@ -1,0 +1,35 @@
+// The manual, run literally: every constraint in full after every step.
+#pragma once
+
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "naive/scenario.hpp"
+
+namespace naive {
+
+/// It sorts as events must: by constraint, then by its records' arrival.
+struct Violation {
+  std::size_t constraint = 0;
+  std::vector<std::uint64_t> serials;
+  std::vector<std::size_t> variables;
+
+  auto operator<=>(const Violation&) const = default;
+};
+
+struct Step {
+  std::optional<std::int64_t> instant;
+  std::set<Violation> violations;
+};
+
+struct Run {
+  std::vector<Step> steps;
+
+  /// After each call, a draining included: how many steps and refusals there have been.
+  std::vector<std::pair<std::size_t, std::size_t>> calls;
+};
+
+Run run(const Scenario& scenario);
+
+}  // namespace naive

@@ -1,0 +1,147 @@
+#include "naive/promises.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace naive {
+namespace {
+
+using infuse::Batch;
+using infuse::Time;
+
+struct Event {
+  std::uint64_t step;
+  std::size_t constraint;
+  bool raised;
+  Violation violation;
+
+  auto operator<=>(const Event&) const = default;
+};
+
+void append(const Action& action, const Scenario& scenario, const infuse::Rules& rules, Batch& batch) {
+  if (action.kind == Action::Kind::group) {
+    Batch group{rules};
+    for (const Action& change : action.group) append(change, scenario, rules, group);
+    batch.group(group);
+    return;
+  }
+  const Row& row = action.row;
+  const Time time{infuse::Duration{row.time()}};
+  infuse::Fields fields{{"at", time}};
+  for (std::size_t i = key; i < row.cells.size(); ++i) {
+    if (const auto* whole = std::get_if<std::int64_t>(&row.cells[i])) {
+      fields.emplace_back(field_names[i], i == flag ? infuse::Value{*whole != 0} : infuse::Value{*whole});
+    }
+    if (const auto* real = std::get_if<double>(&row.cells[i])) fields.emplace_back(field_names[i], *real);
+    if (const auto* text = std::get_if<std::string>(&row.cells[i])) fields.emplace_back(field_names[i], *text);
+  }
+  const std::string& context = scenario.contexts[action.context].name;
+  if (action.kind == Action::Kind::push) batch.push("R", fields, {std::nullopt, row.serial});
+  if (action.kind == Action::Kind::add) batch.add(context, {row.id, row.serial}, fields);
+  if (action.kind == Action::Kind::remove) batch.remove(context, row.id);
+  if (action.kind == Action::Kind::advance) batch.advance(time);
+}
+
+Violation in_model_terms(const infuse::Violation& violation) {
+  Violation converted{std::stoul(violation.constraint().substr(1))};
+  for (const infuse::Binding& binding : violation.bindings()) {
+    converted.serials.push_back(binding.record.tag());
+    converted.variables.push_back(std::stoul(std::string{binding.variable.substr(1)}));
+  }
+  return converted;
+}
+
+std::vector<Event> exact_events(const Run& run) {
+  std::vector<Event> events;
+  std::set<Violation> before;
+  for (std::uint64_t step = 1; step <= run.steps.size(); ++step) {
+    const std::set<Violation>& now = run.steps[step - 1].violations;
+    for (const Violation& old : before) {
+      if (!now.contains(old)) events.push_back({step, old.constraint, false, old});
+    }
+    for (const Violation& fresh : now) {
+      if (!before.contains(fresh)) events.push_back({step, fresh.constraint, true, fresh});
+    }
+    before = now;
+  }
+  std::ranges::sort(events);
+  return events;
+}
+
+std::set<Violation> ever_raised(const std::vector<Event>& events) {
+  std::set<Violation> raised;
+  for (const Event& event : events) raised.insert(event.violation);
+  return raised;
+}
+
+/// Follows one checker's calls.
+class Audit {
+ public:
+  explicit Audit(const Run& expected) : expected_(expected) {}
+
+  std::string fault;
+  std::vector<Event> events;
+
+  void after_call(const infuse::Outcome& outcome, const infuse::Checker& checker) {
+    const auto [steps, refused] = expected_.calls.at(calls_++);
+    const infuse::Stats stats = checker.stats();
+    if (!require(stats.steps == steps && stats.refused == refused, "the steps or refusals differ")) return;
+    for (const infuse::Event& event : outcome.events) follow(event);
+
+    const std::set<Violation> now = steps == 0 ? std::set<Violation>{} : expected_.steps[steps - 1].violations;
+    require(standing_ == now, "promise 2: the events do not add up to the current violations");
+    require(std::ranges::equal(checker.violations(), now, {}, in_model_terms), "promise 2: violations() is wrong");
+    require(checker.holds("c0") == (now.empty() || now.begin()->constraint != 0), "promise 2: holds() is wrong");
+  }
+
+  bool require(bool holds, const char* what) {
+    if (!holds && fault.empty()) fault = fmt::format("{} (by call {})", what, calls_);
+    return holds;
+  }
+
+ private:
+  void follow(const infuse::Event& given) {
+    const Violation violation = in_model_terms(given.violation);
+    const Event event{given.step, violation.constraint, given.raised(), violation};
+    const Step& step = expected_.steps.at(event.step - 1);
+    require(events.empty() || events.back() < event, "promise 3: events are out of order");
+    require(step.instant == (given.time ? std::optional{given.time->time_since_epoch().count()} : std::nullopt),
+            "promise 3: an event has the wrong instant");
+    require(step.violations.contains(violation) == event.raised, "an event is untrue at its step");
+    require(event.raised ? standing_.insert(violation).second : standing_.erase(violation) == 1,
+            "an event is repeated");
+    events.push_back(event);
+  }
+
+  const Run& expected_;
+  std::set<Violation> standing_;
+  std::size_t calls_ = 0;
+};
+
+}  // namespace
+
+std::string broken_promise(const Scenario& scenario, const Run& expected, const infuse::Rules& rules,
+                           infuse::Options options, bool exact) {
+  options.steps = scenario.step_per_change ? infuse::Steps::change : infuse::Steps::record;
+  options.predicates.define(
+      "odd", [count = rules.field<std::optional<std::int64_t>>("R", "count")](
+                 infuse::RecordView a, infuse::RecordView b) { return odd(a.get(count), b.get(count)); });
+  infuse::Checker checker{rules, options};
+  Audit audit{expected};
+  Batch batch{rules};
+  for (const Action& action : scenario.history) {
+    append(action, scenario, rules, batch);
+    if (!action.ends_call) continue;
+    audit.after_call(checker.apply(batch), checker);
+    batch.clear();
+  }
+  if (scenario.drains) audit.after_call(checker.drain(), checker);
+
+  const std::vector<Event> events = exact_events(expected);
+  audit.require(ever_raised(audit.events) == ever_raised(events), "promise 1: the violations ever raised differ");
+  audit.require(!exact || audit.events == events, "the events are not exact");
+  return audit.fault;
+}
+
+}  // namespace naive

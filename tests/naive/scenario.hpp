@@ -1,0 +1,83 @@
+// Random rules and histories, in a form of their own that shares no code with the library.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace naive {
+
+/// Missing, a whole number (also a time in microseconds, or a bool), a real, or a text.
+using Cell = std::variant<std::monostate, std::int64_t, double, std::string>;
+
+enum Field : std::uint8_t { at, key, count, x, y, name, flag };
+constexpr std::array field_names{"at", "key", "count", "x", "y", "name", "flag"};
+
+struct Row {
+  std::array<Cell, field_names.size()> cells;
+  std::string id;
+  std::uint64_t serial = 0;  ///< Rises through the history, and is given to the checker as the tag.
+  bool managed = false;
+
+  [[nodiscard]] std::int64_t time() const { return std::get<std::int64_t>(cells[at]); }
+};
+
+/// By variable.
+using Rows = std::array<const Row*, 16>;
+
+struct Formula {
+  enum class Kind : std::uint8_t { test, negation, conjunction, disjunction, implication, forall, exists };
+
+  Kind kind = Kind::test;
+  std::string text;
+  std::function<std::optional<bool>(const Rows&)> test;  ///< Nothing for unknown.
+  std::size_t variable = 0;
+  std::size_t context = 0;
+  std::vector<Formula> parts;
+};
+
+struct Context {
+  std::string name;
+  bool managed = false;
+  std::optional<Formula> where;
+  std::int64_t after = 0;
+  std::optional<std::int64_t> keep;
+  std::optional<std::size_t> last;
+  std::vector<Field> per;
+};
+
+struct Action {
+  enum class Kind : std::uint8_t { push, add, remove, group, advance };
+
+  Kind kind = Kind::push;
+  Row row;  ///< For `advance`, just the time.
+  std::size_t context = 0;
+  std::vector<Action> group;
+  bool ends_call = false;
+};
+
+struct Scenario {
+  std::vector<Context> contexts;
+  std::vector<Formula> constraints;  ///< Named c0, c1...
+  std::vector<Action> history;
+  bool step_per_change = false;
+  bool drains = false;
+
+  [[nodiscard]] std::string rules() const;
+};
+
+enum class Style : std::uint8_t {
+  any_formula,  ///< Any nesting of connectives and quantifiers, over a few small values.
+  guarded,      ///< What a join takes, with guards of every kind, over the values at their edges.
+};
+
+Scenario generate(std::uint64_t seed, Style style);
+
+/// The scenario's `extern predicate odd(a: R, b: R)`, which throws on a missing count.
+bool odd(std::optional<std::int64_t> a, std::optional<std::int64_t> b);
+
+}  // namespace naive

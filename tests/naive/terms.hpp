@@ -1,0 +1,125 @@
+// Terms and tests, each as its text and its meaning, straight from the manual.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+
+#include "naive/scenario.hpp"
+
+namespace naive {
+
+__extension__ using Wide = __int128;
+
+struct Term {
+  std::string text;
+  std::function<Cell(const Rows&)> value;
+};
+
+inline bool is_missing(const Cell& cell) { return cell.index() == 0; }
+inline double real(const Cell& cell) {
+  return cell.index() == 1 ? static_cast<double>(std::get<std::int64_t>(cell)) : std::get<double>(cell);
+}
+inline Cell checked(double number) { return std::isfinite(number) ? Cell{number} : Cell{}; }
+inline Cell checked(Wide number) {
+  return number == static_cast<std::int64_t>(number) ? Cell{static_cast<std::int64_t>(number)} : Cell{};
+}
+
+inline std::partial_ordering order(const Cell& a, const Cell& b) {
+  static_assert(std::numeric_limits<long double>::digits >= 64, "must hold every int exactly");
+  const auto exact = [](const Cell& cell) {
+    return cell.index() == 1 ? static_cast<long double>(std::get<std::int64_t>(cell)) : std::get<double>(cell);
+  };
+  return a.index() == 3 ? std::get<std::string>(a) <=> std::get<std::string>(b) : exact(a) <=> exact(b);
+}
+
+inline Term literal(std::string text, const Cell& cell) {
+  return {std::move(text), [cell](const Rows&) { return cell; }};
+}
+
+/// `text` has a {} for each operand. The result is missing if one of them is.
+template <typename Function, typename... Terms>
+Term apply(const std::string& text, Function function, const Terms&... terms) {
+  return {fmt::format(fmt::runtime(text), terms.text...), [=](const Rows& rows) {
+            return [&](const auto&... cells) -> Cell {
+              return (is_missing(cells) || ...) ? Cell{} : function(cells...);
+            }(terms.value(rows)...);
+          }};
+}
+
+template <typename Operator>
+Term arithmetic(const char* sign, Operator op, const Term& left, const Term& right) {
+  const auto meaning = [op](const Cell& a, const Cell& b) {
+    if (a.index() == 2 || b.index() == 2) return checked(op(real(a), real(b)));
+    return checked(op(Wide{std::get<std::int64_t>(a)}, Wide{std::get<std::int64_t>(b)}));
+  };
+  return apply(fmt::format("({{}} {} {{}})", sign), meaning, left, right);
+}
+
+inline Term operator+(const Term& a, const Term& b) { return arithmetic("+", std::plus{}, a, b); }
+inline Term operator-(const Term& a, const Term& b) { return arithmetic("-", std::minus{}, a, b); }
+inline Term operator*(const Term& a, const Term& b) { return arithmetic("*", std::multiplies{}, a, b); }
+inline Term operator/(const Term& left, const Term& right) {
+  return apply(
+      "({} / {})", [](const Cell& a, const Cell& b) { return checked(real(a) / real(b)); }, left, right);
+}
+
+inline Term abs(const Term& term) {
+  const auto meaning = [](const Cell& a) {
+    return a.index() == 2 ? Cell{std::abs(real(a))} : checked(Wide{std::get<std::int64_t>(a)} * (real(a) < 0 ? -1 : 1));
+  };
+  return apply("abs({})", meaning, term);
+}
+
+inline Term seconds(const Term& term) {
+  return apply(
+      "seconds({})", [](const Cell& a) { return Cell{real(a) / 1e6}; }, term);
+}
+
+inline Cell distance(const Cell& x1, const Cell& y1, const Cell& x2, const Cell& y2) {
+  const double dx = real(x1) - real(x2), dy = real(y1) - real(y2);
+  return checked(std::sqrt(dx * dx + dy * dy));
+}
+
+inline Cell meters(const Cell& lon1, const Cell& lat1, const Cell& lon2, const Cell& lat2) {
+  constexpr double radians = std::numbers::pi / 180;
+  const double p1 = real(lat1) * radians, p2 = real(lat2) * radians;
+  const double north = std::sin((p2 - p1) / 2), east = std::sin((real(lon2) - real(lon1)) * radians / 2);
+  const double h = north * north + std::cos(p1) * std::cos(p2) * (east * east);
+  return checked(2 * 6'371'008.8 * std::asin(std::sqrt(std::clamp(h, 0.0, 1.0))));
+}
+
+inline Formula compare(const Term& left, const std::string& sign, const Term& right) {
+  const bool less = sign[0] == '<' || sign == "!=", greater = sign[0] == '>' || sign == "!=";
+  const bool equal = sign.back() == '=' && sign != "!=";
+  return {.text = fmt::format("{} {} {}", left.text, sign, right.text),
+          .test = [=](const Rows& rows) -> std::optional<bool> {
+            const Cell a = left.value(rows), b = right.value(rows);
+            if (is_missing(a) || is_missing(b)) return std::nullopt;
+            return order(a, b) < 0 ? less : order(a, b) > 0 ? greater : equal;
+          }};
+}
+
+inline Formula connect(Formula::Kind kind, const char* word, Formula left, Formula right) {
+  std::string text = fmt::format("({}) {} ({})", left.text, word, right.text);
+  return {.kind = kind, .text = std::move(text), .parts = {std::move(left), std::move(right)}};
+}
+
+inline Formula both(Formula a, Formula b) {
+  return connect(Formula::Kind::conjunction, "and", std::move(a), std::move(b));
+}
+inline Formula either(Formula a, Formula b) {
+  return connect(Formula::Kind::disjunction, "or", std::move(a), std::move(b));
+}
+inline Formula implies(Formula a, Formula b) {
+  return connect(Formula::Kind::implication, "implies", std::move(a), std::move(b));
+}
+inline Formula negated(Formula a) {
+  std::string text = fmt::format("not ({})", a.text);
+  return {.kind = Formula::Kind::negation, .text = std::move(text), .parts = {std::move(a)}};
+}
+
+}  // namespace naive
