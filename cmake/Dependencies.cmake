@@ -23,6 +23,7 @@ if(INFUSE_BUILD_COMMAND)
 endif()
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   infuse_require(Catch2 catch2 CONFIG)
+  infuse_require(Python3 python3 3.9 COMPONENTS Interpreter)
 endif()
 
 if(infuse_missing)

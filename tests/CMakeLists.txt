@@ -1,12 +1,14 @@
 set(INFUSE_SHARED_DIR ${PROJECT_SOURCE_DIR}/../shared CACHE PATH
   "Other people's data that some tests read; they are skipped where it is absent")
 
+add_library(infuse_test_options INTERFACE)
+target_compile_options(infuse_test_options INTERFACE -O0)  # tests spend their time in the library, and compile faster so
+
 add_library(infuse_test_main STATIC support/main.cpp)
 infuse_configure(infuse_test_main)
-target_compile_options(infuse_test_main PUBLIC -O0)  # tests spend their time in the library, and compile faster so
 target_include_directories(infuse_test_main PUBLIC .)
 target_link_libraries(infuse_test_main PUBLIC
-  $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain> fmt::fmt)
+  $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain> fmt::fmt infuse_test_options)
 target_compile_definitions(infuse_test_main PUBLIC INFUSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # infuse_add_test(NAME SOURCES ... LIBRARIES ...): one Catch2 program, run as one test.
@@ -32,6 +34,10 @@ if(NOT BUILD_SHARED_LIBS)  # it looks inside the library
 endif()
 infuse_add_test(property SOURCES library/property_test.cpp LIBRARIES infuse_naive)
 
+if(TARGET infuse_command)
+  add_subdirectory(command)
+  add_subdirectory(fuzz)
+endif()
 if(TARGET infuse::adapt)
   add_subdirectory(adapt)
 endif()

@@ -1,7 +1,6 @@
 #include "cli/reporter.hpp"
 
-#include <sys/resource.h>
-
+#include <fstream>
 #include <sstream>
 
 namespace infuse::cli {
@@ -12,6 +11,16 @@ constexpr std::size_t flush_bytes = std::size_t{64} << 10;
 
 std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+/// Not from `getrusage`, which can give the peak of the program that started this one.
+double peak_mebibytes() {
+  std::ifstream status{"/proc/self/status"};
+  double kibibytes = 0;
+  for (std::string word; status >> word && word != "VmHWM:";) {
+  }
+  status >> kibibytes;
+  return kibibytes / 1024;
 }
 
 std::string cause_of(const Refusal& refusal) {
@@ -97,12 +106,8 @@ void Reporter::finish(const Stats& stats, bool interrupted) {
 void Reporter::print_stats(Stats stats, std::chrono::duration<double> elapsed) {
   stats.records += rejected_;
   stats.refused += rejected_;
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
   std::ostringstream text;
-  text << stats
-       << fmt::format("time: {:.3f} s\npeak memory: {:.1f} MiB", elapsed.count(),
-                      static_cast<double>(usage.ru_maxrss) / 1024);
+  text << stats << fmt::format("time: {:.3f} s\npeak memory: {:.1f} MiB", elapsed.count(), peak_mebibytes());
   console_.say(text.view());
 }
 

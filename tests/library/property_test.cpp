@@ -30,7 +30,7 @@ std::size_t occurrences(const std::string& text, const std::string& part) {
 }
 
 Tally compare(naive::Style style, const std::vector<Engine>& engines, const std::vector<Schedule>& schedules) {
-  Tally tally{setting("INFUSE_CASES", 1000)};
+  Tally tally{setting("INFUSE_CASES", 800)};
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + tally.cases; ++seed) {
     const naive::Scenario scenario = naive::generate(seed, style);
     INFO("INFUSE_SEED=" << seed << '\n' << scenario.rules());

@@ -1,0 +1,31 @@
+add_executable(infuse_city taxi/city.cpp)
+infuse_configure(infuse_city)
+target_link_libraries(infuse_city PRIVATE fmt::fmt)
+
+add_executable(infuse_bench experiments/calls.cpp experiments/complexity.cpp experiments/main.cpp
+  experiments/replay.cpp experiments/shapes.cpp)
+infuse_configure(infuse_bench)
+target_link_libraries(infuse_bench PRIVATE infuse_io Threads::Threads)
+
+# The peers are built with -O2, as their own headers say.
+add_executable(infuse_yardstick peers/yardstick.cpp)
+infuse_configure(infuse_yardstick)
+target_compile_options(infuse_yardstick PRIVATE -O2)
+
+find_library(INFUSE_CLIPS_LIBRARY libclips.a)
+if(INFUSE_CLIPS_LIBRARY)
+  add_executable(infuse_clips peers/clips_driver.cpp)
+  infuse_configure(infuse_clips)
+  target_compile_options(infuse_clips PRIVATE -O2)
+  target_link_libraries(infuse_clips PRIVATE ${INFUSE_CLIPS_LIBRARY})
+endif()
+
+if(TARGET infuse::adapt)
+  add_subdirectory(adapt)
+endif()
+
+# For its check that every contender finds the same violations, and not for time.
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  add_test(NAME benchmarks_agree WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    COMMAND Python3::Interpreter -B -m harness tiny --bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --out ${CMAKE_CURRENT_BINARY_DIR}/tiny)
+endif()

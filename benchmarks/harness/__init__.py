@@ -1,0 +1,1 @@
+"""Reruns the paper's evaluation, and measures infuse beside its peers."""

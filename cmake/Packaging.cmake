@@ -1,0 +1,52 @@
+# Installation, the CMake and pkg-config packages, and CPack's .deb and tarball.
+include(CMakePackageConfigHelpers)
+set(infuse_package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/infuse)
+
+# A static library's users link its dependencies too.
+function(infuse_install_library pc_target pc_name pc_description pc_requires static_libraries)
+  install(TARGETS ${pc_target} EXPORT ${pc_target}Targets)
+  install(EXPORT ${pc_target}Targets NAMESPACE infuse:: DESTINATION ${infuse_package_dir})
+
+  file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+  if(BUILD_SHARED_LIBS)
+    set(pc_private .private)
+  else()
+    set(pc_libraries ${static_libraries})
+  endif()
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/library.pc.in ${pc_name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${pc_name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+infuse_install_library(infuse infuse "${PROJECT_DESCRIPTION}" "tbb fmt" "")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libtbb-dev, libfmt-dev")
+if(TARGET infuse_adapt)
+  infuse_install_library(infuse_adapt infuse-adapt "Verifies an application's adaptation rules" "fmt" "-lbdd -pthread")
+  install(FILES ${CMAKE_CURRENT_LIST_DIR}/FindBuDDy.cmake DESTINATION ${infuse_package_dir})
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libbdd-dev")
+endif()
+if(TARGET infuse_command)
+  if(BUILD_SHARED_LIBS)
+    file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_target_properties(infuse_command PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
+  endif()
+  install(TARGETS infuse_command)
+endif()
+install(DIRECTORY include/infuse TYPE INCLUDE)
+install(FILES LICENSE README.md TYPE DOC)
+install(DIRECTORY docs TYPE DOC)
+
+configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/infuseConfig.cmake.in infuseConfig.cmake
+  INSTALL_DESTINATION ${infuse_package_dir})
+write_basic_package_version_file(infuseConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/infuseConfig.cmake ${PROJECT_BINARY_DIR}/infuseConfigVersion.cmake
+  DESTINATION ${infuse_package_dir})
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB TGZ)
+  set(CPACK_PACKAGE_CONTACT "The infuse authors")
+  set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  include(CPack)
+endif()

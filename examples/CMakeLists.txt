@@ -1,0 +1,12 @@
+foreach(name quick_start sensor_loop warehouse)
+  add_executable(${name} ${name}.cpp)
+  infuse_configure(${name})
+  target_link_libraries(${name} PRIVATE infuse::infuse)
+  add_test(NAME example_${name} COMMAND ${name})
+endforeach()
+
+infuse_add_test(example_rules SOURCES rules_test.cpp LIBRARIES infuse::infuse)
+
+if(TARGET infuse::adapt)
+  add_subdirectory(machines)
+endif()

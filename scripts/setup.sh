@@ -1,0 +1,35 @@
+# Sourced by the other scripts: moves to the top of the checkout, and gives them `need` and `build`.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# need PACKAGE[:PROGRAM]...
+# On Debian 12, installs the packages that are missing. Elsewhere it names the missing programs, and CMake the libraries.
+need() {
+  local item missing=()
+  if grep -qs '^VERSION_CODENAME=bookworm' /etc/os-release; then
+    for item in "${@%%:*}"; do
+      [[ $(dpkg-query -W -f '${db:Status-Status}' "$item" 2>/dev/null) == installed* ]] || missing+=("$item")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Installing ${missing[*]}" >&2
+    local as_root=()
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+  else
+    for item; do
+      [[ $item != *:* ]] || command -v "${item#*:}" >/dev/null || missing+=("${item#*:}")
+    done
+    ((${#missing[@]})) || return 0
+    echo "Please install: ${missing[*]}" >&2
+    return 1
+  fi
+}
+
+# build PRESET [TARGET...]
+build() {
+  need g++:c++ cmake:cmake ninja-build:ninja python3:python3 libboost-dev libtbb-dev libfmt-dev libsimdjson-dev \
+    libcli11-dev libpugixml-dev libbdd-dev catch2
+  cmake --preset "$1" --log-level=WARNING >/dev/null
+  cmake --build "build/$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "${@:2}"} >&2
+}

@@ -1,0 +1,37 @@
+"""Runs the infuse command on files made for one test."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+INFUSE = os.environ["INFUSE"]
+ROOT = Path(__file__).resolve().parents[2]
+
+
+class CommandTest(unittest.TestCase):
+    maxDiff = None
+
+    def setUp(self):
+        directory = tempfile.TemporaryDirectory()
+        self.addCleanup(directory.cleanup)
+        self.directory = Path(directory.name)
+
+    def write(self, name, content):
+        (self.directory / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return name
+
+    def infuse(self, *arguments, **options):
+        options = {"input": "", "stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
+        return subprocess.run([INFUSE, *map(str, arguments)], cwd=self.directory, encoding="utf-8", timeout=300, **options)
+
+    def links(self, *arguments):
+        result = self.infuse("check", *arguments, "--format", "links")
+        self.assertLess(result.returncode, 2, result.stderr)
+        return set(result.stdout.splitlines())
+
+    def assert_error(self, result, *parts):
+        self.assertEqual(result.returncode, 2, result.stderr)
+        for part in parts:
+            self.assertIn(part, result.stderr)

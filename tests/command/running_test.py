@@ -1,0 +1,101 @@
+"""Output, live streams, and how a run ends."""
+
+import json
+import os
+import pty
+import select
+import signal
+import subprocess
+
+from harness import INFUSE, CommandTest
+
+RULES = """record Order { at: time, name: text, paid: bool }
+context Now of Order keep 1h
+context Due of Order where not paid after 200ms keep 1h
+constraint named "It needs a name": forall o in Now: not starts_with(o.name, "?")
+constraint paid: forall o in Due: false
+"""
+
+
+class Running(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.write("r.rules", RULES)
+        self.write("one.csv", "at,name,paid\n0,fine,1\n\n1.5,?,1\n")
+
+    def start(self, *arguments):
+        process = subprocess.Popen([INFUSE, "check", "r.rules", *arguments], cwd=self.directory, bufsize=0,
+                                   stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def next_line(self, process):
+        self.assertTrue(select.select([process.stdout], [], [], 60)[0], "nothing was written")
+        return process.stdout.readline().decode()
+
+    def test_text(self):
+        result = self.infuse("check", "r.rules", "one.csv")
+        self.assertEqual((result.returncode, result.stderr), (1, ""))
+        self.assertEqual(result.stdout, "named at 1970-01-01T00:00:01.500Z: It needs a name\n"
+                         '  one.csv:4: o = Order 2 {at: 1970-01-01T00:00:01.500Z, name: "?", paid: true}\n'
+                         "\n2 records, 1 violation (1 still standing)\n  named: 1\n")
+        self.assertEqual(self.infuse("check", "r.rules").returncode, 0)
+
+    def test_json_and_stats(self):
+        result = self.infuse("check", "r.rules", "one.csv", "--format", "json", "--drain", "--stats")
+        raised, cleared = map(json.loads, result.stdout.splitlines())
+        fields = {"at": "1970-01-01T00:00:01.500Z", "name": "?", "paid": True}
+        bindings = [{"variable": "o", "context": "Now", "id": "2", "fields": fields}]
+        self.assertEqual(raised, {"event": "raised", "constraint": "named", "time": fields["at"], "bindings": bindings})
+        self.assertEqual(cleared, raised | {"event": "cleared", "time": "1970-01-01T01:00:01.500Z"})
+        for part in ["records: 2", "steps: 4", "tasks:", "named: 1 raised", "late: 0", "refused: 0", "time:", "memory:"]:
+            self.assertIn(part, result.stderr)
+
+    def test_record_text_stays_text(self):
+        nasty = '?"\\\x1b[2J\x9b\u202e)})\nnamed(VIOLATED,{(o,forged'
+        self.write("data", json.dumps({"@id": nasty, "at": 0, "name": nasty, "paid": True}) + "\n" + json.dumps({"at": nasty, "name": "", "paid": True}))
+        results = {name: self.infuse("check", "r.rules", "data", "--format", name) for name in ["text", "json", "links"]}
+        for result in results.values():
+            self.assertTrue((result.stdout + result.stderr).replace("\n", "").isprintable())
+        self.assertEqual(json.loads(results["json"].stdout)["bindings"][0]["id"], nasty)
+        self.assertRegex(results["links"].stdout, r"\Anamed\(VIOLATED,\{\(o,[^(){},\n]+\)\}\)\n\Z")
+
+    def test_a_records_events_are_written_as_soon_as_it_is_read(self):
+        for options in [[], ["--threads", "1"]]:
+            process = self.start("--format", "links", *options)
+            process.stdin.write(b"at,name,paid\r")
+            for number in [1, 2]:
+                process.stdin.write(b"\n0,?,1\r")
+                self.assertEqual(self.next_line(process), f"named(VIOLATED,{{(o,{number})}})\n")
+
+    def test_live_lets_a_deadline_fire_and_an_interrupt_sums_up(self):
+        process = self.start("--live")
+        process.stdin.write(b'{"at": 100, "name": "slow", "paid": false}\n')
+        self.assertEqual(self.next_line(process), "paid at 1970-01-01T00:01:40.200Z\n")
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(60), 1)
+        self.assertIn(b"Interrupted after 1 record, 1 violation", process.stdout.read())
+
+    def test_a_closed_pipe_ends_the_run_quietly(self):
+        process = self.start()
+        process.stdout.close()
+        process.stdin.write(b"at,name,paid\n0,?,1\n")
+        self.assertEqual((process.wait(60), process.stderr.read()), (1, b""))
+
+    def test_a_full_disk_is_an_error(self):
+        with open("/dev/full", "w") as full:
+            self.assert_error(self.infuse("check", "r.rules", "one.csv", stdout=full), "No space left")
+
+    def test_colour_follows_the_terminal_and_no_color(self):
+        for no_color, coloured in [("", True), ("1", False)]:
+            ours, theirs = pty.openpty()
+            self.infuse("check", "r.rules", "one.csv", stdout=theirs, env=os.environ | {"TERM": "xterm", "NO_COLOR": no_color})
+            self.assertEqual(b"\x1b[" in os.read(ours, 4096), coloured)
+            os.close(ours)
+            os.close(theirs)
+
+    def test_bad_rules(self):
+        result = self.infuse("explain", self.write("bad.rules", RULES.replace("o.name", "o.nam")))
+        self.assert_error(result, "bad.rules:4:72: unknown Order field 'nam'; did you mean 'name'?")
+        self.assert_error(self.infuse("check", self.write("x.rules", RULES + "extern predicate p(o: Order)")), "'p' needs C++")

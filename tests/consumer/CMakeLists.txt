@@ -1,0 +1,17 @@
+# An application's project. scripts/check-packages copies it out of the checkout, with the README's example.
+cmake_minimum_required(VERSION 3.21)
+project(application CXX)
+
+if(INFUSE_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(infuse GIT_REPOSITORY ${INFUSE_GIT_URL} GIT_TAG ${INFUSE_GIT_TAG})
+  FetchContent_MakeAvailable(infuse)
+  if(TARGET infuse_command OR TARGET library_test OR TARGET warehouse)
+    message(FATAL_ERROR "infuse should bring only its library")
+  endif()
+else()
+  find_package(infuse 1.0 CONFIG REQUIRED)
+endif()
+
+add_executable(application quick_start.cpp)
+target_link_libraries(application PRIVATE infuse::infuse)
