@@ -29,13 +29,12 @@ Value BatchContents::owned(Value value) {
   return std::string_view{copy, text.size()};
 }
 
-void BatchContents::append(Input input) {
+void BatchContents::append(const Input& input) {
   auto* values = static_cast<Value*>(allocate(input.values.size_bytes()));
   for (std::size_t i = 0; i < input.values.size(); ++i) new (values + i) Value{owned(input.values[i])};
-  input.values = {values, input.values.size()};
-  input.label.id = owned(input.label.id);
-  if (input.fault) input.fault = faults_.emplace_back(std::make_unique<BadField>(*input.fault)).get();
-  inputs_.push_back(input);
+  const Label label{owned(input.label.id), input.label.tag};
+  const BadField* fault = input.fault ? faults_.emplace_back(std::make_unique<BadField>(*input.fault)).get() : nullptr;
+  inputs_.emplace_back() = {input.kind, input.target, label, {values, input.values.size()}, fault};
   if (input.kind == Input::Kind::group) grouped_ += input.target;
 }
 

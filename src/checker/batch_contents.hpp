@@ -29,7 +29,7 @@ struct Input {
 class BatchContents {
  public:
   /// Copies all that it points to.
-  void append(Input input);
+  void append(const Input& input);
   void append(Input input, const RecordInfo& record, const Fields& fields);
 
   [[nodiscard]] std::span<const Input> inputs() const { return inputs_; }

@@ -62,7 +62,7 @@ Outcome Checker::drain() {
 }
 
 std::optional<Time> Checker::clock() const {
-  return Call { core_.get() } -> pool().ledger().clock();
+  return pool::unless_unset(Call { core_.get() } -> pool().ledger().clock());
 }
 std::optional<Time> Checker::next_due() const {
   return Call { core_.get() } -> pool().next_due();

@@ -59,8 +59,9 @@ std::span<const Input> Intake::take(std::span<const Input> inputs, std::size_t i
 
 void Intake::push(const Input& input, std::size_t index) {
   ++pushed_;
-  const Label label{input.label.id.missing() ? Value{pushed_} : input.label.id, input.label.tag};
-  data::OwnedElement element = make(program_.records[input.target], input, label, index);
+  const RecordInfo& record = program_.records[input.target];
+  data::OwnedElement element = input.label.id.missing() ? make(record, input, {pushed_, input.label.tag}, index)
+                                                        : make(record, input, input.label, index);
   if (!element) return;
   const std::optional<std::uint32_t> time_field = time_fields_[input.target];
   if (time_field) element->time = Time{Duration{data::whole(element->values()[*time_field])}};

@@ -20,15 +20,16 @@ ElementStore::~ElementStore() {
 Element* ElementStore::make(const RecordInfo& record, std::span<const Value> values, const Label& label) {
   std::size_t bytes = sizeof(Element) + values.size_bytes() + text(label.id).size();
   for (const Value value : values) bytes += text(value).size();
-  const std::size_t lines = (bytes + line_bytes - 1) / line_bytes;
+  const std::size_t lines = (bytes + cache_line - 1) / cache_line;
 
   void* block = nullptr;
   if (lines < spare_.size() && !spare_[lines].empty()) {
     block = spare_[lines].back();
     spare_[lines].pop_back();
     spare_lines_ -= lines;
+    if (!spare_[lines].empty()) static_cast<const Element*>(spare_[lines].back())->prefetch();
   } else {
-    block = ::operator new(lines* line_bytes);
+    block = ::operator new(lines* cache_line);
   }
 
   auto* element = new (block) Element;

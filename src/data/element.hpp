@@ -12,12 +12,20 @@
 
 namespace infuse::data {
 
+constexpr std::size_t cache_line = 64;
+
 /// A record in one block of memory: this header, its values, then their text. No text is interned, so memory follows
 /// the live records. Its values never change, so engines on any thread read them freely.
 class Element {
  public:
   [[nodiscard]] const Value* values() const { return reinterpret_cast<const Value*>(this + 1); }
   [[nodiscard]] Value* values() { return reinterpret_cast<Value*>(this + 1); }
+
+  /// Asks for its first few cache lines, ahead of their use.
+  void prefetch() const {
+    for (std::size_t line = 0; line < 4; ++line)
+      __builtin_prefetch(reinterpret_cast<const char*>(this) + line * cache_line);
+  }
 
   /// For each Record that shows it to the application. The last owner frees it.
   void share() const { owners_.fetch_add(1, std::memory_order_relaxed); }
@@ -52,8 +60,7 @@ class ElementStore {
   void recycle(Element* element);
 
  private:
-  static constexpr std::size_t line_bytes = 64;
-  static constexpr std::size_t max_spare_lines = (std::size_t{4} << 20) / line_bytes;
+  static constexpr std::size_t max_spare_lines = (std::size_t{4} << 20) / cache_line;
 
   std::array<std::vector<void*>, 16> spare_;  // by size in lines
   std::size_t spare_lines_ = 0;

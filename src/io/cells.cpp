@@ -50,15 +50,15 @@ void refuse_field(const FieldInfo& field, std::string_view problem) {
   throw BadRecord(field.name, fmt::format("field '{}': {}", field.name, problem));
 }
 
-Value CellParser::parse(std::string_view cell, const FieldInfo& field) {
-  if (field.type == Type::text) return field.optional && says_missing(cell, field.type) ? Value{} : Value{cell};
+Value CellParser::parse_any(std::string_view cell, const FieldInfo& field) {
+  if (field.type == Type::text) return says_missing(cell, field.type) ? Value{} : Value{cell};
   if (field.type == Type::integer) {
     if (const std::optional<std::int64_t> whole = parse_all<std::int64_t>(cell)) return *whole;
   } else if (field.type == Type::real && mark_ == '.') {
     if (const std::optional<double> real = parse_all<double>(cell); real && std::isfinite(*real)) return *real;
   }
   try {
-    return parse_unusual(trimmed(cell), field);
+    return parse_trimmed(trimmed(cell), field);
   } catch (const BadRecord& fault) {
     refuse_field(field, fault.what());
   }
@@ -73,7 +73,7 @@ Time CellParser::count_as_time(Value number, const FieldInfo& field) const {
   }
 }
 
-Value CellParser::parse_unusual(std::string_view cell, const FieldInfo& field) {
+Value CellParser::parse_trimmed(std::string_view cell, const FieldInfo& field) {
   if ((cell.empty() || !is_digit(cell.front())) && says_missing(cell, field.type)) {
     if (field.optional) return {};
     throw BadRecord("", fmt::format("the value is missing{}, and the field is not marked '?'",

@@ -6,6 +6,7 @@
 
 #include <infuse/rules.hpp>
 
+#include "io/numbers.hpp"
 #include "io/times.hpp"
 
 namespace infuse::io {
@@ -21,12 +22,19 @@ class CellParser {
   void expect_decimal_commas() { commas_likely_ = true; }
 
   /// A text points into the cell. Throws BadRecord, naming the field.
-  Value parse(std::string_view cell, const FieldInfo& field);
+  Value parse(std::string_view cell, const FieldInfo& field) {
+    if (field.type == Type::text && !field.optional) return cell;
+    if (field.type == Type::integer || (field.type == Type::real && mark_ == '.')) {
+      if (const Value number = parse_short_number(cell, field.type); !number.missing()) return number;
+    }
+    return parse_any(cell, field);
+  }
 
   [[nodiscard]] Time count_as_time(Value number, const FieldInfo& field) const;
 
  private:
-  Value parse_unusual(std::string_view cell, const FieldInfo& field);
+  Value parse_any(std::string_view cell, const FieldInfo& field);
+  Value parse_trimmed(std::string_view cell, const FieldInfo& field);
   std::string in_plain_notation(std::string_view number, Type type);
 
   TimeParser times_;

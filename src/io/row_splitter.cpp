@@ -1,8 +1,36 @@
 #include "io/row_splitter.hpp"
 
+#include <bit>
+#include <cstring>
+
 #include "io/text.hpp"
 
 namespace infuse::io {
+namespace {
+
+using Word = std::uint64_t;
+
+/// A bit for each of the first 64 bytes that is `wanted`. Cells are too short for a search of each to pay.
+Word positions_of(char wanted, std::string_view text) {
+  constexpr Word ones = 0x0101010101010101, low_bits = 0x7F * ones, gather = 0x0002040810204081;
+  const std::size_t size = std::min<std::size_t>(text.size(), 64);
+  Word positions = 0;
+  if (size < sizeof(Word) || std::endian::native != std::endian::little) {
+    for (std::size_t at = 0; at < size; ++at) positions |= Word{text[at] == wanted} << at;
+    return positions;
+  }
+  for (std::size_t next = 0; next < size; next += sizeof(Word)) {
+    const std::size_t at = std::min(next, size - sizeof(Word));  // the last word overlaps the one before
+    Word word = 0;
+    std::memcpy(&word, text.data() + at, sizeof word);
+    word ^= static_cast<unsigned char>(wanted) * ones;
+    const Word zero_bytes = ~(((word & low_bits) + low_bits) | word | low_bits);
+    positions |= (zero_bytes * gather >> 56) << at;
+  }
+  return positions;
+}
+
+}  // namespace
 
 void RowSplitter::start(std::string_view line) {
   cells_.clear();
@@ -14,11 +42,15 @@ void RowSplitter::start(std::string_view line) {
     only_blanks_ = true;
     return scan(line);
   }
-  for (std::size_t end = 0; (end = line.find(delimiter_)) != std::string_view::npos && cells_.size() < max_cells;) {
-    cells_.emplace_back(line.data(), end);
-    line.remove_prefix(end + 1);
+  std::size_t begin = 0;
+  for (std::size_t block = 0; block < line.size() && cells_.size() < max_cells; block += 64) {
+    for (Word ends = positions_of(delimiter_, line.substr(block)); ends != 0; ends &= ends - 1) {
+      const std::size_t end = block + static_cast<std::size_t>(std::countr_zero(ends));
+      cells_.emplace_back(line.data() + begin, end - begin);
+      begin = end + 1;
+    }
   }
-  cells_.push_back(line);
+  cells_.emplace_back(line.data() + begin, line.size() - begin);
 }
 
 void RowSplitter::resume(std::string_view line_end, std::string_view line) {

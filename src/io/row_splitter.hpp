@@ -23,7 +23,7 @@ class RowSplitter {
   void resume(std::string_view line_end, std::string_view line);
   [[nodiscard]] bool is_open() const { return state_ == State::quoted; }
 
-  /// They last as long as the line does, until the next `start`. There are more than `max_cells` only by one.
+  /// They last as long as the line does, until the next `start`. Splitting stops soon after `max_cells`.
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
 
   /// Something other than a delimiter followed a closing quote.

@@ -54,7 +54,7 @@ class HashIndex {
 
   [[nodiscard]] std::size_t bucket(std::uint64_t hash) const { return hash & (buckets_.lists() - 1); }
 
-  void grow() {
+  [[gnu::noinline]] void grow() {
     std::vector<Slot> slots;
     find_all([&slots](Slot slot) {
       slots.push_back(slot);

@@ -62,7 +62,11 @@ data::Work JoinEngine::check(std::span<const data::Change> changes, std::vector<
     doubtful_.emplace_back();
     if (changes.empty() || changes.front().step != 0) recheck_doubtful();
   }
-  for (; !changes.empty(); ++steps) check_step(take_step(changes));
+  for (; !changes.empty(); ++steps) {
+    constexpr std::size_t lookahead = 6;
+    if (changes.size() > lookahead) changes[lookahead].element->prefetch();
+    check_step(take_step(changes));
+  }
   return {steps, steps};
 }
 
@@ -139,8 +143,7 @@ void JoinEngine::block_changed(Feed& feed, const data::Change& change) {
 
 /// Whether another element has the same key as the one in the cursor.
 bool JoinEngine::key_is_shared(const Block& block, const Role& role, const Table& table) {
-  const std::optional<std::uint64_t> hash = hash_keys(block.key, cursor_.scope);
-  return hash && block.by_key->find(*hash, [&](Slot other, std::monostate) {
+  return block.by_key->find(hash_keys(block.key, cursor_.scope), [&](Slot other, std::monostate) {
     if (other == cursor_.slots[role.variable]) return false;
     spare_scope_.bound[role.variable] = table[other];
     return std::ranges::all_of(

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <variant>
@@ -25,9 +26,8 @@ class Lists {
   [[nodiscard]] const Payload& payload(Slot item) const { return items_[item].payload; }
   [[nodiscard]] bool contains(Slot item) const { return item < items_.size() && items_[item].previous != no_slot; }
 
-  void push(std::size_t list, Slot item, const Payload& payload = {}) {
-    if (list >= heads_.size()) heads_.resize(list + 1, no_slot);
-    if (item >= items_.size()) items_.resize(item + 1);
+  void push(std::size_t list, Slot item, Payload payload = {}) {
+    if (list >= heads_.size() || item >= items_.size()) make_room(list, item);
     const Slot second = std::exchange(heads_[list], item);
     items_[item] = {second, static_cast<Slot>(list) | is_head, payload};
     if (second != no_slot) items_[second].previous = item;
@@ -50,6 +50,11 @@ class Lists {
     Slot previous = no_slot;
     [[no_unique_address]] Payload payload;
   };
+
+  [[gnu::noinline]] void make_room(std::size_t list, Slot item) {
+    heads_.resize(std::max(heads_.size(), list + 1), no_slot);
+    items_.resize(std::max<std::size_t>(items_.size(), item + 1));
+  }
 
   std::vector<Slot> heads_;
   std::vector<Item> items_;

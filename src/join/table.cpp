@@ -13,16 +13,17 @@ Index::Index(const plan::IndexPlan& plan)
 }
 
 void Index::insert(Slot slot, const plan::Scope& scope) {
-  const std::optional<std::uint64_t> group = hash_keys(keys, scope);
-  if (!group) return;
+  const std::uint64_t group = hash_keys(keys, scope);
+  if (group == no_group) return;
   std::visit(
       [&]<typename Kind>(Kind& index) {
         if constexpr (std::is_same_v<Kind, HashIndex<>>) {
-          index.insert(slot, *group);
+          index.insert(slot, group);
         } else if constexpr (std::is_same_v<Kind, OrderedIndex>) {
-          if (const Value value = position.front()(scope); !value.missing()) index.insert(slot, *group, value);
+          if (const Value value = position.front()(scope); !value.missing()) index.insert(slot, group, value);
         } else {
-          if (const std::optional<data::Point> point = point_of(position, scope)) index.insert(slot, *group, *point);
+          if (const data::Point point = point_of(position, scope); !std::isnan(point.x))
+            index.insert(slot, group, point);
         }
       },
       slots);

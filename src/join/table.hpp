@@ -12,21 +12,25 @@
 
 namespace infuse::join {
 
-/// The hash of some terms, or nothing if one is missing, since it then equals nothing.
-inline std::optional<std::uint64_t> hash_keys(const std::vector<plan::Term>& keys, const plan::Scope& scope) {
+// These two mark "missing" in band, because GCC returns a std::optional through memory, and here that is felt.
+
+/// For keys of which one is missing, and which therefore equal nothing.
+constexpr std::uint64_t no_group = 0;
+
+inline std::uint64_t hash_keys(const std::vector<plan::Term>& keys, const plan::Scope& scope) {
   std::uint64_t hash = 0;
   for (const plan::Term& key : keys) {
     const Value value = key(scope);
-    if (value.missing()) return std::nullopt;
+    if (value.missing()) return no_group;
     hash = data::hash(hash, value);
   }
-  return hash;
+  return hash | std::uint64_t{1} << 63;
 }
 
-inline std::optional<data::Point> point_of(const std::vector<plan::Term>& coordinates, const plan::Scope& scope) {
+/// Its x is NaN if either coordinate is missing.
+inline data::Point point_of(const std::vector<plan::Term>& coordinates, const plan::Scope& scope) {
   const Value x = coordinates[0](scope), y = coordinates[1](scope);
-  if (x.missing() || y.missing()) return std::nullopt;
-  return data::Point{data::number(x), data::number(y)};
+  return {x.missing() || y.missing() ? std::numeric_limits<double>::quiet_NaN() : data::number(x), data::number(y)};
 }
 
 struct Index {
@@ -67,19 +71,19 @@ class Probe {
   /// Calls `visit(slot)` for each candidate until it returns true, and returns whether it did.
   template <typename Visit>
   bool find(const plan::Scope& scope, Visit&& visit) const {
-    const std::optional<std::uint64_t> group = hash_keys(keys_, scope);
-    if (!group) return false;
+    const std::uint64_t group = hash_keys(keys_, scope);
+    if (group == no_group) return false;
     if (const auto* hash = std::get_if<HashIndex<>>(&index_->slots)) {
-      return hash->find(*group, [&](Slot slot, std::monostate) { return visit(slot); });
+      return hash->find(group, [&](Slot slot, std::monostate) { return visit(slot); });
     }
     if (const auto* ordered = std::get_if<OrderedIndex>(&index_->slots)) {
       const std::optional<Range::End> lower = lower_.evaluate(scope, -1), upper = upper_.evaluate(scope, 1);
-      return lower && upper && ordered->find(*group, {*lower, *upper}, visit);
+      return lower && upper && ordered->find(group, {*lower, *upper}, visit);
     }
-    const std::optional<data::Point> centre = point_of(centre_, scope);
-    if (const auto* planar = std::get_if<PlanarIndex>(&index_->slots))
-      return centre && planar->find(*group, *centre, visit);
-    return centre && std::get<GreatCircleIndex>(index_->slots).find(*group, *centre, visit);
+    const data::Point centre = point_of(centre_, scope);
+    if (std::isnan(centre.x)) return false;
+    if (const auto* planar = std::get_if<PlanarIndex>(&index_->slots)) return planar->find(group, centre, visit);
+    return std::get<GreatCircleIndex>(index_->slots).find(group, centre, visit);
   }
 
  private:

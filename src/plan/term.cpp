@@ -24,17 +24,18 @@ Value unless_missing(Values... values) {
   return (values.missing() || ...) ? Value{} : Function(values...);
 }
 
-template <auto Function, std::size_t... Index>
+template <auto Function, typename Operand, std::size_t... Index>
 Compute apply(const Expr& expr, std::index_sequence<Index...>) {
-  return [terms = std::array{Term{expr.operands[Index]}...}](const Scope& scope) {
-    return unless_missing<Function>(terms[Index](scope)...);
+  return [operands = std::array{Operand{expr.operands[Index]}...}](const Scope& scope) {
+    return unless_missing<Function>(operands[Index](scope)...);
   };
 }
 
-/// The function of the expression's N operands.
+/// The function of the expression's N operands, which are mostly plain fields.
 template <std::size_t N, auto Function>
 Compute apply(const Expr& expr) {
-  return apply<Function>(expr, std::make_index_sequence<N>{});
+  constexpr std::make_index_sequence<N> each;
+  return has_only_fields(expr) ? apply<Function, FieldTerm>(expr, each) : apply<Function, Term>(expr, each);
 }
 
 Value add(Value a, Value b) {
@@ -140,7 +141,7 @@ Compute compile(const Expr& expr) {
 
 }  // namespace
 
-Term::Term(const Expr& expr) : variable_(expr.variable), field_(expr.index) {
+Term::Term(const Expr& expr) : field_(expr) {
   if (expr.op == Op::field) {
     form_ = Form::field;
   } else if (expr.op == Op::constant) {

@@ -15,13 +15,25 @@ using data::text;
 using language::Expr;
 using language::Op;
 
-/// A test of the two operands, which is unknown if either is missing.
-template <typename Function>
-Test binary(const Expr& expr, Function function) {
-  return [function, left = Term{expr.operands[0]}, right = Term{expr.operands[1]}](const Scope& scope) {
+template <typename Left, typename Right, typename Function>
+Test binary(Left left, Right right, Function function) {
+  return [function, left, right](const Scope& scope) {
     const Value a = left(scope), b = right(scope);
     return !a.missing() && !b.missing() && function(a, b);
   };
+}
+
+/// A test of the first two operands, which is unknown if either is missing.
+template <typename Function>
+Test binary(const Expr& expr, Function function) {
+  const Expr &left = expr.operands[0], &right = expr.operands[1];
+  if (left.op == Op::field && right.op == Op::field) return binary(FieldTerm{left}, FieldTerm{right}, function);
+  if (right.op != Op::constant || right.type == Type::text) return binary(Term{left}, Term{right}, function);
+
+  // An int beside a real is made a real, where that is exact, to spare each call the mixed comparison.
+  const bool as_real = left.type == Type::real && data::equal(right.value(), number(right.value()));
+  const auto constant = [value = as_real ? number(right.value()) : right.value()](const Scope&) { return value; };
+  return left.op == Op::field ? binary(FieldTerm{left}, constant, function) : binary(Term{left}, constant, function);
 }
 
 /// Each pair of types gets its own machine comparison, which one three-way result would hide from the compiler.

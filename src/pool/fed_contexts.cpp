@@ -33,7 +33,7 @@ FedContexts::FedContexts(const language::Program& program, const std::vector<std
 std::optional<Refusal> FedContexts::push(data::OwnedElement owned, bool timed) {
   data::Element* const element = owned.release();
   ledger_.stamp(*element);
-  if (!timed) element->time = ledger_.clock().value_or(Time::min());
+  if (!timed) element->time = ledger_.clock();
   if (timed && element->time > ledger_.clock()) {
     move_clock(element->time);
     mover_ = data::is_text(element->id) ? Value{mover_text_.assign(data::text(element->id))} : element->id;
@@ -42,7 +42,8 @@ std::optional<Refusal> FedContexts::push(data::OwnedElement owned, bool timed) {
   bound_for_.clear();
   scope_.bound[0] = element;
   routers_[static_cast<std::size_t>(element->record - program_.records.data())].route(scope_, bound_for_);
-  std::optional<Refusal> refusal = element->time < ledger_.clock() ? drop_missed(*element) : std::nullopt;
+  std::optional<Refusal> refusal;
+  if (element->time < ledger_.clock()) refusal = drop_missed(*element);
   if (!refusal && !ledger_.has_room_for(1) && grows_the_pool(*element))
     refusal = refuse_for_room(*element, *ledger_.max_live());
   if (!refusal) {
@@ -65,11 +66,11 @@ void FedContexts::drain() {
 }
 
 std::optional<Time> FedContexts::next_due() const {
-  return timers_.next() == Timers::never ? std::nullopt : std::optional{timers_.next()};
+  return timers_.next() == never ? std::nullopt : std::optional{timers_.next()};
 }
 
 void FedContexts::move_clock(Time time) {
-  while (timers_.next() <= time && timers_.next() != Timers::never) fall_due();
+  while (timers_.next() <= time && timers_.next() != never) fall_due();
   ledger_.set_clock(time);
 }
 
@@ -113,7 +114,7 @@ std::optional<Refusal> FedContexts::drop_missed(const data::Element& element) {
       mover_.missing() ? "the clock was advanced" : fmt::format("record {} moved the clock", to_string(mover_));
   return refuse(Refusal::Reason::too_late, label_of(element),
                 fmt::format("too late: its time is {}, and {} to {}", to_string(element.time), mover,
-                            to_string(*ledger_.clock())));
+                            to_string(ledger_.clock())));
 }
 
 /// Whether it would stay anywhere, and not evict an element from the last of its contexts.

@@ -36,7 +36,7 @@ class Ledger {
   [[nodiscard]] bool has_room_for(std::size_t more) const { return !max_live_ || live_ + more <= *max_live_; }
 
   /// The instant of the steps that follow.
-  [[nodiscard]] std::optional<Time> clock() const { return clock_; }
+  [[nodiscard]] Time clock() const { return clock_; }
   void set_clock(Time time) { clock_ = time; }
 
   void stamp(data::Element& element) { element.arrival = ++arrivals_; }
@@ -105,7 +105,7 @@ class Ledger {
   std::optional<std::size_t> max_live_;
   data::ElementStore& store_;
   StepLog& log_;
-  std::optional<Time> clock_;
+  Time clock_ = no_time;
   std::vector<std::pair<std::uint32_t, data::Slot>> vacated_;  // free from the next step on
   std::vector<data::Element*> retired_;
   std::uint64_t arrivals_ = 0;

@@ -16,21 +16,21 @@ Pool::Pool(const language::Program& program, const std::vector<std::uint32_t>& s
 
 void Pool::push(data::OwnedElement element, bool timed, std::size_t index) {
   const Time time = element->time;
-  if (timed && max_jump_ && newest_ && time - *newest_ > *max_jump_) {
+  if (timed && max_jump_ && newest_ != no_time && time - newest_ > *max_jump_) {
     return note(refuse(Refusal::Reason::too_far_ahead, label_of(*element),
                        fmt::format("too far ahead: its time is {}, more than {} after the newest so far, {}",
-                                   to_string(time), to_string(*max_jump_), to_string(*newest_))),
+                                   to_string(time), to_string(*max_jump_), to_string(newest_))),
                 index);
   }
   if (timed && time > newest_) newest_ = time;
   if (!is_behind()) return note(fed_.push(std::move(element), timed), index);
-  held_.emplace(timed ? time : *newest_, Held{index, std::move(element), timed, {}});
-  release_until(*newest_ - reorder_);
+  held_.emplace(timed ? time : newest_, Held{index, std::move(element), timed, {}});
+  release_until(newest_ - reorder_);
 }
 
 void Pool::change(std::span<Edit> group, std::size_t index) {
   if (!is_behind()) return note(managed_.apply(group), index);
-  held_.emplace(*newest_,
+  held_.emplace(newest_,
                 Held{index, nullptr, false, {std::move_iterator{group.begin()}, std::move_iterator{group.end()}}});
 }
 
@@ -39,12 +39,10 @@ void Pool::advance(Time time) {
   constexpr Time furthest{8 * syntax::max_duration};
   time = std::clamp(time, Time{-furthest.time_since_epoch()}, furthest);
   if (time > newest_) newest_ = time;
-  release_until(*newest_ - reorder_);
+  release_until(newest_ - reorder_);
 }
 
-void Pool::catch_up() {
-  if (newest_) release_until(*newest_);
-}
+void Pool::catch_up() { release_until(newest_); }
 
 void Pool::drain() {
   catch_up();
@@ -68,7 +66,7 @@ std::optional<Time> Pool::next_due() const {
   return due ? std::optional{*due + reorder_} : std::nullopt;
 }
 
-void Pool::note(std::optional<Refusal> refusal, std::size_t index) {
+void Pool::note(std::optional<Refusal>&& refusal, std::size_t index) {
   if (!refusal) return;
   refusal->index = index;
   refusals_.push_back(std::move(*refusal));

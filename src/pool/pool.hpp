@@ -41,7 +41,7 @@ class Pool {
 
   [[nodiscard]] bool is_behind() const { return reorder_ > Duration::zero() && ledger_.clock() < newest_; }
   void release_until(Time time);
-  void note(std::optional<Refusal> refusal, std::size_t index);
+  void note(std::optional<Refusal>&& refusal, std::size_t index);
 
   Ledger ledger_;
   FedContexts fed_;
@@ -49,7 +49,7 @@ class Pool {
   std::vector<Refusal>& refusals_;
   Duration reorder_;
   std::optional<Duration> max_jump_;
-  std::optional<Time> newest_;
+  Time newest_ = no_time;
   std::multimap<Time, Held> held_;
 };
 

@@ -10,6 +10,10 @@
 
 namespace infuse::pool {
 
+/// What the clock shows until something sets it. It is earlier than any time, which is how it must compare.
+constexpr Time no_time = Time::min();
+inline std::optional<Time> unless_unset(Time time) { return time == no_time ? std::nullopt : std::optional{time}; }
+
 /// The steps made since the engines last ran. Each change is filed for the engines that read its context, so that an
 /// engine pays for its own changes alone. Nothing is written while they read.
 class StepLog {
@@ -28,20 +32,24 @@ class StepLog {
   }
 
   void write(const data::Element* element, std::uint32_t context, data::Slot slot, bool enters) {
+    const auto step = static_cast<std::uint32_t>(instants_.size());
+    filed_ += readers_of_[context].size();
     for (const std::uint32_t reader : readers_of_[context]) {
       Inbox& inbox = inboxes_[reader];
-      if (!std::exchange(inbox.concerned, true)) concerned_.push_back(reader);
-      inbox.changes.push_back({element, static_cast<std::uint32_t>(instants_.size()), context, slot, enters});
-      ++filed_;
+      if (!inbox.concerned) [[unlikely]] {
+        inbox.concerned = true;
+        concerned_.push_back(reader);
+      }
+      inbox.changes.emplace_back() = {element, step, context, slot, enters};  // in place: copying a temporary stalls
     }
   }
 
-  void end_step(std::optional<Time> instant) { instants_.push_back(instant); }
+  void end_step(Time instant) { instants_.push_back(instant); }
 
   [[nodiscard]] std::size_t steps() const { return instants_.size(); }
   [[nodiscard]] std::uint64_t earlier_steps() const { return earlier_steps_; }
   [[nodiscard]] std::size_t filed() const { return filed_; }
-  [[nodiscard]] std::optional<Time> instant(std::uint32_t step) const { return instants_[step]; }
+  [[nodiscard]] std::optional<Time> instant(std::uint32_t step) const { return unless_unset(instants_[step]); }
   [[nodiscard]] std::span<const data::Change> changes_for(std::uint32_t reader) const {
     return inboxes_[reader].changes;
   }
@@ -69,7 +77,7 @@ class StepLog {
   std::vector<std::vector<std::uint32_t>> readers_of_;  // by context
   std::vector<Inbox> inboxes_;
   std::vector<std::uint32_t> concerned_;
-  std::vector<std::optional<Time>> instants_;
+  std::vector<Time> instants_;
   std::uint64_t earlier_steps_ = 0;
   std::size_t filed_ = 0;
 };

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -14,6 +13,8 @@
 #include "data/steps.hpp"
 
 namespace infuse::pool {
+
+constexpr Time never = Time::max();
 
 struct Timer {
   Time due;
@@ -27,57 +28,83 @@ struct Timer {
   }
 };
 
+/// Timers that were set in the order in which they fall due.
+class TimerQueue {
+ public:
+  explicit TimerQueue(Duration offset) : offset_(offset) {}
+
+  [[nodiscard]] Duration offset() const { return offset_; }
+  [[nodiscard]] Time next() const { return next_; }
+  [[nodiscard]] bool can_end_with(Time due) const { return timers_.empty() || timers_.back().due <= due; }
+
+  void push(const Timer& timer) {
+    timers_.emplace_back() = timer;
+    next_ = std::min(next_, timer.due);
+  }
+
+  Timer pop() {
+    const Timer timer = timers_[first_++];
+    if (2 * first_ >= timers_.size()) timers_.erase(timers_.begin(), timers_.begin() + std::exchange(first_, 0));
+    next_ = timers_.empty() ? never : timers_[first_].due;
+    // Its element was last touched a whole window ago.
+    if (first_ + lookahead < timers_.size()) __builtin_prefetch(timers_[first_ + lookahead].element);
+    return timer;
+  }
+
+ private:
+  static constexpr std::size_t lookahead = 4;
+
+  Duration offset_;
+  Time next_ = never;
+  std::vector<Timer> timers_;
+  std::uint32_t first_ = 0;
+};
+
 class Timers {
  public:
   using Queue = std::uint32_t;
-  static constexpr Time never = Time::max();
 
   Queue queue_for(Duration offset) {
-    auto queue = std::ranges::find(queues_, offset, &InOrder::offset);
-    if (queue == queues_.end()) queue = queues_.insert(queue, {offset});
+    auto queue = std::ranges::find(queues_, offset, &TimerQueue::offset);
+    if (queue == queues_.end()) queue = queues_.emplace(queue, offset);
     return static_cast<Queue>(queue - queues_.begin());
   }
 
   void set(Queue queue, const Timer& timer) {
-    std::deque<Timer>& timers = queues_[queue].timers;
-    if (!timers.empty() && timer.due < timers.back().due) return set_cancellable(timer);
-    timers.push_back(timer);
+    if (!queues_[queue].can_end_with(timer.due)) return set_cancellable(timer);
+    queues_[queue].push(timer);
     next_ = std::min(next_, timer.due);
   }
 
-  void set_cancellable(const Timer& timer) {
+  void set_cancellable(Timer timer) {
     others_.insert(timer);
     next_ = std::min(next_, timer.due);
   }
 
   void cancel(const Timer& timer) {
     others_.erase(timer);
-    next_ = others_.empty() ? never : others_.begin()->due;
-    for (const InOrder& queue : queues_) {
-      if (!queue.timers.empty()) next_ = std::min(next_, queue.timers.front().due);
-    }
+    find_next();
   }
 
   [[nodiscard]] Time next() const { return next_; }
 
   /// Removes all that are due at `next()`, and calls `take(timer)` for each, in no particular order.
   void take_next(const auto& take) {
-    const Time instant = std::exchange(next_, never);
-    for (auto& [offset, timers] : queues_) {
-      for (; !timers.empty() && timers.front().due == instant; timers.pop_front()) take(timers.front());
-      if (!timers.empty()) next_ = std::min(next_, timers.front().due);
+    for (TimerQueue& queue : queues_) {
+      while (queue.next() == next_) take(queue.pop());
     }
-    for (; !others_.empty() && others_.begin()->due == instant; others_.erase(others_.begin())) take(*others_.begin());
-    if (!others_.empty()) next_ = std::min(next_, others_.begin()->due);
+    while (!others_.empty() && others_.begin()->due == next_) take(others_.extract(others_.begin()).value());
+    find_next();
   }
 
  private:
-  struct InOrder {
-    Duration offset;
-    std::deque<Timer> timers;
-  };
+  void find_next() {
+    Time next = others_.empty() ? never : others_.begin()->due;
+    for (const TimerQueue& queue : queues_) next = std::min(next, queue.next());
+    next_ = next;
+  }
 
-  std::vector<InOrder> queues_;
+  std::vector<TimerQueue> queues_;
   std::set<Timer> others_;
   Time next_ = never;
 };
