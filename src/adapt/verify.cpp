@@ -39,9 +39,10 @@ std::vector<Diagnostic> run(const Model& model, const Options& options, Findings
   const Method method = options.method;
   if (method == Method::enumerative) {
     if (!can_enumerate(model)) {
-      throw LimitError(fmt::format("{} variables are too many for method 'enumerative' in a machine of this size; use "
-                                   "method 'local', which finds the same",
-                                   model.variables.size()));
+      throw LimitError(
+          fmt::format("{} variables are too many for method 'enumerative' in a machine of this size; use "
+                      "method 'local', which finds the same",
+                      model.variables.size()));
     }
     verify_enumerative(model, options, findings);
     if (model.assumptions.empty()) return {};
@@ -72,7 +73,8 @@ Ignore Ignore::parse(std::string_view text) {
   if (text.size() == kind.size() + 1) {
     throw std::invalid_argument(fmt::format("expected a state or a rule after '{}'", text));
   }
-  return {static_cast<Kind>(found - kind_names.begin()), std::string{text.substr(std::min(text.size(), kind.size() + 1))}};
+  return {static_cast<Kind>(found - kind_names.begin()),
+          std::string{text.substr(std::min(text.size(), kind.size() + 1))}};
 }
 
 Verdict verify(const Machine& machine, const Options& options) {

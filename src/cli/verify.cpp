@@ -36,9 +36,9 @@ adapt::Options options_of(const VerifyArguments& arguments) {
 }
 
 std::string summary(const adapt::Machine& machine, Method method, std::size_t findings) {
-  std::string text = fmt::format("{}: {} {} (method {}).\n", machine.name(),
-                                 findings == 0 ? "no" : std::to_string(findings),
-                                 findings == 1 ? "finding" : "findings", name_of(method));
+  std::string text =
+      fmt::format("{}: {} {} (method {}).\n", machine.name(), findings == 0 ? "no" : std::to_string(findings),
+                  findings == 1 ? "finding" : "findings", name_of(method));
   if (method != Method::reachable) text += "Invariants were not checked: they need --method reachable.\n";
   return text;
 }

@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
 """Has the brute-force oracle check every method's output, on its own cases and on generated models.
 
-    against_oracle.py INFUSE SHARED_DIR MODELS
+    against_oracle.py INFUSE SHARED_DIR [--cases] [--generated COUNT]
 
 The oracle is not part of this repository; without it, the exit status is 77.
 """
 
+import argparse
 import subprocess
 import sys
 import tempfile
@@ -40,14 +41,14 @@ def is_accepted(infuse: str, oracle: list[str], model: Path, method: str) -> boo
     return accepted
 
 
-def main(infuse: str, shared: Path, count: int) -> int:
+def main(infuse: str, shared: Path, with_cases: bool, count: int) -> int:
     script = shared / "tools/machines/oracle.py"
     if not script.exists():
         print(f"skipped: there is no {script}")
         return SKIPPED
     oracle = [sys.executable, "-B", str(script)]
     with tempfile.TemporaryDirectory() as directory:
-        cases = sorted((shared / "cases/machines").glob("*.machine"))
+        cases = sorted((shared / "cases/machines").glob("*.machine")) if with_cases else []
         models = [*cases, *generated(oracle, count, Path(directory))]
         results = [is_accepted(infuse, oracle, model, method) for model in models for method in METHODS]
     print(f"{sum(results)} of {len(results)} runs accepted, on {len(cases)} cases and {count} generated models")
@@ -55,4 +56,10 @@ def main(infuse: str, shared: Path, count: int) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3])))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("infuse")
+    parser.add_argument("shared", type=Path)
+    parser.add_argument("--cases", action="store_true")
+    parser.add_argument("--generated", type=int, default=0)
+    arguments = parser.parse_args()
+    sys.exit(main(arguments.infuse, arguments.shared, arguments.cases, arguments.generated))

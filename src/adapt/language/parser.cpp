@@ -21,9 +21,9 @@ using x3::_val;
 
 constexpr std::array<std::string_view, 6> declaration_words{"sensor",    "setting", "assume",
                                                             "initially", "state",   "rule"};
-constexpr std::array<std::string_view, 13> other_words{"machine", "every", "initial", "invariant", "when",
-                                                       "priority", "do",   "not",     "and",       "or",
-                                                       "implies", "true",  "false"};
+constexpr std::array<std::string_view, 13> other_words{"machine",  "every", "initial", "invariant", "when",
+                                                       "priority", "do",    "not",     "and",       "or",
+                                                       "implies",  "true",  "false"};
 constexpr std::size_t max_digits = 9;
 
 bool opens_declaration(Token word) { return std::ranges::count(declaration_words, word) != 0; }

@@ -19,12 +19,12 @@ concept Algebra = requires(A& algebra, const typename A::Set& set, Id id, const 
   { A::is_empty(set) } -> std::same_as<bool>;
   algebra.constant(true);
   algebra.variable(id);
-  algebra.valid_in(id);                      // the assumptions, as far as they bear on a state
-  algebra.variables_in(id);                  // those that the state's sets can depend on
-  algebra.entangled_with(id, id);            // see hazards.hpp
-  algebra.given(set, literals);              // the assignments that are in the set once the literals are applied
-  algebra.exists(set, ids);                  // those that are in it for some values of these variables
-  algebra.nearest(set, Assignment{});        // a member that keeps what it can of an assignment
+  algebra.valid_in(id);                // the assumptions, as far as they bear on a state
+  algebra.variables_in(id);            // those that the state's sets can depend on
+  algebra.entangled_with(id, id);      // see hazards.hpp
+  algebra.given(set, literals);        // the assignments that are in the set once the literals are applied
+  algebra.exists(set, ids);            // those that are in it for some values of these variables
+  algebra.nearest(set, Assignment{});  // a member that keeps what it can of an assignment
   { algebra.example(set) } -> std::same_as<Assignment>;
   { algebra.count(set) } -> std::convertible_to<std::string>;
 };

@@ -81,7 +81,8 @@ class FiringGraph {
 
 bool can_enumerate(const Model& model) {
   const std::size_t rows = model.states.size() + model.transitions.size();
-  return model.variables.size() <= max_cells_log2 && rows <= std::size_t{1} << (max_cells_log2 - model.variables.size());
+  return model.variables.size() <= max_cells_log2 && rows <= std::size_t{1}
+                                                                 << (max_cells_log2 - model.variables.size());
 }
 
 void verify_enumerative(const Model& model, const Options& options, Findings& findings) {

@@ -52,7 +52,8 @@ Ids awaited(const A& algebra, const Readings& readings, Id first, const typename
     if (sensor == first) continue;
     const auto one_report_away = algebra.exists(outcome, variables) - outcome;
     if (A::is_empty(one_report_away)) continue;
-    if (!A::is_empty(one_report_away & algebra.exists(early, readings.except(first, sensor)))) sensors.push_back(sensor);
+    if (!A::is_empty(one_report_away & algebra.exists(early, readings.except(first, sensor))))
+      sensors.push_back(sensor);
   }
   return sensors;
 }

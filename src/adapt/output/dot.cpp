@@ -1,4 +1,5 @@
-// Draws a machine with Graphviz. Names have no character that needs escaping, but may be its keywords, so all are quoted.
+// Draws a machine with Graphviz. Names have no character that needs escaping, but may be its keywords, so all are
+// quoted.
 #include <fmt/format.h>
 
 #include <map>
@@ -11,7 +12,9 @@ namespace {
 
 using Kinds = std::set<Kind>;
 
-bool is_absence(Kind kind) { return kind == Kind::dead_rule || kind == Kind::dead_state || kind == Kind::unreachable_state; }
+bool is_absence(Kind kind) {
+  return kind == Kind::dead_rule || kind == Kind::dead_state || kind == Kind::unreachable_state;
+}
 
 /// Races and hazards may be intended; what else has an example is an error.
 bool is_timing(Kind kind) { return kind == Kind::race || kind >= Kind::hold_hazard; }
@@ -53,8 +56,9 @@ std::string to_dot(const Machine& machine, std::span<const Finding> findings) {
   for (const auto [id, source, target] : model.transitions) {
     const Rule& rule = model.rules[id];
     const std::string& from = model.states[source].name;
-    text += fmt::format("  \"{}\" -> \"{}\" [{}];\n", from, model.states[target].name,
-                        attributes(fmt::format("{} ({})", rule.name, rule.priority), marks[{from, rule.name}], "dashed"));
+    text +=
+        fmt::format("  \"{}\" -> \"{}\" [{}];\n", from, model.states[target].name,
+                    attributes(fmt::format("{} ({})", rule.name, rule.priority), marks[{from, rule.name}], "dashed"));
   }
   return text += "}\n";
 }

@@ -62,7 +62,8 @@ class Exporter {
   void add_state(Id state) {
     add_problem("reach-" + states_[state], "No plan means that the state is unreachable.", in(state));
     if (const auto& invariant = model_.states[state].invariant) {
-      add_fault(Kind::invariant_violation, states_[state], all_of({in(state), "(stable)", variables_.is(false, *invariant)}));
+      add_fault(Kind::invariant_violation, states_[state],
+                all_of({in(state), "(stable)", variables_.is(false, *invariant)}));
     }
     auto ranks = model_.ranks(state);
     if (ranks.empty()) ranks.emplace_back();
@@ -150,7 +151,8 @@ class Exporter {
 
   void add_problem(const std::string& name, std::string_view meaning, const Condition& goal) {
     std::string start = in(model_.initial_state) + ' ' + rank(0);
-    for (const Id variable : model_.initial_assignment.true_variables()) start += ' ' + variables_.literal({variable, true});
+    for (const Id variable : model_.initial_assignment.true_variables())
+      start += ' ' + variables_.literal({variable, true});
     files_.push_back({name + ".pddl",
                       counted(fmt::format("; {}\n(define (problem {})\n  (:domain {})\n  (:init {})\n  (:goal {}))\n",
                                           meaning, name, name_, start, goal))});

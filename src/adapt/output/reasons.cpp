@@ -33,9 +33,8 @@ const Assumption* Reasons::fire(Id rule) {
   assignment_.apply(action);
   for (const Literal& literal : action) written_.insert(literal.variable);
   const auto& assumptions = model_.assumptions;
-  const auto broken = std::ranges::find_if_not(assumptions, [this](const Assumption& assumption) {
-    return assumption.formula.holds(assignment_);
-  });
+  const auto broken = std::ranges::find_if_not(
+      assumptions, [this](const Assumption& assumption) { return assumption.formula.holds(assignment_); });
   if (broken != assumptions.end()) {
     decide(broken->formula);
     return &*broken;

@@ -33,8 +33,8 @@ class Writer {
 
   std::string text() && {
     const auto [sentence, remedy] = explain();
-    std::string text = fmt::format("{}:{}: {}: {}\n", syntax::printable(model_.file), finding_.line,
-                                   name_of(finding_.kind), sentence);
+    std::string text =
+        fmt::format("{}:{}: {}: {}\n", syntax::printable(model_.file), finding_.line, name_of(finding_.kind), sentence);
     const auto line = [&](std::string_view label, const std::string& value) {
       text += fmt::format("  {:<8}{}\n", label, value);
     };
@@ -121,10 +121,10 @@ class Writer {
                                             hazard.awaits.size() == 1 ? "has reported" : "have reported");
     return {fmt::format("in {}, {} fires on a report from {}, but {} once {}", finding_.state, rule(0).name,
                         hazard.sensor, due, awaited),
-            hazard.delay ? fmt::format("hold {} back for {} after {} reports", rule(0).name, spelt(*hazard.delay),
-                                       hazard.sensor)
-                         : fmt::format("hold {} back until {}; declare periods with 'every' to learn how long",
-                                       rule(0).name, awaited)};
+            hazard.delay
+                ? fmt::format("hold {} back for {} after {} reports", rule(0).name, spelt(*hazard.delay), hazard.sensor)
+                : fmt::format("hold {} back until {}; declare periods with 'every' to learn how long", rule(0).name,
+                              awaited)};
   }
 
   [[nodiscard]] Id rule_id(std::size_t index) const {
@@ -155,7 +155,8 @@ class Writer {
 
   static std::string steps(const std::vector<Step>& trace) {
     std::string text;
-    for (const Step& step : trace) text += fmt::format("{}{} {}", text.empty() ? "" : ", ", name_of(step.verb), step.name);
+    for (const Step& step : trace)
+      text += fmt::format("{}{} {}", text.empty() ? "" : ", ", name_of(step.verb), step.name);
     return text.empty() ? "none; this is the start" : text;
   }
 
@@ -168,6 +169,8 @@ class Writer {
 
 }  // namespace
 
-std::string to_text(const Machine& machine, const Finding& finding) { return Writer{model_of(machine), finding}.text(); }
+std::string to_text(const Machine& machine, const Finding& finding) {
+  return Writer{model_of(machine), finding}.text();
+}
 
 }  // namespace infuse::adapt

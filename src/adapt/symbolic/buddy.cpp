@@ -63,7 +63,9 @@ Buddy::~Buddy() {
 
 Diagram::Diagram(const bdd& set) {
   list_index.resize(static_cast<std::size_t>(bdd_getallocnum()));
-  const auto index_of = [](const bdd& node) -> std::uint32_t& { return list_index[static_cast<std::size_t>(node.id())]; };
+  const auto index_of = [](const bdd& node) -> std::uint32_t& {
+    return list_index[static_cast<std::size_t>(node.id())];
+  };
   const auto is_listed = [&](const bdd& node) { return is_empty(node) || index_of(node) != 0; };
 
   constexpr std::size_t usual_size = 64;

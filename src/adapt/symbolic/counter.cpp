@@ -40,8 +40,8 @@ Counter::Share Counter::share_of(const Diagram& diagram) {
     const Share& low = shares[node.low];
     const Share& high = shares[node.high];
     const std::size_t common = std::max(low.halvings, high.halvings);
-    shares.push_back({(low.numerator << (common - low.halvings)) + (high.numerator << (common - high.halvings)),
-                      common + 1});
+    shares.push_back(
+        {(low.numerator << (common - low.halvings)) + (high.numerator << (common - high.halvings)), common + 1});
   }
   return shares[diagram.root];
 }

@@ -23,7 +23,8 @@ class Counter {
   std::string count(const bdd& set);
 
  private:
-  using Natural = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>, boost::multiprecision::et_off>;
+  using Natural =
+      boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>, boost::multiprecision::et_off>;
 
   struct Share {
     Natural numerator;

@@ -100,7 +100,8 @@ class Demands {
     for (const Id variable : variables) {
       for (const std::size_t reader : uses_[variable].readers) by_reader[reader].push_back(variable);
     }
-    for (const auto& [reader, read] : by_reader) firings_[reader].guard = encoding_.exists(firings_[reader].guard, read);
+    for (const auto& [reader, read] : by_reader)
+      firings_[reader].guard = encoding_.exists(firings_[reader].guard, read);
   }
 
   /// Forgets the suspects that the conflict survives without. Most are innocent, so they are tried by halves.
