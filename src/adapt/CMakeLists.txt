@@ -18,6 +18,7 @@ infuse_add_library(infuse_adapt adapt
   output/text.cpp
   symbolic/buddy.cpp
   symbolic/counter.cpp
+  symbolic/demands.cpp
   symbolic/encoding.cpp
   symbolic/environment.cpp
   symbolic/layout.cpp

@@ -7,6 +7,7 @@
 
 #include "adapt/methods/methods.hpp"
 #include "adapt/symbolic/environment.hpp"
+#include "adapt/symbolic/loops.hpp"
 #include "syntax/suggest.hpp"
 #include "syntax/utf8.hpp"
 
@@ -83,6 +84,13 @@ Verdict verify(const Machine& machine, const Options& options) {
   try {
     std::vector<Diagnostic> warnings = run(model, options, findings);
     return {std::move(findings).sorted(), std::move(warnings)};
+  } catch (const CycleOutOfNodes& search) {
+    const bool can_switch = options.method != Method::reachable && can_enumerate(model);
+    throw LimitError(fmt::format(
+        "the search for a cycle through {} needs more than the budget of {} diagram nodes; {}, or raise the budget",
+        model.rule_of(search.transition).name, options.max_nodes,
+        can_switch ? "use method 'enumerative', which finds the same"
+                   : "ignore the kind 'cycle', whose rules all show as races too"));
   } catch (const OutOfNodes&) {
     throw LimitError(fmt::format("method '{}' needs more than the budget of {} diagram nodes; {}",
                                  name_of(options.method), options.max_nodes, advice_after(options.method, model)));

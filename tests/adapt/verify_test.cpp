@@ -268,3 +268,29 @@ TEST_CASE("a sensor variable that can never change gets a warning") {
   CHECK(warnings_of(equivalent) == Lines{"set 'a'", "set 'b'"});
   CHECK(warnings_of(equivalent + "initially a and b").empty());
 }
+
+TEST_CASE("cycles are exact where they are long and rare") {
+  for (std::uint32_t seed = 0; seed < 4; ++seed) {
+    INFO("seed " << seed);
+    const Machine machine = random({40, 120, 11}, seed, random_machine::every_extra(2, 0, seed % 2));
+    CHECK(found(machine, Kind::cycle) == found(machine, Kind::cycle, {Method::enumerative}));
+  }
+}
+
+TEST_CASE("a search for cycles that outgrows the budget says how to do without it") {
+  const Machine machine = random({100, 300, 30}, 1, random_machine::every_extra(2, 0, 0));
+  CHECK_THROWS_WITH(verify(machine, {.max_nodes = 40'000}), says("ignore the kind 'cycle'"));
+  CHECK_NOTHROW(verify(machine, {.ignore = {{Kind::cycle}}, .max_nodes = 40'000}));
+}
+
+TEST_CASE("variables that are read together stay together, wherever they first appear") {
+  MachineBuilder builder{"Pairs"};
+  std::string any = "false";
+  for (std::uint32_t i = 0; i < 40; ++i) {
+    builder.setting(fmt::format("a{}", i)).setting(fmt::format("b{}", i));
+    builder.rule({fmt::format("R{}", i), {"T"}, "U", fmt::format("a{0} and b{0}", i), i});
+    any += fmt::format(" or a{}", i);
+  }
+  builder.state({"S", true}).state({"T"}).state({"U"}).rule({"Any", {"S"}, "T", any});
+  CHECK(found(builder.build(), Kind::race, {.max_nodes = 50'000}).size() == 40);
+}

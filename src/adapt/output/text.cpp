@@ -142,7 +142,7 @@ class Writer {
   [[nodiscard]] std::string values(const Assignment& assignment, const Ids& variables) const {
     std::vector<std::string> literals;
     for (const auto [variable, value] : assignment.values_of(variables)) {
-      literals.push_back((value ? "" : "not ") + model_.variables[variable].name);
+      literals.push_back(fmt::format("{}{}", value ? "" : "not ", model_.variables[variable].name));
     }
     return literals.empty() ? "always" : fmt::format("{}", fmt::join(literals, " and "));
   }

@@ -16,6 +16,7 @@ constexpr int least_table_size = 1 << 8;
 constexpr int largest_budget = 1 << 28;  // BuDDy doubles its size in an int
 constexpr int nodes_per_cache_entry = 4;
 constexpr int least_free_percent = 50;
+constexpr std::int64_t budgets_of_effort = 4;
 
 std::mutex buddy_mutex;
 int node_budget = 0;                    // guarded by buddy_mutex
@@ -30,6 +31,12 @@ void on_error(int code) {
 
 void on_collection(int starting, bddGbcStat* table) {
   if (starting == 0 && table->nodes - table->freenodes > node_budget) throw OutOfNodes{};
+}
+
+std::int64_t nodes_made() {
+  bddStat statistics{};
+  bdd_stats(&statistics);
+  return statistics.produced;
 }
 
 }  // namespace
@@ -59,6 +66,12 @@ Buddy::Buddy(int variables, std::size_t max_nodes) : turn_(buddy_mutex) {
 Buddy::~Buddy() {
   bdd_done();
   list_index = std::vector<std::uint32_t>{};
+}
+
+Effort::Effort() : limit_(nodes_made() + budgets_of_effort * node_budget) {}
+
+void Effort::check() const {
+  if (nodes_made() > limit_) throw OutOfNodes{};
 }
 
 Diagram::Diagram(const bdd& set) {

@@ -26,6 +26,17 @@ class Buddy {
   std::scoped_lock<std::mutex> turn_;
 };
 
+/// Bounds a search that could churn for hours without ever having many nodes in use at once.
+class Effort {
+ public:
+  Effort();
+  /// Throws OutOfNodes once several budgets' worth of nodes have been made since the construction.
+  void check() const;
+
+ private:
+  std::int64_t limit_;
+};
+
 inline bool is_empty(const bdd& set) { return set.id() == 0; }
 inline bool is_constant(const bdd& set) { return set.id() <= 1; }
 

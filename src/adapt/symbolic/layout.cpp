@@ -1,6 +1,7 @@
 #include "adapt/symbolic/layout.hpp"
 
 #include <algorithm>
+#include <list>
 
 namespace infuse::adapt {
 namespace {
@@ -36,20 +37,48 @@ std::vector<Group> find_groups(const Model& model) {
   return groups;
 }
 
-Ids in_order_of_mention(const Model& model) {
-  Ids variables;
+/// An order of the variables that stand for their groups, and of those that have none.
+class Interleaving {
+ public:
+  explicit Interleaving(const Layout& layout) : layout_(layout), places_(layout.group_of.size()) {}
+
+  /// Puts each new variable right after the one mentioned before it, or else just ahead of the first that has a place.
+  void add(Ids mentions) {
+    for (Id& variable : mentions) {
+      if (const auto group = layout_.group_of[variable]) variable = layout_.groups[*group].variables.front();
+    }
+    const auto placed = std::ranges::find_if(mentions, [this](Id variable) { return places_[variable].has_value(); });
+    auto next = placed == mentions.end() ? order_.end() : *places_[*placed];
+    for (const Id variable : mentions) {
+      if (!places_[variable]) places_[variable] = order_.insert(next, variable);
+      next = std::next(*places_[variable]);
+    }
+  }
+
+  [[nodiscard]] const std::list<Id>& order() const { return order_; }
+
+ private:
+  const Layout& layout_;
+  std::list<Id> order_;
+  std::vector<std::optional<std::list<Id>::iterator>> places_;
+};
+
+void add_formulas(const Model& model, Interleaving& interleaving) {
   std::vector<bool> seen(model.rules.size());
   for (Id state = 0; state < model.states.size(); ++state) {
     for (const Id exit : model.states[state].exits) {
       if (seen[model.transitions[exit].rule]) continue;
       seen[model.transitions[exit].rule] = true;
-      model.rule_of(exit).condition.mentions(variables);
-      for (const Literal& literal : model.rule_of(exit).action) variables.push_back(literal.variable);
+      Ids mentions;
+      model.rule_of(exit).condition.mentions(mentions);
+      for (const Literal& literal : model.rule_of(exit).action) mentions.push_back(literal.variable);
+      interleaving.add(std::move(mentions));
     }
-    if (const auto& invariant = model.states[state].invariant) invariant->mentions(variables);
+    Ids mentions;
+    if (const auto& invariant = model.states[state].invariant) invariant->mentions(mentions);
+    interleaving.add(std::move(mentions));
   }
-  std::ranges::copy(model.all_variables(), std::back_inserter(variables));
-  return variables;
+  for (const Id variable : model.all_variables()) interleaving.add({variable});
 }
 
 }  // namespace
@@ -58,13 +87,14 @@ Layout::Layout(const Model& model, int first_level)
     : groups(find_groups(model)),
       group_of(model.variables.size()),
       written(model.written()),
-      level_of(model.variables.size(), -1),
+      level_of(model.variables.size()),
       variable_at(static_cast<std::size_t>(first_level)) {
   for (Id group = 0; group < groups.size(); ++group) {
     for (const Id variable : groups[group].variables) group_of[variable] = group;
   }
-  for (const Id next : in_order_of_mention(model)) {
-    if (level_of[next] >= 0) continue;
+  Interleaving interleaving{*this};
+  add_formulas(model, interleaving);
+  for (const Id next : interleaving.order()) {
     for (const Id variable : group_of[next] ? groups[*group_of[next]].variables : Ids{next}) {
       level_of[variable] = static_cast<int>(variable_at.size());
       variable_at.insert(variable_at.end(), written[variable] ? 2 : 1, variable);

@@ -1,6 +1,6 @@
 // The order of the variables in the diagrams, on which their size depends.
 //
-// Variables are placed as the rules first mention them, state by state, so that those of one condition are close.
+// The rules are read state by state, and a new variable is placed beside those that it is mentioned with.
 // Variables that assumptions link form a *group*, which is placed in one piece: groups are independent of each other,
 // and the diagram of all the assumptions is then only the sum of theirs.
 #pragma once

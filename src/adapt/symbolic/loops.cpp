@@ -1,131 +1,24 @@
 #include "adapt/symbolic/loops.hpp"
 
 #include <algorithm>
-#include <map>
-#include <span>
 
 #include "adapt/methods/components.hpp"
+#include "adapt/symbolic/demands.hpp"
 #include "adapt/symbolic/sketch.hpp"
 
 namespace infuse::adapt {
 namespace {
 
-/// What a sequence of firings demands of the assignment that it starts from and returns to (steps 2 and 3).
-class Demands {
- public:
-  Demands(const Model& model, const Encoding& encoding, const Ids& loop, const std::vector<const Guard*>& guards)
-      : encoding_(encoding), firings_(loop.size()) {
-    std::map<Id, bool> written;
-    for (std::size_t i = 0; i < loop.size(); ++i) {
-      firings_[i].guard = guards[i]->set;
-      for (const Id variable : guards[i]->support) {
-        uses_[variable].readers.push_back(i);
-        if (written.contains(variable)) firings_[i].written_before.push_back({variable, written[variable]});
-      }
-      for (const auto [variable, value] : model.rule_of(loop[i]).action) written[variable] = value;
-    }
-    for (const auto& [variable, value] : written) uses_[variable].last_written = value;
-    for (const auto& [variable, use] : uses_) {
-      if (!use.readers.empty()) firings_[use.readers.back()].last_read.push_back(variable);
-    }
-  }
-
-  /// An origin that meets them all, if there is one.
-  [[nodiscard]] std::optional<Assignment> origin() const {
-    const std::vector<bdd> stages = meet();
-    if (stages.empty()) return std::nullopt;
-    Assignment origin = encoding_.example(bddtrue);
-    origin.apply(closing());
-    // Going backwards, a variable is chosen at the last firing that reads it, and then held.
-    for (std::size_t i = stages.size(); i-- > 0;) {
-      const Ids& chosen = firings_[i].last_read;
-      Ids fixed = encoding_.support(stages[i]);
-      std::erase_if(fixed, [&](Id variable) { return has(chosen, variable); });
-      origin = encoding_.nearest(encoding_.given(stages[i], origin.values_of(fixed)), origin);
-    }
-    return origin;
-  }
-
-  /// When there is no origin: variables that, with those already tracked, are enough to show it.
-  Ids conflict(const Ids& tracked) && {
-    Ids suspects;
-    Ids harmless;
-    for (const auto& [variable, use] : uses_) {
-      if (has(tracked, variable)) continue;
-      (use.readers.size() + (use.last_written ? 1 : 0) > 1 ? suspects : harmless).push_back(variable);
-    }
-    forget(harmless);
-    Ids needed;
-    narrow(suspects, needed);
-    return needed;
-  }
-
- private:
-  struct Firing {
-    bdd guard;
-    Literals written_before;  // the values that it reads from earlier actions, and so not from the origin
-    Ids last_read;            // the variables that no later firing reads
-  };
-
-  struct Use {
-    std::vector<std::size_t> readers;
-    std::optional<bool> last_written;
-  };
-
-  /// The loop closes only if the origin has the values that were written last.
-  [[nodiscard]] Literals closing() const {
-    Literals literals;
-    for (const auto& [variable, use] : uses_) {
-      if (use.last_written) literals.push_back({variable, *use.last_written});
-    }
-    return literals;
-  }
-
-  /// The demands up to each firing, without the variables that are done with; or nothing if they cannot be met.
-  /// Their plain conjunction would multiply the sizes of guards that have nothing to do with each other.
-  [[nodiscard]] std::vector<bdd> meet() const {
-    const bdd closed = encoding_.cube(closing());
-    std::vector<bdd> stages;
-    bdd carried = bddtrue;
-    for (const Firing& firing : firings_) {
-      stages.push_back(carried & bdd_restrict(encoding_.given(firing.guard, firing.written_before), closed));
-      if (is_empty(stages.back())) return {};
-      carried = encoding_.exists(stages.back(), firing.last_read);
-    }
-    return stages;
-  }
-
-  void forget(std::span<const Id> variables) {
-    std::map<std::size_t, Ids> by_reader;
-    for (const Id variable : variables) {
-      for (const std::size_t reader : uses_[variable].readers) by_reader[reader].push_back(variable);
-    }
-    for (const auto& [reader, read] : by_reader)
-      firings_[reader].guard = encoding_.exists(firings_[reader].guard, read);
-  }
-
-  /// Forgets the suspects that the conflict survives without. Most are innocent, so they are tried by halves.
-  void narrow(std::span<const Id> suspects, Ids& needed) {
-    std::vector<bdd> before;
-    before.reserve(firings_.size());
-    for (const Firing& firing : firings_) before.push_back(firing.guard);
-    forget(suspects);
-    if (meet().empty()) return;
-    for (std::size_t i = 0; i < before.size(); ++i) firings_[i].guard = before[i];
-    if (suspects.size() == 1) return needed.push_back(suspects.front());
-    narrow(suspects.first(suspects.size() / 2), needed);
-    narrow(suspects.subspan(suspects.size() / 2), needed);
-  }
-
-  const Encoding& encoding_;
-  std::vector<Firing> firings_;
-  std::map<Id, Use> uses_;
-};
+constexpr std::size_t most_tracked_when_easy = 8;
+constexpr Id most_variables_to_discard = 20;  // that takes diagrams over all of them
 
 }  // namespace
 
 LoopSearch::LoopSearch(const Model& model, const Encoding& encoding, const std::vector<bdd>& leads)
-    : model_(model), encoding_(encoding), guards_(leads.size()) {
+    : model_(model),
+      encoding_(encoding),
+      guards_(leads.size()),
+      may_discard_(model.variables.size() <= most_variables_to_discard) {
   const Ids components = strong_components(
       model.states.size(), [&](Id state) { return model.states[state].exits.size(); },
       [&](Id state, Id edge) {
@@ -138,19 +31,50 @@ LoopSearch::LoopSearch(const Model& model, const Encoding& encoding, const std::
   }
 }
 
-std::optional<Loop> LoopSearch::find(Id first, const bdd& origins) const {
-  if (is_empty(guards_[first].set) || is_empty(origins)) return std::nullopt;
-  const Guard start{origins, encoding_.support(origins)};
-  Ids tracked;
-  while (auto loop = sketch_loop(model_, encoding_, guards_, tracked, first, start)) {
-    std::vector<const Guard*> guards{&start};
-    for (const Id transition : std::span{*loop}.subspan(1)) guards.push_back(&guards_[transition]);
-    Demands demands{model_, encoding_, *loop, guards};
-    if (auto origin = demands.origin()) return Loop{std::move(*origin), std::move(*loop)};
+std::optional<Loop> LoopSearch::find(Id first, const bdd& origins) try {
+  return refine(first, origins & guards_[first].set);
+} catch (const OutOfNodes&) {
+  throw CycleOutOfNodes{first};
+}
+
+std::optional<Loop> LoopSearch::refine(Id first, const bdd& origins) {
+  if (is_empty(origins)) return std::nullopt;
+  const LoopQuestion question{model_, encoding_, guards_, first, {origins, encoding_.support(origins)}};
+  for (Ids tracked;; make_set(tracked)) {
+    if (may_discard_ && tracked.size() > most_tracked_when_easy) {
+      discard_transients();
+      return find(first, origins);
+    }
+    const std::optional<Ids> sketched = Sketch{question, tracked}.loop();
+    if (!sketched) return std::nullopt;
+    Demands demands{question, *sketched};
+    if (const auto origin = demands.origin()) return Loop{*origin, *sketched};
     std::ranges::copy(std::move(demands).conflict(tracked), std::back_inserter(tracked));
-    make_set(tracked);
   }
-  return std::nullopt;
+}
+
+void LoopSearch::discard_transients() {
+  may_discard_ = false;
+  const Effort effort;
+  for (bool shrunk = true; shrunk;) {
+    shrunk = false;
+    for (Id id = 0; id < model_.states.size(); ++id) {
+      effort.check();
+      const State& state = model_.states[id];
+      bdd entered;
+      bdd left;
+      for (const Id entry : state.entries) entered |= encoding_.after(guards_[entry].set, model_.rule_of(entry).action);
+      for (const Id exit : state.exits) left |= guards_[exit].set;
+      const auto narrow = [&](Id transition, const bdd& bound) {
+        const bdd narrowed = guards_[transition].set & bound;
+        shrunk |= static_cast<bool>(narrowed != guards_[transition].set);
+        guards_[transition].set = narrowed;
+      };
+      for (const Id exit : state.exits) narrow(exit, entered);
+      for (const Id entry : state.entries) narrow(entry, encoding_.given(left, model_.rule_of(entry).action));
+    }
+  }
+  for (Guard& guard : guards_) guard.support = encoding_.support(guard.set);
 }
 
 void check_cycles(const Model& model, const Encoding& encoding, const std::vector<bdd>& leads, Findings& findings) {

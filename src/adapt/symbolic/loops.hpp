@@ -9,7 +9,9 @@
 //   3. If they contradict each other, track a least set of variables that shows it, and start again.
 //
 // Each round tracks more, so the search ends, and it is exact. The question is PSPACE-complete, but a round or two
-// over the neighbourhood of one rule is the usual cost.
+// over the neighbourhood of one rule is the usual cost. The hard case is a machine with many states
+// and few variables, where loops are long and rare. There it pays to discard, once, every configuration that firings
+// cannot both come from and go on from for ever.
 #pragma once
 
 #include <optional>
@@ -31,21 +33,40 @@ struct Guard {
   Ids support;
 };
 
+/// Is there a loop that starts with the transition `first`, from one of `origins`?
+struct LoopQuestion {
+  const Model& model;
+  const Encoding& encoding;
+  const std::vector<Guard>& guards;  ///< By transition: where it may fire on a loop.
+  Id first;
+  Guard origins;
+  Effort effort{};
+};
+
+/// What the search throws in place of OutOfNodes, so that the user can be told to leave cycles out.
+struct CycleOutOfNodes {
+  Id transition;
+};
+
 class LoopSearch {
  public:
   /// `leads` has, for each transition, the assignments in which it can fire.
   LoopSearch(const Model& model, const Encoding& encoding, const std::vector<bdd>& leads);
 
   /// A loop that starts with the transition from one of `origins`, in all of which it must be able to fire.
-  [[nodiscard]] std::optional<Loop> find(Id first, const bdd& origins) const;
+  std::optional<Loop> find(Id first, const bdd& origins);
 
   /// Spares later searches a transition that is on none of the loops they look for.
   void rule_out(Id transition) { guards_[transition] = {}; }
 
  private:
+  std::optional<Loop> refine(Id first, const bdd& origins);
+  void discard_transients();
+
   const Model& model_;
   const Encoding& encoding_;
   std::vector<Guard> guards_;
+  bool may_discard_;
 };
 
 /// Reports every transition that is on a loop, from any assignment.
