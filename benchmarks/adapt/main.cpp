@@ -1,7 +1,7 @@
 // infuse_bench_adapt [--quick] [--json FILE]
 //
 // Times the four methods at the sizes of Table 8.2 of Sama's thesis, and at ten times its largest. A time is the CPU
-// time of one `verify`, which finds every fault but the hazards, as the median over machines from several seeds.
+// time of one `verify`, which finds every fault but the hazards, as the mean over machines from several seeds.
 // The exit status is 1 if a scaling target is missed.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -21,7 +21,8 @@ using infuse::adapt::Method;
 using random_machine::Size;
 
 constexpr std::array methods{Method::enumerative, Method::global, Method::local, Method::reachable};
-constexpr double most_growth = 30;  // of `local`, for ten times the size
+constexpr double most_growth = 30;                   // of `local`, for ten times the size
+constexpr std::size_t most_variables_to_reach = 20;  // beyond it, `reachable` would take up most of the run
 
 struct Case {
   Size size;
@@ -48,19 +49,12 @@ struct Row {
   }
 };
 
-Milliseconds median_time(const std::vector<Machine>& machines, Method method) {
-  std::vector<double> times;
-  for (const Machine& machine : machines) {
-    const std::clock_t start = std::clock();
-    try {
-      verify(machine, {.method = method});
-    } catch (const infuse::adapt::LimitError&) {
-      return std::nullopt;
-    }
-    times.push_back(1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
+Milliseconds mean_time(const std::vector<Machine>& machines, Method method) try {
+  const std::clock_t start = std::clock();
+  for (const Machine& machine : machines) verify(machine, {.method = method});
+  return 1000.0 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / static_cast<double>(machines.size());
+} catch (const infuse::adapt::LimitError&) {
+  return std::nullopt;
 }
 
 Row measure(std::string name, const std::vector<Machine>& machines, bool with_reachable) {
@@ -68,7 +62,7 @@ Row measure(std::string name, const std::vector<Machine>& machines, bool with_re
   fmt::print("{:<20}", row.name);
   for (std::size_t i = 0; i < methods.size(); ++i) {
     row.was_run[i] = with_reachable || methods[i] != Method::reachable;
-    if (row.was_run[i]) row.times[i] = median_time(machines, methods[i]);
+    if (row.was_run[i]) row.times[i] = mean_time(machines, methods[i]);
     fmt::print("{:>13}", row.times[i] ? fmt::format("{:.1f}", *row.times[i]) : row.was_run[i] ? "refused" : "-");
   }
   fmt::print("\n");
@@ -77,8 +71,7 @@ Row measure(std::string name, const std::vector<Machine>& machines, bool with_re
 }
 
 std::vector<Row> measure_table(bool quick) {
-  const std::uint32_t seeds = quick ? 3 : 5;
-  const std::size_t most_variables_to_reach = quick ? 20 : 25;  // beyond it, waiting for refusals would fill the run
+  const std::uint32_t seeds = quick ? 3 : 10;
   fmt::print("{:<20}", "CPU ms");
   for (const Method method : methods) fmt::print("{:>13}", name_of(method));
   fmt::print("\n");

@@ -1,5 +1,7 @@
 #include "adapt/symbolic/counter.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <span>
 
@@ -29,8 +31,21 @@ std::string Counter::count(const bdd& set) {
   const Share share = share_of(diagram);
   const std::size_t doublings = layout_.level_of.size() - share.halvings - left_out.halvings;
   const auto [entry, fresh] = decimals_.try_emplace((share.numerator * left_out.numerator) << doublings);
-  if (fresh) entry->second = entry->first.str();
+  if (fresh) entry->second = decimal(entry->first);
   return entry->second;
+}
+
+/// Boost's own conversion draws a false warning from GCC 12.
+std::string Counter::decimal(Natural number) {
+  const Natural chunk_base = 1'000'000'000'000'000'000U;
+  std::vector<std::uint64_t> chunks;
+  for (Natural rest, chunk; number >= chunk_base; number.swap(rest)) {
+    divide_qr(number, chunk_base, rest, chunk);
+    chunks.push_back(chunk.convert_to<std::uint64_t>());
+  }
+  std::string text = std::to_string(number.convert_to<std::uint64_t>());
+  for (; !chunks.empty(); chunks.pop_back()) fmt::format_to(std::back_inserter(text), "{:018}", chunks.back());
+  return text;
 }
 
 Counter::Share Counter::share_of(const Diagram& diagram) {

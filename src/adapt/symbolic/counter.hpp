@@ -31,6 +31,7 @@ class Counter {
     std::size_t halvings = 0;
   };
 
+  static std::string decimal(Natural number);
   static Share share_of(const Diagram& diagram);
 
   const Layout& layout_;

@@ -9,16 +9,13 @@
 namespace infuse::adapt {
 namespace {
 
-constexpr std::size_t most_tracked_when_easy = 8;
-constexpr Id most_variables_to_discard = 20;  // that takes diagrams over all of them
+constexpr std::ptrdiff_t most_written_when_easy = 7;  // of the tracked variables; each doubles the pairs of a sketch
+constexpr Id most_variables_to_discard = 20;          // that takes diagrams over all of them
 
 }  // namespace
 
 LoopSearch::LoopSearch(const Model& model, const Encoding& encoding, const std::vector<bdd>& leads)
-    : model_(model),
-      encoding_(encoding),
-      guards_(leads.size()),
-      may_discard_(model.variables.size() <= most_variables_to_discard) {
+    : model_(model), encoding_(encoding), guards_(leads.size()) {
   const Ids components = strong_components(
       model.states.size(), [&](Id state) { return model.states[state].exits.size(); },
       [&](Id state, Id edge) {
@@ -40,8 +37,11 @@ std::optional<Loop> LoopSearch::find(Id first, const bdd& origins) try {
 std::optional<Loop> LoopSearch::refine(Id first, const bdd& origins) {
   if (is_empty(origins)) return std::nullopt;
   const LoopQuestion question{model_, encoding_, guards_, first, {origins, encoding_.support(origins)}};
-  for (Ids tracked;; make_set(tracked)) {
-    if (may_discard_ && tracked.size() > most_tracked_when_easy) {
+  // Once the transients are gone, so little is left that nothing is gained by tracking less than everything.
+  for (Ids tracked = has_discarded_ ? model_.all_variables() : Ids{};; make_set(tracked)) {
+    const auto written =
+        std::ranges::count_if(tracked, [this](Id id) -> bool { return encoding_.layout().written[id]; });
+    if (!has_discarded_ && written > most_written_when_easy && model_.variables.size() <= most_variables_to_discard) {
       discard_transients();
       return find(first, origins);
     }
@@ -54,7 +54,7 @@ std::optional<Loop> LoopSearch::refine(Id first, const bdd& origins) {
 }
 
 void LoopSearch::discard_transients() {
-  may_discard_ = false;
+  has_discarded_ = true;
   const Effort effort;
   for (bool shrunk = true; shrunk;) {
     shrunk = false;

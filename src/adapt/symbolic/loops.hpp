@@ -66,7 +66,7 @@ class LoopSearch {
   const Model& model_;
   const Encoding& encoding_;
   std::vector<Guard> guards_;
-  bool may_discard_;
+  bool has_discarded_ = false;
 };
 
 /// Reports every transition that is on a loop, from any assignment.
