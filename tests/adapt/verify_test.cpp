@@ -51,6 +51,7 @@ naive::Fault fault_of(const Finding& finding) {
 void check_hazard(const Hazard& hazard, naive::Bits example, const naive::Facts& facts) {
   REQUIRE(facts.witnesses.contains({example, bits_of(hazard.early), bits_of(hazard.settled)}));
   Lines awaits;
+  awaits.reserve(facts.awaits.size());
   for (const std::size_t sensor : facts.awaits) awaits.push_back(fmt::format("X{}", sensor));
   REQUIRE(hazard.awaits == awaits);
   REQUIRE(hazard.delay ==

@@ -16,7 +16,6 @@ namespace {
 
 using namespace syntax;
 using x3::_attr;
-using x3::_pass;
 using x3::_val;
 
 constexpr std::array<std::string_view, 6> declaration_words{"sensor",    "setting", "assume",

@@ -16,7 +16,12 @@ Condition join(std::string_view word, std::vector<Condition> conditions, std::st
   if (std::ranges::count(conditions, decisive) != 0) return Condition{decisive};
   std::erase(conditions, neutral);
   if (conditions.empty()) return Condition{neutral};
-  return conditions.size() == 1 ? conditions.front() : fmt::format("({} {})", word, fmt::join(conditions, " "));
+  if (conditions.size() == 1) return conditions.front();
+  const std::string opening = fmt::format("({} ", word);
+  for (Condition& part : conditions) {  // simple parsers take no `and` within an `and`
+    if (part.starts_with(opening)) part = part.substr(opening.size(), part.size() - opening.size() - 1);
+  }
+  return fmt::format("{}{})", opening, fmt::join(conditions, " "));
 }
 
 }  // namespace

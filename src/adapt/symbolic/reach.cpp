@@ -39,7 +39,7 @@ void Reach::saturate() {
   }
 }
 
-bdd Reach::closed_under_moves(Id state, bdd set) const {
+bdd Reach::closed_under_moves(Id state, const bdd& set) const {
   // A variable that neither a rule here nor an assumption mentions can take any value at once.
   const Ids read = model_.read_in(state);
   Ids idle;

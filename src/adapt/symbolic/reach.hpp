@@ -38,7 +38,7 @@ class Reach {
   };
 
   void saturate();
-  [[nodiscard]] bdd closed_under_moves(Id state, bdd set) const;
+  [[nodiscard]] bdd closed_under_moves(Id state, const bdd& set) const;
   void grow();
   [[nodiscard]] bdd after_any_move(const bdd& stable) const;
   [[nodiscard]] bdd after(const Move& move, const bdd& stable) const;
