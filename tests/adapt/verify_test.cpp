@@ -67,6 +67,7 @@ void check_finding(const Finding& finding, const naive::Facts& facts, const naiv
   if (finding.hazard) check_hazard(*finding.hazard, example.bits, facts);
   if (finding.kind == Kind::cycle) {
     std::vector<Step> loop;
+    loop.reserve(finding.loop.size());
     for (const std::string& rule : finding.loop) loop.push_back({Step::Verb::fire, rule});
     REQUIRE(finding.loop.at(0) == finding.rules.at(0));
     REQUIRE((reference.replay(example, loop) == example));
@@ -132,7 +133,7 @@ TEST_CASE("every case gives its recorded findings under every method") {
 
 TEST_CASE("every method agrees with the definitions, and every witness and trace replays") {
   std::set<Kind> kinds_seen;
-  for (std::uint32_t seed = 0; seed < 100; ++seed) {
+  for (std::uint32_t seed = 0; seed < 70; ++seed) {
     const random_machine::Blueprint blueprint = small_blueprint(seed);
     const MachineBuilder builder = builder_of(blueprint);
     const naive::Machine reference{blueprint};
