@@ -1,10 +1,9 @@
 #include <boost/container/small_vector.hpp>
-#include <cstring>
 #include <utility>
 
 #include "checker/batch_contents.hpp"
 #include "checker/lookup.hpp"
-#include "data/values.hpp"
+#include "data/rows.hpp"
 
 namespace infuse {
 namespace detail {
@@ -21,18 +20,9 @@ void* BatchContents::allocate(std::size_t bytes) {
   return std::exchange(free_, free_.subspan(bytes)).data();
 }
 
-Value BatchContents::owned(Value value) {
-  if (!data::is_text(value)) return value;
-  const std::string_view text = data::text(value);
-  auto* copy = static_cast<char*>(allocate(text.size()));
-  std::ranges::copy(text, copy);
-  return std::string_view{copy, text.size()};
-}
-
 void BatchContents::append(const Input& input) {
-  auto* values = static_cast<Value*>(allocate(input.values.size_bytes()));
-  for (std::size_t i = 0; i < input.values.size(); ++i) new (values + i) Value{owned(input.values[i])};
-  const Label label{owned(input.label.id), input.label.tag};
+  auto* values = static_cast<Value*>(allocate(data::bytes_to_own(input.values, input.label.id)));
+  const Label label{data::copy_to_own(input.values, input.label.id, values), input.label.tag};
   const BadField* fault = input.fault ? faults_.emplace_back(std::make_unique<BadField>(*input.fault)).get() : nullptr;
   inputs_.emplace_back() = {input.kind, input.target, label, {values, input.values.size()}, fault};
   if (input.kind == Input::Kind::group) grouped_ += input.target;

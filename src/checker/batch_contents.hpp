@@ -38,7 +38,6 @@ class BatchContents {
 
  private:
   void* allocate(std::size_t bytes);
-  Value owned(Value value);
 
   std::vector<Input> inputs_;
   std::size_t grouped_ = 0;

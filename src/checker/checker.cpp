@@ -10,11 +10,10 @@ using detail::Access;
 using detail::Call;
 
 Outcome run(const Call& call, const Batch& batch) {
-  if (const detail::BatchContents* contents = Access::contents(batch)) {
-    std::size_t index = 0;
-    for (auto rest = contents->inputs(); !rest.empty();) rest = call->take(rest, index++);
-  }
-  return call->finish();
+  std::span<const detail::Input> rest =
+      batch.empty() ? std::span<const detail::Input>{} : Access::contents(batch)->inputs();
+  std::size_t index = 0;
+  return call->run(batch.size(), [&] { rest = call->intake().take(rest, index++); });
 }
 
 }  // namespace
@@ -51,14 +50,12 @@ Outcome Checker::apply(const Batch& batch) {
 
 Outcome Checker::catch_up() {
   const Call call{core_.get()};
-  call->pool().catch_up();
-  return call->finish();
+  return call->run(1, [&] { call->pool().catch_up(); });
 }
 
 Outcome Checker::drain() {
   const Call call{core_.get()};
-  call->pool().drain();
-  return call->finish();
+  return call->run(1, [&] { call->pool().drain(); });
 }
 
 std::optional<Time> Checker::clock() const {

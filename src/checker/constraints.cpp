@@ -27,21 +27,21 @@ Constraints::Constraints(const Rules& rules, const Options& options, const std::
                          std::span<const Predicate> definitions, pool::StepLog& log)
     : rules_(rules),
       program_(Access::program(rules)),
-      log_(log),
+
       workers_(forks(options.engine) ? options.threads : 1) {
   for (std::size_t number = 0; number < program_.constraints.size(); ++number) {
     externs_.emplace_back(definitions);
-    add_engines(plan::over_shared(program_.constraints[number], shared), options);
+    add_engines(plan::over_shared(program_.constraints[number], shared), options, log);
     stats_.push_back({program_.constraint_infos[number].name});
   }
 }
 
-void Constraints::add_engines(const language::Constraint& constraint, const Options& options) {
+void Constraints::add_engines(const language::Constraint& constraint, const Options& options, pool::StepLog& log) {
   std::vector<std::uint32_t> contexts(constraint.variables.size());
   std::ranges::transform(constraint.variables, contexts.begin(), &language::Variable::context);
   const auto add = [&](std::unique_ptr<data::ConstraintEngine> engine) {
     units_.push_back({externs_.size() - 1, std::move(engine)});
-    log_.add_reader(contexts);
+    log.add_reader(contexts);
   };
   if (options.engine == Engine::automatic) {
     const auto planned = plan::plan_joins(constraint, program_);
@@ -54,29 +54,31 @@ void Constraints::add_engines(const language::Constraint& constraint, const Opti
   add(std::make_unique<tree::TreeEngine>(constraint, technique, externs_.back()));
 }
 
-void Constraints::run_engines() {
-  const std::span<std::uint32_t> concerned = log_.concerned();
-  const auto run = [this](std::uint32_t number) {
+void Constraints::run_engines(pool::Part& part, const std::function<void()>& meanwhile) {
+  std::vector<std::uint32_t>& concerned = part.concerned;
+  const auto run = [&](std::uint32_t number) {
     Unit& unit = units_[number];
-    unit.work = unit.engine->check(log_.changes_for(number), unit.events);
+    unit.work = unit.engine->check(part.inboxes[number].changes, unit.events);
   };
-  if (!workers_.concurrent() || log_.filed() < changes_worth_sharing) {
+  if (!workers_.concurrent() || part.filed < changes_worth_sharing) {
     for (const std::uint32_t number : concerned) run(number);
+    if (meanwhile) meanwhile();
     return;
   }
   // The slowest start first, so that the threads finish together.
   std::ranges::sort(concerned, std::greater{}, [this](std::uint32_t number) { return units_[number].last_took; });
-  workers_.for_each(concerned.size(), [&](std::size_t i) {
+  const auto timed_run = [&](std::size_t i) {
     const auto start = std::chrono::steady_clock::now();
     run(concerned[i]);
     units_[concerned[i]].last_took = std::chrono::steady_clock::now() - start;
-  });
+  };
+  workers_.for_each(concerned.size(), timed_run, meanwhile);
 }
 
-void Constraints::check(Outcome& outcome) {
-  run_engines();
+void Constraints::check(pool::Part& part, Outcome& outcome, const std::function<void()>& meanwhile) {
+  run_engines(part, meanwhile);
   std::vector<std::size_t> failed;
-  for (const std::uint32_t number : log_.concerned()) {
+  for (const std::uint32_t number : part.concerned) {
     const Unit& unit = units_[number];
     stats_[unit.constraint].steps += unit.work.steps;
     stats_[unit.constraint].tasks += unit.work.tasks;
@@ -96,11 +98,11 @@ void Constraints::check(Outcome& outcome) {
   for (const auto& [constraint, event] : found_) {
     ++(event->raised ? stats_[constraint].raised : stats_[constraint].cleared);
     outcome.events.push_back({event->raised ? Event::Kind::raised : Event::Kind::cleared,
-                              log_.earlier_steps() + event->step + 1, log_.instant(event->step),
+                              part.earlier_steps + event->step + 1, pool::unless_unset(part.instants[event->step]),
                               violation(constraint, event->link)});
   }
   found_.clear();
-  for (const std::uint32_t number : log_.concerned()) units_[number].events.clear();
+  for (const std::uint32_t number : part.concerned) units_[number].events.clear();
 }
 
 void Constraints::append_standing(std::size_t constraint, std::vector<Violation>& violations) const {

@@ -21,15 +21,16 @@ class Constraints {
   Constraints(const Rules& rules, const Options& options, const std::vector<std::uint32_t>& shared,
               std::span<const Predicate> definitions, pool::StepLog& log);
 
-  /// Checks the steps in the log, and appends what they raise and clear.
-  void check(Outcome& outcome);
+  /// Checks the steps, and appends what they raise and clear. The calling thread also does `meanwhile`, if there is
+  /// one.
+  void check(pool::Part& part, Outcome& outcome, const std::function<void()>& meanwhile);
 
   void append_standing(std::size_t constraint, std::vector<Violation>& violations) const;
   [[nodiscard]] const std::vector<ConstraintStats>& stats() const { return stats_; }
 
  private:
   /// On a cache line of its own, since its neighbour is written by another thread.
-  struct alignas(64) Unit {
+  struct alignas(data::cache_line) Unit {
     std::size_t constraint;
     std::unique_ptr<data::ConstraintEngine> engine;
     std::vector<data::LinkEvent> events;
@@ -42,13 +43,12 @@ class Constraints {
     const data::LinkEvent* event;
   };
 
-  void add_engines(const language::Constraint& constraint, const Options& options);
-  void run_engines();
+  void add_engines(const language::Constraint& constraint, const Options& options, pool::StepLog& log);
+  void run_engines(pool::Part& part, const std::function<void()>& meanwhile);
   [[nodiscard]] Violation violation(std::size_t constraint, const data::Link& link) const;
 
   Rules rules_;
   const language::Program& program_;
-  pool::StepLog& log_;
   data::Workers workers_;
   std::deque<plan::Externs> externs_;  // by constraint
   std::vector<Unit> units_;            // by constraint, and then by clause; each is the log's reader of that number

@@ -6,13 +6,6 @@
 #include "plan/contexts.hpp"
 
 namespace infuse::detail {
-namespace {
-
-/// A long call is checked in parts of about this many steps, so that memory follows the live records and stays in
-/// cache.
-constexpr std::size_t steps_per_part = 8192;
-
-}  // namespace
 
 Core::Core(const Rules& rules, const Options& options)
     : rules_(rules),
@@ -29,30 +22,26 @@ Core::Core(const Rules& rules, const Options& options)
   }
 }
 
-std::span<const Input> Core::take(std::span<const Input> inputs, std::size_t index) {
-  inputs = intake_.take(inputs, index);
-  if (std::max(log_.steps(), pool_.ledger().retired()) >= steps_per_part) check_log();
-  return inputs;
+void Core::check_part(const std::function<void()>& meanwhile) {
+  if (where_externs_.failed()) take_errors(where_externs_, rules_, {}, outcome_.errors);
+  pool_.ledger().seal_retired();
+  if (log_.open_steps() > 0) {
+    constraints_.check(log_.seal(), outcome_, meanwhile);
+  } else if (meanwhile) {
+    meanwhile();
+  }
+  pool_.ledger().recycle_sealed();
 }
 
 Outcome Core::finish() {
-  check_log();
+  check_part({});
   refused_ += outcome_.refusals.size();
   return std::exchange(outcome_, {});
 }
 
-void Core::check_log() {
-  if (where_externs_.failed()) take_errors(where_externs_, rules_, {}, outcome_.errors);
-  if (log_.steps() > 0) {
-    constraints_.check(outcome_);
-    log_.clear();
-  }
-  pool_.ledger().recycle_retired();
-}
-
 Stats Core::stats() const {
   Stats stats{.records = intake_.records(),
-              .steps = log_.earlier_steps(),
+              .steps = log_.all_steps(),
               .refused = refused_,
               .constraints = constraints_.stats()};
   pool_.add_to(stats);

@@ -14,12 +14,18 @@ class Core {
  public:
   Core(const Rules& rules, const Options& options);
 
-  /// Takes the first input, or the whole group that it opens, and returns the rest.
-  std::span<const Input> take(std::span<const Input> inputs, std::size_t index);
+  /// Calls `give()`, which gives the intake or the pool one more input, `count` times, and returns all that this
+  /// brought about. A long call goes in parts, and the pool makes each while the engines check the one before.
+  Outcome run(std::size_t count, const auto& give) {
+    const auto fill_part = [&] {
+      for (; count > 0 && !part_is_full(); --count) give();
+    };
+    fill_part();
+    while (count > 0) check_part(fill_part);
+    return finish();
+  }
 
-  /// Checks what is still in the log, and hands over all that the call has found.
-  Outcome finish();
-
+  [[nodiscard]] Intake& intake() { return intake_; }
   [[nodiscard]] const Rules& rules() const { return rules_; }
   [[nodiscard]] pool::Pool& pool() { return pool_; }
   [[nodiscard]] const Constraints& constraints() const { return constraints_; }
@@ -30,7 +36,13 @@ class Core {
 
  private:
   friend class Call;
-  void check_log();
+
+  /// Few enough to stay in cache, and enough to be worth a fork.
+  static constexpr std::size_t steps_per_part = 8192;
+
+  [[nodiscard]] bool part_is_full() { return std::max(log_.open_steps(), pool_.ledger().retired()) >= steps_per_part; }
+  void check_part(const std::function<void()>& meanwhile);
+  Outcome finish();
 
   Rules rules_;
   std::vector<Predicate> definitions_;

@@ -91,12 +91,14 @@ data::OwnedElement Intake::make(const RecordInfo& record, const Input& input, co
     return refuse(Refusal::Reason::bad_id, "it needs an id that is a text or an int", {});
   }
   data::OwnedElement element{store_.make(record, input.values, label), {&store_}};
-  for (std::size_t i = 0; i < input.values.size(); ++i) {
-    const FieldInfo& field = record.fields[i];
-    if (is_sound(input.values[i], field.type)) continue;
-    if (const std::optional<std::string> fault = mend(element->values()[i], field)) {
-      return refuse(Refusal::Reason::bad_field, fmt::format("field '{}' {}", field.name, *fault), field.name);
+  const FieldInfo* field = record.fields.data();
+  for (Value& value : std::span{element->values(), input.values.size()}) {
+    if (!is_sound(value, field->type)) [[unlikely]] {
+      if (const std::optional<std::string> fault = mend(value, *field)) {
+        return refuse(Refusal::Reason::bad_field, fmt::format("field '{}' {}", field->name, *fault), field->name);
+      }
     }
+    ++field;
   }
   return element;
 }

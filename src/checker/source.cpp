@@ -63,7 +63,8 @@ Outcome Feed::give(std::optional<std::string_view> context, const void* first, s
   } else {
     input.target = index_of(pushable(*record_), rules.records());
   }
-  for (std::size_t index = 0; index < count; ++index) {
+  std::size_t index = 0;
+  return call->run(count, [&] {
     std::optional<BadField> fault;
     try {
       reader_(static_cast<const std::byte*>(first) + index * stride, places_.data(), row.data());
@@ -73,9 +74,8 @@ Outcome Feed::give(std::optional<std::string_view> context, const void* first, s
     }
     input.fault = fault ? &*fault : nullptr;
     input.label.id = label.id.missing() ? row.back() : label.id;
-    call->take({&input, 1}, index);
-  }
-  return call->finish();
+    call->intake().take({&input, 1}, index++);
+  });
 }
 
 }  // namespace infuse::detail

@@ -10,7 +10,7 @@ namespace {
 
 using Wall = std::chrono::steady_clock;
 
-constexpr std::size_t parcels_in_flight = 4;
+constexpr std::size_t parcels_in_flight = 2;
 
 class Run {
  public:

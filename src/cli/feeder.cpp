@@ -7,7 +7,7 @@ namespace {
 
 using Kind = io::Entry::Kind;
 
-constexpr std::size_t entries_per_parcel = 2048;
+constexpr std::size_t entries_per_parcel = 8192;
 constexpr std::uint64_t bytes_per_parcel = std::uint64_t{1} << 20;
 
 /// What has no time of its own goes as soon as it is next in its file.

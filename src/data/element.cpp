@@ -3,46 +3,46 @@
 #include <algorithm>
 #include <new>
 
-#include "data/values.hpp"
+#include "data/rows.hpp"
 
 namespace infuse::data {
 
+namespace {
+
+/// So that the header, which the pool writes, shares no cache line with values that an engine is reading.
+constexpr std::align_val_t alignment{cache_line};
+
+}  // namespace
+
 void Element::release() const {
-  if (owners_.fetch_sub(1, std::memory_order_acq_rel) == 1) ::operator delete(const_cast<Element*>(this));
+  if (owners_.fetch_sub(1, std::memory_order_acq_rel) == 1) ::operator delete(const_cast<Element*>(this), alignment);
 }
 
 ElementStore::~ElementStore() {
   for (const std::vector<void*>& blocks : spare_) {
-    for (void* block : blocks) ::operator delete(block);
+    for (void* block : blocks) ::operator delete(block, alignment);
   }
 }
 
 Element* ElementStore::make(const RecordInfo& record, std::span<const Value> values, const Label& label) {
-  std::size_t bytes = sizeof(Element) + values.size_bytes() + text(label.id).size();
-  for (const Value value : values) bytes += text(value).size();
-  const std::size_t lines = (bytes + cache_line - 1) / cache_line;
+  const std::size_t lines = (sizeof(Element) + bytes_to_own(values, label.id) + cache_line - 1) / cache_line;
 
   void* block = nullptr;
   if (lines < spare_.size() && !spare_[lines].empty()) {
     block = spare_[lines].back();
     spare_[lines].pop_back();
     spare_lines_ -= lines;
-    if (!spare_[lines].empty()) static_cast<const Element*>(spare_[lines].back())->prefetch();
+    // Another core may have read the next one last.
+    for (std::size_t line = 0; line < lines && !spare_[lines].empty(); ++line) {
+      __builtin_prefetch(static_cast<char*>(spare_[lines].back()) + line * cache_line, 1);
+    }
   } else {
-    block = ::operator new(lines* cache_line);
+    block = ::operator new(lines* cache_line, alignment);
   }
 
   auto* element = new (block) Element;
-  char* free_text = reinterpret_cast<char*>(element->values() + values.size());
-  const auto owned = [&free_text](Value value) {
-    if (!is_text(value)) return value;
-    const std::string_view copy{free_text, text(value).size()};
-    free_text = std::ranges::copy(text(value), free_text).out;
-    return Value{copy};
-  };
-  for (std::size_t i = 0; i < values.size(); ++i) new (element->values() + i) Value{owned(values[i])};
   element->record = &record;
-  element->id = owned(label.id);
+  element->id = copy_to_own(values, label.id, element->values());
   element->tag = label.tag;
   element->lines_ = static_cast<std::uint8_t>(std::min(lines, spare_.size()));
   return element;

@@ -21,9 +21,9 @@ class Element {
   [[nodiscard]] const Value* values() const { return reinterpret_cast<const Value*>(this + 1); }
   [[nodiscard]] Value* values() { return reinterpret_cast<Value*>(this + 1); }
 
-  /// Asks for its first few cache lines, ahead of their use.
+  /// Asks for its first values, ahead of their use.
   void prefetch() const {
-    for (std::size_t line = 0; line < 4; ++line)
+    for (std::size_t line = 1; line < 3; ++line)
       __builtin_prefetch(reinterpret_cast<const char*>(this) + line * cache_line);
   }
 

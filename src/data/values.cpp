@@ -35,6 +35,12 @@ std::string in_largest_unit(std::int64_t micros) {
 
 }  // namespace
 
+std::uint64_t hash_at_length(std::uint64_t seed, Value value) {
+  if (is_text(value)) return mix(seed, std::hash<std::string_view>{}(text(value)));
+  const std::optional<std::int64_t> integer = exactly_whole(number(value));
+  return integer ? hash(seed, *integer) : mix(seed, std::bit_cast<std::uint64_t>(number(value)));
+}
+
 std::string_view name_of(Type type) {
   constexpr std::array names{"real", "text", "int", "bool", "time", "duration"};
   return names.at(static_cast<std::size_t>(type) - 1);

@@ -49,7 +49,7 @@ inline std::partial_ordering compare(Value a, Value b) {
 }
 
 /// Up to eight bytes as one word, with no loop and no call. Texts of one size differ exactly when their words do.
-inline std::uint64_t packed(const char* bytes, std::size_t size) {
+[[gnu::always_inline]] inline std::uint64_t packed(const char* bytes, std::size_t size) {
   const auto load = [bytes]<typename Word>(Word word, std::size_t at) {
     std::memcpy(&word, bytes + at, sizeof word);
     return std::uint64_t{word};
@@ -61,6 +61,7 @@ inline std::uint64_t packed(const char* bytes, std::size_t size) {
 
 /// False if either is missing.
 inline bool equal(Value a, Value b) {
+  if (is_whole(a) && is_whole(b)) return whole(a) == whole(b);
   if (!is_text(a) || !is_text(b)) return compare(a, b) == 0;
   const std::string_view x = text(a), y = text(b);
   if (x.size() != y.size()) return false;
@@ -73,17 +74,15 @@ inline std::uint64_t mix(std::uint64_t seed, std::uint64_t word) {
   return mixed ^ mixed >> 32;
 }
 
+/// For a long text or a real.
+std::uint64_t hash_at_length(std::uint64_t seed, Value value);
+
 /// Equal values hash alike: 3 and 3.0, 0.0 and -0.0.
 inline std::uint64_t hash(std::uint64_t seed, Value value) {
-  if (is_text(value)) {
-    const std::string_view bytes = text(value);
-    const bool fits_word = bytes.size() <= sizeof(std::uint64_t);
-    return mix(seed + (bytes.size() << 56),
-               fits_word ? packed(bytes.data(), bytes.size()) : std::hash<std::string_view>{}(bytes));
-  }
-  if (!is_real(value)) return mix(seed, static_cast<std::uint64_t>(whole(value)));
-  const std::optional<std::int64_t> integer = exactly_whole(number(value));
-  return mix(seed, integer ? static_cast<std::uint64_t>(*integer) : std::bit_cast<std::uint64_t>(number(value)));
+  const std::string_view bytes = text(value);
+  if (is_real(value) || bytes.size() > sizeof(std::uint64_t)) return hash_at_length(seed, value);
+  return mix(seed + (bytes.size() << 56),
+             is_text(value) ? packed(bytes.data(), bytes.size()) : static_cast<std::uint64_t>(whole(value)));
 }
 
 std::string_view name_of(Type type);

@@ -3,8 +3,8 @@
 #include "data/workers.hpp"
 
 #include <oneapi/tbb/global_control.h>
-#include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
+#include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
 #include <atomic>
@@ -46,26 +46,30 @@ Workers::Workers(std::size_t threads) {
 
 Workers::~Workers() = default;
 
-void Workers::for_each(std::size_t count, const std::function<void(std::size_t)>& job) {
-  if (!arena_ || count < 2) {
-    for (std::size_t i = 0; i < count; ++i) job(i);
-    return;
-  }
+void Workers::for_each(std::size_t count, const std::function<void(std::size_t)>& job,
+                       const std::function<void()>& meanwhile) {
   std::atomic<std::size_t> next = 0;
   Ordering fork, join;
-  const auto take_jobs = [&](std::size_t) {
+  const auto take_jobs = [&] {
     fork.acquire();
     for (std::size_t i = next++; i < count; i = next++) job(i);
     join.release();
   };
+  const auto own_share = [&] {
+    if (meanwhile) meanwhile();
+    take_jobs();
+  };
+  const std::size_t tasks = count + (meanwhile ? 1 : 0);
+  if (!arena_ || tasks < 2) return own_share();
   fork.release();
   arena_->arena.execute([&] {
     // Isolated, so that a thread waiting for its own branches does not take on another constraint meanwhile; and in a
     // context of its own, so that cancelling a task of the application's cannot skip these.
     tbb::this_task_arena::isolate([&] {
       tbb::task_group_context context{tbb::task_group_context::isolated};
-      tbb::parallel_for(std::size_t{0}, std::min(count, arena_->threads), take_jobs, tbb::simple_partitioner{},
-                        context);
+      tbb::task_group helpers{context};
+      for (std::size_t helper = 1; helper < std::min(tasks, arena_->threads); ++helper) helpers.run(take_jobs);
+      helpers.run_and_wait(own_share);
     });
   });
   join.acquire();

@@ -16,7 +16,9 @@ class Workers {
   [[nodiscard]] bool concurrent() const { return arena_ != nullptr; }
 
   /// Runs `job(0)` to `job(count - 1)`, starting them in that order, and waits for all. A job may call this again.
-  void for_each(std::size_t count, const std::function<void(std::size_t)>& job);
+  /// The calling thread does `meanwhile` before it joins in.
+  void for_each(std::size_t count, const std::function<void(std::size_t)>& job,
+                const std::function<void()>& meanwhile = {});
 
  private:
   struct Arena;

@@ -27,6 +27,9 @@ class CellParser {
     if (field.type == Type::integer || (field.type == Type::real && mark_ == '.')) {
       if (const Value number = parse_short_number(cell, field.type); !number.missing()) return number;
     }
+    if (field.type == Type::time) {
+      if (Time time; times_.parse_in_same_minute(cell, time)) return time;
+    }
     return parse_any(cell, field);
   }
 

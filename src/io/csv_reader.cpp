@@ -178,11 +178,11 @@ class CsvReader final : public Reader {
   }
 
   void convert(std::span<const std::string_view> cells, Entry& entry) {
-    const std::vector<FieldInfo>& fields = layout_.record->fields;
-    entry.values.resize(fields.size());
-    for (std::size_t field = 0; field < fields.size(); ++field) {
-      const std::size_t column = layout_.columns[field];
-      entry.values[field] = column < cells.size() ? parser_.parse(cells[column], fields[field]) : Value{};
+    entry.values.resize(layout_.columns.size());
+    const FieldInfo* field = layout_.record->fields.data();
+    for (Value* value = entry.values.data(); const std::size_t column : layout_.columns) {
+      *value++ = column < cells.size() ? parser_.parse(cells[column], *field) : Value{};
+      ++field;
     }
     const bool has_id = layout_.id_column < cells.size() && !cells[layout_.id_column].empty();
     entry.id = has_id ? Value{cells[layout_.id_column]} : Value{};

@@ -1,7 +1,10 @@
 #include "io/row_splitter.hpp"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include <bit>
-#include <cstring>
 
 #include "io/text.hpp"
 
@@ -12,21 +15,19 @@ using Word = std::uint64_t;
 
 /// A bit for each of the first 64 bytes that is `wanted`. Cells are too short for a search of each to pay.
 Word positions_of(char wanted, std::string_view text) {
-  constexpr Word ones = 0x0101010101010101, low_bits = 0x7F * ones, gather = 0x0002040810204081;
   const std::size_t size = std::min<std::size_t>(text.size(), 64);
   Word positions = 0;
-  if (size < sizeof(Word) || std::endian::native != std::endian::little) {
-    for (std::size_t at = 0; at < size; ++at) positions |= Word{text[at] == wanted} << at;
+#ifdef __SSE2__
+  if (constexpr std::size_t width = sizeof(__m128i); size >= width) {
+    for (std::size_t next = 0; next < size; next += width) {
+      const std::size_t at = std::min(next, size - width);  // the last overlaps the one before
+      const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + at));
+      positions |= static_cast<Word>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)))) << at;
+    }
     return positions;
   }
-  for (std::size_t next = 0; next < size; next += sizeof(Word)) {
-    const std::size_t at = std::min(next, size - sizeof(Word));  // the last word overlaps the one before
-    Word word = 0;
-    std::memcpy(&word, text.data() + at, sizeof word);
-    word ^= static_cast<unsigned char>(wanted) * ones;
-    const Word zero_bytes = ~(((word & low_bits) + low_bits) | word | low_bits);
-    positions |= (zero_bytes * gather >> 56) << at;
-  }
+#endif
+  for (std::size_t at = 0; at < size; ++at) positions |= Word{text[at] == wanted} << at;
   return positions;
 }
 

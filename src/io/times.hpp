@@ -24,6 +24,9 @@ class TimeParser {
   /// From a date or a number.
   Time parse(std::string_view text);
 
+  /// A short cut for a time like the one before, but for its seconds. False for any other.
+  bool parse_in_same_minute(std::string_view text, Time& time) const;
+
   /// From a count of the unit since 1970.
   [[nodiscard]] Time from_count(std::int64_t whole, double fraction = 0) const;
   [[nodiscard]] Time from_count(double count) const;

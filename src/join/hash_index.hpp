@@ -31,6 +31,14 @@ class HashIndex {
     return false;
   }
 
+  /// The same for the other slots with this one's hash.
+  template <typename Visit>
+  bool find_beside(Slot slot, Visit&& visit) const {
+    return buckets_.contains(slot) && find(buckets_.payload(slot).hash, [&](Slot other, const Payload& payload) {
+             return other != slot && visit(other, payload);
+           });
+  }
+
   template <typename Visit>
   bool find_all(Visit&& visit) const {
     for (std::size_t list = 0; list < buckets_.lists(); ++list) {

@@ -7,8 +7,8 @@ namespace infuse::join {
 
 JoinEngine::JoinEngine(const plan::JoinPlan& plan, plan::Externs& externs)
     : cursor_{{&externs}}, blocks_(plan.blocks.size()), symmetric_(plan.symmetric), standing_(plan.links.size()) {
-  for (const plan::VariablePlan& link : plan.links) feed_of_[link.variable] = &feed_for(link, true);
-  for (const plan::VariablePlan& own : plan.block_variables) feed_of_[own.variable] = &feed_for(own, false);
+  for (const plan::VariablePlan& link : plan.links) feed_of_[link.variable] = &feed_for(link, link_feeds_);
+  for (const plan::VariablePlan& own : plan.block_variables) feed_of_[own.variable] = &feed_for(own, block_feeds_);
 
   const Wiring wiring{cursor_, [this](std::uint32_t variable) -> Table& { return feed_of_[variable]->table; },
                       [this](const language::Expr& exists) { return block_test(exists); }};
@@ -24,12 +24,11 @@ JoinEngine::JoinEngine(const plan::JoinPlan& plan, plan::Externs& externs)
   violated_.emplace(plan.violated, wiring.blocks);
 }
 
-JoinEngine::Feed& JoinEngine::feed_for(const plan::VariablePlan& variable, bool links) {
-  for (const auto& feed : feeds_) {
-    if (feed->context == variable.context && feed->links == links && feed->filter_plan == variable.filter) return *feed;
+JoinEngine::Feed& JoinEngine::feed_for(const plan::VariablePlan& variable, Feeds& feeds) {
+  for (const auto& feed : feeds) {
+    if (feed->context == variable.context && feed->filter_plan == variable.filter) return *feed;
   }
-  return *feeds_.emplace_back(
-      std::make_unique<Feed>(Feed{variable.context, variable.filter, {variable.filter, {}}, links}));
+  return *feeds.emplace_back(std::make_unique<Feed>(Feed{variable.context, variable.filter, {variable.filter, {}}}));
 }
 
 void JoinEngine::add_block(const plan::BlockPlan& plan, Block& block, const Wiring& wiring) {
@@ -41,9 +40,7 @@ void JoinEngine::add_block(const plan::BlockPlan& plan, Block& block, const Wiri
   block.witness = std::make_unique<Search>(plan.witness, wiring);
   if (plan.upkeep == plan::BlockPlan::Upkeep::keyed) {
     const plan::StagePlan& stage = plan.witness.stages.front();
-    const plan::IndexPlan& index = stage.probes.front().index;
-    for (const language::Expr& key : index.keys) block.key.emplace_back(swapped(key, 0, stage.variable));
-    block.by_key = &std::get<HashIndex<>>(wiring.table(stage.variable).index(index).slots);
+    block.by_key = &wiring.table(stage.variable).index(stage.probes.front().index);
   }
 }
 
@@ -65,36 +62,38 @@ data::Work JoinEngine::check(std::span<const data::Change> changes, std::vector<
   for (; !changes.empty(); ++steps) {
     constexpr std::size_t lookahead = 6;
     if (changes.size() > lookahead) changes[lookahead].element->prefetch();
-    check_step(take_step(changes));
+    const std::span<const data::Change> step = take_step(changes);
+    // Most steps bring a constraint one change, and knowing that lets the compiler drop the loops.
+    step.size() == 1 ? check_step(step.first<1>()) : check_step(step);
   }
   return {steps, steps};
 }
 
-void JoinEngine::check_step(std::span<const data::Change> step) {
+template <std::size_t Extent>
+void JoinEngine::check_step(std::span<const data::Change, Extent> step) {
   step_ = step.front().step;
-  const auto for_each = [&](bool links, bool enters, const auto& handle) {
+  const auto for_each = [&](const Feeds& feeds, bool enters, const auto& handle) {
     for (const data::Change& change : step) {
       if (change.enters != enters) continue;
-      for (const auto& feed : feeds_) {
-        if (feed->context != change.context || feed->links != links) continue;
+      for (const auto& feed : feeds) {
+        if (feed->context != change.context) continue;
         if (enters ? admit(*feed, change) : feed->table.contains(change.slot)) handle(*feed, change);
       }
     }
   };
-  for_each(true, false, [this](Feed& feed, const data::Change& change) { link_left(feed, change.slot); });
+  for_each(link_feeds_, false, [this](Feed& feed, const data::Change& change) { link_left(feed, change.slot); });
   if (!blocks_.empty()) {
-    // Entries first, so that replacing a key's only witness disturbs nothing.
-    for (const bool enters : {true, false}) {
-      for_each(false, enters, [this](Feed& feed, const data::Change& change) { block_changed(feed, change); });
-    }
-    recheck_doubtful();
+    const auto in_block = [this](Feed& feed, const data::Change& change) { block_changed(feed, change); };
+    for_each(block_feeds_, true, in_block);  // first, so that replacing a key's only witness disturbs nothing
+    for_each(block_feeds_, false, in_block);
   }
-  for_each(true, true, [this](Feed& feed, const data::Change& change) { link_entered(feed, change); });
+  if (!doubtful_.empty()) recheck_doubtful();
+  for_each(link_feeds_, true, [this](Feed& feed, const data::Change& change) { link_entered(feed, change); });
 }
 
 bool JoinEngine::admit(Feed& feed, const data::Change& change) {
-  spare_scope_.bound[0] = change.element;
-  if (!feed.filter(spare_scope_)) return false;
+  filter_scope_.bound[0] = change.element;
+  if (!feed.filter(filter_scope_)) return false;
   feed.table.insert(change.slot, change.element);
   return true;
 }
@@ -118,6 +117,7 @@ void JoinEngine::link_entered(Feed& feed, const data::Change& change) {
 
 void JoinEngine::link_left(Feed& feed, Slot slot) {
   for (const Role& role : feed.roles) {
+    if (standing_.empty()) break;
     while (standing_.row_with(role.number, slot) != no_slot) clear(standing_.row_with(role.number, slot));
   }
   for (Witnesses* witnesses : feed.owned) witnesses->owner_left(slot);
@@ -130,7 +130,7 @@ void JoinEngine::block_changed(Feed& feed, const data::Change& change) {
     cursor_.bind(role.variable, change.slot, change.element);
     if (block.witnesses) {
       if (change.enters) note_turned(role, block.witnesses->witness_entered(change.slot));
-    } else if (!block.by_key || !key_is_shared(block, role, feed.table)) {
+    } else if (!block.by_key || !feed.table.key_is_shared(*block.by_key, change.slot)) {
       note_doubtful(role.search);
     }
   }
@@ -139,16 +139,6 @@ void JoinEngine::block_changed(Feed& feed, const data::Change& change) {
   for (Role& role : feed.roles) {
     if (const auto& witnesses = blocks_[role.number].witnesses) note_turned(role, witnesses->witness_left(change.slot));
   }
-}
-
-/// Whether another element has the same key as the one in the cursor.
-bool JoinEngine::key_is_shared(const Block& block, const Role& role, const Table& table) {
-  return block.by_key->find(hash_keys(block.key, cursor_.scope), [&](Slot other, std::monostate) {
-    if (other == cursor_.slots[role.variable]) return false;
-    spare_scope_.bound[role.variable] = table[other];
-    return std::ranges::all_of(
-        block.key, [&](const plan::Term& key) { return data::equal(key(cursor_.scope), key(spare_scope_)); });
-  });
 }
 
 void JoinEngine::note_doubtful(Search& ripple) {
@@ -167,7 +157,6 @@ void JoinEngine::note_turned(Role& role, const std::vector<Slot>& owners) {
 }
 
 void JoinEngine::recheck_doubtful() {
-  if (doubtful_.empty()) return;
   std::ranges::sort(doubtful_);
   doubtful_.erase(std::unique(doubtful_.begin(), doubtful_.end()), doubtful_.end());
   for (const Row& doubted : doubtful_) {

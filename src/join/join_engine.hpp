@@ -38,29 +38,29 @@ class JoinEngine final : public data::ConstraintEngine {
     std::uint32_t context;
     language::Expr filter_plan;
     Condition filter;
-    bool links;  // its variables are link variables; those of blocks are updated at another time
     Table table;
     std::vector<Role> roles;
     std::vector<Witnesses*> owned;
   };
 
+  using Feeds = std::vector<std::unique_ptr<Feed>>;
+
   struct Block {
     std::unique_ptr<Search> witness;
     std::unique_ptr<Witnesses> witnesses;  // in place of the search
-    std::vector<plan::Term> key;           // of a keyed block, over its own variable
-    const HashIndex<>* by_key = nullptr;
+    const Index* by_key = nullptr;         // of a keyed block
   };
 
-  Feed& feed_for(const plan::VariablePlan& variable, bool links);
+  static Feed& feed_for(const plan::VariablePlan& variable, Feeds& feeds);
   void add_block(const plan::BlockPlan& plan, Block& block, const Wiring& wiring);
   plan::Test block_test(const language::Expr& exists);
 
-  void check_step(std::span<const data::Change> step);
+  template <std::size_t Extent>
+  void check_step(std::span<const data::Change, Extent> step);
   bool admit(Feed& feed, const data::Change& change);
   void link_entered(Feed& feed, const data::Change& change);
   void link_left(Feed& feed, Slot slot);
   void block_changed(Feed& feed, const data::Change& change);
-  bool key_is_shared(const Block& block, const Role& role, const Table& table);
   void note_doubtful(Search& ripple);
   void note_turned(Role& role, const std::vector<Slot>& owners);
   void recheck_doubtful();
@@ -71,8 +71,9 @@ class JoinEngine final : public data::ConstraintEngine {
   void clear(Slot row);
 
   Cursor cursor_;
-  plan::Scope spare_scope_;
-  std::vector<std::unique_ptr<Feed>> feeds_;
+  plan::Scope filter_scope_;
+  Feeds link_feeds_;
+  Feeds block_feeds_;  // apart, since they change at another point of a step
   std::array<Feed*, language::max_variables> feed_of_{};
   std::vector<std::uint32_t> link_variables_;
   std::vector<Block> blocks_;

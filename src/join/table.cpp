@@ -4,32 +4,35 @@
 
 namespace infuse::join {
 
-Index::Index(const plan::IndexPlan& plan)
-    : plan(plan), keys(plan::compile_terms(plan.keys)), position(plan::compile_terms(plan.position)) {
+std::uint64_t Keys::compound_group(const plan::Scope& scope) const {
+  std::uint64_t hash = 0;
+  for (const plan::Term& term : terms_) {
+    const Value value = term(scope);
+    if (value.missing()) return no_group;
+    hash = data::hash(hash, value);
+  }
+  return hash | is_group;
+}
+
+Index::Index(const plan::IndexPlan& plan) : plan(plan), keys(plan.keys), position(plan::compile_terms(plan.position)) {
   using Kind = plan::IndexPlan::Kind;
   if (plan.kind == Kind::ordered) slots.emplace<OrderedIndex>();
   if (plan.kind == Kind::planar) slots.emplace<PlanarIndex>(plan.reach);
   if (plan.kind == Kind::great_circle) slots.emplace<GreatCircleIndex>(plan.reach);
 }
 
-void Index::insert(Slot slot, const plan::Scope& scope) {
-  const std::uint64_t group = hash_keys(keys, scope);
-  if (group == no_group) return;
-  std::visit(
-      [&]<typename Kind>(Kind& index) {
-        if constexpr (std::is_same_v<Kind, HashIndex<>>) {
-          index.insert(slot, group);
-        } else if constexpr (std::is_same_v<Kind, OrderedIndex>) {
-          if (const Value value = position.front()(scope); !value.missing()) index.insert(slot, group, value);
-        } else {
-          if (const data::Point point = point_of(position, scope); !std::isnan(point.x))
-            index.insert(slot, group, point);
-        }
-      },
-      slots);
+void Index::insert_placed(Slot slot, std::uint64_t group, const plan::Scope& scope) {
+  if (auto* ordered = std::get_if<OrderedIndex>(&slots)) {
+    if (const Value value = position.front()(scope); !value.missing()) ordered->insert(slot, group, value);
+    return;
+  }
+  const data::Point point = point_of(position, scope);
+  if (std::isnan(point.x)) return;
+  if (auto* planar = std::get_if<PlanarIndex>(&slots)) return planar->insert(slot, group, point);
+  std::get<GreatCircleIndex>(slots).insert(slot, group, point);
 }
 
-void Index::erase(Slot slot) {
+void Index::erase_placed(Slot slot) {
   std::visit([slot](auto& index) { index.erase(slot); }, slots);
 }
 
@@ -38,20 +41,20 @@ const Index& Table::index(const plan::IndexPlan& plan) {
   return known != indexes_.end() ? **known : *indexes_.emplace_back(std::make_unique<Index>(plan));
 }
 
-void Table::insert(Slot slot, const data::Element* element) {
-  if (slot >= elements_.size()) elements_.resize(slot + 1);
-  elements_[slot] = scope_.bound[0] = element;
-  for (const auto& index : indexes_) index->insert(slot, scope_);
-}
-
-void Table::erase(Slot slot) {
-  elements_[slot] = nullptr;
-  for (const auto& index : indexes_) index->erase(slot);
+bool Table::key_is_shared(const Index& index, Slot slot) {
+  const auto key_of = [this](const plan::Term& key, Slot owner) {
+    scope_.bound[0] = elements_[owner];
+    return key(scope_);
+  };
+  return std::get<HashIndex<>>(index.slots).find_beside(slot, [&](Slot other, std::monostate) {
+    return std::ranges::all_of(
+        index.keys.terms(), [&](const plan::Term& key) { return data::equal(key_of(key, slot), key_of(key, other)); });
+  });
 }
 
 Probe::Probe(const plan::ProbePlan& plan, Table& table)
     : index_(&table.index(plan.index)),
-      keys_(plan::compile_terms(plan.keys)),
+      keys_(plan.keys),
       centre_(plan::compile_terms(plan.centre)),
       lower_(plan.lower),
       upper_(plan.upper) {}

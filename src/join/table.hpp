@@ -12,20 +12,33 @@
 
 namespace infuse::join {
 
-// These two mark "missing" in band, because GCC returns a std::optional through memory, and here that is felt.
+// Keys and points mark "missing" in band, because GCC returns a std::optional through memory, and here that is felt.
 
 /// For keys of which one is missing, and which therefore equal nothing.
 constexpr std::uint64_t no_group = 0;
 
-inline std::uint64_t hash_keys(const std::vector<plan::Term>& keys, const plan::Scope& scope) {
-  std::uint64_t hash = 0;
-  for (const plan::Term& key : keys) {
-    const Value value = key(scope);
-    if (value.missing()) return no_group;
-    hash = data::hash(hash, value);
+class Keys {
+ public:
+  explicit Keys(std::span<const language::Expr> keys) : terms_(plan::compile_terms(keys)) {
+    if (keys.size() == 1 && keys.front().op == language::Op::field) only_field_.emplace(keys.front());
   }
-  return hash | std::uint64_t{1} << 63;
-}
+
+  [[nodiscard]] const std::vector<plan::Term>& terms() const { return terms_; }
+
+  [[nodiscard]] std::uint64_t group(const plan::Scope& scope) const {
+    if (!only_field_) return terms_.empty() ? is_group : compound_group(scope);
+    const Value value = (*only_field_)(scope);
+    return value.missing() ? no_group : data::hash(0, value) | is_group;
+  }
+
+ private:
+  static constexpr std::uint64_t is_group = std::uint64_t{1} << 63;
+
+  [[nodiscard]] std::uint64_t compound_group(const plan::Scope& scope) const;
+
+  std::vector<plan::Term> terms_;
+  std::optional<plan::FieldTerm> only_field_;  // the usual key
+};
 
 /// Its x is NaN if either coordinate is missing.
 inline data::Point point_of(const std::vector<plan::Term>& coordinates, const plan::Scope& scope) {
@@ -37,11 +50,24 @@ struct Index {
   explicit Index(const plan::IndexPlan& plan);
 
   /// Of the element bound to variable 0.
-  void insert(Slot slot, const plan::Scope& scope);
-  void erase(Slot slot);
+  void insert(Slot slot, const plan::Scope& scope) {
+    const std::uint64_t group = keys.group(scope);
+    if (group == no_group) return;
+    auto* hash = std::get_if<HashIndex<>>(&slots);
+    hash ? hash->insert(slot, group) : insert_placed(slot, group, scope);
+  }
+
+  void erase(Slot slot) {
+    auto* hash = std::get_if<HashIndex<>>(&slots);
+    hash ? static_cast<void>(hash->erase(slot)) : erase_placed(slot);
+  }
+
+  // For the kinds with a position, which are too large to inline.
+  void insert_placed(Slot slot, std::uint64_t group, const plan::Scope& scope);
+  void erase_placed(Slot slot);
 
   plan::IndexPlan plan;
-  std::vector<plan::Term> keys;
+  Keys keys;
   std::vector<plan::Term> position;
   std::variant<HashIndex<>, OrderedIndex, PlanarIndex, GreatCircleIndex> slots;
 };
@@ -55,8 +81,19 @@ class Table {
   [[nodiscard]] bool contains(Slot slot) const { return slot < elements_.size() && elements_[slot] != nullptr; }
   [[nodiscard]] const data::Element* operator[](Slot slot) const { return elements_[slot]; }
 
-  void insert(Slot slot, const data::Element* element);
-  void erase(Slot slot);
+  /// Whether another element has the same keys in this hash index.
+  bool key_is_shared(const Index& index, Slot slot);
+
+  void insert(Slot slot, const data::Element* element) {
+    if (slot >= elements_.size()) elements_.resize(slot + 1);
+    elements_[slot] = scope_.bound[0] = element;
+    for (const auto& index : indexes_) index->insert(slot, scope_);
+  }
+
+  void erase(Slot slot) {
+    elements_[slot] = nullptr;
+    for (const auto& index : indexes_) index->erase(slot);
+  }
 
  private:
   std::vector<const data::Element*> elements_;
@@ -71,7 +108,7 @@ class Probe {
   /// Calls `visit(slot)` for each candidate until it returns true, and returns whether it did.
   template <typename Visit>
   bool find(const plan::Scope& scope, Visit&& visit) const {
-    const std::uint64_t group = hash_keys(keys_, scope);
+    const std::uint64_t group = keys_.group(scope);
     if (group == no_group) return false;
     if (const auto* hash = std::get_if<HashIndex<>>(&index_->slots)) {
       return hash->find(group, [&](Slot slot, std::monostate) { return visit(slot); });
@@ -100,7 +137,7 @@ class Probe {
   };
 
   const Index* index_;
-  std::vector<plan::Term> keys_;
+  Keys keys_;
   std::vector<plan::Term> centre_;
   Limit lower_;
   Limit upper_;

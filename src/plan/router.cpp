@@ -30,9 +30,18 @@ Router::Router(std::vector<Route> routes, std::size_t depth) {
       (selects ? by_subject[first.operands[1]][first.operands[0]] : by_test[first]).push_back(std::move(route));
     }
   }
-  for (auto& [test, passing] : by_test)
-    branches_.push_back({compile_test(test), Router{std::move(passing), depth + 1}});
+  std::map<std::pair<Expr, Expr>, std::vector<Area>> by_point;
+  for (auto& [test, passing] : by_test) {
+    Router then{std::move(passing), depth + 1};
+    if (std::optional<data::Polygon> polygon = test.negated ? std::nullopt : constant_polygon(test)) {
+      by_point[{test.operands[0], test.operands[1]}].push_back({std::move(*polygon), std::move(then)});
+    } else {
+      branches_.push_back({compile_test(test), std::move(then)});
+    }
+  }
+  for (auto& [point, areas] : by_point) maps_.push_back({Term{point.first}, Term{point.second}, std::move(areas)});
   for (auto& [subject, cases] : by_subject) add_switch(subject, std::move(cases), depth);
+  is_leaf_ = by_test.empty() && by_subject.empty();
 }
 
 void Router::add_switch(const Expr& subject, std::map<Expr, std::vector<Route>> cases, std::size_t depth) {
@@ -44,8 +53,15 @@ void Router::add_switch(const Expr& subject, std::map<Expr, std::vector<Route>> 
   switches_.push_back({Term{subject}, std::move(buckets)});
 }
 
-void Router::route(const Scope& scope, std::vector<std::uint32_t>& contexts) const {
-  for (const std::uint32_t context : contexts_) contexts.push_back(context);
+void Router::route_further(const Scope& scope, std::vector<std::uint32_t>& contexts) const {
+  for (const Map& map : maps_) {
+    const Value x = map.x(scope), y = map.y(scope);
+    if (x.missing() || y.missing()) continue;
+    const data::Point point{data::number(x), data::number(y)};
+    for (const auto& [polygon, then] : map.areas) {
+      if (polygon.contains(point)) then.route(scope, contexts);
+    }
+  }
   for (const auto& [test, then] : branches_) {
     if (test(scope)) then.route(scope, contexts);
   }

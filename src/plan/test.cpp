@@ -85,16 +85,13 @@ bool evaluate_points(std::span<const Term> coordinates, const Scope& scope, auto
 }
 
 Test inside(const Expr& expr) {
-  const std::vector<Term> terms = compile_terms(expr.operands);
-  const std::span<const Term> corner_terms = std::span{terms}.subspan(2);
   const bool wanted = !expr.negated;
-  std::vector<data::Point> corners;
-  if (std::ranges::all_of(corner_terms, &Term::is_constant) && evaluate_points(corner_terms, {}, corners)) {
-    return binary(expr, [wanted, polygon = data::Polygon{corners}](Value x, Value y) {
+  if (std::optional<data::Polygon> fixed = constant_polygon(expr)) {
+    return binary(expr, [wanted, polygon = std::move(*fixed)](Value x, Value y) {
       return polygon.contains({number(x), number(y)}) == wanted;
     });
   }
-  return [terms, wanted](const Scope& scope) {
+  return [terms = compile_terms(expr.operands), wanted](const Scope& scope) {
     boost::container::small_vector<data::Point, 16> points;
     return evaluate_points(terms, scope, points) && data::inside(points[0], {&points[1], points.size() - 1}) == wanted;
   };
@@ -138,6 +135,15 @@ Test connective(const Expr& expr, const QuantifierCompiler& quantifier) {
 }
 
 }  // namespace
+
+std::optional<data::Polygon> constant_polygon(const Expr& test) {
+  if (test.op != Op::inside) return std::nullopt;
+  const std::vector<Term> coordinates = compile_terms(std::span{test.operands}.subspan(2));
+  std::vector<data::Point> corners;
+  if (!std::ranges::all_of(coordinates, &Term::is_constant) || !evaluate_points(coordinates, {}, corners))
+    return std::nullopt;
+  return data::Polygon{std::move(corners)};
+}
 
 Test compile_test(const Expr& formula, const QuantifierCompiler& quantifier) {
   const bool wanted = !formula.negated;

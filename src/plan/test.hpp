@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "data/geometry.hpp"
 #include "plan/scope.hpp"
 
 namespace infuse::plan {
@@ -13,6 +14,9 @@ using Test = std::function<bool(const Scope&)>;
 
 /// Gives the test for a quantifier, whose meaning only an engine knows.
 using QuantifierCompiler = std::function<Test(const language::Expr&)>;
+
+/// The corners of an `inside` test, if it is one and they never change.
+std::optional<data::Polygon> constant_polygon(const language::Expr& test);
 
 Test compile_test(const language::Expr& formula, const QuantifierCompiler& quantifier = {});
 

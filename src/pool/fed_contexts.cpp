@@ -42,17 +42,19 @@ std::optional<Refusal> FedContexts::push(data::OwnedElement owned, bool timed) {
   bound_for_.clear();
   scope_.bound[0] = element;
   routers_[static_cast<std::size_t>(element->record - program_.records.data())].route(scope_, bound_for_);
-  std::optional<Refusal> refusal;
-  if (element->time < ledger_.clock()) refusal = drop_missed(*element);
-  if (!refusal && !ledger_.has_room_for(1) && grows_the_pool(*element))
-    refusal = refuse_for_room(*element, *ledger_.max_live());
-  if (!refusal) {
-    if (ledger_.steps() == Steps::change) std::ranges::sort(bound_for_);
-    for (const std::uint32_t number : bound_for_) arrive(number, element);
-    ledger_.end_step();
+  if (element->time < ledger_.clock() && misses_every_context(*element)) {
+    ledger_.retire(element);
+    return refuse_as_late(*element);
   }
+  if (!ledger_.has_room_for(1) && grows_the_pool(*element)) {
+    ledger_.retire(element);
+    return refuse_for_room(*element, *ledger_.max_live());
+  }
+  if (ledger_.steps() == Steps::change) std::ranges::sort(bound_for_);
+  for (const std::uint32_t number : bound_for_) arrive(number, element);
+  ledger_.end_step();
   if (element->holds == 0) ledger_.retire(element);
-  return refusal;
+  return std::nullopt;
 }
 
 void FedContexts::advance(Time time) {
@@ -95,13 +97,13 @@ void FedContexts::fire(const Timer& timer) {
     ledger_.enter(timer.context, member);
   } else {
     if (std::optional<Newest>& newest = contexts_[timer.context].newest) newest->erase(member);
-    ledger_.leave(timer.context, member);
+    ledger_.expire(timer.context, member);
   }
   ledger_.end_change();
 }
 
-/// Of a late record's contexts, drops those whose time is over. Refuses it if that was all of them.
-std::optional<Refusal> FedContexts::drop_missed(const data::Element& element) {
+/// Of a late record's contexts, drops those whose time is over, and says whether that was all of them.
+bool FedContexts::misses_every_context(const data::Element& element) {
   ++late_;
   const std::size_t dropped = std::erase_if(bound_for_, [&](std::uint32_t number) {
     const Context& context = contexts_[number];
@@ -109,7 +111,10 @@ std::optional<Refusal> FedContexts::drop_missed(const data::Element& element) {
     if (over) missed_ += context.stands_for;
     return over;
   });
-  if (dropped == 0 || !bound_for_.empty()) return std::nullopt;
+  return dropped > 0 && bound_for_.empty();
+}
+
+Refusal FedContexts::refuse_as_late(const data::Element& element) const {
   const std::string mover =
       mover_.missing() ? "the clock was advanced" : fmt::format("record {} moved the clock", to_string(mover_));
   return refuse(Refusal::Reason::too_late, label_of(element),

@@ -42,7 +42,8 @@ class FedContexts {
   void move_clock(Time time);
   void fall_due();
   void fire(const Timer& timer);
-  std::optional<Refusal> drop_missed(const data::Element& element);
+  bool misses_every_context(const data::Element& element);
+  [[nodiscard]] Refusal refuse_as_late(const data::Element& element) const;
   bool grows_the_pool(const data::Element& element);
   void arrive(std::uint32_t number, data::Element* element);
   void arrive_among_newest(std::uint32_t number, data::Element* element);

@@ -27,7 +27,9 @@ class Ledger {
         if (element && --element->holds == 0) element->release();
       }
     }
-    recycle_retired();
+    for (const auto* retired : {&retired_, &sealed_}) {
+      for (const data::Element* element : *retired) element->release();
+    }
   }
 
   [[nodiscard]] Steps steps() const { return steps_; }
@@ -57,13 +59,16 @@ class Ledger {
 
   void enter(std::uint32_t context, Member member) { log_.write(member.element, context, member.slot, true); }
 
+  /// The slot is free from the next step on, since another element may yet enter in this one.
   void leave(std::uint32_t context, Member member) {
-    log_.write(member.element, context, member.slot, false);
-    contexts_[context].holders[member.slot] = nullptr;
     vacated_.emplace_back(context, member.slot);
-    if (--member.element->holds != 0) return;
-    --live_;
-    retire(member.element);
+    release(context, member);
+  }
+
+  /// In a step of things falling due, which reserves no slots.
+  void expire(std::uint32_t context, Member member) {
+    contexts_[context].free_slots.push_back(member.slot);
+    release(context, member);
   }
 
   /// Takes over an element that no context holds.
@@ -81,10 +86,11 @@ class Ledger {
     stepped_ = false;
   }
 
-  /// Once the engines have read the log.
-  void recycle_retired() {
-    for (data::Element* element : retired_) store_.recycle(element);
-    retired_.clear();
+  /// When the log is sealed, and then when the engines have read that part.
+  void seal_retired() { std::swap(retired_, sealed_); }
+  void recycle_sealed() {
+    for (data::Element* element : sealed_) store_.recycle(element);
+    sealed_.clear();
   }
 
  private:
@@ -92,6 +98,14 @@ class Ledger {
     std::vector<data::Element*> holders;  // by slot
     std::vector<data::Slot> free_slots;
   };
+
+  void release(std::uint32_t context, Member member) {
+    log_.write(member.element, context, member.slot, false);
+    contexts_[context].holders[member.slot] = nullptr;
+    if (--member.element->holds != 0) return;
+    --live_;
+    retire(member.element);
+  }
 
   void step() {
     log_.end_step(clock_);
@@ -106,8 +120,9 @@ class Ledger {
   data::ElementStore& store_;
   StepLog& log_;
   Time clock_ = no_time;
-  std::vector<std::pair<std::uint32_t, data::Slot>> vacated_;  // free from the next step on
+  std::vector<std::pair<std::uint32_t, data::Slot>> vacated_;
   std::vector<data::Element*> retired_;
+  std::vector<data::Element*> sealed_;
   std::uint64_t arrivals_ = 0;
   std::size_t live_ = 0;
   bool stepped_ = false;

@@ -14,17 +14,32 @@ namespace infuse::pool {
 constexpr Time no_time = Time::min();
 inline std::optional<Time> unless_unset(Time time) { return time == no_time ? std::nullopt : std::optional{time}; }
 
-/// The steps made since the engines last ran. Each change is filed for the engines that read its context, so that an
-/// engine pays for its own changes alone. Nothing is written while they read.
+/// A run of steps. Each change is filed for the engines that read its context, so that an engine pays for its own
+/// changes alone.
+struct Part {
+  struct Inbox {
+    std::vector<data::Change> changes;
+    bool concerned = false;
+  };
+
+  std::vector<Inbox> inboxes;            ///< By reader.
+  std::vector<std::uint32_t> concerned;  ///< The readers that have something to read, in any order.
+  std::vector<Time> instants;            ///< By step.
+  std::uint64_t earlier_steps = 0;
+  std::size_t filed = 0;
+};
+
+/// The pool writes one part while the engines read the one before.
 class StepLog {
  public:
   explicit StepLog(std::size_t contexts) : readers_of_(contexts) {}
 
   /// Readers are numbered from 0 in the order added. Each is concerned by the first step, whatever that changes.
   void add_reader(const std::vector<std::uint32_t>& contexts) {
-    const auto reader = static_cast<std::uint32_t>(inboxes_.size());
-    inboxes_.push_back({.concerned = true});
-    concerned_.push_back(reader);
+    const auto reader = static_cast<std::uint32_t>(open_.inboxes.size());
+    open_.inboxes.push_back({.concerned = true});
+    open_.concerned.push_back(reader);
+    sealed_.inboxes.emplace_back();
     for (const std::uint32_t context : contexts) {
       std::vector<std::uint32_t>& readers = readers_of_[context];
       if (readers.empty() || readers.back() != reader) readers.push_back(reader);
@@ -32,54 +47,41 @@ class StepLog {
   }
 
   void write(const data::Element* element, std::uint32_t context, data::Slot slot, bool enters) {
-    const auto step = static_cast<std::uint32_t>(instants_.size());
-    filed_ += readers_of_[context].size();
+    const auto step = static_cast<std::uint32_t>(open_.instants.size());
+    open_.filed += readers_of_[context].size();
     for (const std::uint32_t reader : readers_of_[context]) {
-      Inbox& inbox = inboxes_[reader];
+      Part::Inbox& inbox = open_.inboxes[reader];
       if (!inbox.concerned) [[unlikely]] {
         inbox.concerned = true;
-        concerned_.push_back(reader);
+        open_.concerned.push_back(reader);
       }
       inbox.changes.emplace_back() = {element, step, context, slot, enters};  // in place: copying a temporary stalls
     }
   }
 
-  void end_step(Time instant) { instants_.push_back(instant); }
+  void end_step(Time instant) { open_.instants.push_back(instant); }
 
-  [[nodiscard]] std::size_t steps() const { return instants_.size(); }
-  [[nodiscard]] std::uint64_t earlier_steps() const { return earlier_steps_; }
-  [[nodiscard]] std::size_t filed() const { return filed_; }
-  [[nodiscard]] std::optional<Time> instant(std::uint32_t step) const { return unless_unset(instants_[step]); }
-  [[nodiscard]] std::span<const data::Change> changes_for(std::uint32_t reader) const {
-    return inboxes_[reader].changes;
-  }
+  [[nodiscard]] std::size_t open_steps() const { return open_.instants.size(); }
+  [[nodiscard]] std::uint64_t all_steps() const { return open_.earlier_steps + open_steps(); }
 
-  /// The readers that have something to read. The caller may put them in any order.
-  [[nodiscard]] std::span<std::uint32_t> concerned() { return concerned_; }
-
-  void clear() {
-    for (const std::uint32_t reader : concerned_) {
-      inboxes_[reader].changes.clear();
-      inboxes_[reader].concerned = false;
+  /// Gives what has been written, which stays as it is until the next time.
+  Part& seal() {
+    for (const std::uint32_t reader : sealed_.concerned) {
+      sealed_.inboxes[reader].changes.clear();
+      sealed_.inboxes[reader].concerned = false;
     }
-    concerned_.clear();
-    earlier_steps_ += instants_.size();
-    instants_.clear();
-    filed_ = 0;
+    sealed_.concerned.clear();
+    sealed_.instants.clear();
+    sealed_.filed = 0;
+    sealed_.earlier_steps = all_steps();
+    std::swap(open_, sealed_);
+    return sealed_;
   }
 
  private:
-  struct Inbox {
-    std::vector<data::Change> changes;
-    bool concerned = false;
-  };
-
   std::vector<std::vector<std::uint32_t>> readers_of_;  // by context
-  std::vector<Inbox> inboxes_;
-  std::vector<std::uint32_t> concerned_;
-  std::vector<Time> instants_;
-  std::uint64_t earlier_steps_ = 0;
-  std::size_t filed_ = 0;
+  Part open_;
+  alignas(data::cache_line) Part sealed_;
 };
 
 }  // namespace infuse::pool

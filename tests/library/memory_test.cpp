@@ -30,6 +30,14 @@ void operator delete(void* block) noexcept {
   std::free(block);
 }
 
+void* operator new(std::size_t size, std::align_val_t alignment) {
+  void* block = std::aligned_alloc(static_cast<std::size_t>(alignment), size);
+  live_bytes += malloc_usable_size(block);
+  return block;
+}
+
+void operator delete(void* block, std::align_val_t) noexcept { operator delete(block); }
+void operator delete(void* block, std::size_t, std::align_val_t) noexcept { operator delete(block); }
 void operator delete(void* block, std::size_t) noexcept { operator delete(block); }
 
 TEST_CASE("after a long stream of ever-new text keys, live memory is back where it was") {

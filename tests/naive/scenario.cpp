@@ -75,9 +75,21 @@ class Generator {
   std::string any_sign() { return pick<std::string>({"==", "!=", "<", "<=", ">", ">="}); }
   std::string at_most() { return one_in(6) ? any_sign() : pick<std::string>({"<", "<="}); }
 
+  /// No generated point is on its edge.
+  static Formula in_triangle(const Term& p, const Term& q, Whole size) {
+    return {.text = fmt::format("inside({0}, {1}, [(-0.1, -0.1), ({2}.2, -0.1), (-0.1, {2}.2)])", p.text, q.text, size),
+            .test = [=](const Rows& rows) -> std::optional<bool> {
+              const Cell a = p.value(rows), b = q.value(rows);
+              if (is_missing(a) || is_missing(b)) return std::nullopt;
+              return real(a) > -0.1 && real(b) > -0.1 && real(a) + real(b) < static_cast<double>(size) + 0.1;
+            }};
+  }
+
   Formula unary(std::size_t v, const char* prefix = nullptr) {
     const Term own = field(v, pick<Field>({key, count, x}), prefix);
-    switch (below(7)) {
+    switch (below(8)) {
+      case 7:
+        return in_triangle(field(v, x, prefix), field(v, y, prefix), 1 + whole_below(3));
       case 0:
         return {.text = fmt::format("missing({})", own.text),
                 .test = [own](const Rows& rows) { return is_missing(own.value(rows)); }};
