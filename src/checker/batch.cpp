@@ -3,6 +3,7 @@
 
 #include "checker/batch_contents.hpp"
 #include "checker/lookup.hpp"
+#include "data/prefetch.hpp"
 #include "data/rows.hpp"
 
 namespace infuse {
@@ -22,6 +23,8 @@ void* BatchContents::allocate(std::size_t bytes) {
 
 void BatchContents::append(const Input& input) {
   auto* values = static_cast<Value*>(allocate(data::bytes_to_own(input.values, input.label.id)));
+  data::prefetch_to_write(values, data::stream_lookahead, 2);
+  data::prefetch_to_write(std::to_address(inputs_.end()), data::stream_lookahead);
   const Label label{data::copy_to_own(input.values, input.label.id, values), input.label.tag};
   const BadField* fault = input.fault ? faults_.emplace_back(std::make_unique<BadField>(*input.fault)).get() : nullptr;
   inputs_.emplace_back() = {input.kind, input.target, label, {values, input.values.size()}, fault};

@@ -43,6 +43,8 @@ Intake::Intake(const language::Program& program, data::ElementStore& store, pool
 
 std::span<const Input> Intake::take(std::span<const Input> inputs, std::size_t index) {
   const Input& input = inputs.front();
+  data::prefetch(&input, data::stream_lookahead);
+  data::prefetch(input.values.data(), data::stream_lookahead, 2);
   if (input.kind == Input::Kind::group) {
     change(inputs.subspan(1, input.target), index);
     return inputs.subspan(1 + input.target);

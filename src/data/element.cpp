@@ -32,10 +32,8 @@ Element* ElementStore::make(const RecordInfo& record, std::span<const Value> val
     block = spare_[lines].back();
     spare_[lines].pop_back();
     spare_lines_ -= lines;
-    // Another core may have read the next one last.
-    for (std::size_t line = 0; line < lines && !spare_[lines].empty(); ++line) {
-      __builtin_prefetch(static_cast<char*>(spare_[lines].back()) + line * cache_line, 1);
-    }
+    constexpr std::ptrdiff_t lookahead = 4;
+    if (std::ssize(spare_[lines]) >= lookahead) prefetch_to_write(spare_[lines].end()[-lookahead], 0, lines);
   } else {
     block = ::operator new(lines* cache_line, alignment);
   }

@@ -10,9 +10,9 @@
 
 #include <infuse/rules.hpp>
 
-namespace infuse::data {
+#include "data/prefetch.hpp"
 
-constexpr std::size_t cache_line = 64;
+namespace infuse::data {
 
 /// A record in one block of memory: this header, its values, then their text. No text is interned, so memory follows
 /// the live records. Its values never change, so engines on any thread read them freely.
@@ -20,12 +20,6 @@ class Element {
  public:
   [[nodiscard]] const Value* values() const { return reinterpret_cast<const Value*>(this + 1); }
   [[nodiscard]] Value* values() { return reinterpret_cast<Value*>(this + 1); }
-
-  /// Asks for its first values, ahead of their use.
-  void prefetch() const {
-    for (std::size_t line = 1; line < 3; ++line)
-      __builtin_prefetch(reinterpret_cast<const char*>(this) + line * cache_line);
-  }
 
   /// For each Record that shows it to the application. The last owner frees it.
   void share() const { owners_.fetch_add(1, std::memory_order_relaxed); }

@@ -60,8 +60,9 @@ data::Work JoinEngine::check(std::span<const data::Change> changes, std::vector<
     if (changes.empty() || changes.front().step != 0) recheck_doubtful();
   }
   for (; !changes.empty(); ++steps) {
-    constexpr std::size_t lookahead = 6;
-    if (changes.size() > lookahead) changes[lookahead].element->prefetch();
+    constexpr std::size_t lookahead = 16;
+    data::prefetch(changes.data(), data::stream_lookahead);
+    if (changes.size() > lookahead) data::prefetch(changes[lookahead].element, sizeof(data::Element), 2);
     const std::span<const data::Change> step = take_step(changes);
     // Most steps bring a constraint one change, and knowing that lets the compiler drop the loops.
     step.size() == 1 ? check_step(step.first<1>()) : check_step(step);

@@ -55,6 +55,7 @@ class StepLog {
         inbox.concerned = true;
         open_.concerned.push_back(reader);
       }
+      data::prefetch_to_write(std::to_address(inbox.changes.end()), data::stream_lookahead / 4);
       inbox.changes.emplace_back() = {element, step, context, slot, enters};  // in place: copying a temporary stalls
     }
   }
