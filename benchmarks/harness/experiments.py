@@ -81,7 +81,7 @@ def by_hour(lab: Lab, name: str, title: str, names: list[str], prefix: int | Non
     table = Table(name, title, ["Technique"], [[each] for each in names], chart="Seconds, heavy hour")
     for load, hour in hours.items():
         data = lab.city(hour, lab.setting.hour_minutes)
-        rounds = min(3, lab.setting.rounds)
+        rounds = min(3, lab.setting.rounds) if prefix else 1
         own = techniques(lab, name, f"The {load} hour", TAXI48, lab.head(data, prefix) if prefix else data, "change", names, rounds)
         shown = 3 if load == "heavy" else 1
         table.columns += [f"Seconds, {load} hour", "Over INFuse, heavy", "Steps per task, heavy"][:shown]

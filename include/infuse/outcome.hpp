@@ -28,7 +28,7 @@ struct Refusal {
   enum class Reason : std::uint8_t { bad_field, bad_id, too_late, too_far_ahead, too_many_elements };
 
   Reason reason;
-  std::size_t index;  ///< Its place, from 0, in the batch or span that brought it.
+  std::optional<std::size_t> index;  ///< Its place in this call's batch or span; nothing if `reorder` held it back.
   std::string id;
   std::uint64_t tag;
   std::string field;  ///< For `bad_field`.

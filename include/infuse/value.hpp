@@ -102,6 +102,9 @@ class Value {
       whole_ = microseconds(value);
     } else if constexpr (std::is_pointer_v<T>) {
       *this = value ? Value{std::string_view{value}} : Value{};
+    } else if constexpr (std::is_array_v<T>) {
+      const std::string_view whole_array{value, std::extent_v<T>};  // a full one has no terminator
+      *this = Value{whole_array.substr(0, whole_array.find('\0'))};
     } else {
       const std::string_view text{value};
       text_ = text.data();
@@ -185,7 +188,7 @@ struct Label {
   Label() = default;
   template <typename Id>
     requires std::convertible_to<const Id&, Value>
-  Label(const Id& id, std::uint64_t tag = 0) : id(id), tag(tag) {}
+  Label(const Id& own_id, std::uint64_t own_tag = 0) : id(own_id), tag(own_tag) {}
 
   Value id;
   std::uint64_t tag = 0;

@@ -90,7 +90,7 @@ data::OwnedElement Intake::make(const RecordInfo& record, const Input& input, co
   };
   if (input.fault) return refuse(Refusal::Reason::bad_field, input.fault->message, input.fault->field);
   if (!data::is_text(label.id) && label.id.type() != Type::integer) {
-    return refuse(Refusal::Reason::bad_id, "it needs an id that is a text or an int", {});
+    return refuse(Refusal::Reason::bad_id, "it needs an id that is a text or a signed 64-bit int", {});
   }
   data::OwnedElement element{store_.make(record, input.values, label), {&store_}};
   const FieldInfo* field = record.fields.data();

@@ -10,6 +10,15 @@ namespace {
 
 std::uint64_t arrival(const Binding& binding) { return detail::Access::element(binding.record).arrival; }
 
+/// One element, or what stands for it in another checker that was given the same input.
+bool is_same(const data::Element& a, const data::Element& b) {
+  const auto values = [](const data::Element& element) {
+    return std::span{element.values(), element.record->fields.size()};
+  };
+  const auto alike = [](Value x, Value y) { return x.type() == y.type() && (x.missing() || data::equal(x, y)); };
+  return &a == &b || (a.arrival == b.arrival && alike(a.id, b.id) && std::ranges::equal(values(a), values(b), alike));
+}
+
 }  // namespace
 
 std::string RecordView::id() const { return data::id_text(element_->id); }
@@ -60,8 +69,7 @@ bool Violation::operator==(const Violation& other) const {
   return constraint() == other.constraint() &&
          std::ranges::equal(bindings_, other.bindings_, [&](const Binding& a, const Binding& b) {
            const bool same_variable = same_rules ? a.variable.data() == b.variable.data() : a.variable == b.variable;
-           return same_variable && arrival(a) == arrival(b) &&
-                  data::equal(detail::Access::element(a.record).id, detail::Access::element(b.record).id);
+           return same_variable && is_same(detail::Access::element(a.record), detail::Access::element(b.record));
          });
 }
 

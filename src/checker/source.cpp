@@ -70,8 +70,10 @@ Outcome Feed::give(std::optional<std::string_view> context, const void* first, s
       reader_(static_cast<const std::byte*>(first) + index * stride, places_.data(), row.data());
     } catch (const std::exception& error) {
       fault = {{}, fmt::format("a getter threw: {}", error.what())};
-      row.back() = {};
+    } catch (...) {
+      fault = {{}, "a getter threw"};
     }
+    if (fault) row.back() = {};
     input.fault = fault ? &*fault : nullptr;
     input.label.id = label.id.missing() ? row.back() : label.id;
     call->intake().take({&input, 1}, index++);

@@ -73,6 +73,10 @@ class Run {
   }
 
   void check(const Parcel& parcel) {
+    // Time that passed while the input was quiet is no jump.
+    if (arguments_.live && anchor_ && arguments_.options.max_jump) {
+      reporter_.report(checker_.advance(anchor_->now() - *arguments_.options.max_jump / 2));
+    }
     const std::optional<Time> before = checker_.clock();
     const Outcome outcome = checker_.apply(parcel.batch);
     if (checker_.clock() != before) anchor_ = {Wall::now(), *checker_.clock() + arguments_.options.reorder};
@@ -85,7 +89,7 @@ class Run {
   /// data as well as a sensor. Returns how long it is until something next falls due.
   std::optional<std::chrono::milliseconds> let_time_pass() {
     if (!arguments_.live || !anchor_) return std::nullopt;
-    const Time now = anchor_->time + std::chrono::floor<Duration>(Wall::now() - anchor_->wall);
+    const Time now = anchor_->now();
     std::optional<Time> due;
     while ((due = checker_.next_due()) && *due <= now) reporter_.report(checker_.advance(*due));
     return due ? std::optional{std::chrono::ceil<std::chrono::milliseconds>(*due - now)} : std::nullopt;
@@ -94,6 +98,8 @@ class Run {
   struct Anchor {
     Wall::time_point wall;
     Time time;
+
+    [[nodiscard]] Time now() const { return time + std::chrono::floor<Duration>(Wall::now() - wall); }
   };
 
   const CheckArguments& arguments_;

@@ -1,6 +1,7 @@
 #include "cli/feeder.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace infuse::cli {
 namespace {
@@ -34,7 +35,7 @@ bool Feeder::run() {
     load();
     merge();
     finished = true;
-  } catch (const Stopped&) {
+  } catch (const io::Stopped&) {
   } catch (const io::InputError&) {
     deliver();
     throw;
@@ -45,7 +46,7 @@ bool Feeder::run() {
 
 void Feeder::load() {
   Batch additions{rules_};
-  std::map<const ContextInfo*, std::uint64_t> rows;
+  std::map<const ContextInfo*, std::set<std::string>> ids;
   for (std::size_t file = 0; file < sources_.files.size() && sources_.files[file].loads; ++file) {
     const ContextInfo& context = *sources_.files[file].loads;
     for (Stream stream{{file}}; advance(stream);) {
@@ -53,8 +54,10 @@ void Feeder::load() {
       if (!entry.fault && entry.kind == Kind::push && entry.record == context.record) {
         entry.kind = Kind::add;
         entry.context = &context;
-        ++rows[&context];
-        if (entry.id.missing()) entry.id = rows[&context];
+        if (entry.id.missing()) entry.id = ids[&context].size() + 1;
+        const std::string id = entry.id.type() == Type::text ? entry.id.get<std::string>() : to_string(entry.id);
+        if (!ids[&context].insert(id).second)
+          entry.fault.emplace("", fmt::format("an earlier row has the id {} too", io::excerpt(id)));
       }
       if (entry.fault || entry.kind != Kind::add) {
         throw io::InputError(InputFile::name_of(sources_.files[file].path), entry.line,
@@ -94,9 +97,39 @@ void Feeder::merge() {
 bool Feeder::advance(Stream& stream) {
   for (; !stream.files.empty(); stream.files.pop_front(), stream.reader.reset()) {
     if (!stream.reader) stream.reader = open(stream.files.front());
-    if (stream.reader->next(stream.entry)) return true;
+    if (stream.following) {
+      stream.entry = *std::exchange(stream.following, std::nullopt);
+    } else if (!stream.reader->next(stream.entry)) {
+      continue;
+    }
+    if (sources_.max_jump_in_merge) refuse_if_stray(stream, *sources_.max_jump_in_merge);
+    return true;
   }
   return false;
+}
+
+/// In a merge, a record from the far future would hold up its file until all the rest of that was late. A file may also
+/// just have a long gap, which the others fill; the next record tells the two apart.
+void Feeder::refuse_if_stray(Stream& stream, Duration max_jump) {
+  io::Entry& entry = stream.entry;
+  const Time time = merge_time(entry);
+  if (entry.kind != Kind::push || time == Time::min()) return;
+  if (time - max_jump > stream.newest) {
+    stream.kept.clear();
+    for (const Value value : entry.values) stream.kept.emplace_back("", value);
+    stream.kept.emplace_back("", entry.id);
+    for (std::size_t i = 0; i < entry.values.size(); ++i) entry.values[i] = stream.kept[i].value();
+    entry.id = stream.kept.back().value();
+
+    if (io::Entry next; stream.reader->next(next)) stream.following = std::move(next);
+    const Time next_time = stream.following ? merge_time(*stream.following) : Time::min();
+    if (next_time != Time::min() && time - max_jump > next_time) {
+      entry.fault.emplace("jump", fmt::format("too far ahead: its time is {}, and the next record's {}",
+                                              to_string(time), to_string(next_time)));
+      return;
+    }
+  }
+  stream.newest = std::max(stream.newest, time);
 }
 
 std::unique_ptr<io::Reader> Feeder::open(std::size_t file) {

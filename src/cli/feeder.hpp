@@ -2,7 +2,6 @@
 
 #include <deque>
 #include <functional>
-#include <map>
 #include <memory>
 #include <vector>
 
@@ -47,11 +46,15 @@ class Feeder {
     std::deque<std::size_t> files;
     std::unique_ptr<io::Reader> reader;
     io::Entry entry;
+    Time newest = Time::min();
+    std::optional<io::Entry> following;  // if it had to be read ahead
+    Fields kept;                         // the entry's text, in that case
   };
 
   void load();
   void merge();
   bool advance(Stream& stream);
+  static void refuse_if_stray(Stream& stream, Duration max_jump);
   std::unique_ptr<io::Reader> open(std::size_t file);
   void append(const io::Entry& entry, std::size_t file, Batch& batch);
   void deliver();

@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "io/error.hpp"
+#include "io/lines.hpp"
 
 namespace infuse::cli {
 namespace {
@@ -59,7 +60,7 @@ std::size_t InputFile::read(std::span<char> buffer, const WhenQuiet& when_quiet)
   for (std::chrono::milliseconds patience = 0ms;;) {
     std::array<pollfd, 2> waits{{{descriptor_, POLLIN, 0}, {stop_pipe[0], POLLIN, 0}}};
     const int ready = poll(waits.data(), waits.size(), static_cast<int>(patience.count()));
-    if (waits[1].revents != 0) throw Stopped{};
+    if (waits[1].revents != 0) throw io::Stopped{};
     if (ready == 0) {
       patience = std::clamp<std::chrono::milliseconds>(when_quiet().value_or(1h), 0ms, 1h);
       continue;

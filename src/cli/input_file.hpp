@@ -9,11 +9,10 @@
 
 namespace infuse::cli {
 
-/// Thrown by a read once `stop_reading` has been called.
-struct Stopped {};
-
 /// Makes SIGINT and SIGTERM call `stop_reading`. A second one ends the process at once.
 void stop_reading_on_interrupt();
+
+/// From now on every read throws io::Stopped.
 void stop_reading();
 
 /// A file, a pipe, or standard input.

@@ -50,7 +50,7 @@ void Reporter::report(const Outcome& outcome, std::span<const Rejected> rejected
     }
   };
   for (const Refusal& refusal : outcome.refusals) {
-    refuse_rejected_until(refusal.index);
+    refuse_rejected_until(refusal.index.value_or(0));
     refuse(io::Place::of(refusal.tag), cause_of(refusal), refusal.message);
   }
   refuse_rejected_until(SIZE_MAX);
@@ -83,6 +83,12 @@ void Reporter::finish(const Stats& stats, bool interrupted) {
   for (const auto& [cause, count] : refusals_) hidden += count - std::min(count, shown_per_cause);
   if (hidden > 0)
     console_.say(fmt::format("{} refused in all, {} of them not shown", counted(refused_, "record"), hidden));
+
+  if (stats.late > 0) {
+    console_.say(fmt::format(
+        "note: {} came after a later one, and so may have met fewer others; sort the input, or use --reorder",
+        counted(stats.late, "record")));
+  }
 
   std::string by_constraint;
   for (const ConstraintStats& constraint : stats.constraints) {

@@ -76,6 +76,12 @@ Sources::Sources(const CheckArguments& arguments, const Rules& rules) {
     file.reading.record = fed_type(rules, type);
     file.merged = true;
   }
+  if (arguments.data.size() > 1 && std::ranges::any_of(files, &SourceFile::merged)) {
+    // The clock would run past one source's record while the merge waits for another's.
+    if (arguments.live)
+      throw UsageError(R"(--live cannot merge sources by time; send them down one pipe, as JSON Lines with "@record")");
+    max_jump_in_merge = arguments.options.max_jump;
+  }
   if (std::ranges::count(files, "-", &SourceFile::path) > 1) throw UsageError("standard input can be read only once");
   for (SourceFile& file : files) {
     if (!file.reading.format) file.reading.format = format_by_name(file.path);

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <fstream>
 #include <iostream>
@@ -52,7 +51,6 @@ std::vector<std::string> method_names() {
 }
 
 Exit verify(const VerifyArguments& arguments) {
-  std::signal(SIGPIPE, SIG_IGN);  // a closed pipe is a failed write like any other
   const adapt::Options options = options_of(arguments);
   const auto machine = adapt::Machine::load(arguments.model);
   const auto [findings, warnings] = adapt::verify(machine, options);

@@ -108,7 +108,7 @@ std::string CellParser::in_plain_notation(std::string_view number, Type type) {
       std::erase(plain, mark);
       return plain;
     }
-    const bool unlikely = mark == ',' ? !commas_likely_ : commas_likely_ && type == Type::integer;
+    const bool unlikely = mark == ',' ? !commas_likely_ || type == Type::integer : commas_likely_;
     if (mark_ ? mark_ == other : unlikely) {
       throw BadRecord(
           "", fmt::format("the '{}' in {} may mark decimals or thousands; say which is decimal with --decimal", mark,

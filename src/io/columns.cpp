@@ -28,7 +28,8 @@ constexpr std::array<Likeness, 3> likenesses{
     [](std::string_view column, std::string_view wanted) { return same_ignoring_case(trimmed(column), wanted); },
     [](std::string_view column, std::string_view wanted) {
       const std::string letters = letters_and_digits(wanted);
-      return !letters.empty() && letters_and_digits(column) == letters;
+      return !letters.empty() && !is_one_of(column, {"@id", "@record", "@add"}) &&
+             letters_and_digits(column) == letters;
     }};
 
 const std::string* mapped(const RecordInfo& record, const std::string& field, const ReadOptions& options) {
@@ -39,7 +40,8 @@ const std::string* mapped(const RecordInfo& record, const std::string& field, co
 
 }  // namespace
 
-Layout match_columns(const RecordInfo& record, std::span<const std::string_view> names, const ReadOptions& options) {
+Layout match_columns(const RecordInfo& record, std::span<const std::string_view> names, const ReadOptions& options,
+                     bool is_header) {
   Layout layout{&record, std::vector(record.fields.size(), Layout::absent)};
   const auto complain = [&layout](std::string fault) {
     if (layout.fault.empty()) layout.fault = std::move(fault);
@@ -78,7 +80,8 @@ Layout match_columns(const RecordInfo& record, std::span<const std::string_view>
   for (std::size_t field = 0; field < record.fields.size(); ++field) {
     const FieldInfo& info = record.fields[field];
     layout.matched += layout.columns[field] == Layout::absent ? 0 : 1;
-    if (layout.columns[field] != Layout::absent || info.optional || !layout.fault.empty()) continue;
+    const bool needed = !info.optional || (is_header && mapped(record, info.name, options));
+    if (layout.columns[field] != Layout::absent || !needed || !layout.fault.empty()) continue;
     complain(fmt::format("field '{}' is missing: there is no '{}' (--map {}=NAME gives it another name){}", info.name,
                          column_name(info), info.name,
                          syntax::did_you_mean(column_name(info), {names.begin(), names.end()})));

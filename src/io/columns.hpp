@@ -21,7 +21,8 @@ struct Layout {
 };
 
 /// A field takes the column of exactly its name; failing that, of its name in another case; failing that, of its name
-/// but for spaces and punctuation.
-Layout match_columns(const RecordInfo& record, std::span<const std::string_view> names, const ReadOptions& options);
+/// but for spaces and punctuation. A header must also have every column that an optional field is mapped to.
+Layout match_columns(const RecordInfo& record, std::span<const std::string_view> names, const ReadOptions& options,
+                     bool is_header);
 
 }  // namespace infuse::io

@@ -62,7 +62,7 @@ class CsvReader final : public Reader {
   void read_rest_of_row(std::size_t bytes) {
     std::erase_if(splitters_, [](const RowSplitter& splitter) { return !splitter.is_open(); });
     while (std::ranges::all_of(splitters_, &RowSplitter::is_open)) {
-      const std::optional<std::string_view> line = lines_.next();
+      const std::optional<std::string_view> line = next_quoted_line();
       if (!line)
         throw InputError(lines_.name(), row_line_,
                          "unclosed quote: a cell opens one here, and the file ends inside it");
@@ -74,6 +74,15 @@ class CsvReader final : public Reader {
       for (RowSplitter& splitter : splitters_) splitter.resume(lines_.previous_end(), *line);
     }
     std::erase_if(splitters_, [](const RowSplitter& splitter) { return splitter.is_open(); });
+  }
+
+  std::optional<std::string_view> next_quoted_line() {
+    try {
+      return lines_.next();
+    } catch (const Stopped&) {
+      throw InputError(lines_.name(), row_line_,
+                       "unclosed quote: a cell opens one here, and nothing after it was checked");
+    }
   }
 
   bool find_header() {
@@ -118,6 +127,13 @@ class CsvReader final : public Reader {
     return adopt(std::move(layout), *std::ranges::min_element(splitters_, {}, misfit), names);
   }
 
+  /// Blanks around a header's name are never meant, so they show a padded file. With no header, it takes more.
+  [[nodiscard]] bool is_padded(std::span<const std::string_view> first_row) const {
+    const auto padded = [](std::string_view cell) { return cell != trimmed(cell); };
+    if (options_.columns.empty()) return std::ranges::any_of(first_row, padded);
+    return first_row.size() > 1 && std::ranges::all_of(first_row.subspan(1), padded);
+  }
+
   static bool is_better(const Layout& a, const Layout& b) {
     return std::pair{a.fault.empty(), a.matched} > std::pair{b.fault.empty(), b.matched};
   }
@@ -127,7 +143,7 @@ class CsvReader final : public Reader {
       throw InputError(lines_.name(), 0, "no record type feeds a context; fill a managed one with --load CONTEXT=FILE");
     std::vector<Layout> layouts;
     for (const RecordInfo* type : types_) {
-      Layout& layout = layouts.emplace_back(match_columns(*type, names, options_));
+      Layout& layout = layouts.emplace_back(match_columns(*type, names, options_, true));
       if (layout.matched == 0 && layout.fault.empty() && !type->fields.empty())
         layout.fault = "no column is named after a field of " + type->name;
     }
@@ -146,12 +162,7 @@ class CsvReader final : public Reader {
     named_columns_ =
         static_cast<std::size_t>(std::find_if_not(names.rbegin(), names.rend(), is_empty).base() - names.begin());
     RowSplitter chosen{splitter.delimiter()};
-    const auto padded = [](std::string_view name) { return name != trimmed(name); };
-    if (names.size() > 1 &&
-        std::ranges::all_of(names.subspan(1, std::max<std::size_t>(named_columns_, 2) - 2), padded) &&
-        (padded(names[0]) || padded(names[1]))) {
-      chosen.expect_padding();
-    }
+    if (is_padded(splitter.cells())) chosen.expect_padding();
     if (chosen.delimiter() == ';') parser_.expect_decimal_commas();
     splitters_ = {chosen};
     for (std::size_t field = 0; field < layout_.columns.size(); ++field) {

@@ -205,7 +205,7 @@ class JsonReader final : public Reader {
     }
     if (layouts_.size() == remembered) layouts_.pop_back();
     layouts_.emplace_front(std::vector<std::string>(members_.keys.begin(), members_.keys.end()),
-                           match_columns(record, members_.keys, options_));
+                           match_columns(record, members_.keys, options_, false));
     return layouts_.front().second;
   }
 

@@ -113,7 +113,9 @@ bool Lines::fill() {
 }
 
 void Lines::detect_encoding() {
-  while (buffer_.size() < 4 && buffer_.find('\n') == std::string::npos && read_into(buffer_)) {
+  // A live stream's first line can be shorter than the longest mark, but two bytes are needed to see UTF-16.
+  const auto can_tell = [this] { return buffer_.size() >= (buffer_.find('\n') == std::string::npos ? 4 : 2); };
+  while (!can_tell() && read_into(buffer_)) {
   }
   using namespace std::string_view_literals;
   const auto starts = [this](auto... marks) { return (buffer_.starts_with(marks) || ...); };

@@ -13,6 +13,9 @@ namespace infuse::io {
 /// The limit on a line, and on a record that spans lines inside quotes.
 constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
 
+/// Thrown by a read that was told to give up.
+struct Stopped {};
+
 /// Fills some of the buffer, waiting if it must, and returns how much. 0 is the end.
 using ReadBytes = std::function<std::size_t(std::span<char> buffer)>;
 

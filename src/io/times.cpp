@@ -22,6 +22,9 @@ class Scanner {
   /// The usual forms: a year first, or `31.12.2026`; then perhaps a time of day; then perhaps a zone.
   bool usual() {
     const Scanner start = *this;
+    if (rest_.size() > 8 && rest_[8] == 'T' && formatted("%Y%m%dT%H%M%S"))
+      return rest_.empty() || (zone() && rest_.empty());
+    *this = start;
     if (!(number(year_, 4, 4) && any_of("-/.") && number(month_, 1, 2) && any_of("-/.") && number(day_, 1, 2))) {
       *this = start;
       if (!(number(day_, 1, 2) && any_of(".") && number(month_, 1, 2) && any_of(".") && number(year_, 4, 4)))
@@ -184,6 +187,14 @@ class Scanner {
   refuse(fmt::format("as a time, {} is outside the years 0 to 9999; give its unit with --time-unit s|ms|us|ns", count));
 }
 
+/// Like 20260403, perhaps with a time of day after it.
+bool looks_like_date(std::string_view digits) {
+  Scanner scanner{digits};
+  const bool sized = digits.size() == 8 || digits.size() == 12 || digits.size() == 14;
+  return sized && (digits.starts_with("19") || digits.starts_with("20")) && std::ranges::all_of(digits, is_digit) &&
+         scanner.formatted("%Y%m%d") && scanner.time();
+}
+
 [[noreturn]] void refuse_unusual(std::string_view text) {
   for (const char* date : {"%d/%m/%y", "%d-%m-%y"}) {
     if (Scanner{text}.formatted(date)) {
@@ -206,6 +217,13 @@ std::optional<std::string> fault_in_time_format(std::string_view format) {
                          excerpt(format.substr(at, 2)));
     }
   }
+  // `%H:%m` would be read, and wrongly.
+  for (const std::string_view part : {"YyF", "mbBF", "deF", "HIT", "MT", "ST"}) {
+    std::size_t uses = 0;
+    for (std::size_t at = format.find('%'); at != std::string_view::npos; at = format.find('%', at + 2))
+      uses += std::ranges::count(part, format[at + 1]);
+    if (uses > 1) return fmt::format("it gives what %{} does twice; %m is the month, and %M the minute", part.front());
+  }
   if (format.find("%I") != std::string_view::npos && format.find("%p") == std::string_view::npos) return "%I needs %p";
   return std::nullopt;
 }
@@ -227,8 +245,15 @@ Time TimeParser::parse(std::string_view text) {
       refuse(fmt::format("{} does not match --time-format '{}'", excerpt(text), options_.format));
     }
   } else if (!scanner.usual()) {
-    if (const std::optional<Time> counted = parse_number(text)) return *counted;
-    refuse_unusual(text);
+    if (!has_counted_ && !options_.unit && looks_like_date(text)) {
+      refuse(fmt::format(
+          "{} may be a date or a count of seconds; say which with --time-format, as in %Y%m%d, or --time-unit s",
+          excerpt(text)));
+    }
+    const std::optional<Time> counted = parse_number(text);
+    if (!counted) refuse_unusual(text);
+    has_counted_ = true;
+    return *counted;
   }
   const std::optional<Time> time = scanner.time();
   if (!time) refuse(fmt::format("there is no such date or time as {}", excerpt(text)));
@@ -257,7 +282,7 @@ std::optional<Time> TimeParser::parse_number(std::string_view text) const {
 }
 
 Time TimeParser::from_count(std::int64_t whole, double fraction) const {
-  const std::int64_t micros_each = duration_cast<Duration>(options_.unit).count();
+  const std::int64_t micros_each = duration_cast<Duration>(options_.unit.value_or(seconds{1})).count();
   if (micros_each == 0) return Time{floor<Duration>(nanoseconds{whole})};
   if (whole < first_time.time_since_epoch().count() / micros_each ||
       whole >= end_of_time.time_since_epoch().count() / micros_each) {

@@ -10,7 +10,7 @@ namespace infuse::io {
 
 struct TimeOptions {
   std::string format;  ///< As for strptime, with %f for a fraction. Empty for the usual forms.
-  std::chrono::nanoseconds unit = std::chrono::seconds{1};
+  std::optional<std::chrono::nanoseconds> unit;  ///< Of a number; by default seconds.
 };
 
 /// Why a `--time-format` cannot be used, or nothing.
@@ -35,6 +35,7 @@ class TimeParser {
   [[nodiscard]] std::optional<Time> parse_number(std::string_view text) const;
 
   TimeOptions options_;
+  bool has_counted_ = false;  // so a later number that happens to look like a date is a count too
 
   // Consecutive records mostly share `YYYY-MM-DD HH:MM:`.
   std::array<char, 17> minute_text_{};

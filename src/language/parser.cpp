@@ -1,7 +1,8 @@
 // The grammar of the rule language, in Spirit X3.
 //
 // Formulas and terms are one expression grammar, so no parenthesis is ever parsed twice. Expressions are built on a
-// stack by the actions, and every alternative is settled by its first token, so no action is ever undone.
+// stack by the actions, and every alternative is settled by its first token, so no action is ever undone. The grammar
+// is all constexpr, so that an application can load rules before `main`.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -11,6 +12,7 @@
 #include "language/syntax_tree.hpp"
 #include "syntax/lexing.hpp"
 #include "syntax/suggest.hpp"
+#include "syntax/units.hpp"
 
 namespace infuse::language {
 namespace {
@@ -76,13 +78,13 @@ class Builder {
 
 /// Runs `action(builder)` and consumes nothing.
 template <typename Action>
-auto then(Action action) {
+constexpr auto then(Action action) {
   return x3::eps[([action](auto& context) { action(x3::get<Builder>(context)); })];
 }
 
 /// Parses `subject` with no skipping inside, and leaves it in `builder.token`.
 template <typename Subject>
-auto token(const Subject& subject, const char* spelling = nullptr) {
+constexpr auto token(const Subject& subject, const char* spelling = nullptr) {
   return x3::raw[x3::lexeme[subject]][([spelling](auto& context) {
     const auto& range = x3::_attr(context);
     x3::get<Builder>(context).saw(range.begin(), spelling ? spelling : std::string_view{range.begin(), range.end()});
@@ -107,83 +109,79 @@ struct ForeignLetter : x3::parser<ForeignLetter> {
 constexpr bool in_backticks(char c) { return c != '`'; }
 constexpr bool in_string(char c) { return c != '"' && c != '\\' && syntax::is_in_line(c); }
 
-const auto word_part = Byte<syntax::is_word>{} | ForeignLetter{};
-const auto digits = +Byte<syntax::is_digit>{};
+constexpr auto word_part = Byte<syntax::is_word>{} | ForeignLetter{};
+constexpr auto digits = +Byte<syntax::is_digit>{};
 
-auto word(const char* text) { return token(x3::lit(text) >> !word_part, text); }
-auto word(const char* text, const char* symbol) { return word(text) | token(x3::lit(symbol), text); }
-auto sign(const char* text) { return token(x3::lit(text), text); }
+constexpr auto word(const char* text) { return token(x3::lit(text) >> !word_part, text); }
+constexpr auto word(const char* text, const char* symbol) { return word(text) | token(x3::lit(symbol), text); }
+constexpr auto sign(const char* text) { return token(x3::lit(text), text); }
 
-auto fail(const char* message) {
-  return x3::eps[([message](auto& context) { throw SyntaxError{x3::_where(context).begin(), message}; })];
-}
+constexpr x3::rule<struct ReservedTag> reserved{"reserved"};
+constexpr x3::rule<struct AnyNameTag> any_name{"any_name"};
+constexpr x3::rule<struct NameTag> name{"name"};
+constexpr x3::rule<struct NumberTag> number{"number"};
+constexpr x3::rule<struct StringTag> string{"string"};
+constexpr x3::rule<struct ExpressionTag> expression{"expression"};
+constexpr x3::rule<struct DisjunctionTag> disjunction{"disjunction"};
+constexpr x3::rule<struct ConjunctionTag> conjunction{"conjunction"};
+constexpr x3::rule<struct NegationTag> negation{"negation"};
+constexpr x3::rule<struct ComparisonTag> comparison{"comparison"};
+constexpr x3::rule<struct SumTag> sum{"sum"};
+constexpr x3::rule<struct ProductTag> product{"product"};
+constexpr x3::rule<struct OperandTag> operand{"operand"};
+constexpr x3::rule<struct QuantifiedTag> quantified{"quantified"};
+constexpr x3::rule<struct ParenthesesTag> parentheses{"parentheses"};
+constexpr x3::rule<struct ItemsTag> items{"items"};
+constexpr x3::rule<struct TypedNameTag> typed_name{"typed_name"};
+constexpr x3::rule<struct WindowClauseTag> window_clause{"window_clause"};
+constexpr x3::rule<struct DeclarationTag> declaration{"declaration"};
 
-const x3::rule<struct ReservedTag> reserved;
-const x3::rule<struct AnyNameTag> any_name;
-const x3::rule<struct NameTag> name;
-const x3::rule<struct NumberTag> number;
-const x3::rule<struct StringTag> string;
-const x3::rule<struct ExpressionTag> expression;
-const x3::rule<struct DisjunctionTag> disjunction;
-const x3::rule<struct ConjunctionTag> conjunction;
-const x3::rule<struct NegationTag> negation;
-const x3::rule<struct ComparisonTag> comparison;
-const x3::rule<struct SumTag> sum;
-const x3::rule<struct ProductTag> product;
-const x3::rule<struct OperandTag> operand;
-const x3::rule<struct QuantifiedTag> quantified;
-const x3::rule<struct ParenthesesTag> parentheses;
-const x3::rule<struct ItemsTag> items;
-const x3::rule<struct TypedNameTag> typed_name;
-const x3::rule<struct WindowClauseTag> window_clause;
-const x3::rule<struct DeclarationTag> declaration;
-
-const auto reserved_def =
+constexpr auto reserved_def =
     x3::lexeme[(x3::lit("forall") | "exists" | "in" | "not" | "and" | "or" | "implies" | "true" | "false") >>
                !word_part];
-const auto any_name_def = token((Byte<syntax::is_letter>{} | ForeignLetter{}) >> *word_part) |
-                          (token('`' >> *Byte<in_backticks>{} >> expected("a closing backtick", '`')) >>
-                           then([](Builder& b) { b.token.text = b.token.text.substr(1, b.token.text.size() - 2); }));
-const auto name_def = !reserved >> any_name;
-const auto number_def =
+constexpr auto any_name_def =
+    token((Byte<syntax::is_letter>{} | ForeignLetter{}) >> *word_part) |
+    (token('`' >> *Byte<in_backticks>{} >> expected("a closing backtick", '`')) >>
+     then([](Builder& b) { b.token.text = b.token.text.substr(1, b.token.text.size() - 2); }));
+constexpr auto name_def = !reserved >> any_name;
+constexpr auto number_def =
     token(digits >> -('.' >> digits) >> -((x3::lit('e') | 'E') >> -(x3::lit('+') | '-') >> digits) >> *word_part);
-const auto string_def =
+constexpr auto string_def =
     token('"' >> *(Byte<in_string>{} | ('\\' >> Byte<syntax::is_in_line>{})) >> expected("a closing quote", '"'));
 
 template <Node::Kind Kind>
-const auto leaf = then([](Builder& b) { b.leaf(Kind); });
-const auto infix = then([](Builder& b) { b.wrap(Node::Kind::operation); });
-const auto adopt = then([](Builder& b) { b.adopt(); });
+constexpr auto leaf = then([](Builder& b) { b.leaf(Kind); });
+constexpr auto infix = then([](Builder& b) { b.wrap(Node::Kind::operation); });
+constexpr auto adopt = then([](Builder& b) { b.adopt(); });
 
-auto child(const char* what, const auto& subject) { return expected(what, subject) >> adopt; }
-auto name_child(const char* what) { return child(what, name >> leaf<Node::Kind::name>); }
+constexpr auto child(const char* what, const auto& subject) { return expected(what, subject) >> adopt; }
+constexpr auto name_child(const char* what) { return child(what, name >> leaf<Node::Kind::name>); }
 
-const auto expression_def = disjunction >> -(word("implies", "→") >> infix >> child("a formula", nested(expression)));
-const auto disjunction_def = conjunction >> *(word("or", "∨") >> infix >> child("a formula", conjunction)) >>
-                             -(&x3::lit("||") >> fail("write 'or' in place of '||'"));
-const auto conjunction_def = negation >> *(word("and", "∧") >> infix >> child("a formula", negation)) >>
-                             -(&x3::lit("&&") >> fail("write 'and' in place of '&&'"));
-const auto negation_def =
+constexpr auto expression_def = disjunction >>
+                                -(word("implies", "→") >> infix >> child("a formula", nested(expression)));
+constexpr auto disjunction_def = conjunction >> *(word("or", "∨") >> infix >> child("a formula", conjunction));
+constexpr auto conjunction_def = negation >> *(word("and", "∧") >> infix >> child("a formula", negation));
+constexpr auto negation_def =
     (word("not", "¬") >> leaf<Node::Kind::operation> >> child("a formula", nested(negation))) | comparison;
-const auto comparison_def = sum >> *((sign("==") | sign("!=") | sign("<=") | sign(">=") | sign("<") | sign(">") |
-                                      word("in", "∈")) >>
-                                     infix >> child("a value", sum)) >>
-                            -(&x3::lit('=') >> fail("write '==' to compare"));
-const auto sum_def = product >> *((sign("+") | sign("-")) >> infix >> child("a value", product));
-const auto product_def = operand >> *((sign("*") | sign("/") | sign("%")) >> infix >> child("a value", operand));
+constexpr auto comparison_def = sum >> *((sign("==") | sign("!=") | sign("<=") | sign(">=") | sign("<") | sign(">") |
+                                          word("in", "∈")) >>
+                                         infix >> child("a value", sum));
+constexpr auto sum_def = product >> *((sign("+") | sign("-")) >> infix >> child("a value", product));
+constexpr auto product_def = operand >> *((sign("*") | sign("/") | sign("%")) >> infix >> child("a value", operand));
 
-const auto items_def = -(nested(expression) >> adopt >> *(',' >> nested(expression) >> adopt) >> -x3::lit(','));
-const auto parentheses_def = sign("(") >> leaf<Node::Kind::tuple> >> items >> expected("')'", ')') >>
-                             then([](Builder& b) { b.close_parentheses(); });
-const auto quantified_def = name_child("a variable") >> expected("'in'", word("in", "∈")) >> name_child("a context") >>
-                            child("':' or '(' and then a formula",
-                                  (',' >> then([](Builder& b) { b.repeat_quantifier(); }) >> nested(quantified)) |
-                                      (':' >> expected("a formula", nested(expression))) | parentheses);
+constexpr auto items_def = -(nested(expression) >> adopt >> *(',' >> nested(expression) >> adopt) >> -x3::lit(','));
+constexpr auto parentheses_def = sign("(") >> leaf<Node::Kind::tuple> >> items >> expected("')'", ')') >>
+                                 then([](Builder& b) { b.close_parentheses(); });
+constexpr auto quantified_def = name_child("a variable") >> expected("'in'", word("in", "∈")) >>
+                                name_child("a context") >>
+                                child("':' or '(' and then a formula",
+                                      (',' >> then([](Builder& b) { b.repeat_quantifier(); }) >> nested(quantified)) |
+                                          (':' >> expected("a formula", nested(expression))) | parentheses);
 // Two names in a row are no expression, so `constraint b` there means that the declaration before it is unfinished.
-const auto next_is_declared = x3::lexeme[(x3::lit("record") | "context" | "predicate" | "constraint") >>
-                                         +Byte<syntax::is_space>{} >> !reserved >> +word_part] >>
-                              (x3::lit(':') | '"' | '(' | '{' | syntax::keyword("of"));
-const auto operand_def =
+constexpr auto next_is_declared = x3::lexeme[(x3::lit("record") | "context" | "predicate" | "constraint") >>
+                                             +Byte<syntax::is_space>{} >> !reserved >> +word_part] >>
+                                  (x3::lit(':') | '"' | '(' | '{' | syntax::keyword("of"));
+constexpr auto operand_def =
     parentheses | (number >> leaf<Node::Kind::number>) | (string >> leaf<Node::Kind::string>) |
     (sign("[") >> leaf<Node::Kind::list> >> items >> expected("']'", ']')) |
     (sign("-") >> leaf<Node::Kind::operation> >> child("a value", nested(operand))) |
@@ -194,21 +192,21 @@ const auto operand_def =
      -(('.' >> expected("a field", any_name) >> then([](Builder& b) { b.wrap(Node::Kind::field); })) |
        ('(' >> then([](Builder& b) { b.top().kind = Node::Kind::call; }) >> items >> expected("')'", ')'))));
 
-const auto typed_name_def = any_name >> then([](Builder& b) { b.declaration.members.push_back({b.token}); }) >>
-                            expected("':' and a type", ':') >> expected("a type", name) >>
-                            then([](Builder& b) { b.declaration.members.back().type = b.token; }) >>
-                            -('?' >> then([](Builder& b) { b.declaration.members.back().optional = true; })) >>
-                            -x3::lit(',');
+constexpr auto typed_name_def = any_name >> then([](Builder& b) { b.declaration.members.push_back({b.token}); }) >>
+                                expected("':' and a type", ':') >> expected("a type", name) >>
+                                then([](Builder& b) { b.declaration.members.back().type = b.token; }) >>
+                                -('?' >> then([](Builder& b) { b.declaration.members.back().optional = true; })) >>
+                                -x3::lit(',');
 
 template <WindowClause::Kind Kind>
-const auto clause_is = then([](Builder& b) {
+constexpr auto clause_is = then([](Builder& b) {
   b.declaration.window.back().kind = Kind;
   b.declaration.window.back().amount = b.token;
 });
-const auto new_clause = then([](Builder& b) { b.declaration.window.push_back({.offset = b.token.offset}); });
-const auto per_field = expected("a field", any_name) >>
-                       then([](Builder& b) { b.declaration.window.back().per.push_back(b.token); });
-const auto window_clause_def =
+constexpr auto new_clause = then([](Builder& b) { b.declaration.window.push_back({.offset = b.token.offset}); });
+constexpr auto per_field = expected("a field", any_name) >>
+                           then([](Builder& b) { b.declaration.window.back().per.push_back(b.token); });
+constexpr auto window_clause_def =
     (word("after") >> new_clause >> expected("a duration, such as 5s", number) >>
      clause_is<WindowClause::Kind::after>) |
     (word("keep") >> new_clause >>
@@ -219,13 +217,13 @@ const auto window_clause_def =
                    -(word("per") >> per_field % ','))));
 
 template <Declaration::Kind Kind>
-const auto named = expected("a name", name) >> then([](Builder& b) {
-                     b.declaration = {Kind, b.token};
-                   });
-const auto formula = expected("a formula", expression) >> then([](Builder& b) { b.declaration.formula = b.pop(); });
-const auto signature = named<Declaration::Kind::predicate> >> expected("'('", '(') >> *typed_name >>
-                       expected("a parameter or ')'", ')');
-const auto declaration_def =
+constexpr auto named = expected("a name", name) >> then([](Builder& b) {
+                         b.declaration = {Kind, b.token};
+                       });
+constexpr auto formula = expected("a formula", expression) >> then([](Builder& b) { b.declaration.formula = b.pop(); });
+constexpr auto signature = named<Declaration::Kind::predicate> >> expected("'('", '(') >> *typed_name >>
+                           expected("a parameter or ')'", ')');
+constexpr auto declaration_def =
     (word("record") >> named<Declaration::Kind::record> >> expected("'{'", '{') >> *typed_name >>
      expected("a field or '}'", '}')) |
     (word("context") >> named<Declaration::Kind::context> >> expected("'of'", word("of")) >>
@@ -242,7 +240,9 @@ BOOST_SPIRIT_DEFINE(reserved, any_name, name, number, string, expression, disjun
                     comparison, sum, product, operand, quantified, parentheses, items, typed_name, window_clause,
                     declaration)
 
-const std::vector<std::string_view> declaration_words{"record", "context", "predicate", "extern", "constraint"};
+constexpr std::size_t max_declarations = 10'000;
+
+constexpr std::array<std::string_view, 5> declaration_words{"record", "context", "predicate", "extern", "constraint"};
 
 std::string_view first_word(std::string_view text) {
   return {text.begin(), std::ranges::find_if_not(text, syntax::is_word)};
@@ -261,10 +261,36 @@ const char* next_declaration(const char* from, const char* end) {
 }
 
 std::string not_a_declaration(std::string_view text) {
-  std::vector<std::string_view> plausible = declaration_words;
+  std::vector<std::string_view> plausible(declaration_words.begin(), declaration_words.end());
   plausible.insert(plausible.end(), {"and", "or", "implies", "keep", "after"});
   return "expected an operator, or a record, context, predicate or constraint" +
          syntax::did_you_mean(first_word(text), plausible);
+}
+
+/// For what people bring from other languages, by the text at the fault.
+std::string_view hint_at(std::string_view text) {
+  constexpr std::pair<std::string_view, std::string_view> hints[]{
+      {"&&", "write 'and'"},
+      {"||", "write 'or'"},
+      {"!", "write 'not'"},
+      {"=>", "write 'implies', or '>='"},
+      {"=", "write '==' to compare"},
+      {"≤", "write '<='"},
+      {"≥", "write '>='"},
+      {"≠", "write '!='"},
+      {"'", "a text takes double quotes"},
+      {"“", "a text takes straight double quotes"},
+      {"not in", "write 'not x in [...]'"},
+      {"is ", "write 'missing(x)'"},
+      {"where ", "'where' comes before 'after' and 'keep'"}};
+  const auto* hint = std::ranges::find_if(hints, [text](const auto& known) { return text.starts_with(known.first); });
+  if (hint != std::end(hints)) return hint->second;
+  return syntax::unit_size(first_word(text)) ? "a unit follows its number with no space" : "";
+}
+
+bool starts_line(std::string_view before) {
+  const std::size_t last = before.find_last_not_of(" \t");
+  return last == std::string_view::npos || !syntax::is_in_line(before[last]);
 }
 
 }  // namespace
@@ -283,7 +309,19 @@ SyntaxTree parse(syntax::Report& report) {
       if (!x3::phrase_parse(at, end, grammar, syntax::skipper))
         throw SyntaxError{start, not_a_declaration({start, end})};
       tree.declarations.push_back(std::move(builder.declaration));
+      if (tree.declarations.size() > max_declarations) {
+        report.error(tree.declarations.back().name.offset,
+                     fmt::format("the file has more than the limit of {} declarations", max_declarations));
+        report.throw_if_failed();
+      }
     } catch (SyntaxError& error) {
+      if (const std::string_view hint = hint_at({error.where, end}); !hint.empty())
+        error.message += fmt::format("; {}", hint);
+      // The declaration before ended in mid-line, so it was cut short, and its types would only mislead.
+      if (error.where == start && !tree.declarations.empty() && !starts_line({text.data(), start})) {
+        tree.broken.push_back(tree.declarations.back().name.text);
+        tree.declarations.pop_back();
+      }
       at = next_declaration(start, end);
       // What is missing at a declaration's end belongs after its last word, and not at the next one's first.
       if (error.where == at) {

@@ -24,14 +24,13 @@ void Pool::push(data::OwnedElement element, bool timed, std::size_t index) {
   }
   if (timed && time > newest_) newest_ = time;
   if (!is_behind()) return note(fed_.push(std::move(element), timed), index);
-  held_.emplace(timed ? time : newest_, Held{index, std::move(element), timed, {}});
+  held_.emplace(timed ? time : newest_, Held{std::move(element), timed, {}});
   release_until(newest_ - reorder_);
 }
 
 void Pool::change(std::span<Edit> group, std::size_t index) {
   if (!is_behind()) return note(managed_.apply(group), index);
-  held_.emplace(newest_,
-                Held{index, nullptr, false, {std::move_iterator{group.begin()}, std::move_iterator{group.end()}}});
+  held_.emplace(newest_, Held{nullptr, false, {std::move_iterator{group.begin()}, std::move_iterator{group.end()}}});
 }
 
 void Pool::advance(Time time) {
@@ -53,9 +52,9 @@ void Pool::drain() {
 void Pool::release_until(Time time) {
   while (!held_.empty() && held_.begin()->first <= time) {
     const auto node = held_.extract(held_.begin());
-    auto& [index, record, timed, group] = node.mapped();
+    auto& [record, timed, group] = node.mapped();
     if (!timed) fed_.advance(node.key());
-    note(record ? fed_.push(std::move(record), timed) : managed_.apply(group), index);
+    note(record ? fed_.push(std::move(record), timed) : managed_.apply(group), std::nullopt);
   }
   fed_.advance(time);
 }
@@ -66,7 +65,7 @@ std::optional<Time> Pool::next_due() const {
   return due ? std::optional{*due + reorder_} : std::nullopt;
 }
 
-void Pool::note(std::optional<Refusal>&& refusal, std::size_t index) {
+void Pool::note(std::optional<Refusal>&& refusal, std::optional<std::size_t> index) {
   if (!refusal) return;
   refusal->index = index;
   refusals_.push_back(std::move(*refusal));

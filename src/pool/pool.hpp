@@ -16,7 +16,7 @@ namespace infuse::pool {
 
 class Pool {
  public:
-  /// Refusals are appended to `refusals`, each with the `index` that its input was given.
+  /// Refusals are appended to `refusals`, with their input's `index` unless that was held back.
   Pool(const language::Program& program, const std::vector<std::uint32_t>& shared, const Options& options,
        data::ElementStore& store, StepLog& log, plan::Externs& externs, std::vector<Refusal>& refusals);
 
@@ -33,7 +33,6 @@ class Pool {
 
  private:
   struct Held {
-    std::size_t index;
     data::OwnedElement record;  // null for a group
     bool timed;
     std::vector<Edit> group;
@@ -41,7 +40,7 @@ class Pool {
 
   [[nodiscard]] bool is_behind() const { return reorder_ > Duration::zero() && ledger_.clock() < newest_; }
   void release_until(Time time);
-  void note(std::optional<Refusal>&& refusal, std::size_t index);
+  void note(std::optional<Refusal>&& refusal, std::optional<std::size_t> index);
 
   Ledger ledger_;
   FedContexts fed_;

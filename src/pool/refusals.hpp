@@ -11,7 +11,7 @@ namespace infuse::pool {
 
 /// Its `index` is for the caller to fill in.
 inline Refusal refuse(Refusal::Reason reason, const Label& label, std::string message, std::string field = {}) {
-  return {reason, 0, data::id_text(label.id), label.tag, std::move(field), std::move(message)};
+  return {reason, std::nullopt, data::id_text(label.id), label.tag, std::move(field), std::move(message)};
 }
 
 inline Label label_of(const data::Element& element) { return {element.id, element.tag}; }

@@ -39,10 +39,10 @@ constexpr bool is_word(char c) { return is_letter(c) || is_digit(c); }
 constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
 constexpr bool is_in_line(char c) { return c != '\r' && c != '\n'; }
 
-inline const auto skipper = Byte<is_space>{} | ('#' >> *Byte<is_in_line>{});
+inline constexpr auto skipper = Byte<is_space>{} | ('#' >> *Byte<is_in_line>{});
 
 /// The word itself, and not the start of a longer one.
-inline auto keyword(const char* word) { return x3::lexeme[x3::lit(word) >> !Byte<is_word>{}]; }
+constexpr auto keyword(const char* word) { return x3::lexeme[x3::lit(word) >> !Byte<is_word>{}]; }
 
 /// Parses `subject`, or else throws a SyntaxError that says what was expected.
 template <typename Subject>
@@ -50,7 +50,8 @@ struct Expected : x3::unary_parser<Subject, Expected<Subject>> {
   static constexpr bool is_pass_through_unary = true;
   const char* what;
 
-  Expected(const Subject& subject, const char* what) : x3::unary_parser<Subject, Expected>(subject), what(what) {}
+  constexpr Expected(const Subject& subject, const char* what)
+      : x3::unary_parser<Subject, Expected>(subject), what(what) {}
 
   template <typename Context, typename RuleContext, typename Attribute>
   bool parse(const char*& first, const char* const& last, const Context& context, RuleContext& rule_context,
@@ -63,7 +64,7 @@ struct Expected : x3::unary_parser<Subject, Expected<Subject>> {
 };
 
 template <typename Subject>
-auto expected(const char* what, const Subject& subject) {
+constexpr auto expected(const char* what, const Subject& subject) {
   return Expected<typename x3::extension::as_parser<Subject>::value_type>{x3::as_parser(subject), what};
 }
 
@@ -75,7 +76,7 @@ template <typename Subject>
 struct Nested : x3::unary_parser<Subject, Nested<Subject>> {
   static constexpr bool is_pass_through_unary = true;
 
-  explicit Nested(const Subject& subject) : x3::unary_parser<Subject, Nested>(subject) {}
+  constexpr explicit Nested(const Subject& subject) : x3::unary_parser<Subject, Nested>(subject) {}
 
   template <typename Context, typename RuleContext, typename Attribute>
   bool parse(const char*& first, const char* const& last, const Context& context, RuleContext& rule_context,
@@ -91,7 +92,7 @@ struct Nested : x3::unary_parser<Subject, Nested<Subject>> {
 };
 
 template <typename Subject>
-auto nested(const Subject& subject) {
+constexpr auto nested(const Subject& subject) {
   return Nested<Subject>{subject};
 }
 

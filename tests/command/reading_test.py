@@ -41,6 +41,9 @@ SAME = {
     "quoted": (each_line(lambda line: ",".join(f'"{cell}"' for cell in line.split(","))),),
     "quoted extra cell": (each_line(lambda line: '"a, ""b""\r\nc",' + line),),
     "padded": (CLEAN.replace(",", ", "),),
+    "aligned": (CLEAN.replace("room_name", "room_name ").replace("hall", "hall  "),),
+    "padded with no header": (CLEAN.split("\n", 1)[1].replace(",", ", "), "--columns", HEADER),
+    "basic iso": (with_times("20260403T160000Z", "20260403T170001.25+0100"),),
     "title": ('Readings, "April"\n,,,\nat the office\n\n' + CLEAN,),
     "blank rows": (each_line(lambda line: line + "\n\n,,,,,\n  "),),
     "repeated header": (CLEAN.replace("true,\n", f"true,\n{HEADER}\n"),),
@@ -68,6 +71,8 @@ SAME = {
 REFUSED = {
     "data:2: refused: field 'at': '03/04/2026' may have its day or its month first; say which with --time-format": with_times("03/04/2026", "2026-04-03"),
     "data:2: refused: field 'at': as a time, 1775232000000 is outside the years 0 to 9999; give its unit with --time-unit": with_times("1775232000000", "0"),
+    "'20260403' may be a date or a count of seconds": with_times("20260403", "20260404"),
+    "'.' in '1.234' may mark decimals or thousands": SEMICOLONS.replace("20,5", "1.234"),
     "no such date": with_times("2026-02-30", "2026-04-03"),
     "data:3: refused: field 'at': there is no such": with_times("2026-04-03T16:00:00Z", "2026-04-03T16:00:61Z"),
     "'96.5' is not a 64-bit int": CLEAN.replace(",96,", ",96.5,"),
@@ -117,6 +122,12 @@ class Reading(CommandTest):
         clean = self.check(CLEAN).stdout
         for content in [CLEAN, SEMICOLONS, json_lines()]:
             self.assertEqual(self.infuse("check", "r.rules", "--format", "json", input=content).stdout, clean)
+
+    def test_a_mapped_column_must_be_there_even_for_an_optional_field(self):
+        self.assert_error(self.check(CLEAN, "--map", "spare=sprae"), "there is no 'sprae'")
+
+    def test_records_out_of_order_are_mentioned(self):
+        self.assertIn("1 record came after a later one", self.check(with_times("9", "8")).stderr)
 
     def test_a_date_alone_is_midnight(self):
         self.assertIn('"at":"2026-04-03T00:00:00.000Z"', self.check(with_times("2026/04/03", "2026-04-03")).stdout)

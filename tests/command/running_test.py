@@ -6,6 +6,7 @@ import pty
 import select
 import signal
 import subprocess
+import time
 
 from harness import INFUSE, CommandTest
 
@@ -76,6 +77,22 @@ class Running(CommandTest):
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.wait(60), 1)
         self.assertIn(b"Interrupted after 1 record, 1 violation", process.stdout.read())
+
+    def test_a_quiet_spell_is_no_jump_when_live(self):
+        process = self.start("--live", "--max-jump", "150ms", "--format", "links")
+        process.stdin.write(b"at,name,paid\n100,slow,0\n")
+        self.assertIn("paid", self.next_line(process))
+        time.sleep(0.3)
+        process.stdin.write(b"100.5,?,1\n")
+        self.assertIn("named", self.next_line(process))
+
+    def test_an_interrupt_names_an_unclosed_quote(self):
+        process = self.start("--format", "links")
+        process.stdin.write(b'at,name,paid\n0,?,1\n1,"open,1\n')
+        self.next_line(process)
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(60), 2)
+        self.assertIn(b"<stdin>:3: unclosed quote", process.stderr.read())
 
     def test_a_closed_pipe_ends_the_run_quietly(self):
         process = self.start()

@@ -49,6 +49,9 @@ class Sources(CommandTest):
             (["both.csv"], "fit both"),
             (["opens.csv", "absent.csv"], "absent.csv: cannot read it"),
             (["--load", "Cards=bad.csv"], "bad.csv:3: cannot load Cards"),
+            (["--load", "Cards=" + self.write("twice.csv", "@id,card\n2,ann\n,bo\n")], "has the id '2' too"),
+            (["--live", "Open=opens.csv", "Swipe=swipes.jsonl"], "--live cannot merge"),
+            (["--time-format", "%F %H:%m"], "twice"),
             (["--load", "Opens=opens.csv"], "not a managed context"),
             (["--map", "dor=x"], "did you mean 'door'?"),
             (["--reorder", "5"], "such as 5s"),
@@ -72,6 +75,13 @@ class Sources(CommandTest):
         result = self.infuse("check", "doors.rules", "jump.csv", "--max-jump", "1h", "--format", "links")
         self.assert_error(result, "jump.csv:3: refused: too far ahead")
         self.assertEqual(result.stdout.split(), ["swiped(VIOLATED,{(o,1)})", "swiped(VIOLATED,{(o,3)})"])
+
+    def test_max_jump_tells_a_stray_record_from_a_gap_in_a_merge(self):
+        self.write("opens.csv", "at,door\n1,a\n3000,b\n6000,c\n")
+        self.write("swipes.csv", "at,door,card\n0,a,ann\n999999,a,ann\n2,a,ann\n5999,c,ann\n")
+        result = self.infuse("check", "doors.rules", "Open=opens.csv", "Swipe=swipes.csv", "--load", "Cards=cards.csv", "--max-jump", "1h")
+        self.assert_error(result, "swipes.csv:3: refused: too far ahead")
+        self.assertIn("1 refused, 1 violation", result.stdout)
 
 
 class Import(CommandTest):

@@ -152,6 +152,31 @@ TEST_CASE("a source takes the application's structs, and survives the checker's 
   CHECK_THROWS_WITH(readings.push(many), says("gone"));
 }
 
+TEST_CASE("a source reads no further than an array's end, and refuses an object whose getter throws") {
+  struct Tag {
+    char code[2];
+    char next;
+  };
+  Checker checker =
+      checker_for("record T { code: text, n: int } context C of T keep all constraint c: forall t in C: false");
+  const auto getter = [](const Tag& tag) { return tag.next == '!' ? throw 1 : 0; };
+  const auto tags = checker.source<Tag>("T", field("code", &Tag::code), field("n", getter));
+  const Outcome outcome = tags.push(std::vector<Tag>{{{'a', 'b'}, '!'}, {{'c', 'd'}, 'e'}});
+  CHECK(only_refusal(outcome) == Reason::bad_field);
+  CHECK(outcome.events.at(0).violation["t"].get<std::string>("code") == "cd");
+}
+
+TEST_CASE("two checkers' violations are equal only if their records are") {
+  const auto violation = [](int n) {
+    return checker_for("record R { n: int } context C of R keep all constraint c: forall r in C: false")
+        .push("R", {{"n", n}})
+        .events.at(0)
+        .violation;
+  };
+  CHECK(violation(1) == violation(1));
+  CHECK(violation(1) != violation(2));
+}
+
 TEST_CASE("binding a struct reports every mismatch") {
   Checker checker = checker_for(sensors);
   CHECK_THROWS_WITH(
@@ -186,6 +211,9 @@ TEST_CASE("reorder sorts what is a little out of order, and max_jump refuses the
   CHECK(checker.clock() == at(3s));
   CHECK(brief(checker.catch_up()) == Lines{"-steady 4 3"});
   CHECK(checker.stats().late == 0);
+  checker.advance(at(20s));
+  checker.remove("Limits", "none");
+  CHECK_FALSE(checker.catch_up().refusals.at(0).index);
 }
 
 TEST_CASE("results print as text, whatever the locale") {

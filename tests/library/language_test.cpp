@@ -9,6 +9,9 @@ using infuse::Rules;
 const std::string prelude =
     "record R { at: time, n: int, x: real, s: text, b: bool, gone: int? } context C of R keep 1s\n";
 
+// Made before `main`, and so perhaps before any of the library's own globals.
+const Rules early = Rules::parse(prelude + "constraint c: forall v in C: v.n > 0");
+
 std::string faults(const std::string& text) {
   try {
     Rules::parse(text, "f");
@@ -66,6 +69,8 @@ TEST_CASE("terms and tests mean what the manual says") {
     CHECK(truth(formula) == "unknown");
   }
 }
+
+TEST_CASE("rules can be loaded before main") { CHECK(early.constraints().size() == 1); }
 
 TEST_CASE("few words are reserved, and declarations come in any order") {
   infuse::Checker checker = checker_for(
@@ -146,6 +151,13 @@ TEST_CASE("a declaration that is broken is reported once, and not again where it
   }
 }
 
+TEST_CASE("a formula that a syntax error cuts short gets a hint, and no type error") {
+  for (const char* formula : {"v.n not in [1]", "v.n ≤ 5", "v.gone is null", "v.at - v.at < 5 min", "v.s == 'a'"}) {
+    CHECK_THAT(faults(prelude + "constraint c: forall v in C: " + formula),
+               says("; ") && !says("this is") && !says("not ("));
+  }
+}
+
 TEST_CASE("input past a limit is refused, and names the limit") {
   const std::string head = prelude + "constraint c: forall v in C: ";
   CHECK(faults(head + repeated("(", 150) + "v.b" + repeated(")", 150)) == "no fault");
@@ -154,6 +166,7 @@ TEST_CASE("input past a limit is refused, and names the limit") {
     CHECK_THAT(faults(head + repeated(opener, 50'000)), says("limit of 200 levels"));
   }
   CHECK_THAT(faults(head + repeated("1 + ", 50'000) + "1 > 0"), says("limit of 500 operations"));
+  CHECK_THAT(faults(repeated("record R {}", 10'001)), says("limit of 10000 declarations"));
   CHECK_THAT(faults(std::string(5 << 20, ' ')), says("limit of 4 MiB"));
 
   std::string doubling = prelude + "predicate p0(k: int) = k > 0\n", deepening = doubling;

@@ -81,16 +81,16 @@ Formula negated(Formula formula) {
   return negation;
 }
 
-const auto take = [](auto& context) { _val(context) = std::move(_attr(context)); };
-const auto append = [](auto& context) { _val(context).operands.push_back(std::move(_attr(context))); };
-const auto negate = [](auto& context) { _val(context) = negated(std::move(_attr(context))); };
-const auto mention = [](auto& context) { _val(context) = Formula{Operator::variable, _attr(context)}; };
-const auto make_premise = [](auto& context) {
+constexpr auto take = [](auto& context) { _val(context) = std::move(_attr(context)); };
+constexpr auto append = [](auto& context) { _val(context).operands.push_back(std::move(_attr(context))); };
+constexpr auto negate = [](auto& context) { _val(context) = negated(std::move(_attr(context))); };
+constexpr auto mention = [](auto& context) { _val(context) = Formula{Operator::variable, _attr(context)}; };
+constexpr auto make_premise = [](auto& context) {
   Formula& premise = _val(context).operands.back();
   premise = negated(std::move(premise));
 };
 
-auto join(Operator op) {
+constexpr auto join(Operator op) {
   return [op](auto& context) {
     Formula& chain = _val(context);
     chain.op = op;
@@ -98,18 +98,19 @@ auto join(Operator op) {
   };
 }
 
-const x3::rule<struct FormulaTag, Formula> formula = "formula";
-const x3::rule<struct DisjunctionTag, Formula> disjunction = "disjunction";
-const x3::rule<struct ConjunctionTag, Formula> conjunction = "conjunction";
-const x3::rule<struct OperandTag, Formula> operand = "operand";
+constexpr x3::rule<struct FormulaTag, Formula> formula = "formula";
+constexpr x3::rule<struct DisjunctionTag, Formula> disjunction = "disjunction";
+constexpr x3::rule<struct ConjunctionTag, Formula> conjunction = "conjunction";
+constexpr x3::rule<struct OperandTag, Formula> operand = "operand";
 
-const auto formula_def = (disjunction[append] % keyword("implies")[make_premise]) >> x3::eps[join(Operator::any)];
-const auto disjunction_def = (conjunction[append] % keyword("or")) >> x3::eps[join(Operator::any)];
-const auto conjunction_def = (operand[append] % keyword("and")) >> x3::eps[join(Operator::all)];
-const auto operand_def = expected("a variable, 'not', 'true', 'false' or '('",
-                                  name[mention] | (keyword("not") >> nested(operand)[negate]) |
-                                      ('(' >> nested(formula)[take] >> expected("'and', 'or', 'implies' or ')'", ')')) |
-                                      keyword("true")[join(Operator::all)] | keyword("false")[join(Operator::any)]);
+constexpr auto formula_def = (disjunction[append] % keyword("implies")[make_premise]) >> x3::eps[join(Operator::any)];
+constexpr auto disjunction_def = (conjunction[append] % keyword("or")) >> x3::eps[join(Operator::any)];
+constexpr auto conjunction_def = (operand[append] % keyword("and")) >> x3::eps[join(Operator::all)];
+constexpr auto operand_def =
+    expected("a variable, 'not', 'true', 'false' or '('",
+             name[mention] | (keyword("not") >> nested(operand)[negate]) |
+                 ('(' >> nested(formula)[take] >> expected("'and', 'or', 'implies' or ')'", ')')) |
+                 keyword("true")[join(Operator::all)] | keyword("false")[join(Operator::any)]);
 
 BOOST_SPIRIT_DEFINE(formula, disjunction, conjunction, operand)
 
