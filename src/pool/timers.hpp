@@ -44,7 +44,7 @@ class TimerQueue {
 
   Timer pop() {
     const Timer timer = timers_[first_++];
-    if (2 * first_ >= timers_.size()) timers_.erase(timers_.begin(), timers_.begin() + std::exchange(first_, 0));
+    if (first_ >= timers_.size() - first_) timers_.erase(timers_.begin(), timers_.begin() + std::exchange(first_, 0));
     next_ = timers_.empty() ? never : timers_[first_].due;
     // Its element was last touched a whole window ago.
     if (first_ + lookahead < timers_.size()) data::prefetch_to_write(timers_[first_ + lookahead].element, 0);
