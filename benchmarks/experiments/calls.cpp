@@ -18,6 +18,7 @@ struct Fix {
 
 std::vector<Fix> fixes_of(const Recording& recording) {
   std::vector<Fix> fixes;
+  fixes.reserve(recording.rows.size());
   for (const auto& [record, fields, time] : recording.rows) {
     fixes.push_back({time, fields[1].value().get<std::string>(), fields[2].value().get<double>(),
                      fields[3].value().get<double>(), fields[4].value().get<int>(), fields[5].value().get<int>(),

@@ -87,7 +87,7 @@ Fix parse(char* line, int64_t id) {
   };
   const std::chrono::sys_days day = std::chrono::year{number(0, 4)} / number(5, 2) / number(8, 2);
   const int64_t minutes = (int64_t{day.time_since_epoch().count()} * 24 + number(11, 2)) * 60 + number(14, 2);
-  Fix fix{.id = id, .ms = minutes * 60'000 + number(17, 2) * 1000 + number(20, 3), .taxi = line + 24};
+  Fix fix{.id = id, .ms = minutes * 60'000 + int64_t{number(17, 2)} * 1000 + number(20, 3), .taxi = line + 24};
   const char* end = line + std::strlen(line);
   char* comma = std::strchr(line + 24, ',');
   *comma = '\0';

@@ -66,7 +66,8 @@ class CsvReader final : public Reader {
       if (!line)
         throw InputError(lines_.name(), row_line_,
                          "unclosed quote: a cell opens one here, and the file ends inside it");
-      if ((bytes += line->size() + 1) > max_line_bytes) {
+      bytes += line->size() + 1;
+      if (bytes > max_line_bytes) {
         throw InputError(lines_.name(), row_line_,
                          fmt::format("unclosed quote: a cell opens one here, and runs past the limit of {} MiB",
                                      max_line_bytes >> 20));

@@ -275,6 +275,7 @@ std::optional<std::vector<const Node*>> Typing::operands_of(const Node& node, co
     return error(node.token, takes_arguments(function.name, function.arity, node.children.size()));
   }
   std::vector<const Node*> nodes;
+  nodes.reserve(node.children.size());
   for (const Node& child : node.children) nodes.push_back(&child);
   if (function.op != Op::one_of && function.op != Op::inside) return nodes;
 

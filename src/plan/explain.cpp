@@ -87,6 +87,7 @@ class Explainer {
         continue;
       }
       std::vector<std::string> indexes;
+      indexes.reserve(stage.probes.size());
       for (const ProbePlan& probe : stage.probes) indexes.push_back(index(probe, stage.variable));
       indexes.erase(std::unique(indexes.begin(), indexes.end()), indexes.end());
       parts.push_back(fmt::format("find {} by {}", name(stage.variable), fmt::join(indexes, " or ")));

@@ -44,7 +44,7 @@ Router::Router(std::vector<Route> routes, std::size_t depth) {
   is_leaf_ = by_test.empty() && by_subject.empty();
 }
 
-void Router::add_switch(const Expr& subject, std::map<Expr, std::vector<Route>> cases, std::size_t depth) {
+void Router::add_switch(const Expr& subject, std::map<Expr, std::vector<Route>>&& cases, std::size_t depth) {
   std::vector<std::vector<Case>> buckets(std::bit_ceil(4 * cases.size()));
   for (auto& [constant, passing] : cases) {
     const std::size_t bucket = data::hash(0, constant.value()) & (buckets.size() - 1);

@@ -45,7 +45,8 @@ class Router {
     std::vector<Area> areas;
   };
 
-  void add_switch(const language::Expr& subject, std::map<language::Expr, std::vector<Route>> cases, std::size_t depth);
+  void add_switch(const language::Expr& subject, std::map<language::Expr, std::vector<Route>>&& cases,
+                  std::size_t depth);
 
   void route_further(const Scope& scope, std::vector<std::uint32_t>& contexts) const;
 
