@@ -28,7 +28,7 @@ class Setting:
 SETTINGS = {
     "tiny": Setting(rounds=1, vehicles=300, day_minutes=60, hour_minutes=2, prefix=300, replay_minutes=1, records=2_000, window=40),
     "quick": Setting(rounds=3, vehicles=2716, day_minutes=240, hour_minutes=5, prefix=1_000, replay_minutes=3, records=100_000, window=1_000),
-    "full": Setting(rounds=5, vehicles=2716, day_minutes=1440, hour_minutes=60, prefix=3_000, replay_minutes=20, records=600_000, window=3_000),
+    "full": Setting(rounds=5, vehicles=2716, day_minutes=1440, hour_minutes=60, prefix=2_000, replay_minutes=20, records=600_000, window=3_000),
 }
 
 
