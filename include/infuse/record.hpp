@@ -11,7 +11,7 @@
 
 namespace infuse {
 
-namespace data {
+namespace base {
 class Element;
 }
 
@@ -45,10 +45,10 @@ class INFUSE_API RecordView {
  private:
   friend detail::Access;
   friend class Record;
-  explicit RecordView(const data::Element& element) : element_(&element) {}
+  explicit RecordView(const base::Element& element) : element_(&element) {}
   [[nodiscard]] Value at(const RecordInfo* record, std::size_t index) const;
 
-  const data::Element* element_;
+  const base::Element* element_;
 };
 
 /// A record that stays readable after it expires and after its checker is gone. Copies share it, on any thread.
@@ -60,7 +60,7 @@ class INFUSE_API Record : public RecordView {
 
  private:
   friend detail::Access;
-  Record(const data::Element& element, const Rules& rules);
+  Record(const base::Element& element, const Rules& rules);
 
   Rules rules_;
 };

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "syntax/suggest.hpp"
-#include "syntax/utf8.hpp"
+#include <infuse/detail/text.hpp>
 
 namespace infuse::adapt {
 namespace {
@@ -70,7 +69,7 @@ Findings::Findings(const Model& model, const std::vector<Ignore>& ignore) : mode
     auto known = model.states.names();
     std::ranges::copy(model.rules.names(), std::back_inserter(known));
     throw std::invalid_argument(fmt::format("cannot ignore '{}': no state or rule has that name{}",
-                                            syntax::printable(name), syntax::did_you_mean(name, known)));
+                                            detail::printable(name), detail::did_you_mean(name, known)));
   }
 }
 

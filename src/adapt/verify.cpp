@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 
+#include <infuse/detail/text.hpp>
+
 #include "adapt/methods/methods.hpp"
 #include "adapt/symbolic/environment.hpp"
 #include "adapt/symbolic/loops.hpp"
-#include "syntax/suggest.hpp"
-#include "syntax/utf8.hpp"
 
 namespace infuse::adapt {
 namespace {
@@ -67,9 +67,9 @@ Ignore Ignore::parse(std::string_view text) {
   const std::string_view kind = text.substr(0, text.find(':'));
   const auto* const found = std::ranges::find(kind_names, kind);
   if (found == kind_names.end()) {
-    std::string hint = syntax::did_you_mean(kind, {kind_names.begin(), kind_names.end()});
+    std::string hint = detail::did_you_mean(kind, {kind_names.begin(), kind_names.end()});
     if (hint.empty()) hint = fmt::format("; the kinds are {}", fmt::join(kind_names, ", "));
-    throw std::invalid_argument(fmt::format("unknown kind of finding '{}'{}", syntax::printable(kind), hint));
+    throw std::invalid_argument(fmt::format("unknown kind of finding '{}'{}", detail::printable(kind), hint));
   }
   if (text.size() == kind.size() + 1) {
     throw std::invalid_argument(fmt::format("expected a state or a rule after '{}'", text));

@@ -5,9 +5,10 @@
 #include <map>
 #include <memory>
 
+#include <infuse/detail/text.hpp>
+
 #include "cli/commands.hpp"
 #include "io/row_splitter.hpp"
-#include "syntax/units.hpp"
 
 namespace infuse::cli {
 
@@ -28,9 +29,9 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& targ
 template <typename Target>
 void add_duration(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
   const auto parse = [name, &target](const std::string& given) {
-    const std::optional<Duration> duration = syntax::parse_duration(given);
+    const std::optional<Duration> duration = detail::parse_duration(given);
     if (!duration || *duration < Duration::zero()) {
-      throw CLI::ValidationError(name, fmt::format("expected a duration such as 5s, in {}", syntax::unit_names));
+      throw CLI::ValidationError(name, fmt::format("expected a duration such as 5s, in {}", detail::unit_names));
     }
     target = *duration;
   };

@@ -3,6 +3,8 @@
 #include <fstream>
 #include <sstream>
 
+#include <infuse/detail/text.hpp>
+
 namespace infuse::cli {
 namespace {
 
@@ -94,7 +96,7 @@ void Reporter::finish(const Stats& stats, bool interrupted) {
   for (const ConstraintStats& constraint : stats.constraints) {
     standing += constraint.raised - constraint.cleared;
     if (constraint.raised > 0)
-      by_constraint += fmt::format("\n  {}: {}", syntax::printable(constraint.name), constraint.raised);
+      by_constraint += fmt::format("\n  {}: {}", detail::printable(constraint.name), constraint.raised);
   }
   const std::string summary = fmt::format(
       "{}{}, {}{}{}{}", interrupted ? "Interrupted after " : "", counted(stats.records + rejected_, "record"),

@@ -2,9 +2,10 @@
 
 #include <filesystem>
 
+#include <infuse/detail/text.hpp>
+
 #include "cli/input_file.hpp"
 #include "io/text.hpp"
-#include "syntax/suggest.hpp"
 
 namespace infuse::cli {
 namespace {
@@ -34,7 +35,7 @@ std::map<std::string, std::string> checked_map(const std::vector<std::string>& a
     const auto [field, column] = split_pair(argument, "--map FIELD=COLUMN");
     if (std::ranges::count(known, field) == 0) {
       throw UsageError(
-          fmt::format("--map: unknown field '{}'{}", field, syntax::did_you_mean(field, {known.begin(), known.end()})));
+          fmt::format("--map: unknown field '{}'{}", field, detail::did_you_mean(field, {known.begin(), known.end()})));
     }
     if (!map.emplace(field, column).second) throw UsageError(fmt::format("--map: '{}' is given twice", field));
   }

@@ -2,8 +2,9 @@
 
 #include <array>
 
+#include <infuse/detail/text.hpp>
+
 #include "io/text.hpp"
-#include "syntax/suggest.hpp"
 
 namespace infuse::io {
 namespace {
@@ -84,7 +85,7 @@ Layout match_columns(const RecordInfo& record, std::span<const std::string_view>
     if (layout.columns[field] != Layout::absent || !needed || !layout.fault.empty()) continue;
     complain(fmt::format("field '{}' is missing: there is no '{}' (--map {}=NAME gives it another name){}", info.name,
                          column_name(info), info.name,
-                         syntax::did_you_mean(column_name(info), {names.begin(), names.end()})));
+                         detail::did_you_mean(column_name(info), {names.begin(), names.end()})));
   }
   return layout;
 }

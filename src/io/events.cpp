@@ -5,13 +5,13 @@
 #include <sstream>
 #include <utility>
 
-#include "syntax/utf8.hpp"
+#include <infuse/detail/text.hpp>
 
 namespace infuse::io {
 namespace {
 
-using syntax::json_quoted;
-using syntax::printable;
+using detail::json_quoted;
+using detail::printable;
 
 void append_link(const Violation& violation, std::string& out) {
   constexpr std::string_view punctuation = "(){},\\";

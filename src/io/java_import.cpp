@@ -7,11 +7,11 @@
 #include <pugixml.hpp>
 #include <set>
 
+#include <infuse/detail/text.hpp>
 #include <infuse/rules.hpp>
 
 #include "io/error.hpp"
 #include "io/text.hpp"
-#include "syntax/report.hpp"
 
 namespace infuse::io {
 namespace {
@@ -24,9 +24,9 @@ constexpr std::size_t max_formula_depth = 60;
 class Document {
  public:
   Document(const SourceFile& file, const char* root, const char* item) : file_(file) {
-    if (file.text.size() > syntax::max_source_bytes) {
+    if (file.text.size() > detail::max_source_bytes) {
       throw InputError(file.name, 0,
-                       fmt::format("the file is larger than the limit of {} MiB", syntax::max_source_bytes >> 20));
+                       fmt::format("the file is larger than the limit of {} MiB", detail::max_source_bytes >> 20));
     }
     const pugi::xml_parse_result result =
         xml_.load_buffer(file.text.data(), file.text.size(), pugi::parse_default | pugi::parse_trim_pcdata);
@@ -59,7 +59,7 @@ class Document {
 
   /// As a rule file spells it.
   [[nodiscard]] std::string name(xml_node node, std::string_view name) const {
-    if (name.empty() || syntax::printable(name, "`") != name)
+    if (name.empty() || detail::printable(name, "`") != name)
       fail(node, fmt::format("{} cannot be a name", excerpt(name)));
     const auto in_word = [](char c) { return is_digit(c) || c == '_' || (to_lower(c) >= 'a' && to_lower(c) <= 'z'); };
     const bool reserved = is_one_of(name, {"forall", "exists", "in", "not", "and", "or", "implies", "true", "false"});
@@ -240,7 +240,7 @@ class Importer {
   }
 
   static std::string literal(const Document& document, xml_node node, std::string_view value, Type type) {
-    if (type == Type::text) return syntax::json_quoted(value);
+    if (type == Type::text) return detail::json_quoted(value);
     const auto harmless = [](char c) {
       return is_digit(c) || c == '.' || c == '-' || (to_lower(c) >= 'a' && to_lower(c) <= 'z');
     };

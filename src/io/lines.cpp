@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <utility>
 
+#include <infuse/detail/text.hpp>
+
 #include "io/error.hpp"
 
 namespace infuse::io {
@@ -127,8 +129,8 @@ void Lines::detect_encoding() {
   if (marked || (buffer_.size() >= 2 && (buffer_[0] == '\0') != (buffer_[1] == '\0'))) {
     utf16_ = std::make_unique<Converter>(starts("\xFE\xFF"sv, "\0"sv) ? "UTF-16BE" : "UTF-16LE");
     undecoded_ = std::exchange(buffer_, {}).substr(marked ? 2 : 0);
-  } else if (starts(syntax::byte_order_mark)) {
-    start_ = syntax::byte_order_mark.size();
+  } else if (starts(detail::byte_order_mark)) {
+    start_ = detail::byte_order_mark.size();
   }
 }
 

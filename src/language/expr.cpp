@@ -4,7 +4,7 @@
 #include <compare>
 #include <tuple>
 
-#include "data/values.hpp"
+#include "base/values.hpp"
 
 namespace infuse::language {
 namespace {
@@ -44,9 +44,9 @@ Value Expr::value() const {
 
 Expr constant(Value value) {
   Expr expr{.op = Op::constant, .type = *value.type()};
-  if (data::is_text(value)) expr.text = data::text(value);
-  if (data::is_real(value)) expr.real = data::number(value);
-  if (data::is_whole(value)) expr.whole = data::whole(value);
+  if (base::is_text(value)) expr.text = base::text(value);
+  if (base::is_real(value)) expr.real = base::number(value);
+  if (base::is_whole(value)) expr.whole = base::whole(value);
   return expr;
 }
 

@@ -8,8 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include <infuse/detail/text.hpp>
+
 #include "language/syntax_tree.hpp"
-#include "syntax/suggest.hpp"
 
 namespace infuse::language {
 
@@ -42,7 +43,7 @@ class Names {
     if (excused_ && std::ranges::count(*excused_, name.text) > 0) return std::nullopt;
     for (const Token& token : tokens_) also.push_back(token.text);
     report.error(name.offset,
-                 fmt::format("unknown {} '{}'{}", kind_, name.text, syntax::did_you_mean(name.text, also)));
+                 fmt::format("unknown {} '{}'{}", kind_, name.text, detail::did_you_mean(name.text, also)));
     return std::nullopt;
   }
 

@@ -9,9 +9,10 @@
 #include <array>
 #include <boost/locale/utf.hpp>
 
+#include <infuse/detail/text.hpp>
+
 #include "language/syntax_tree.hpp"
 #include "syntax/lexing.hpp"
-#include "syntax/suggest.hpp"
 #include "syntax/units.hpp"
 
 namespace infuse::language {
@@ -264,7 +265,7 @@ std::string not_a_declaration(std::string_view text) {
   std::vector<std::string_view> plausible(declaration_words.begin(), declaration_words.end());
   plausible.insert(plausible.end(), {"and", "or", "implies", "keep", "after"});
   return "expected an operator, or a record, context, predicate or constraint" +
-         syntax::did_you_mean(first_word(text), plausible);
+         detail::did_you_mean(first_word(text), plausible);
 }
 
 /// For what people bring from other languages, by the text at the fault.

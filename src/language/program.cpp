@@ -5,7 +5,9 @@
 #include <ranges>
 #include <utility>
 
-#include "data/values.hpp"
+#include <infuse/detail/text.hpp>
+
+#include "base/values.hpp"
 #include "language/literals.hpp"
 #include "language/typing.hpp"
 
@@ -16,13 +18,13 @@ constexpr std::array field_types{Type::integer, Type::real, Type::boolean, Type:
 constexpr std::array parameter_types{Type::integer, Type::real, Type::boolean, Type::text, Type::time, Type::duration};
 
 std::optional<Type> find_type(std::string_view name, std::span<const Type> types) {
-  const auto type = std::ranges::find(types, name, data::name_of);
+  const auto type = std::ranges::find(types, name, base::name_of);
   return type == types.end() ? std::nullopt : std::optional{*type};
 }
 
 std::vector<std::string_view> names_of(std::span<const Type> types) {
   std::vector<std::string_view> names(types.size());
-  std::ranges::transform(types, names.begin(), data::name_of);
+  std::ranges::transform(types, names.begin(), base::name_of);
   return names;
 }
 
@@ -66,7 +68,7 @@ class Loader {
     for (const auto& [name, type_name, optional] : declaration.members) {
       const std::optional<Type> type = find_type(type_name.text, field_types);
       if (!type) {
-        const std::string hint = syntax::did_you_mean(type_name.text, names_of(field_types));
+        const std::string hint = detail::did_you_mean(type_name.text, names_of(field_types));
         report_.error(type_name.offset, fmt::format("unknown type '{}'{}", type_name.text,
                                                     hint.empty() ? "; use int, real, bool, text or time" : hint));
         tree_.broken.push_back(name.text);

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "data/values.hpp"
+#include "base/values.hpp"
 #include "language/builtins.hpp"
 #include "language/program.hpp"
 

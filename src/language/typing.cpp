@@ -5,7 +5,9 @@
 
 #include <algorithm>
 
-#include "data/values.hpp"
+#include <infuse/detail/text.hpp>
+
+#include "base/values.hpp"
 #include "language/literals.hpp"
 
 namespace infuse::language {
@@ -95,7 +97,7 @@ Typing::Result Typing::formula(const Node& node) {
   Result checked = expression(node);
   if (!checked || is_formula(*checked)) return checked;
   if (checked->type != Type::boolean) {
-    return error(start_of(node), "expected a formula, but this is " + data::a_name_of(checked->type));
+    return error(start_of(node), "expected a formula, but this is " + base::a_name_of(checked->type));
   }
   if (checked->op == Op::constant) return Expr{.op = checked->whole != 0 ? Op::all : Op::any};
   return operation(Op::is_true, Type::boolean, {std::move(*checked)});
@@ -154,7 +156,7 @@ Typing::Result Typing::name(const Token& token) {
 
 Typing::Result Typing::field(const Local& owner, const Token& name) {
   if (!owner.record)
-    return error(name, fmt::format("'{}' is {}, and has no fields", owner.name, data::a_name_of(*owner.type)));
+    return error(name, fmt::format("'{}' is {}, and has no fields", owner.name, base::a_name_of(*owner.type)));
   const auto record = static_cast<std::size_t>(owner.record - symbols_.program.records.data());
   const std::optional<std::uint32_t> index = symbols_.fields[record].resolve(name, report_);
   if (!index) return std::nullopt;
@@ -217,7 +219,7 @@ Typing::Result Typing::call(const Node& node) {
 
 Typing::Result Typing::argument(const Node& node, const Parameter& parameter) {
   const auto mismatch = [&](const std::string& given) {
-    const std::string wanted = parameter.record ? "a " + parameter.record->name : data::a_name_of(parameter.type);
+    const std::string wanted = parameter.record ? "a " + parameter.record->name : base::a_name_of(parameter.type);
     return error(start_of(node), fmt::format("parameter '{}' is {}, but this is {}", parameter.name, wanted, given));
   };
   if (const Local* local = as_record(node)) {
@@ -226,7 +228,7 @@ Typing::Result Typing::argument(const Node& node, const Parameter& parameter) {
   }
   Result value = term(node);
   if (value && (parameter.record || !detail::converts(value->type, parameter.type))) {
-    return mismatch(data::a_name_of(value->type));
+    return mismatch(base::a_name_of(value->type));
   }
   return value;
 }
@@ -263,7 +265,7 @@ Typing::Result Typing::builtin(const Node& node, const Builtin& function) {
   if (types.size() > function.arity) types.erase(std::unique(types.begin(), types.end()), types.end());
   types.resize(std::min<std::size_t>(types.size(), 4));
   std::vector<std::string_view> names(types.size());
-  std::ranges::transform(types, names.begin(), data::name_of);
+  std::ranges::transform(types, names.begin(), base::name_of);
   return error(node.token,
                fmt::format("'{}' takes {}, not ({})", function.name, function.takes, fmt::join(names, ", ")));
 }
@@ -306,7 +308,7 @@ const Typing::Local* Typing::resolve_local(const Token& name) {
   if (const Local* local = find_local(name.text)) return local->record || local->type ? local : nullptr;
   std::vector<std::string_view> known{"true", "false"};
   for (const Local& local : locals_) known.push_back(local.name);
-  error(name, fmt::format("unknown variable '{}'{}", name.text, syntax::did_you_mean(name.text, known)));
+  error(name, fmt::format("unknown variable '{}'{}", name.text, detail::did_you_mean(name.text, known)));
   return nullptr;
 }
 

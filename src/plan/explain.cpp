@@ -6,10 +6,11 @@
 #include <algorithm>
 #include <set>
 
-#include "data/values.hpp"
+#include <infuse/detail/text.hpp>
+
+#include "base/values.hpp"
 #include "plan/contexts.hpp"
 #include "plan/join_plan.hpp"
-#include "syntax/utf8.hpp"
 
 namespace infuse::plan {
 namespace {
@@ -174,7 +175,7 @@ std::string explain(const language::Program& program) {
   }
   if (program.constraints.empty()) lines.emplace_back("warning: there are no constraints");
   std::string text;
-  for (const std::string& line : lines) text += syntax::printable(line) + '\n';
+  for (const std::string& line : lines) text += detail::printable(line) + '\n';
   return text;
 }
 

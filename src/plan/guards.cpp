@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "data/values.hpp"
-#include "plan/term.hpp"
+#include "base/values.hpp"
+#include "expr/term.hpp"
 
 namespace infuse::plan {
 namespace {
@@ -147,7 +147,7 @@ std::optional<ProbePlan> grid(const Expr& fact, const Target& target, ProbePlan 
   const Term reach{radius};
   keyed.index.kind = metric.op == Op::distance ? IndexPlan::Kind::planar : IndexPlan::Kind::great_circle;
   keyed.index.position = {indexed(own[0], target), indexed(own[1], target)};
-  keyed.index.reach = std::max(0.0, data::number(reach({})));
+  keyed.index.reach = std::max(0.0, base::number(reach({})));
   keyed.centre.assign(centre.begin(), centre.end());
   keyed.selectivity += grid_selectivity;
   return keyed;

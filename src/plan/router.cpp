@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "data/values.hpp"
+#include "base/values.hpp"
 
 namespace infuse::plan {
 namespace {
@@ -33,7 +33,7 @@ Router::Router(std::vector<Route> routes, std::size_t depth) {
   std::map<std::pair<Expr, Expr>, std::vector<Area>> by_point;
   for (auto& [test, passing] : by_test) {
     Router then{std::move(passing), depth + 1};
-    if (std::optional<data::Polygon> polygon = test.negated ? std::nullopt : constant_polygon(test)) {
+    if (std::optional<base::Polygon> polygon = test.negated ? std::nullopt : constant_polygon(test)) {
       by_point[{test.operands[0], test.operands[1]}].push_back({std::move(*polygon), std::move(then)});
     } else {
       branches_.push_back({compile_test(test), std::move(then)});
@@ -47,7 +47,7 @@ Router::Router(std::vector<Route> routes, std::size_t depth) {
 void Router::add_switch(const Expr& subject, std::map<Expr, std::vector<Route>>&& cases, std::size_t depth) {
   std::vector<std::vector<Case>> buckets(std::bit_ceil(4 * cases.size()));
   for (auto& [constant, passing] : cases) {
-    const std::size_t bucket = data::hash(0, constant.value()) & (buckets.size() - 1);
+    const std::size_t bucket = base::hash(0, constant.value()) & (buckets.size() - 1);
     buckets[bucket].push_back({Term{constant}, Router{std::move(passing), depth + 1}});
   }
   switches_.push_back({Term{subject}, std::move(buckets)});
@@ -57,7 +57,7 @@ void Router::route_further(const Scope& scope, std::vector<std::uint32_t>& conte
   for (const Map& map : maps_) {
     const Value x = map.x(scope), y = map.y(scope);
     if (x.missing() || y.missing()) continue;
-    const data::Point point{data::number(x), data::number(y)};
+    const base::Point point{base::number(x), base::number(y)};
     for (const auto& [polygon, then] : map.areas) {
       if (polygon.contains(point)) then.route(scope, contexts);
     }
@@ -67,8 +67,8 @@ void Router::route_further(const Scope& scope, std::vector<std::uint32_t>& conte
   }
   for (const auto& [subject, buckets] : switches_) {
     const Value value = subject(scope);
-    for (const auto& [constant, then] : buckets[data::hash(0, value) & (buckets.size() - 1)]) {
-      if (data::equal(value, constant(scope))) then.route(scope, contexts);
+    for (const auto& [constant, then] : buckets[base::hash(0, value) & (buckets.size() - 1)]) {
+      if (base::equal(value, constant(scope))) then.route(scope, contexts);
     }
   }
 }

@@ -9,9 +9,9 @@
 #include <map>
 #include <vector>
 
-#include "data/geometry.hpp"
-#include "plan/term.hpp"
-#include "plan/test.hpp"
+#include "base/geometry.hpp"
+#include "expr/term.hpp"
+#include "expr/test.hpp"
 
 namespace infuse::plan {
 
@@ -63,7 +63,7 @@ struct Router::Branch {
 };
 
 struct Router::Area {
-  data::Polygon polygon;
+  base::Polygon polygon;
   Router then;
 };
 

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "expr/test.hpp"
 #include "language/program.hpp"
-#include "plan/test.hpp"
 
 namespace infuse::plan {
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,11 +8,6 @@
 #include <infuse/diagnostic.hpp>
 
 namespace infuse::syntax {
-
-constexpr std::size_t max_source_bytes = std::size_t{4} << 20;
-
-/// Reads a source file, stopping just past the size limit. Throws LoadError if it cannot.
-std::string read_source(const std::filesystem::path& path);
 
 /// A source text and the faults found in it so far. Positions are byte offsets into `text()`.
 class Report {

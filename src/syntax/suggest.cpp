@@ -1,12 +1,12 @@
-#include "syntax/suggest.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <numeric>
 
-namespace infuse::syntax {
+#include <infuse/detail/text.hpp>
+
+namespace infuse::detail {
 namespace {
 
 constexpr std::size_t longest_compared = 64;
@@ -48,4 +48,4 @@ std::string did_you_mean(std::string_view misspelt, const std::vector<std::strin
   return best.empty() ? "" : fmt::format("; did you mean '{}'?", best);
 }
 
-}  // namespace infuse::syntax
+}  // namespace infuse::detail

@@ -1,12 +1,12 @@
-#include "syntax/utf8.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/locale/utf.hpp>
 #include <iterator>
 
-namespace infuse::syntax {
+#include <infuse/detail/text.hpp>
+
+namespace infuse::detail {
 namespace {
 
 namespace utf = boost::locale::utf;
@@ -91,4 +91,4 @@ std::string json_quoted(std::string_view text) {
   return out += '"';
 }
 
-}  // namespace infuse::syntax
+}  // namespace infuse::detail

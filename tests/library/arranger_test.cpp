@@ -1,15 +1,15 @@
-#include "schedule/arranger.hpp"
+#include "paper/arranger.hpp"
 
 #include <deque>
 
-#include "data/access.hpp"
+#include "base/access.hpp"
+#include "paper/tree_engine.hpp"
 #include "support/rules.hpp"
-#include "tree/tree_engine.hpp"
 
 namespace {
 
 using infuse::Schedule;
-using infuse::data::Change;
+using infuse::base::Change;
 
 const std::string warehouse = R"(
   record Robot { id: text }
@@ -32,12 +32,12 @@ class Figure1 {
   /// E, H or I for each change, with a bar where a task ends.
   std::string classes(Schedule schedule) {
     const infuse::plan::Shape shape{constraint()};
-    infuse::schedule::Arranger arranger{shape, schedule, engine_};
+    infuse::paper::Arranger arranger{shape, schedule, engine_};
     arranger.try_append({});
     arranger.restart();
     std::string letters;
     for (const Change& change : changes) {
-      const infuse::schedule::Effect effect = arranger.classify({&change, 1});
+      const infuse::paper::Effect effect = arranger.classify({&change, 1});
       if (!arranger.try_append({&change, 1})) {
         letters += '|';
         arranger.restart();
@@ -47,10 +47,10 @@ class Figure1 {
     return letters;
   }
 
-  infuse::data::Work check() { return engine_.check(changes, events); }
+  infuse::base::Work check() { return engine_.check(changes, events); }
 
   std::vector<Change> changes;
-  std::vector<infuse::data::LinkEvent> events;
+  std::vector<infuse::base::LinkEvent> events;
 
  private:
   static constexpr std::uint32_t cx = 0, cy = 1;
@@ -59,10 +59,10 @@ class Figure1 {
     return infuse::detail::Access::program(rules_).constraints[0];
   }
 
-  Change change(std::uint32_t context, const char* id, infuse::data::Slot slot) {
+  Change change(std::uint32_t context, const char* id, infuse::base::Slot slot) {
     const std::array<infuse::Value, 1> values{id};
     auto& element =
-        elements_.emplace_back(store_.make(rules_.records()[0], values, id), infuse::data::Recycler{&store_});
+        elements_.emplace_back(store_.make(rules_.records()[0], values, id), infuse::base::Recycler{&store_});
     element->managed = true;
     element->arrival = elements_.size();
     return {element.get(), 0, context, slot, true};
@@ -74,10 +74,10 @@ class Figure1 {
   }
 
   infuse::Rules rules_ = infuse::Rules::parse(warehouse);
-  infuse::data::ElementStore store_;
-  std::deque<infuse::data::OwnedElement> elements_;
+  infuse::base::ElementStore store_;
+  std::deque<infuse::base::OwnedElement> elements_;
   infuse::plan::Externs externs_{{}};
-  infuse::tree::TreeEngine engine_{constraint(), {}, externs_};
+  infuse::paper::TreeEngine engine_{constraint(), {}, externs_};
 };
 
 }  // namespace
@@ -97,7 +97,7 @@ TEST_CASE("GEAS knows no truth values, so it takes Figure 1's harmless removal t
 
 TEST_CASE("a task is netted into ASet, DSet and USet") {
   const Figure1 figure;
-  infuse::tree::Members members{1};
+  infuse::paper::Members members{1};
   Change first_r2 = figure.changes[1];
   first_r2.enters = true;
   members.decompose({&first_r2, 1});

@@ -1,6 +1,8 @@
 // The two ways to a Machine. The builder writes a text and has it parsed, so both get the same checks and messages.
 #include <fmt/format.h>
 
+#include <infuse/detail/text.hpp>
+
 #include "adapt/language/tree.hpp"
 #include "adapt/output/duration.hpp"
 
@@ -15,7 +17,7 @@ Machine Machine::parse(std::string_view text, std::string file) {
   return Machine{std::move(model)};
 }
 
-Machine Machine::load(const std::filesystem::path& path) { return parse(syntax::read_source(path), path.string()); }
+Machine Machine::load(const std::filesystem::path& path) { return parse(detail::read_source(path), path.string()); }
 
 const std::string& Machine::name() const noexcept { return model_->name; }
 

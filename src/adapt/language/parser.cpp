@@ -6,10 +6,10 @@
 #include <array>
 #include <charconv>
 
+#include <infuse/detail/text.hpp>
+
 #include "adapt/language/tree.hpp"
 #include "syntax/lexing.hpp"
-#include "syntax/suggest.hpp"
-#include "syntax/utf8.hpp"
 
 namespace infuse::adapt::tree {
 namespace {
@@ -209,7 +209,7 @@ class Parser {
   Token next_token() {
     read(x3::eps);
     const Token word{at_, std::find_if_not(at_, end_, is_word)};
-    return word.empty() ? slice({at_, end_}, 0, 1) : word;
+    return word.empty() ? detail::slice({at_, end_}, 0, 1) : word;
   }
 
   template <typename Part>
@@ -245,7 +245,7 @@ class Parser {
     if (is_reserved(token)) return fmt::format("the reserved word '{}'", token);
     std::vector<std::string_view> words{declaration_words.begin(), declaration_words.end()};
     words.insert(words.end(), other_words.begin(), other_words.end());
-    return fmt::format("'{}'{}", slice(token, 0, longest_shown), did_you_mean(token, words));
+    return fmt::format("'{}'{}", detail::slice(token, 0, longest_shown), detail::did_you_mean(token, words));
   }
 
   Report& report_;

@@ -4,8 +4,9 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include <infuse/detail/text.hpp>
+
 #include "adapt/language/tree.hpp"
-#include "syntax/suggest.hpp"
 
 namespace infuse::adapt {
 namespace {
@@ -137,7 +138,7 @@ class Resolver {
   template <typename Item>
   Id look_up(const Declared<Item>& declared, std::string_view what, Token name) {
     if (const auto id = declared.find(name)) return *id;
-    error(name, fmt::format("unknown {} '{}'{}", what, name, syntax::did_you_mean(name, declared.names())));
+    error(name, fmt::format("unknown {} '{}'{}", what, name, detail::did_you_mean(name, declared.names())));
     return 0;
   }
 

@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
 #include <infuse/adapt.hpp>
+#include <infuse/detail/text.hpp>
 
 #include "adapt/output/verb.hpp"
-#include "syntax/utf8.hpp"
 
 namespace infuse::adapt {
 namespace {
 
-std::string json(const std::string& text) { return syntax::json_quoted(text); }
+std::string json(const std::string& text) { return detail::json_quoted(text); }
 
 std::string json(const Step& step) { return fmt::format(R"({{"{}":{}}})", name_of(step.verb), json(step.name)); }
 

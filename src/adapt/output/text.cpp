@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include <infuse/detail/text.hpp>
+
 #include "adapt/output/duration.hpp"
 #include "adapt/output/reasons.hpp"
 #include "adapt/output/verb.hpp"
-#include "syntax/utf8.hpp"
 
 namespace infuse::adapt {
 namespace {
@@ -34,7 +35,7 @@ class Writer {
   std::string text() && {
     const auto [sentence, remedy] = explain();
     std::string text =
-        fmt::format("{}:{}: {}: {}\n", syntax::printable(model_.file), finding_.line, name_of(finding_.kind), sentence);
+        fmt::format("{}:{}: {}: {}\n", detail::printable(model_.file), finding_.line, name_of(finding_.kind), sentence);
     const auto line = [&](std::string_view label, const std::string& value) {
       text += fmt::format("  {:<8}{}\n", label, value);
     };

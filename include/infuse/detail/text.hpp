@@ -1,0 +1,45 @@
+// How infuse spells text, for the programs that ship with it. Like all in `detail`, it may change in any release.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <infuse/export.hpp>
+
+namespace infuse::detail {
+
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+constexpr std::string_view unit_names = "us, ms, s, min, h or d";
+constexpr std::size_t max_source_bytes = std::size_t{4} << 20;
+
+/// The length of the longest prefix that is well-formed UTF-8.
+INFUSE_API std::size_t valid_prefix(std::string_view text);
+
+INFUSE_API std::size_t code_points(std::string_view text);
+
+/// Code points `from` up to `to`. A negative position counts from the end; both are clamped.
+INFUSE_API std::string_view slice(std::string_view text, std::int64_t from, std::int64_t to);
+
+/// The text with control characters and stray bytes spelt as `\xNN`, so that it is safe on a terminal and stays on
+/// one line. Bytes in `also` are spelt that way too.
+INFUSE_API std::string printable(std::string_view text, std::string_view also = {});
+
+/// The text as a JSON string, quotes included. Stray bytes become U+FFFD.
+INFUSE_API std::string json_quoted(std::string_view text);
+
+/// "; did you mean 'x'?" for the known name that `misspelt` most resembles, or "" if none is close.
+INFUSE_API std::string did_you_mean(std::string_view misspelt, const std::vector<std::string_view>& known);
+
+/// `1.5s`, to the nearest microsecond.
+INFUSE_API std::optional<std::chrono::microseconds> parse_duration(std::string_view text);
+
+/// Reads a source file, stopping just past the size limit. Throws LoadError if it cannot.
+INFUSE_API std::string read_source(const std::filesystem::path& path);
+
+}  // namespace infuse::detail

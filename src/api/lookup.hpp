@@ -1,0 +1,47 @@
+// The names that an application gives, resolved against its rules. Each mistake is a UsageError.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+#include <string_view>
+
+#include <infuse/detail/text.hpp>
+#include <infuse/rules.hpp>
+
+namespace infuse::detail {
+
+template <typename Info>
+std::string unknown(std::string_view kind, std::string_view name, std::span<const Info> known) {
+  std::vector<std::string_view> names(known.size());
+  std::ranges::transform(known, names.begin(), &Info::name);
+  return detail::printable(fmt::format("unknown {} '{}'{}", kind, name, detail::did_you_mean(name, names)));
+}
+
+template <typename Info>
+std::size_t index_of(std::string_view kind, std::string_view name, std::span<const Info> known) {
+  const auto found = std::ranges::find(known, name, &Info::name);
+  if (found == known.end()) throw UsageError(unknown(kind, name, known));
+  return static_cast<std::size_t>(found - known.begin());
+}
+
+template <typename Info>
+std::uint32_t index_of(const Info& info, std::span<const Info> known) {
+  if (std::less{}(&info, known.data()) || !std::less{}(&info, known.data() + known.size())) {
+    throw UsageError(fmt::format("'{}' belongs to other rules", info.name));
+  }
+  return static_cast<std::uint32_t>(&info - known.data());
+}
+
+inline const RecordInfo& pushable(const RecordInfo& record) {
+  if (!record.fed) throw UsageError(fmt::format("a {} cannot be pushed, because it feeds no context", record.name));
+  return record;
+}
+
+inline const ContextInfo& managed(const ContextInfo& context) {
+  if (!context.managed) throw UsageError(fmt::format("{} is not a managed context; push its records", context.name));
+  return context;
+}
+
+}  // namespace infuse::detail

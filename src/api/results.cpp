@@ -1,0 +1,82 @@
+// Records and violations, as the application reads them.
+#include <infuse/violation.hpp>
+
+#include "api/lookup.hpp"
+#include "base/element.hpp"
+#include "base/values.hpp"
+
+namespace infuse {
+namespace {
+
+std::uint64_t arrival(const Binding& binding) { return detail::Access::element(binding.record).arrival; }
+
+/// One element, or what stands for it in another checker that was given the same input.
+bool is_same(const base::Element& a, const base::Element& b) {
+  const auto values = [](const base::Element& element) {
+    return std::span{element.values(), element.record->fields.size()};
+  };
+  const auto alike = [](Value x, Value y) { return x.type() == y.type() && (x.missing() || base::equal(x, y)); };
+  return &a == &b || (a.arrival == b.arrival && alike(a.id, b.id) && std::ranges::equal(values(a), values(b), alike));
+}
+
+}  // namespace
+
+std::string RecordView::id() const { return base::id_text(element_->id); }
+std::uint64_t RecordView::tag() const { return element_->tag; }
+const RecordInfo& RecordView::info() const { return *element_->record; }
+std::span<const Value> RecordView::values() const { return {element_->values(), info().fields.size()}; }
+
+Value RecordView::operator[](std::string_view field) const {
+  return values()[detail::index_of("field", field, std::span{info().fields})];
+}
+
+Value RecordView::at(const RecordInfo* record, std::size_t index) const {
+  if (record != element_->record)
+    throw UsageError(fmt::format("this handle is not for a field of these rules' {}", info().name));
+  return element_->values()[index];
+}
+
+Record::Record(const base::Element& element, const Rules& rules) : RecordView(element), rules_(rules) {
+  element.share();
+}
+Record::Record(const Record& other) noexcept : RecordView(other), rules_(other.rules_) { element_->share(); }
+Record::~Record() { element_->release(); }
+
+Record& Record::operator=(const Record& other) noexcept {
+  Record copy = other;
+  std::swap(element_, copy.element_);
+  rules_ = copy.rules_;
+  return *this;
+}
+
+std::optional<Record> Violation::find(std::string_view variable) const {
+  const auto binding = std::ranges::find(bindings_, variable, &Binding::variable);
+  return binding == bindings_.end() ? std::nullopt : std::optional{binding->record};
+}
+
+const Record& Violation::operator[](std::string_view variable) const {
+  const auto binding = std::ranges::find(bindings_, variable, &Binding::variable);
+  if (binding == bindings_.end()) {
+    throw UsageError(
+        fmt::format("this violation of {} does not bind '{}'; find() asks safely", constraint(), variable));
+  }
+  return binding->record;
+}
+
+bool Violation::operator==(const Violation& other) const {
+  // Sibling quantifiers can share a name, so within one rule file a variable is told by the address of its name.
+  const bool same_rules = info_ == other.info_;
+  return constraint() == other.constraint() &&
+         std::ranges::equal(bindings_, other.bindings_, [&](const Binding& a, const Binding& b) {
+           const bool same_variable = same_rules ? a.variable.data() == b.variable.data() : a.variable == b.variable;
+           return same_variable && is_same(detail::Access::element(a.record), detail::Access::element(b.record));
+         });
+}
+
+std::size_t Violation::hash() const noexcept {
+  std::uint64_t hash = base::hash(0, constraint());
+  for (const Binding& binding : bindings_) hash = base::mix(hash, arrival(binding));
+  return hash;
+}
+
+}  // namespace infuse

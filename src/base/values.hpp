@@ -1,0 +1,96 @@
+// How values compare and hash. Tests and indexes both come here, which is why they agree.
+#pragma once
+
+#include <bit>
+#include <compare>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "base/access.hpp"
+
+namespace infuse::base {
+
+inline bool is_real(Value value) { return detail::Access::kind(value) == Type::real; }
+inline bool is_text(Value value) { return detail::Access::kind(value) == Type::text; }
+
+/// Ints, bools, times and durations are all 64-bit integers once the rules have been type-checked.
+inline bool is_whole(Value value) { return detail::Access::kind(value) >= Type::integer; }
+
+inline std::int64_t whole(Value value) { return detail::Access::whole(value); }
+inline std::string_view text(Value value) { return detail::Access::text(value); }
+inline double number(Value value) {
+  return is_real(value) ? detail::Access::real(value) : static_cast<double>(whole(value));
+}
+
+/// The integer that equals `real`, if there is one.
+inline std::optional<std::int64_t> exactly_whole(double real) {
+  if (!(real >= -0x1p63 && real < 0x1p63)) return std::nullopt;
+  const auto truncated = static_cast<std::int64_t>(real);
+  return static_cast<double>(truncated) == real ? std::optional{truncated} : std::nullopt;
+}
+
+/// Exact, also above 2^53.
+inline std::partial_ordering compare_mixed(std::int64_t whole, double real) {
+  if (const auto rounded = static_cast<double>(whole); rounded != real) return rounded <=> real;
+  return real >= 0x1p63 ? std::partial_ordering::less : whole <=> static_cast<std::int64_t>(real);
+}
+
+/// Unordered if either is missing, or if just one is text.
+inline std::partial_ordering compare(Value a, Value b) {
+  if (is_whole(a) && is_whole(b)) return whole(a) <=> whole(b);
+  if (is_real(a) && is_real(b)) return number(a) <=> number(b);
+  if (is_text(a) && is_text(b)) return text(a) <=> text(b);
+  if (is_whole(a) && is_real(b)) return compare_mixed(whole(a), number(b));
+  if (is_real(a) && is_whole(b)) return 0 <=> compare_mixed(whole(b), number(a));
+  return std::partial_ordering::unordered;
+}
+
+/// Up to eight bytes as one word, with no loop and no call. Texts of one size differ exactly when their words do.
+[[gnu::always_inline]] inline std::uint64_t packed(const char* bytes, std::size_t size) {
+  const auto load = [bytes]<typename Word>(Word word, std::size_t at) {
+    std::memcpy(&word, bytes + at, sizeof word);
+    return std::uint64_t{word};
+  };
+  if (size >= 4) return load(std::uint32_t{}, 0) << 32 | load(std::uint32_t{}, size - 4);
+  if (size == 0) return 0;
+  return load(std::uint8_t{}, 0) << 16 | load(std::uint8_t{}, size / 2) << 8 | load(std::uint8_t{}, size - 1);
+}
+
+/// False if either is missing.
+inline bool equal(Value a, Value b) {
+  if (is_whole(a) && is_whole(b)) return whole(a) == whole(b);
+  if (!is_text(a) || !is_text(b)) return compare(a, b) == 0;
+  const std::string_view x = text(a), y = text(b);
+  if (x.size() != y.size()) return false;
+  return x.size() <= sizeof(std::uint64_t) ? packed(x.data(), x.size()) == packed(y.data(), y.size()) : x == y;
+}
+
+inline std::uint64_t mix(std::uint64_t seed, std::uint64_t word) {
+  std::uint64_t mixed = (seed ^ word) * 0x9E3779B97F4A7C15;
+  mixed = (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93;
+  return mixed ^ mixed >> 32;
+}
+
+/// For a long text or a real.
+std::uint64_t hash_at_length(std::uint64_t seed, Value value);
+
+/// Equal values hash alike: 3 and 3.0, 0.0 and -0.0.
+inline std::uint64_t hash(std::uint64_t seed, Value value) {
+  const std::string_view bytes = text(value);
+  if (is_real(value) || bytes.size() > sizeof(std::uint64_t)) return hash_at_length(seed, value);
+  return mix(seed + (bytes.size() << 56),
+             is_text(value) ? packed(bytes.data(), bytes.size()) : static_cast<std::uint64_t>(whole(value)));
+}
+
+std::string_view name_of(Type type);
+
+/// "an int", "a text".
+std::string a_name_of(Type type);
+
+/// An id as the caller gave it, with no quotes.
+std::string id_text(Value id);
+
+}  // namespace infuse::base

@@ -1,0 +1,126 @@
+#include "paper/tree_engine.hpp"
+
+#include <algorithm>
+#include <boost/iterator/function_output_iterator.hpp>
+#include <utility>
+
+namespace infuse::paper {
+namespace {
+
+using plan::Formula;
+
+/// Notes the truth value of one element's branch in every node of its quantifier.
+struct BranchSurvey {
+  std::uint32_t variable;
+  std::uint32_t position;
+  const base::Element* element;
+  Branches found{false, false};
+
+  void visit(const Formula& formula, const Node& node) {
+    if ((formula.quantifiers & language::only(variable)) == 0) return;
+    if (formula.is_quantifier() && formula.variable == variable) {
+      const bool truth = formula.is_innermost() ? (std::ranges::count(node.deciding, element) > 0) == formula.deciding
+                                                : node.children[position].truth;
+      (truth ? found.some_true : found.some_false) = true;
+      return;
+    }
+    for (std::size_t i = 0; i < node.children.size(); ++i) {
+      visit(formula.parts[formula.is_quantifier() ? 0 : i], node.children[i]);
+    }
+  }
+};
+
+}  // namespace
+
+TreeEngine::TreeEngine(const language::Constraint& constraint, Technique technique, plan::Externs& externs)
+    : shape_(constraint),
+      reuses_tree_(technique.reuses_tree),
+      members_(gather_members()),
+      points_(technique.workers),
+      arranger_(shape_, technique.schedule, *this),
+      evaluator_(shape_, members_, points_),
+      generator_(members_, points_),
+      scope_{&externs} {}
+
+std::vector<const Members*> TreeEngine::gather_members() {
+  std::vector<const Members*> by_variable;
+  for (const plan::Quantifier& quantifier : shape_.quantifiers) {
+    const auto known = std::ranges::find(contexts_, quantifier.context, &Members::context);
+    by_variable.push_back(known != contexts_.end() ? &*known : &contexts_.emplace_back(quantifier.context));
+  }
+  return by_variable;
+}
+
+base::Work TreeEngine::check(std::span<const base::Change> changes, std::vector<base::LinkEvent>& events) {
+  base::Work work;
+  const base::Change* task_begin = changes.data();
+  std::uint32_t last_step = 0;
+  const auto end_task = [&](const base::Change* task_end) {
+    check_task({std::exchange(task_begin, task_end), task_end}, last_step, events);
+    arranger_.restart();
+    ++work.tasks;
+  };
+  if (!built_ && (changes.empty() || changes.front().step != 0)) {
+    arranger_.try_append({});
+    ++work.steps;
+  }
+  for (; !changes.empty(); ++work.steps) {
+    const std::span<const base::Change> step = take_step(changes);
+    while (!arranger_.try_append(step)) end_task(step.data());
+    last_step = step.front().step;
+  }
+  end_task(changes.data());
+  return work;
+}
+
+void TreeEngine::check_task(std::span<const base::Change> task, std::uint32_t last_step,
+                            std::vector<base::LinkEvent>& events) {
+  for (Members& members : contexts_) members.decompose(task);
+  evaluate();
+  if (root_.truth ? !standing_.empty() : root_.links_stale) report(last_step, events);
+}
+
+void TreeEngine::evaluate() {
+  const Mode mode = std::exchange(built_, true) && reuses_tree_ ? Mode::partial : Mode::entire;
+  if (!shape_.calls_externs || !points_.enabled()) {
+    evaluator_.evaluate_task(root_, mode, scope_);
+    return;
+  }
+  const auto start = std::chrono::steady_clock::now();
+  const double tests = evaluator_.evaluate_task(root_, mode, scope_);
+  points_.observe(tests, std::chrono::steady_clock::now() - start);
+}
+
+void TreeEngine::report(std::uint32_t step, std::vector<base::LinkEvent>& events) {
+  std::vector<base::Link> now;
+  if (!root_.truth) {
+    generator_.generate(shape_.root, root_);
+    now = root_.links;
+    if (now.empty()) now.emplace_back();  // false with no links is one violation that binds nothing
+    std::ranges::sort(now, base::comes_before);
+  }
+  const auto as_events = [&](bool raised) {
+    return boost::make_function_output_iterator([&, raised](const base::Link& link) {
+      events.push_back({step, raised, link});
+    });
+  };
+  std::set_difference(standing_.begin(), standing_.end(), now.begin(), now.end(), as_events(false), base::comes_before);
+  std::set_difference(now.begin(), now.end(), standing_.begin(), standing_.end(), as_events(true), base::comes_before);
+  standing_ = std::move(now);
+}
+
+void TreeEngine::standing(std::vector<base::Link>& links) const {
+  links.insert(links.end(), standing_.begin(), standing_.end());
+}
+
+bool TreeEngine::was_present(std::uint32_t variable, const base::Change& removal) const {
+  return members_[variable]->position(removal).has_value();
+}
+
+Branches TreeEngine::branches(std::uint32_t variable, const base::Change& removal) const {
+  BranchSurvey survey{variable, *members_[variable]->position(removal), removal.element};
+  survey.visit(shape_.root, root_);
+  return survey.found;
+}
+
+}  // namespace infuse::paper

@@ -1,0 +1,58 @@
+#include "runtime/predicates.hpp"
+
+#include <fmt/ranges.h>
+
+#include <infuse/detail/text.hpp>
+
+#include "api/lookup.hpp"
+#include "base/values.hpp"
+
+namespace infuse::detail {
+namespace {
+
+std::string listed(std::span<const std::optional<Type>> parameters) {
+  std::vector<std::string_view> names;
+  for (const std::optional<Type> type : parameters) names.push_back(type ? base::name_of(*type) : "RecordView");
+  return fmt::format("({})", fmt::join(names, ", "));
+}
+
+bool passes_as(std::optional<Type> declared, std::optional<Type> defined) {
+  return declared && defined ? converts(*declared, *defined) : declared == defined;
+}
+
+}  // namespace
+
+std::vector<Predicate> resolve_predicates(const language::Program& program, const Predicates& predicates) {
+  const std::vector<Predicate>& defined = Access::defined(predicates);
+  std::vector<std::string_view> names(defined.size());
+  std::ranges::transform(defined, names.begin(), &Predicate::name);
+
+  std::vector<Predicate> resolved;
+  std::vector<std::string> faults;
+  for (const auto& [name, parameters, external] : program.predicates) {
+    const auto definition = std::ranges::find(defined, name, &Predicate::name);
+    if (!external) {
+      resolved.emplace_back();
+    } else if (definition == defined.end()) {
+      faults.push_back(fmt::format("extern predicate '{}' is not defined{}", name, detail::did_you_mean(name, names)));
+    } else if (!std::ranges::equal(parameters, definition->parameters, passes_as)) {
+      faults.push_back(fmt::format("extern predicate '{}' takes {}, but its definition takes {}", name,
+                                   listed(parameters), listed(definition->parameters)));
+    } else {
+      resolved.push_back(*definition);
+    }
+  }
+  if (!faults.empty()) throw UsageError(fmt::format("{}", fmt::join(faults, "\n")));
+  return resolved;
+}
+
+void take_errors(plan::Externs& externs, const Rules& rules, const std::string& constraint,
+                 std::vector<PredicateError>& errors) {
+  for (auto& [predicate, elements, message] : externs.take_failures()) {
+    PredicateError error{constraint, Access::program(rules).predicates[predicate].name, {}, std::move(message)};
+    for (const base::Element* element : elements) error.records.push_back(Access::make<Record>(*element, rules));
+    errors.push_back(std::move(error));
+  }
+}
+
+}  // namespace infuse::detail
