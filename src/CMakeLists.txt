@@ -1,19 +1,22 @@
 # Lexing and diagnostics, compiled once into each of the two libraries.
-add_library(infuse_syntax OBJECT syntax/report.cpp syntax/suggest.cpp syntax/units.cpp syntax/utf8.cpp)
+add_library(infuse_syntax OBJECT syntax/report.cpp syntax/stack.cpp syntax/suggest.cpp syntax/units.cpp syntax/utf8.cpp)
 infuse_configure_component(infuse_syntax)
 
+# In the order of their dependencies: a folder uses only those above it.
 infuse_add_library(infuse infuse
-  api/batch.cpp api/checker.cpp runtime/constraints.cpp runtime/core.cpp runtime/intake.cpp
-  runtime/predicates.cpp api/printing.cpp api/results.cpp api/rules.cpp api/source.cpp
-  base/element.cpp base/values.cpp base/workers.cpp
-  ops/join_engine.cpp ops/table.cpp
+  base/values.cpp base/workers.cpp
   language/builtins.cpp language/expr.cpp language/literals.cpp language/parser.cpp language/program.cpp
   language/spelling.cpp language/typing.cpp
-  plan/clauses.cpp plan/contexts.cpp plan/explain.cpp plan/guards.cpp plan/join_plan.cpp plan/router.cpp
-  expr/scope.cpp plan/shape.cpp expr/term.cpp expr/test.cpp
-  store/fed_contexts.cpp store/managed_contexts.cpp store/pool.cpp
-  paper/arranger.cpp
-  paper/evaluator.cpp paper/links.cpp paper/members.cpp paper/tree_engine.cpp)
+  expr/box_test.cpp expr/externs.cpp expr/key.cpp expr/ranges.cpp expr/sieve.cpp expr/term.cpp expr/test.cpp
+  plan/clauses.cpp plan/explain.cpp plan/guards.cpp plan/layout_builder.cpp plan/network_builder.cpp plan/paths.cpp
+  plan/plan.cpp plan/queries.cpp plan/search_builder.cpp plan/shape.cpp plan/split.cpp plan/strategy.cpp
+  store/box_tree.cpp store/chunk.cpp store/crowd.cpp store/fed_contexts.cpp store/managed_contexts.cpp store/store.cpp
+  store/timeline.cpp
+  ops/join_shard.cpp
+  paper/arranger.cpp paper/evaluator.cpp paper/links.cpp paper/members.cpp paper/tree_engine.cpp
+  runtime/core.cpp runtime/delivery.cpp runtime/errors.cpp runtime/intake.cpp runtime/operators.cpp
+  runtime/predicates.cpp
+  api/batch.cpp api/checker.cpp api/printing.cpp api/results.cpp api/rules.cpp api/source.cpp)
 target_link_libraries(infuse PRIVATE TBB::tbb)
 
 string(TOUPPER "CMAKE_CXX_FLAGS_${CMAKE_BUILD_TYPE}" build_type_flags)

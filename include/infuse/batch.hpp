@@ -10,8 +10,8 @@
 
 namespace infuse {
 
-namespace detail {
-class BatchContents;
+namespace store {
+class Chunk;
 }
 
 /// A record given by name: `{{"taxi", "T17"}, {"lon", 114.1}}`. An optional field may be left out.
@@ -52,10 +52,10 @@ class INFUSE_API Batch {
 
  private:
   friend detail::Access;
-  detail::BatchContents& contents();
+  store::Chunk& chunk();
 
   Rules rules_;
-  std::unique_ptr<detail::BatchContents> contents_;
+  std::unique_ptr<store::Chunk> chunk_;
 };
 
 }  // namespace infuse

@@ -13,11 +13,18 @@
 
 namespace infuse {
 
+namespace base {
+struct Tuning;
+}
+
 /// Checks rules over live data.
 ///
 /// A call returns with everything checked, and its Outcome holds what was raised, cleared and refused. Bad data is
 /// refused by itself and changes nothing. A programming mistake throws UsageError before anything changes, and so does
-/// a call made from inside a predicate, or on a checker that was moved from.
+/// a call made from inside a predicate or a sink, or on a checker that was moved from.
+///
+/// Any other exception ends a call halfway: a shortage of memory, TooManyViolations, or what a sink or
+/// `Options::interrupt` throws. The checker has then failed, and every later call throws UsageError.
 ///
 /// One thread uses a checker at a time. Separate checkers are independent.
 class INFUSE_API Checker {
@@ -54,6 +61,10 @@ class INFUSE_API Checker {
   /// Catches up, and then moves the clock until nothing is due.
   Outcome drain();
 
+  /// From now on, every call gives its results to the sink as they come, in their order and on the calling thread, so
+  /// that no call has to hold them all. What the sink has no function for stays in the call's Outcome.
+  void deliver_to(Sink sink);
+
   /// Binds a struct to a record type: `source<Fix>("Fix", field("taxi", &Fix::taxi), ...)`. Throws UsageError, naming
   /// every mismatch, if a field is unknown, bound twice or of another type, or is neither bound nor optional.
   template <typename T, typename... Getters>
@@ -70,9 +81,11 @@ class INFUSE_API Checker {
   [[nodiscard]] Rules rules() const;
 
  private:
+  friend detail::Access;
+  Checker(const Rules& rules, const Options& options, const base::Tuning& tuning);
   Outcome advance_to(Time time);
 
-  std::shared_ptr<detail::Core> core_;
+  std::shared_ptr<runtime::Core> core_;
 };
 
 /// For people: how `Engine::automatic` would check each constraint, and warnings about the rules. The wording may

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 
 #include <infuse/predicates.hpp>
@@ -29,7 +30,7 @@ enum class Steps : std::uint8_t {
 struct Options {
   // These change the speed.
   Engine engine = Engine::automatic;
-  std::optional<Schedule> schedule = std::nullopt;  ///< By default `arranged` for INFuse, else `immediate`.
+  std::optional<Schedule> schedule = std::nullopt;  ///< By default `immediate`, under which every event is exact.
   std::size_t threads = 0;                          ///< At most this many; 0 is every core, and 1 starts no thread.
 
   // These change the results.
@@ -45,6 +46,12 @@ struct Options {
   std::optional<std::size_t> max_elements = std::nullopt;
 
   Predicates predicates = {};
+
+  /// A step that would leave more than this many violations standing throws TooManyViolations.
+  std::optional<std::size_t> max_violations = std::nullopt;
+
+  /// Called often during a long call, from any thread and from several at once. It ends the call by throwing.
+  std::function<void()> interrupt = nullptr;
 };
 
 }  // namespace infuse

@@ -2,9 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <iosfwd>
 #include <optional>
+#include <stdexcept>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include <infuse/violation.hpp>
@@ -48,7 +51,22 @@ struct Outcome {
   /// By step, then constraint, then cleared before raised, then their records' arrival.
   std::vector<Event> events;
   std::vector<Refusal> refusals;
+
+  /// At most 100 for each constraint: those of the earliest records. `Stats::predicate_errors` counts them all.
   std::vector<PredicateError> errors;
+};
+
+/// Takes results as they come, in place of an Outcome. See `Checker::deliver_to`.
+struct Sink {
+  std::function<void(const Event&)> on_event = nullptr;
+  std::function<void(const Refusal&)> on_refusal = nullptr;
+  std::function<void(const PredicateError&)> on_error = nullptr;
+};
+
+/// Names the constraint that would pass `Options::max_violations`.
+class INFUSE_API TooManyViolations : public std::runtime_error {
+ public:
+  TooManyViolations(const std::string& constraint, std::size_t limit);
 };
 
 struct ConstraintStats {
@@ -67,7 +85,17 @@ struct Stats {
   std::uint64_t refused = 0;
   std::uint64_t live_elements = 0;  ///< Records that are in a context, or waiting to enter one.
   std::vector<ConstraintStats> constraints;
+  std::uint64_t predicate_errors = 0;  ///< The calls of extern predicates that threw.
 };
+
+/// A structured binding of Stats has its first seven members, however many are added.
+template <std::size_t Index, typename Self>
+  requires std::same_as<std::remove_cvref_t<Self>, Stats>
+auto&& get(Self&& stats) {
+  constexpr std::tuple members{&Stats::records, &Stats::steps,         &Stats::late,       &Stats::missed_contexts,
+                               &Stats::refused, &Stats::live_elements, &Stats::constraints};
+  return std::forward<Self>(stats).*std::get<Index>(members);
+}
 
 INFUSE_API std::ostream& operator<<(std::ostream& out, const Event& event);
 INFUSE_API std::ostream& operator<<(std::ostream& out, const Refusal& refusal);
@@ -79,3 +107,10 @@ INFUSE_API std::ostream& operator<<(std::ostream& out, const Outcome& outcome);
 INFUSE_API std::ostream& operator<<(std::ostream& out, const Stats& stats);
 
 }  // namespace infuse
+
+template <>
+struct std::tuple_size<infuse::Stats> : std::integral_constant<std::size_t, 7> {};
+
+template <std::size_t Index>
+struct std::tuple_element<Index, infuse::Stats>
+    : std::remove_reference<decltype(infuse::get<Index>(std::declval<infuse::Stats>()))> {};

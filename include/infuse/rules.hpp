@@ -13,8 +13,8 @@
 
 namespace infuse {
 
-namespace language {
-struct Program;
+namespace plan {
+class Plans;
 }
 
 struct FieldInfo {
@@ -89,10 +89,10 @@ class INFUSE_API Rules {
 
  private:
   friend detail::Access;
-  explicit Rules(std::shared_ptr<const language::Program> program) : program_(std::move(program)) {}
+  explicit Rules(std::shared_ptr<const plan::Plans> plans) : plans_(std::move(plans)) {}
   static std::size_t readable_field(const RecordInfo& record, std::string_view name, Type as);
 
-  std::shared_ptr<const language::Program> program_;
+  std::shared_ptr<const plan::Plans> plans_;
 };
 
 }  // namespace infuse

@@ -15,9 +15,11 @@
 
 namespace infuse {
 
-namespace detail {
-
+namespace runtime {
 class Core;
+}
+
+namespace detail {
 
 template <typename Getter>
 struct Member {
@@ -33,28 +35,26 @@ struct MemberInfo {
 /// What a Source does that does not depend on the application's type.
 class INFUSE_API Feed {
  public:
-  /// Writes one object's members, each at its place in a row.
-  using Reader = std::function<void(const void* object, const std::size_t* places, Value* row)>;
+  /// Writes one object's members, each at its place in a row, and calls `use` while what its getters returned is alive.
+  using Reader =
+      std::function<void(const void* object, const std::size_t* places, Value* row, const std::function<void()>& use)>;
 
-  Feed(const std::shared_ptr<Core>& core, std::string_view record, std::span<const MemberInfo> members, Reader reader);
+  Feed(const std::shared_ptr<runtime::Core>& core, std::string_view record, std::span<const MemberInfo> members,
+       Reader reader);
 
   /// Adds the objects to a context, or without one pushes them.
   Outcome give(std::optional<std::string_view> context, const void* first, std::size_t count, std::size_t stride,
                const Label& label) const;
 
  private:
-  std::weak_ptr<Core> core_;
-  const RecordInfo* record_;
-  std::vector<std::size_t> places_;
-  Reader reader_;
+  struct Binding;
+  std::shared_ptr<const Binding> binding_;
 };
 
 template <typename T, typename Getter>
 constexpr Type member_type() {
   using Result = std::invoke_result_t<const Getter&, const T&>;
   static_assert(Storable<std::remove_cvref_t<Result>>, "infuse has no field type for this member");
-  static_assert(std::is_lvalue_reference_v<Result> || std::is_trivially_destructible_v<Result>,
-                "a getter must return its text by reference or as a std::string_view");
   return type_of<std::remove_cvref_t<Result>>();
 }
 
@@ -95,11 +95,13 @@ class Source {
   friend class Checker;
 
   template <typename... Getters>
-  Source(const std::shared_ptr<detail::Core>& core, std::string_view record, const detail::Member<Getters>&... members)
+  Source(const std::shared_ptr<runtime::Core>& core, std::string_view record, const detail::Member<Getters>&... members)
       : feed_(core, record, std::vector<detail::MemberInfo>{{members.field, detail::member_type<T, Getters>()}...},
               [... getters = members.getter]([[maybe_unused]] const void* object,
-                                             [[maybe_unused]] const std::size_t* places, [[maybe_unused]] Value* row) {
-                ((row[*places++] = Value{std::invoke(getters, *static_cast<const T*>(object))}), ...);
+                                             [[maybe_unused]] const std::size_t* places, [[maybe_unused]] Value* row,
+                                             const std::function<void()>& use) {
+                // One expression, so that a text which a getter returned by value outlives its use.
+                ((row[*places++] = Value{std::invoke(getters, *static_cast<const T*>(object))}), ..., use());
               }) {}
 
   detail::Feed feed_;

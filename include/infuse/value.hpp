@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <iosfwd>
@@ -129,11 +130,13 @@ class Value {
       if constexpr (wanted == Type::text) {
         return T{std::string_view{text_, static_cast<std::size_t>(kind_ >> size_shift)}};
       } else if constexpr (wanted == Type::real) {
-        return kind() == Type::real ? static_cast<T>(real_) : static_cast<T>(whole_);
+        if (kind() != Type::real) return static_cast<T>(whole_);
+        if (std::isfinite(real_) && std::abs(real_) > std::numeric_limits<T>::max()) detail::cannot_read(*this, wanted);
+        return static_cast<T>(real_);
       } else if constexpr (wanted == Type::time) {
-        return std::chrono::floor<typename T::duration>(Time{Duration{whole_}});
+        return T{span_as<typename T::duration>()};
       } else if constexpr (wanted == Type::duration) {
-        return std::chrono::floor<T>(Duration{whole_});
+        return span_as<T>();
       } else {
         const auto narrowed = static_cast<T>(whole_);
         const bool fits = static_cast<std::int64_t>(narrowed) == whole_ && (whole_ >= 0 || !std::is_unsigned_v<T>);
@@ -154,6 +157,21 @@ class Value {
     const double rough = std::chrono::duration<double, std::micro>{span}.count();
     if (rough > -limit && rough < limit) return std::chrono::floor<Duration>(span).count();
     return rough > 0 ? std::numeric_limits<std::int64_t>::max() : std::numeric_limits<std::int64_t>::min();
+  }
+
+  /// Rounded down, in 128 bits so that only the result can overflow.
+  template <typename Span>
+  [[nodiscard]] Span span_as() const {
+    using Count = typename Span::rep;
+    if constexpr (std::floating_point<Count>) {
+      return std::chrono::duration_cast<Span>(Duration{whole_});
+    } else {
+      __extension__ using Wide = __int128;
+      using Scale = std::ratio_divide<std::micro, typename Span::period>;
+      const Wide scaled = Wide{whole_} * Scale::num, count = scaled / Scale::den - (scaled % Scale::den < 0 ? 1 : 0);
+      if (static_cast<Wide>(static_cast<Count>(count)) != count) detail::cannot_read(*this, kind());
+      return Span{static_cast<Count>(count)};
+    }
   }
 
   [[nodiscard]] Type kind() const { return static_cast<Type>(kind_); }

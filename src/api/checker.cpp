@@ -7,91 +7,103 @@ namespace infuse {
 namespace {
 
 using detail::Access;
-using detail::Call;
+using runtime::Call;
 
 Outcome run(const Call& call, const Batch& batch) {
-  std::span<const detail::Input> rest =
-      batch.empty() ? std::span<const detail::Input>{} : Access::contents(batch)->inputs();
-  std::size_t index = 0;
-  return call->run(batch.size(), [&] { rest = call->intake().take(rest, index++); });
+  return batch.empty() ? Outcome{} : call->apply(*Access::chunk(batch));
+}
+
+std::uint32_t number_of(std::string_view constraint, const Rules& rules) {
+  return static_cast<std::uint32_t>(detail::index_of("constraint", constraint, rules.constraints()));
 }
 
 }  // namespace
 
-Checker::Checker(const Rules& rules, const Options& options) : core_(std::make_shared<detail::Core>(rules, options)) {}
+Checker::Checker(const Rules& rules, const Options& options) : Checker(rules, options, {}) {}
+Checker::Checker(const Rules& rules, const Options& options, const base::Tuning& tuning)
+    : core_(std::make_shared<runtime::Core>(rules, options, tuning)) {}
 
 Outcome Checker::push(std::string_view record, const Fields& fields, const Label& label) {
-  const Call call{core_.get()};
+  const Call call{core_};
   return run(call, call->spare_batch().push(record, fields, label));
 }
 
 Outcome Checker::add(std::string_view context, const Label& label, const Fields& fields) {
-  const Call call{core_.get()};
+  const Call call{core_};
   return run(call, call->spare_batch().add(context, label, fields));
 }
 
 Outcome Checker::remove(std::string_view context, const Label& label) {
-  const Call call{core_.get()};
+  const Call call{core_};
   return run(call, call->spare_batch().remove(context, label));
 }
 
 Outcome Checker::advance_to(Time time) {
-  const Call call{core_.get()};
+  const Call call{core_};
   return run(call, call->spare_batch().advance(time));
 }
 
 Outcome Checker::apply(const Batch& batch) {
-  const Call call{core_.get()};
-  if (&Access::program(Access::rules(batch)) != &Access::program(call->rules())) {
+  const Call call{core_};
+  if (&Access::program(Access::rules(batch)) != &Access::program(call->rules()))
     throw UsageError("the batch was made for other rules");
-  }
   return run(call, batch);
 }
 
 Outcome Checker::catch_up() {
-  const Call call{core_.get()};
-  return call->run(1, [&] { call->pool().catch_up(); });
+  const Call call{core_};
+  return call->catch_up();
 }
 
 Outcome Checker::drain() {
-  const Call call{core_.get()};
-  return call->run(1, [&] { call->pool().drain(); });
+  const Call call{core_};
+  return call->drain();
+}
+
+void Checker::deliver_to(Sink sink) {
+  const Call call{core_};
+  call->delivery().set_sink(std::move(sink));
 }
 
 std::optional<Time> Checker::clock() const {
-  return store::unless_unset(Call { core_.get() } -> pool().ledger().clock());
+  const Call call{core_};
+  return store::unless_unset(call->timeline().ledger().clock());
 }
+
 std::optional<Time> Checker::next_due() const {
-  return Call { core_.get() } -> pool().next_due();
+  const Call call{core_};
+  return call->timeline().next_due();
 }
+
 Stats Checker::stats() const {
-  return Call { core_.get() } -> stats();
+  const Call call{core_};
+  return call->stats();
 }
+
 Rules Checker::rules() const {
-  return Call { core_.get() } -> rules();
+  const Call call{core_};
+  return call->rules();
 }
 
 std::vector<Violation> Checker::violations() const {
-  const Call call{core_.get()};
+  const Call call{core_};
   std::vector<Violation> all;
-  for (std::size_t number = 0; number < call->rules().constraints().size(); ++number) {
-    call->constraints().append_standing(number, all);
-  }
+  for (std::uint32_t number = 0; number < call->rules().constraints().size(); ++number)
+    call->append_standing(number, all);
   return all;
 }
 
 std::vector<Violation> Checker::violations(std::string_view constraint) const {
-  const Call call{core_.get()};
+  const Call call{core_};
   std::vector<Violation> own;
-  call->constraints().append_standing(detail::index_of("constraint", constraint, call->rules().constraints()), own);
+  call->append_standing(number_of(constraint, call->rules()), own);
   return own;
 }
 
 bool Checker::holds(std::string_view constraint) const {
-  const Call call{core_.get()};
-  const ConstraintStats& stats =
-      call->constraints().stats()[detail::index_of("constraint", constraint, call->rules().constraints())];
-  return stats.raised == stats.cleared;
+  const Call call{core_};
+  const ConstraintStats& counts = call->delivery().counts()[number_of(constraint, call->rules())];
+  return counts.raised == counts.cleared;
 }
 
 }  // namespace infuse

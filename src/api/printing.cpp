@@ -64,8 +64,10 @@ std::ostream& operator<<(std::ostream& out, const Stats& stats) {
   std::uint64_t tasks = 0;
   for (const ConstraintStats& constraint : stats.constraints) tasks += constraint.tasks;
   out << fmt::format(
-      "records: {}\nsteps: {}\ntasks: {}\nlate: {}\nmissed contexts: {}\nrefused: {}\nlive elements: {}\nviolations:\n",
+      "records: {}\nsteps: {}\ntasks: {}\nlate: {}\nmissed contexts: {}\nrefused: {}\nlive elements: {}\n",
       stats.records, stats.steps, tasks, stats.late, stats.missed_contexts, stats.refused, stats.live_elements);
+  if (stats.predicate_errors > 0) out << fmt::format("predicate errors: {}\n", stats.predicate_errors);
+  out << "violations:\n";
   for (const ConstraintStats& constraint : stats.constraints) out << "  " << constraint << '\n';
   return out;
 }

@@ -4,6 +4,8 @@
 #include "api/lookup.hpp"
 #include "base/values.hpp"
 #include "plan/explain.hpp"
+#include "plan/plan.hpp"
+#include "syntax/stack.hpp"
 
 namespace infuse {
 
@@ -11,13 +13,15 @@ Rules Rules::load(const std::string& path) { return parse(detail::read_source(pa
 
 Rules Rules::parse(std::string_view text, std::string file_name) {
   syntax::Report report{std::move(file_name), text};
-  return Rules{std::make_shared<const language::Program>(language::load(report))};
+  std::shared_ptr<const plan::Plans> plans;
+  syntax::with_deep_stack([&] { plans = std::make_shared<const plan::Plans>(language::load(report)); });
+  return Rules{std::move(plans)};
 }
 
-std::span<const RecordInfo> Rules::records() const { return program_->records; }
-std::span<const ContextInfo> Rules::contexts() const { return program_->context_infos; }
-std::span<const PredicateInfo> Rules::predicates() const { return program_->predicates; }
-std::span<const ConstraintInfo> Rules::constraints() const { return program_->constraint_infos; }
+std::span<const RecordInfo> Rules::records() const { return plans_->program.records; }
+std::span<const ContextInfo> Rules::contexts() const { return plans_->program.context_infos; }
+std::span<const PredicateInfo> Rules::predicates() const { return plans_->program.predicates; }
+std::span<const ConstraintInfo> Rules::constraints() const { return plans_->program.constraint_infos; }
 
 const RecordInfo& Rules::record(std::string_view name) const {
   return records()[detail::index_of("record type", name, records())];
@@ -35,6 +39,10 @@ std::size_t Rules::readable_field(const RecordInfo& record, std::string_view nam
   return index;
 }
 
-std::string explain(const Rules& rules) { return plan::explain(detail::Access::program(rules)); }
+std::string explain(const Rules& rules) {
+  std::string text;
+  syntax::with_deep_stack([&] { text = plan::explain(detail::Access::program(rules)); });
+  return text;
+}
 
 }  // namespace infuse

@@ -39,45 +39,74 @@ std::vector<std::size_t> bind(const RecordInfo& record, std::span<const MemberIn
   return places;
 }
 
+std::uint32_t holder(const Rules& rules, std::string_view context, const RecordInfo& record) {
+  const ContextInfo& info = managed(rules.context(context));
+  if (info.record != &record)
+    throw UsageError(fmt::format("{} holds {}, not {}", info.name, info.record->name, record.name));
+  return index_of(info, rules.contexts());
+}
+
 }  // namespace
 
-Feed::Feed(const std::shared_ptr<Core>& core, std::string_view record, std::span<const MemberInfo> members,
-           Reader reader)
-    : core_(core),
-      record_(&Call { core.get() } -> rules().record(record)),
-      places_(bind(*record_, members)),
-      reader_(std::move(reader)) {}
+struct Feed::Binding {
+  std::weak_ptr<runtime::Core> core;
+  const RecordInfo& record;
+  std::vector<std::size_t> places;
+  Reader reader;
+};
+
+Feed::Feed(const std::shared_ptr<runtime::Core>& core, std::string_view record, std::span<const MemberInfo> members,
+           Reader reader) {
+  const runtime::Call call{core};
+  const RecordInfo& info = call->rules().record(record);
+  binding_ = std::make_shared<const Binding>(Binding{core, info, bind(info, members), std::move(reader)});
+}
 
 Outcome Feed::give(std::optional<std::string_view> context, const void* first, std::size_t count, std::size_t stride,
                    const Label& label) const {
-  const std::shared_ptr<Core> core = core_.lock();
-  const Call call{core.get()};
+  // A predicate may destroy this source while there are objects still to read.
+  const std::shared_ptr<const Binding> kept = count > 1 ? binding_ : nullptr;
+  const runtime::Call call{binding_ ? binding_->core.lock() : nullptr};
+  const Binding& binding = *binding_;
+  const RecordInfo& record = binding.record;
   const Rules& rules = call->rules();
-  Row row(record_->fields.size() + 1);
-  Input input{context ? Input::Kind::add : Input::Kind::push, 0, label, {row.data(), record_->fields.size()}};
-  if (context) {
-    const ContextInfo& info = managed(rules.context(*context));
-    if (info.record != record_)
-      throw UsageError(fmt::format("{} holds {}, not {}", info.name, info.record->name, record_->name));
-    input.target = index_of(info, rules.contexts());
-  } else {
-    input.target = index_of(pushable(*record_), rules.records());
-  }
-  std::size_t index = 0;
-  return call->run(count, [&] {
-    std::optional<BadField> fault;
+  const std::uint32_t type = index_of(context ? record : pushable(record), rules.records());
+  const std::uint32_t target = context ? holder(rules, *context, record) : type;
+  const auto kind = context ? store::Input::Kind::add : store::Input::Kind::push;
+
+  store::Chunk& chunk = call->spare_chunk();
+  Row row(record.fields.size() + 1);
+  bool read = false;
+  const auto append = [&] {
+    read = true;
+    chunk.append(kind, target, type, record, {row.data(), record.fields.size()},
+                 {label.id.missing() ? row.back() : label.id, label.tag});
+  };
+  const std::function<void()> use = std::cref(append);
+  const auto read_one = [&](const void* object) {
+    const auto refuse = [&](std::string message) {
+      chunk.append_fault(kind, target, label, {Refusal::Reason::bad_field, {}, std::move(message)});
+    };
     try {
-      reader_(static_cast<const std::byte*>(first) + index * stride, places_.data(), row.data());
+      read = false;
+      binding.reader(object, binding.places.data(), row.data(), use);
     } catch (const std::exception& error) {
-      fault = {{}, fmt::format("a getter threw: {}", error.what())};
+      if (read) throw;
+      refuse(fmt::format("a getter threw: {}", error.what()));
     } catch (...) {
-      fault = {{}, "a getter threw"};
+      if (base::thread_is_cancelled()) throw;
+      refuse("a getter threw");
     }
-    if (fault) row.back() = {};
-    input.fault = fault ? &*fault : nullptr;
-    input.label.id = label.id.missing() ? row.back() : label.id;
-    call->intake().take({&input, 1}, index++);
-  });
+  };
+  std::size_t done = 0;
+  const auto read_chunk = [&]() -> const store::Chunk* {
+    if (done == count) return nullptr;
+    chunk.clear();
+    const std::size_t end = std::min(count, done + call->tuning().inputs_per_slice);
+    for (; done < end; ++done) read_one(static_cast<const std::byte*>(first) + done * stride);
+    return &chunk;
+  };
+  return read_chunk() ? call->apply(chunk, std::cref(read_chunk)) : Outcome{};
 }
 
 }  // namespace infuse::detail

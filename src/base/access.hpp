@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <utility>
 
 #include <infuse/value.hpp>
@@ -13,11 +15,19 @@ struct Access {
   static double real(Value value) { return value.real_; }
   static std::string_view text(Value value) { return {value.text_, value.kind_ >> Value::size_shift}; }
 
-  static const auto& program(const auto& rules) { return *rules.program_; }
+  /// A value of any type but text is its type and one word.
+  static std::uint64_t word(Value value) { return std::bit_cast<std::array<std::uint64_t, 2>>(value)[0]; }
+  static Value from_word(Type type, std::uint64_t word) {
+    return std::bit_cast<Value>(std::array{word, static_cast<std::uint64_t>(type)});
+  }
+
+  static const auto& plans(const auto& rules) { return *rules.plans_; }
+  static const auto& program(const auto& rules) { return rules.plans_->program; }
   static const auto& element(const auto& record) { return *record.element_; }
   static const auto& defined(const auto& predicates) { return predicates.defined_; }
   static const auto& rules(const auto& batch) { return batch.rules_; }
-  static const auto* contents(const auto& batch) { return batch.contents_.get(); }
+  static const auto* chunk(const auto& batch) { return batch.chunk_.get(); }
+  static auto& chunk_to_fill(auto& batch) { return batch.chunk(); }
 
   template <typename T, typename... Arguments>
   static T make(Arguments&&... arguments) {

@@ -74,6 +74,9 @@ inline std::uint64_t mix(std::uint64_t seed, std::uint64_t word) {
   return mixed ^ mixed >> 32;
 }
 
+/// No two addresses have the same.
+inline std::uint64_t hash_of_address(const void* address) { return mix(0, reinterpret_cast<std::uintptr_t>(address)); }
+
 /// For a long text or a real.
 std::uint64_t hash_at_length(std::uint64_t seed, Value value);
 

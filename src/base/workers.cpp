@@ -5,9 +5,12 @@
 #include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/task_arena.h>
 #include <oneapi/tbb/task_group.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
+#include <exception>
 
 #ifdef INFUSE_THREAD_SANITIZER
 #include <sanitizer/tsan_interface.h>
@@ -46,33 +49,66 @@ Workers::Workers(std::size_t threads) {
 
 Workers::~Workers() = default;
 
+std::size_t Workers::threads() const { return arena_ ? arena_->threads : 1; }
+
+// The calling thread does its own share outside oneTBB's dispatcher, which would swallow its cancellation and change
+// its floating-point mode.
 void Workers::for_each(std::size_t count, const std::function<void(std::size_t)>& job,
                        const std::function<void()>& meanwhile) {
   std::atomic<std::size_t> next = 0;
-  Ordering fork, join;
   const auto take_jobs = [&] {
-    fork.acquire();
     for (std::size_t i = next++; i < count; i = next++) job(i);
+  };
+  const std::size_t sharers = std::min(count + (meanwhile ? 1 : 0), threads());
+  if (sharers < 2) {
+    if (meanwhile) meanwhile();
+    return take_jobs();
+  }
+
+  Ordering fork, join;
+  std::fenv_t mode;
+  std::fegetenv(&mode);
+  std::atomic_flag failed;
+  std::exception_ptr failure;
+  const auto help = [&] {
+    fork.acquire();
+    std::fenv_t own_mode;
+    std::fegetenv(&own_mode);
+    std::fesetenv(&mode);
+    try {
+      take_jobs();
+    } catch (...) {
+      next = count;
+      if (!failed.test_and_set()) failure = std::current_exception();
+    }
+    std::fesetenv(&own_mode);
     join.release();
   };
-  const auto own_share = [&] {
+
+  // A context of its own, so that cancelling a task of the application's cannot skip these.
+  tbb::task_group_context context{tbb::task_group_context::isolated};
+  tbb::task_group helpers{context};
+  const auto wait = [&] {
+    int cancellable = 0;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellable);
+    arena_->arena.execute([&] { helpers.wait(); });
+    pthread_setcancelstate(cancellable, nullptr);
+    join.acquire();
+  };
+  try {
+    fork.release();
+    arena_->arena.execute([&] {
+      for (std::size_t helper = 1; helper < sharers; ++helper) helpers.run(help);
+    });
     if (meanwhile) meanwhile();
     take_jobs();
-  };
-  const std::size_t tasks = count + (meanwhile ? 1 : 0);
-  if (!arena_ || tasks < 2) return own_share();
-  fork.release();
-  arena_->arena.execute([&] {
-    // Isolated, so that a thread waiting for its own branches does not take on another constraint meanwhile; and in a
-    // context of its own, so that cancelling a task of the application's cannot skip these.
-    tbb::this_task_arena::isolate([&] {
-      tbb::task_group_context context{tbb::task_group_context::isolated};
-      tbb::task_group helpers{context};
-      for (std::size_t helper = 1; helper < std::min(tasks, arena_->threads); ++helper) helpers.run(take_jobs);
-      helpers.run_and_wait(own_share);
-    });
-  });
-  join.acquire();
+  } catch (...) {
+    next = count;
+    wait();
+    throw;
+  }
+  wait();
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace infuse::base

@@ -14,9 +14,10 @@ class Workers {
   ~Workers();
 
   [[nodiscard]] bool concurrent() const { return arena_ != nullptr; }
+  [[nodiscard]] std::size_t threads() const;
 
   /// Runs `job(0)` to `job(count - 1)`, starting them in that order, and waits for all. A job may call this again.
-  /// The calling thread does `meanwhile` before it joins in.
+  /// The calling thread does `meanwhile` before it joins in. All run in its floating-point mode.
   void for_each(std::size_t count, const std::function<void(std::size_t)>& job,
                 const std::function<void()>& meanwhile = {});
 

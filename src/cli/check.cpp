@@ -3,6 +3,7 @@
 #include <infuse/infuse.hpp>
 
 #include "cli/conveyor.hpp"
+#include "cli/interrupt.hpp"
 #include "cli/reporter.hpp"
 
 namespace infuse::cli {
@@ -12,30 +13,49 @@ using Wall = std::chrono::steady_clock;
 
 constexpr std::size_t parcels_in_flight = 2;
 
+Options interruptible(Options options) {
+  options.interrupt = abandon_if_overdue;
+  return options;
+}
+
 class Run {
  public:
   Run(const CheckArguments& arguments, const Rules& rules)
       : arguments_(arguments),
         rules_(rules),
-        checker_(rules, arguments.options),
+        checker_(rules, interruptible(arguments.options)),
         sources_(arguments, rules),
-        reporter_(arguments.format, sources_) {}
+        reporter_(arguments.format, sources_, rules) {
+    checker_.deliver_to({.on_event = [this](const Event& event) { reporter_.report(event); }});
+  }
 
   Exit run(Wall::time_point start) {
-    stop_reading_on_interrupt();
+    stop_on_interrupt();
+    try {
+      return check_all(start);
+    } catch (const OutputClosed&) {
+      return reporter_.exit();
+    }
+  }
+
+ private:
+  Exit check_all(Wall::time_point start) {
     try {
       const bool finished = read();
       if (finished && arguments_.drain) reporter_.report(checker_.drain());
       reporter_.finish(checker_.stats(), !finished);
       if (arguments_.stats) reporter_.print_stats(checker_.stats(), Wall::now() - start);
       // An interrupt is how a stream ends, but it leaves a file unchecked.
-      if (!finished && sources_.total_bytes) return Exit::error;
-    } catch (const OutputClosed&) {
+      return !finished && sources_.total_bytes ? Exit::error : reporter_.exit();
+    } catch (const Abandoned&) {
+      reporter_.abandon();
+      return Exit::error;
+    } catch (const std::exception&) {
+      reporter_.flush();  // what was found before the failure
+      throw;
     }
-    return reporter_.exit();
   }
 
- private:
   /// False if it was interrupted. What was read is checked, even if the rest cannot be.
   bool read() {
     try {

@@ -50,7 +50,7 @@ inline void add_checking_options(CLI::App& command, CheckArguments& arguments) {
                      "Default auto: an indexed join where it suits, else infuse");
   add_choice<Schedule>(command, "--schedule", options.schedule,
                        {{"immediate", Schedule::immediate}, {"geas", Schedule::geas}, {"arranged", Schedule::arranged}},
-                       "Default arranged for infuse, else immediate");
+                       "Default immediate, under which every event is exact");
   command.add_option("--threads", options.threads, "Default every core")->check(CLI::Range(1, 4096))->type_name("N");
   add_choice<Steps>(command, "--steps", options.steps, {{"record", Steps::record}, {"change", Steps::change}},
                     "Default record; change is the paper's granularity");
@@ -58,6 +58,9 @@ inline void add_checking_options(CLI::App& command, CheckArguments& arguments) {
   command.add_flag("--live", arguments.live, "Let the clock run on while the input is quiet");
   add_duration(command, "--reorder", options.reorder, "Sort records that are out of order by at most this");
   add_duration(command, "--max-jump", options.max_jump, "Refuse a record further than this ahead of the newest");
+  command.add_option("--max-violations", options.max_violations, "End the run if more than this many would stand")
+      ->check(CLI::NonNegativeNumber)
+      ->type_name("N");
 }
 
 inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {

@@ -6,37 +6,20 @@
 #include <unistd.h>
 
 #include <array>
-#include <csignal>
 #include <system_error>
 
+#include "cli/interrupt.hpp"
 #include "io/error.hpp"
 #include "io/lines.hpp"
 
 namespace infuse::cli {
 namespace {
 
-/// Readable once reading is to stop. Writing to a pipe is safe in a signal handler, and wakes a `poll` on any thread.
-std::array<int, 2> stop_pipe{-1, -1};
-
 [[noreturn]] void cannot_read(const std::string& path, int error) {
   throw io::InputError(InputFile::name_of(path), 0, "cannot read it: " + std::generic_category().message(error));
 }
 
 }  // namespace
-
-void stop_reading() {
-  const int interrupted_errno = errno;
-  [[maybe_unused]] const ssize_t written = write(stop_pipe[1], "", 1);
-  errno = interrupted_errno;
-}
-
-void stop_reading_on_interrupt() {
-  if (pipe(stop_pipe.data()) != 0) throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
-  struct sigaction action {};
-  action.sa_handler = [](int) { stop_reading(); };
-  action.sa_flags = static_cast<int>(SA_RESETHAND);
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
-}
 
 // Not blocking, so that waiting for a named pipe's writer happens in `poll`, where it can be interrupted.
 InputFile::InputFile(const std::string& path)
@@ -58,7 +41,7 @@ std::optional<std::uint64_t> InputFile::size_of(const std::string& path) {
 std::size_t InputFile::read(std::span<char> buffer, const WhenQuiet& when_quiet) {
   using namespace std::chrono_literals;
   for (std::chrono::milliseconds patience = 0ms;;) {
-    std::array<pollfd, 2> waits{{{descriptor_, POLLIN, 0}, {stop_pipe[0], POLLIN, 0}}};
+    std::array<pollfd, 2> waits{{{descriptor_, POLLIN, 0}, {stop_descriptor(), POLLIN, 0}}};
     const int ready = poll(waits.data(), waits.size(), static_cast<int>(patience.count()));
     if (waits[1].revents != 0) throw io::Stopped{};
     if (ready == 0) {

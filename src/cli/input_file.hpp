@@ -9,12 +9,6 @@
 
 namespace infuse::cli {
 
-/// Makes SIGINT and SIGTERM call `stop_reading`. A second one ends the process at once.
-void stop_reading_on_interrupt();
-
-/// From now on every read throws io::Stopped.
-void stop_reading();
-
 /// A file, a pipe, or standard input.
 class InputFile {
  public:

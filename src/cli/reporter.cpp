@@ -31,9 +31,16 @@ std::string cause_of(const Refusal& refusal) {
 
 }  // namespace
 
-Reporter::Reporter(io::OutputFormat format, const Sources& sources)
-    : writer_{format, {}, wants_colour()}, total_bytes_(sources.total_bytes) {
+Reporter::Reporter(io::OutputFormat format, const Sources& sources, const Rules& rules)
+    : writer_{format, {}, wants_colour()}, total_bytes_(sources.total_bytes), constraints_(rules.constraints()) {
   for (const SourceFile& file : sources.files) writer_.files.push_back(InputFile::name_of(file.path));
+}
+
+void Reporter::report(const Event& event) {
+  if (event.raised()) ++raised_, ++raised_by_name_[&event.violation.constraint()];
+  event.raised() ? ++standing_ : --standing_;
+  writer_.append(event, pending_);
+  if (pending_.size() >= flush_bytes) flush();
 }
 
 void Reporter::report(const Outcome& outcome, const Parcel& parcel) {
@@ -56,12 +63,6 @@ void Reporter::report(const Outcome& outcome, std::span<const Rejected> rejected
     refuse(io::Place::of(refusal.tag), cause_of(refusal), refusal.message);
   }
   refuse_rejected_until(SIZE_MAX);
-
-  for (const Event& event : outcome.events) {
-    raised_ += event.raised() ? 1 : 0;
-    writer_.append(event, pending_);
-    if (pending_.size() >= flush_bytes) flush();
-  }
   flush();
 }
 
@@ -81,7 +82,7 @@ void Reporter::flush() {
 }
 
 void Reporter::finish(const Stats& stats, bool interrupted) {
-  std::uint64_t hidden = 0, standing = 0;
+  std::uint64_t hidden = 0;
   for (const auto& [cause, count] : refusals_) hidden += count - std::min(count, shown_per_cause);
   if (hidden > 0)
     console_.say(fmt::format("{} refused in all, {} of them not shown", counted(refused_, "record"), hidden));
@@ -92,17 +93,29 @@ void Reporter::finish(const Stats& stats, bool interrupted) {
         counted(stats.late, "record")));
   }
 
+  sum_up(stats.records + rejected_, interrupted);
+}
+
+void Reporter::abandon() {
+  flush();
+  sum_up(entries_ + rejected_, true);
+  console_.say("note: more had been read, which was checked only in part");
+}
+
+void Reporter::sum_up(std::uint64_t records, bool interrupted) {
   std::string by_constraint;
-  for (const ConstraintStats& constraint : stats.constraints) {
-    standing += constraint.raised - constraint.cleared;
-    if (constraint.raised > 0)
-      by_constraint += fmt::format("\n  {}: {}", detail::printable(constraint.name), constraint.raised);
+  for (const ConstraintInfo& constraint : constraints_) {
+    const auto raised = raised_by_name_.find(&constraint.name);
+    if (raised != raised_by_name_.end())
+      by_constraint += fmt::format("\n  {}: {}", detail::printable(constraint.name), raised->second);
   }
-  const std::string summary = fmt::format(
-      "{}{}, {}{}{}{}", interrupted ? "Interrupted after " : "", counted(stats.records + rejected_, "record"),
-      refused_ > 0 ? fmt::format("{} refused, ", refused_) : "",
-      raised_ > 0 ? counted(raised_, "violation") : "no violations",
-      raised_ > 0 ? fmt::format(" ({} still standing)", standing) : "", by_constraint);
+  const std::string summary =
+      fmt::format("{}{}, {}{}{}{}", interrupted ? "Interrupted after " : "", counted(records, "record"),
+                  refused_ > 0 ? fmt::format("{} refused, ", refused_) : "",
+                  raised_ > 0   ? counted(raised_, "violation")
+                  : interrupted ? "no violations so far"
+                                : "no violations",
+                  raised_ > 0 ? fmt::format(" ({} still standing)", standing_) : "", by_constraint);
   if (writer_.format == io::OutputFormat::text) {
     pending_ = fmt::format("{}{}\n", raised_ > 0 ? "\n" : "", summary);
     flush();

@@ -3,6 +3,7 @@
 #include <map>
 #include <span>
 #include <string>
+#include <unordered_map>
 
 #include "cli/console.hpp"
 #include "cli/feeder.hpp"
@@ -15,13 +16,20 @@ struct OutputClosed {};
 /// Tells the user what a run finds: events on standard output, and refusals on standard error.
 class Reporter {
  public:
-  Reporter(io::OutputFormat format, const Sources& sources);
+  Reporter(io::OutputFormat format, const Sources& sources, const Rules& rules);
 
+  /// It is written with the outcome of its call, or sooner if there are many.
+  void report(const Event& event);
   void report(const Outcome& outcome, const Parcel& parcel);
   void report(const Outcome& outcome, std::span<const Rejected> rejected = {});
 
   /// Says how many refusals were not shown, and sums up where the format or an interruption calls for it.
   void finish(const Stats& stats, bool interrupted);
+
+  /// Sums up a run whose checker was stopped halfway through a call.
+  void abandon();
+
+  void flush();
   void print_stats(Stats stats, std::chrono::duration<double> elapsed);
 
   [[nodiscard]] Exit exit() const {
@@ -30,13 +38,16 @@ class Reporter {
 
  private:
   void refuse(io::Place place, const std::string& cause, std::string_view message);
-  void flush();
+  void sum_up(std::uint64_t records, bool interrupted);
 
   io::EventWriter writer_;
   std::optional<std::uint64_t> total_bytes_;
   Console console_;
   std::string pending_;
   std::map<std::pair<std::size_t, std::string>, std::uint64_t> refusals_;  // by file and cause
+  std::span<const ConstraintInfo> constraints_;
+  std::unordered_map<const std::string*, std::uint64_t> raised_by_name_;
+  std::uint64_t standing_ = 0;
   std::uint64_t entries_ = 0;
   std::uint64_t raised_ = 0;
   std::uint64_t refused_ = 0;

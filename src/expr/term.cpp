@@ -7,7 +7,7 @@
 #include "base/geometry.hpp"
 #include "base/values.hpp"
 
-namespace infuse::plan {
+namespace infuse::expr {
 namespace {
 
 using base::is_real;
@@ -95,11 +95,11 @@ Compute extreme(const Expr& expr) {
   };
 }
 
-/// What `v == w` compares: a managed element's id, or a pushed record's arrival.
+/// What `v == w` compares: a managed element's id, or where a pushed record is, which no other live one shares.
 Compute identity(std::uint32_t variable) {
   return [variable](const Scope& scope) {
     const base::Element& element = *scope.bound[variable];
-    return element.managed ? element.id : Value{element.arrival};
+    return element.managed ? element.id : Value{reinterpret_cast<std::intptr_t>(&element)};
   };
 }
 
@@ -157,4 +157,4 @@ Term::Term(const Expr& expr) : field_(expr) {
   }
 }
 
-}  // namespace infuse::plan
+}  // namespace infuse::expr

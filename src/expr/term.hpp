@@ -8,7 +8,7 @@
 
 #include "expr/scope.hpp"
 
-namespace infuse::plan {
+namespace infuse::expr {
 
 /// The commonest term. A closure that knows it has one saves asking on every call.
 struct FieldTerm {
@@ -32,6 +32,7 @@ class Term {
   }
 
   [[nodiscard]] bool is_constant() const { return form_ == Form::constant; }
+  [[nodiscard]] Value constant() const { return constant_; }
 
  private:
   enum class Form : std::uint8_t { field, constant, computed };
@@ -54,4 +55,4 @@ inline std::vector<Term> compile_terms(std::span<const language::Expr> exprs) {
   return terms;
 }
 
-}  // namespace infuse::plan
+}  // namespace infuse::expr

@@ -5,9 +5,10 @@
 
 #include "base/geometry.hpp"
 #include "base/values.hpp"
+#include "expr/externs.hpp"
 #include "expr/term.hpp"
 
-namespace infuse::plan {
+namespace infuse::expr {
 namespace {
 
 using base::number;
@@ -33,12 +34,37 @@ Test binary(const Expr& expr, Function function) {
   // An int beside a real is made a real, where that is exact, to spare each call the mixed comparison.
   const bool as_real = left.type == Type::real && base::equal(right.value(), number(right.value()));
   const auto constant = [value = as_real ? number(right.value()) : right.value()](const Scope&) { return value; };
-  return left.op == Op::field ? binary(FieldTerm{left}, constant, function) : binary(Term{left}, constant, function);
+  return binary(Term{left}, constant, function);
+}
+
+/// The commonest test, of a field against a constant of its own type, needs no look at types.
+template <typename Order>
+std::optional<Test> against_constant(const Expr& expr) {
+  const Expr &left = expr.operands[0], &right = expr.operands[1];
+  if (left.op != Op::field || right.op != Op::constant || left.type == Type::text) return std::nullopt;
+  const auto test = [field = FieldTerm{left}](auto read, auto limit) {
+    return Test{[=](const Scope& scope) {
+      const Value value = field(scope);
+      return (int{!value.missing()} & int{Order{}(read(value), limit)}) != 0;
+    }};
+  };
+  if (left.type != Type::real && right.type != Type::real) {
+    return test([](Value value) { return base::whole(value); }, right.whole);
+  }
+  if (left.type != Type::real || !base::equal(right.value(), number(right.value()))) return std::nullopt;
+  return test([](Value value) { return detail::Access::real(value); }, number(right.value()));
+}
+
+template <typename Order>
+Test equality(const Expr& expr) {
+  if (std::optional<Test> test = against_constant<Order>(expr)) return std::move(*test);
+  return binary(expr, [](Value a, Value b) { return Order{}(base::equal(a, b), true); });
 }
 
 /// Each pair of types gets its own machine comparison, which one three-way result would hide from the compiler.
 template <typename Order>
 Test ordering(const Expr& expr) {
+  if (std::optional<Test> test = against_constant<Order>(expr)) return std::move(*test);
   return binary(expr, [](Value a, Value b) {
     if (base::is_real(a) && base::is_real(b)) return Order{}(number(a), number(b));
     if (base::is_whole(a) && base::is_whole(b)) return Order{}(base::whole(a), base::whole(b));
@@ -51,7 +77,7 @@ Test one_of(const Expr& expr) {
   const Term subject{expr.operands.front()};
   std::vector<Term> items = compile_terms(std::span{expr.operands}.subspan(1));
   const bool wanted = !expr.negated;
-  const Scope none;
+  const Scope none{};
   if (std::ranges::all_of(items, [&](const Term& item) { return item.is_constant() && !item(none).missing(); })) {
     constexpr auto less = [](Value a, Value b) { return base::compare(a, b) < 0; };
     std::vector<Value> sorted(items.size());
@@ -82,6 +108,14 @@ bool evaluate_points(std::span<const Term> coordinates, const Scope& scope, auto
     points.push_back({number(x), number(y)});
   }
   return true;
+}
+
+std::optional<base::Polygon> constant_polygon(const Expr& test) {
+  const std::vector<Term> coordinates = compile_terms(std::span{test.operands}.subspan(2));
+  std::vector<base::Point> corners;
+  if (!std::ranges::all_of(coordinates, &Term::is_constant) || !evaluate_points(coordinates, Scope{}, corners))
+    return std::nullopt;
+  return base::Polygon{std::move(corners)};
 }
 
 Test inside(const Expr& expr) {
@@ -118,14 +152,24 @@ Test call(const Expr& expr) {
         return false;
       }
     }
-    return scope.externs->call(expr.index, {arguments.data(), arguments.size()}) == std::optional{!expr.negated};
+    return scope.externs->call(expr, {arguments.data(), arguments.size()}) == std::optional{!expr.negated};
   };
 }
 
-Test connective(const Expr& expr, const QuantifierCompiler& quantifier) {
+Test block(const Expr& expr) {
+  std::vector<std::uint32_t> outer(expr.operands.size());
+  std::ranges::transform(expr.operands, outer.begin(), &Expr::variable);
+  return [outer, number = expr.index, wanted = !expr.negated](const Scope& scope) {
+    Scope inner = scope.fresh();
+    for (std::size_t i = 0; i < outer.size(); ++i) inner.bound[i] = scope.bound[outer[i]];
+    return scope.blocks->holds(number, inner) == wanted;
+  };
+}
+
+Test connective(const Expr& expr) {
   std::vector<Test> parts;
   parts.reserve(expr.operands.size());
-  for (const Expr& operand : expr.operands) parts.push_back(compile_test(operand, quantifier));
+  for (const Expr& operand : expr.operands) parts.push_back(compile_test(operand));
   return [parts = std::move(parts), deciding = expr.op == Op::any, negated = expr.negated](const Scope& scope) {
     for (const Test& part : parts) {
       if (part(scope) == deciding) return deciding != negated;
@@ -136,22 +180,16 @@ Test connective(const Expr& expr, const QuantifierCompiler& quantifier) {
 
 }  // namespace
 
-std::optional<base::Polygon> constant_polygon(const Expr& test) {
-  if (test.op != Op::inside) return std::nullopt;
-  const std::vector<Term> coordinates = compile_terms(std::span{test.operands}.subspan(2));
-  std::vector<base::Point> corners;
-  if (!std::ranges::all_of(coordinates, &Term::is_constant) || !evaluate_points(coordinates, {}, corners))
-    return std::nullopt;
-  return base::Polygon{std::move(corners)};
-}
-
-Test compile_test(const Expr& formula, const QuantifierCompiler& quantifier) {
+Test compile_test(const Expr& formula) {
+  if (formula.is_comparison() && formula.operands[0].op == Op::constant && formula.operands[1].op != Op::constant) {
+    return compile_test(operation(mirrored(formula.op), formula.type, {formula.operands[1], formula.operands[0]}));
+  }
   const bool wanted = !formula.negated;
   switch (formula.op) {
     case Op::equal:
-      return binary(formula, [](Value a, Value b) { return base::equal(a, b); });
+      return equality<std::equal_to<>>(formula);
     case Op::unequal:
-      return binary(formula, [](Value a, Value b) { return !base::equal(a, b); });
+      return equality<std::not_equal_to<>>(formula);
     case Op::less:
       return ordering<std::less<>>(formula);
     case Op::less_equal:
@@ -178,12 +216,11 @@ Test compile_test(const Expr& formula, const QuantifierCompiler& quantifier) {
       return inside(formula);
     case Op::call:
       return call(formula);
-    case Op::all:
-    case Op::any:
-      return connective(formula, quantifier);
+    case Op::block:
+      return block(formula);
     default:
-      return quantifier(formula);
+      return connective(formula);
   }
 }
 
-}  // namespace infuse::plan
+}  // namespace infuse::expr

@@ -33,8 +33,14 @@ std::optional<Op> opposite(Op op) {
 
 }  // namespace
 
+std::vector<std::uint32_t> listed(Variables set) {
+  std::vector<std::uint32_t> list;
+  for (; set != 0; set &= set - 1) list.push_back(std::countr_zero(set));
+  return list;
+}
+
 bool Expr::operator==(const Expr& other) const { return order(*this, other) == 0; }
-bool Expr::operator<(const Expr& other) const { return order(*this, other) < 0; }
+std::partial_ordering Expr::operator<=>(const Expr& other) const { return order(*this, other); }
 
 Value Expr::value() const {
   if (type == Type::duration) return Duration{whole};
@@ -57,7 +63,7 @@ Expr operation(Op op, Type type, std::vector<Expr> operands) {
 Expr connect(Op connective, std::vector<Expr> operands) {
   Expr whole{.op = connective};
   for (Expr& operand : operands) {
-    if (operand.op == connective) {
+    if (operand.op == connective && !operand.negated) {
       std::ranges::move(operand.operands, std::back_inserter(whole.operands));
     } else {
       whole.operands.push_back(std::move(operand));
@@ -68,7 +74,7 @@ Expr connect(Op connective, std::vector<Expr> operands) {
 }
 
 std::vector<Expr> conjuncts(Expr formula) {
-  if (formula.op == Op::all) return std::move(formula.operands);
+  if (formula.op == Op::all && !formula.negated) return std::move(formula.operands);
   return {std::move(formula)};
 }
 
@@ -112,6 +118,12 @@ bool contains(const Expr& expr, Op op) {
 Expr swapped(Expr expr, std::uint32_t a, std::uint32_t b) {
   if (expr.reads_variable() && (expr.variable == a || expr.variable == b)) expr.variable ^= a ^ b;
   for (Expr& operand : expr.operands) operand = swapped(std::move(operand), a, b);
+  return expr;
+}
+
+Expr renumbered(Expr expr, std::span<const std::uint32_t> order) {
+  if (expr.reads_variable()) expr.variable = std::ranges::find(order, expr.variable) - order.begin();
+  for (Expr& operand : expr.operands) operand = renumbered(std::move(operand), order);
   return expr;
 }
 

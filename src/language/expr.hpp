@@ -1,6 +1,8 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -44,7 +46,8 @@ enum class Op : std::uint8_t {
   ends_with,
   contains,
   inside,
-  call,  ///< Of an extern predicate.
+  call,   ///< Of an extern predicate. In a plan, `whole` is its constraint's number plus one.
+  block,  ///< Only in a plan: the `exists` numbered `index`. The operands are the outer variables that it reads.
   // Connectives. With no operands they are true and false.
   all,
   any,
@@ -57,6 +60,8 @@ enum class Op : std::uint8_t {
 using Variables = std::uint64_t;
 constexpr std::size_t max_variables = 64;
 constexpr Variables only(std::uint32_t variable) { return Variables{1} << variable; }
+
+std::vector<std::uint32_t> listed(Variables set);
 
 /// A typed term or formula. Formulas are in negation normal form: `not` and `implies` have been pushed down to the
 /// tests, which is the paper's Flip done once instead of on every evaluation.
@@ -74,10 +79,11 @@ struct Expr {
   bool operator==(const Expr& other) const;
 
   /// An arbitrary order, by which equal expressions can be found.
-  bool operator<(const Expr& other) const;
+  std::partial_ordering operator<=>(const Expr& other) const;
 
   [[nodiscard]] Value value() const;
   [[nodiscard]] bool is_comparison() const { return op >= Op::equal && op <= Op::greater_equal; }
+  [[nodiscard]] bool is_ordering() const { return op >= Op::less && op <= Op::greater_equal; }
   [[nodiscard]] bool is_connective() const { return op == Op::all || op == Op::any; }
   [[nodiscard]] bool is_quantifier() const { return op == Op::forall || op == Op::exists; }
   [[nodiscard]] bool reads_variable() const { return op == Op::field || op == Op::record; }
@@ -96,6 +102,8 @@ std::vector<Expr> conjuncts(Expr formula);
 
 Expr negation(Expr formula);
 
+constexpr bool is_at_most(Op op) { return op == Op::less || op == Op::less_equal; }
+
 /// The comparison that says the same with its sides exchanged.
 Op mirrored(Op comparison);
 
@@ -105,8 +113,14 @@ Variables free_variables(const Expr& expr);
 bool contains(const Expr& expr, Op op);
 inline bool is_quantified(const Expr& expr) { return contains(expr, Op::forall) || contains(expr, Op::exists); }
 
+/// It depends on the bound elements alone, and is cheap.
+inline bool is_plain(const Expr& expr) { return !contains(expr, Op::block) && !contains(expr, Op::call); }
+
 /// With the two variables exchanged.
 Expr swapped(Expr expr, std::uint32_t a, std::uint32_t b);
+
+/// With each variable numbered by its place in `order`. It has no quantifier.
+Expr renumbered(Expr expr, std::span<const std::uint32_t> order);
 
 /// One spelling for all that differ only in the order of operands that commute exactly.
 Expr canonical(Expr expr);

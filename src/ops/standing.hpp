@@ -1,77 +1,114 @@
 #pragma once
 
-#include <algorithm>
+#include <boost/container/small_vector.hpp>
+#include <boost/intrusive/list.hpp>
 #include <span>
 #include <vector>
 
+#include "base/hash_table.hpp"
 #include "base/values.hpp"
-#include "ops/hash_index.hpp"
+#include "plan/network.hpp"
 
 namespace infuse::ops {
 
-/// The violations that stand, each a row with a slot for every link variable. A row can be found whole, or through any
-/// one of its slots, so an exit costs only what it clears.
+using Elements = std::span<const base::Element* const>;
+
+/// The violations that stand in one shard. One can be found whole, or through any of its elements, so an exit costs one
+/// look and what it clears, however many rules there are.
 class Standing {
  public:
-  explicit Standing(std::size_t width) : by_column_(width) {}
+  explicit Standing(std::span<const plan::ClausePlan> clauses) : clauses_(clauses), by_clause_(clauses.size()) {}
 
-  [[nodiscard]] bool empty() const { return by_slots_.empty(); }
-  [[nodiscard]] std::span<const Slot> operator[](Slot row) const {
-    return std::span{slots_}.subspan(row * width(), width());
-  }
+  [[nodiscard]] bool has_any(std::uint32_t clause) const { return !by_clause_[clause].empty(); }
 
-  /// These two give `no_slot` if there is none.
-  [[nodiscard]] Slot row_with(std::size_t column, Slot slot) const { return by_column_[column].first(slot); }
-  [[nodiscard]] Slot find(std::span<const Slot> slots) const {
-    Slot found = no_slot;
-    by_slots_.find(hash(slots), [&](Slot row, std::monostate) {
-      if (std::ranges::equal((*this)[row], slots)) found = row;
-      return found != no_slot;
-    });
-    return found;
-  }
-
-  void insert(std::span<const Slot> slots) {
-    if (free_rows_.empty()) {
-      free_rows_.push_back(rows_++);
-      slots_.resize(rows_ * width());
+  /// These two return whether they changed anything.
+  bool insert(std::uint32_t clause, Elements elements) {
+    if (find(clause, elements)) return false;
+    Violation& violation = by_clause_[clause].insert(hash(elements));
+    violation.clause = clause;
+    violation.mentions.resize(elements.size());
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      const std::uint32_t feed = clauses_[clause].feeds[i];
+      Mentions* mentions = mentions_of(elements[i], feed);
+      if (!mentions) (mentions = &by_element_.insert(hash(elements[i], feed)))->key = {elements[i], feed};
+      violation.mentions[i].element = elements[i];
+      violation.mentions[i].violation = &violation;
+      mentions->list.push_back(violation.mentions[i]);
     }
-    const Slot row = free_rows_.back();
-    free_rows_.pop_back();
-    for (std::size_t column = 0; column < width(); ++column) {
-      slots_[row * width() + column] = slots[column];
-      by_column_[column].push(slots[column], row);
+    return true;
+  }
+
+  bool erase(std::uint32_t clause, Elements elements) {
+    Violation* const violation = find(clause, elements);
+    if (violation) by_clause_[clause].erase(*violation);
+    return violation != nullptr;
+  }
+
+  /// Erases those that bind the element to a variable over the feed, after `cleared(clause, elements)`.
+  void forget(const base::Element* element, std::uint32_t feed, const auto& cleared) {
+    Mentions* const mentions = mentions_of(element, feed);
+    if (!mentions) return;
+    while (!mentions->list.empty()) {
+      Violation& violation = *mentions->list.front().violation;
+      show(violation, [&](Elements elements) { cleared(violation.clause, elements); });
+      by_clause_[violation.clause].erase(violation);
     }
-    by_slots_.insert(row, hash(slots));
+    by_element_.erase(*mentions);
   }
 
-  void erase(Slot row) {
-    for (Lists<>& column : by_column_) column.erase(row);
-    by_slots_.erase(row);
-    free_rows_.push_back(row);
-  }
-
-  void for_each(const auto& visit) const {
-    by_slots_.find_all([&](Slot row) {
-      visit((*this)[row]);
-      return false;
-    });
+  void for_each(std::uint32_t clause, const auto& visit) const {
+    by_clause_[clause].find_any([&](const Violation& violation) { return show(violation, visit), false; });
   }
 
  private:
-  [[nodiscard]] std::size_t width() const { return by_column_.size(); }
+  struct Violation;
 
-  static std::uint64_t hash(std::span<const Slot> slots) {
-    std::uint64_t hash = 0;
-    for (const Slot slot : slots) hash = base::mix(hash + 1, slot);
-    return hash;
+  struct Mention : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
+    const base::Element* element = nullptr;
+    Violation* violation = nullptr;
+  };
+
+  struct Violation {
+    std::uint32_t clause = 0;
+    boost::container::small_vector<Mention, 2> mentions;
+  };
+
+  struct Mentions {
+    std::pair<const base::Element*, std::uint32_t> key;
+    boost::intrusive::list<Mention, boost::intrusive::constant_time_size<false>> list;
+  };
+
+  static std::uint64_t hash(const base::Element* element, std::uint64_t seed) {
+    return base::mix(seed << 48 | seed >> 16, reinterpret_cast<std::uintptr_t>(element));
   }
 
-  std::vector<Slot> slots_;
-  std::vector<Lists<>> by_column_;
-  HashIndex<> by_slots_;
-  std::vector<Slot> free_rows_;
-  Slot rows_ = 0;
+  static std::uint64_t hash(Elements elements) {
+    std::uint64_t all = 0;
+    for (const base::Element* element : elements) all = hash(element, all);
+    return all;
+  }
+
+  static void show(const Violation& violation, const auto& visit) {
+    std::array<const base::Element*, language::max_variables> elements;
+    std::ranges::transform(violation.mentions, elements.begin(), &Mention::element);
+    visit(Elements{elements.data(), violation.mentions.size()});
+  }
+
+  [[nodiscard]] Violation* find(std::uint32_t clause, Elements elements) const {
+    return by_clause_[clause].find(hash(elements), [&](const Violation& violation) {
+      return std::ranges::equal(violation.mentions, elements, {}, &Mention::element);
+    });
+  }
+
+  [[nodiscard]] Mentions* mentions_of(const base::Element* element, std::uint32_t feed) const {
+    return by_element_.find(hash(element, feed), [&](const Mentions& mentions) {
+      return mentions.key == std::pair{element, feed};
+    });
+  }
+
+  std::span<const plan::ClausePlan> clauses_;
+  std::vector<base::HashTable<Violation>> by_clause_;
+  base::HashTable<Mentions> by_element_;
 };
 
 }  // namespace infuse::ops

@@ -4,78 +4,59 @@
 // dependents looking again. So it does not matter how many other witnesses there are.
 #pragma once
 
+#include <boost/intrusive/list.hpp>
 #include <vector>
 
-#include "ops/search.hpp"
+#include "base/element.hpp"
+#include "base/hash_table.hpp"
+#include "base/values.hpp"
 
 namespace infuse::ops {
 
 class Witnesses {
  public:
-  Witnesses(const plan::BlockPlan& plan, const Wiring& wiring)
-      : cursor_(wiring.cursor),
-        owner_(plan.owner),
-        variable_(plan.variables.front()),
-        owners_(wiring.table(plan.owner)),
-        find_witness_(plan.witness, wiring),
-        find_owners_(plan.owners,
-                     {wiring.cursor, [this](std::uint32_t) -> Table& { return lacking_; }, wiring.blocks}) {}
-
-  [[nodiscard]] std::uint32_t owner() const { return owner_; }
-
-  /// The block's truth, for the owner in the cursor.
-  [[nodiscard]] bool holds() const { return dependents_.contains(cursor_.slots[owner_]); }
-
-  /// Returns whether it found a witness.
-  bool owner_entered(Slot owner) {
-    cursor_.bind(owner_, owner, owners_[owner]);
-    const bool found = find_witness_.finds_any();
-    if (found) {
-      dependents_.push(cursor_.slots[variable_], owner);
-    } else {
-      lacking_.insert(owner, owners_[owner]);
-    }
-    return found;
+  [[nodiscard]] bool covers(const base::Element* owner) const {
+    return owners_.find(base::hash_of_address(owner)) != nullptr;
   }
 
-  void owner_left(Slot owner) {
-    if (!dependents_.erase(owner)) lacking_.erase(owner);
+  /// The owner has none yet.
+  void assign(const base::Element* owner, const base::Element* witness) {
+    Dependents* const known = witnesses_.find(base::hash_of_address(witness));
+    Dependents& dependents = known ? *known : witnesses_.insert(base::hash_of_address(witness));
+    Owner& entry = owners_.insert(base::hash_of_address(owner));
+    entry.element = owner;
+    dependents.list.push_back(entry);
   }
 
-  /// This and the next return the owners whose block has changed its truth. The element is in the cursor.
-  const std::vector<Slot>& witness_entered(Slot witness) {
-    turned_.clear();
-    find_owners_.run([this] {
-      turned_.push_back(cursor_.slots[owner_]);
-      return false;
-    });
-    for (const Slot owner : turned_) {
-      lacking_.erase(owner);
-      dependents_.push(witness, owner);
-    }
-    return turned_;
+  /// Returns whether it had a witness.
+  bool forget_owner(const base::Element* owner) {
+    Owner* const entry = owners_.find(base::hash_of_address(owner));
+    if (entry) owners_.erase(*entry);
+    return entry != nullptr;
   }
 
-  /// The element is already out of its table.
-  const std::vector<Slot>& witness_left(Slot witness) {
-    turned_.clear();
-    for (Slot owner = dependents_.first(witness); owner != no_slot; owner = dependents_.first(witness)) {
-      dependents_.erase(owner);
-      if (!owner_entered(owner)) turned_.push_back(owner);
+  /// Appends the owners that now have none.
+  void forget_witness(const base::Element* witness, std::vector<const base::Element*>& orphans) {
+    Dependents* const dependents = witnesses_.find(base::hash_of_address(witness));
+    if (!dependents) return;
+    while (!dependents->list.empty()) {
+      orphans.push_back(dependents->list.front().element);
+      owners_.erase(dependents->list.front());
     }
-    return turned_;
+    witnesses_.erase(*dependents);
   }
 
  private:
-  Cursor& cursor_;
-  std::uint32_t owner_;
-  std::uint32_t variable_;
-  const Table& owners_;
-  Table lacking_;
-  Lists<> dependents_;  // the owners of each witness
-  Search find_witness_;
-  Search find_owners_;
-  std::vector<Slot> turned_;
+  struct Owner : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
+    const base::Element* element = nullptr;
+  };
+
+  struct Dependents {
+    boost::intrusive::list<Owner, boost::intrusive::constant_time_size<false>> list;
+  };
+
+  base::HashTable<Owner> owners_;
+  base::HashTable<Dependents> witnesses_;
 };
 
 }  // namespace infuse::ops

@@ -4,7 +4,7 @@ namespace infuse::paper {
 
 using language::only;
 
-Effect Arranger::classify(std::span<const base::Change> step) const {
+Effect Arranger::classify(std::span<const store::Delta> step) const {
   // Trap: a constraint can be false from the start, with no change to make it so.
   const bool first = !started_;
   // Trap: where one link can replace another, any change can hide what the one before exposed.
@@ -13,14 +13,14 @@ Effect Arranger::classify(std::span<const base::Change> step) const {
   if (always_both) return effect;
 
   const auto for_each_use = [&](const auto& visit) {
-    for (const base::Change& change : step) {
+    for (const store::Delta& change : step) {
       for (std::uint32_t variable = 0; variable < shape_.quantifiers.size(); ++variable) {
-        if (shape_.quantifiers[variable].context == change.context) visit(variable, change);
+        if (shape_.quantifiers[variable].context == change.source) visit(variable, change);
       }
     }
   };
-  for_each_use([&](std::uint32_t variable, const base::Change&) { effect.touched |= only(variable); });
-  for_each_use([&](std::uint32_t variable, const base::Change& change) {
+  for_each_use([&](std::uint32_t variable, const store::Delta&) { effect.touched |= only(variable); });
+  for_each_use([&](std::uint32_t variable, const store::Delta& change) {
     const plan::Quantifier& quantifier = shape_.quantifiers[variable];
     if (!change.enters && hides_only_the_reported(variable, change)) return;
     const Impact impact = overall_impact(
@@ -34,7 +34,7 @@ Effect Arranger::classify(std::span<const base::Change> step) const {
   return effect;
 }
 
-bool Arranger::try_append(std::span<const base::Change> step) {
+bool Arranger::try_append(std::span<const store::Delta> step) {
   const Effect effect = classify(step);
   if (effect.hides && pending_.exposes()) return false;
   pending_.touched |= effect.touched;
@@ -44,7 +44,7 @@ bool Arranger::try_append(std::span<const base::Change> step) {
   return true;
 }
 
-Branches Arranger::last_branches(std::uint32_t variable, const base::Change& removal,
+Branches Arranger::last_branches(std::uint32_t variable, const store::Delta& removal,
                                  language::Variables touched) const {
   const plan::Quantifier& quantifier = shape_.quantifiers[variable];
   if (schedule_ != Schedule::arranged || !last_check_.was_present(variable, removal)) return {};
@@ -57,7 +57,7 @@ Branches Arranger::last_branches(std::uint32_t variable, const base::Change& rem
 
 /// Section 3.4. Trap: an old element can also be in a violation that is not yet reported, unless every such violation
 /// binds this very variable, and to a new element.
-bool Arranger::hides_only_the_reported(std::uint32_t variable, const base::Change& removal) const {
+bool Arranger::hides_only_the_reported(std::uint32_t variable, const store::Delta& removal) const {
   if (schedule_ != Schedule::arranged || !last_check_.was_present(variable, removal)) return false;
   return shape_.quantifiers[variable].binds_links && !pending_.exposes_otherwise &&
          (pending_.exposing_additions & ~only(variable)) == 0;

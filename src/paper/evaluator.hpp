@@ -7,12 +7,18 @@
 #include <span>
 #include <vector>
 
+#include "base/cancellation.hpp"
 #include "paper/concurrency.hpp"
 #include "paper/members.hpp"
 #include "paper/node.hpp"
 #include "plan/shape.hpp"
 
 namespace infuse::paper {
+
+/// What one thread carries down the tree.
+struct Scope : expr::Scope {
+  base::Pulse pulse;
+};
 
 enum class Mode : std::uint8_t { entire, partial };
 
@@ -23,7 +29,7 @@ class Evaluator {
       : shape_(shape), members_(std::move(members)), points_(points), costs_(shape.formulas) {}
 
   /// Brings the tree up to date with the decomposed task, and returns how many tests that was estimated to take.
-  double evaluate_task(Node& root, Mode mode, plan::Scope& scope);
+  double evaluate_task(Node& root, Mode mode, Scope& scope);
 
  private:
   struct Cost {
@@ -37,10 +43,10 @@ class Evaluator {
   Cost estimate(const plan::Formula& formula);
 
   /// Returns whether the node's parent must generate its links again.
-  bool evaluate(const plan::Formula& formula, Node& node, Mode mode, plan::Scope& scope) const;
-  void evaluate_connective(const plan::Formula& formula, Node& node, Mode mode, plan::Scope& scope) const;
-  void evaluate_quantifier(const plan::Formula& formula, Node& node, Mode mode, plan::Scope& scope) const;
-  void evaluate_innermost(const plan::Formula& formula, Node& node, Mode mode, plan::Scope& scope) const;
+  bool evaluate(const plan::Formula& formula, Node& node, Mode mode, Scope& scope) const;
+  void evaluate_connective(const plan::Formula& formula, Node& node, Mode mode, Scope& scope) const;
+  void evaluate_quantifier(const plan::Formula& formula, Node& node, Mode mode, Scope& scope) const;
+  void evaluate_innermost(const plan::Formula& formula, Node& node, Mode mode, Scope& scope) const;
 
   const plan::Shape& shape_;
   std::vector<const Members*> members_;

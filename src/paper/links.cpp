@@ -3,13 +3,14 @@
 #include <utility>
 
 namespace infuse::paper {
-namespace {
 
-using base::Link;
+using ops::Link;
 using plan::Formula;
 
 /// Appends `left` ⊗ `right`. Variables are numbered in the order written, so concatenation keeps a link sorted.
-void append_product(std::span<const Link> left, std::span<const Link> right, std::vector<Link>& links) {
+void LinkGenerator::append_product(std::span<const Link> left, std::span<const Link> right,
+                                   std::vector<Link>& links) const {
+  if (links.size() + left.size() * right.size() > max_links_) throw flood_;
   if (left.empty() || right.empty()) {
     const std::span<const Link> other = left.empty() ? right : left;
     links.insert(links.end(), other.begin(), other.end());
@@ -22,8 +23,6 @@ void append_product(std::span<const Link> left, std::span<const Link> right, std
     }
   }
 }
-
-}  // namespace
 
 void LinkGenerator::generate(const Formula& formula, Node& node) const {
   if (!std::exchange(node.links_stale, false)) return;

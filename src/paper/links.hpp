@@ -6,6 +6,7 @@
 
 #include <span>
 
+#include "ops/operator.hpp"
 #include "paper/concurrency.hpp"
 #include "paper/members.hpp"
 #include "paper/node.hpp"
@@ -15,18 +16,23 @@ namespace infuse::paper {
 
 class LinkGenerator {
  public:
-  /// `members` is by variable.
-  LinkGenerator(std::vector<const Members*> members, const ConcurrentPoints& points)
-      : members_(std::move(members)), points_(points) {}
+  /// `members` is by variable. `flood` is thrown where a node would have more than `max_links`.
+  LinkGenerator(std::vector<const Members*> members, const ConcurrentPoints& points, std::size_t max_links,
+                ops::Flood flood)
+      : members_(std::move(members)), points_(points), max_links_(max_links), flood_(flood) {}
 
   /// Brings the links of a false node up to date.
   void generate(const plan::Formula& formula, Node& node) const;
 
  private:
   void generate_universal(const plan::Formula& formula, Node& node) const;
+  void append_product(std::span<const ops::Link> left, std::span<const ops::Link> right,
+                      std::vector<ops::Link>& links) const;
 
   std::vector<const Members*> members_;
   const ConcurrentPoints& points_;
+  std::size_t max_links_;
+  ops::Flood flood_;
 };
 
 }  // namespace infuse::paper

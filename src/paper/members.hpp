@@ -5,7 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "base/steps.hpp"
+#include "base/hash_table.hpp"
+#include "base/values.hpp"
+#include "store/delta.hpp"
 
 namespace infuse::paper {
 
@@ -17,7 +19,7 @@ class Members {
 
   /// Applies a task's changes to this context, netted into the paper's three sets: ASet, truly added; DSet, truly
   /// deleted; and USet, deleted and then added back under the same id.
-  void decompose(std::span<const base::Change> task);
+  void decompose(std::span<const store::Delta> task);
 
   [[nodiscard]] std::uint32_t context() const { return context_; }
   [[nodiscard]] std::span<const base::Element* const> elements() const { return elements_; }
@@ -34,24 +36,31 @@ class Members {
   [[nodiscard]] bool lost_any() const { return !gone_.empty(); }
   [[nodiscard]] bool lost(const base::Element* element) const { return std::ranges::binary_search(gone_, element); }
 
-  /// Where the element of a change is, if it is here.
-  [[nodiscard]] std::optional<std::uint32_t> position(const base::Change& change) const;
+  /// Where the element is, if it is here.
+  [[nodiscard]] std::optional<std::uint32_t> position(const base::Element* element) const;
 
  private:
-  void net(std::span<const base::Change> task);
+  struct Place {
+    std::uint32_t position = 0;
+    bool pending = false;  // it has entered in the task being netted, and the position is in `added_`
+  };
+
+  [[nodiscard]] Place* place_of(const base::Element* element) const {
+    return places_.find(base::hash_of_address(element));
+  }
+  std::uint32_t take_position(const base::Element* element);
+  void net(std::span<const store::Delta> task);
   void pair_updates();
-  void place(std::uint32_t position, const base::Change& addition);
+  void place(std::uint32_t position, const base::Element* element);
 
   std::uint32_t context_;
   std::vector<const base::Element*> elements_;
-  std::vector<base::Slot> slots_;         // beside elements_
-  std::vector<std::uint8_t> is_fresh_;    // beside elements_
-  std::vector<std::uint32_t> positions_;  // by slot
+  std::vector<std::uint8_t> is_fresh_;  // beside elements_
+  base::HashTable<Place> places_;
 
-  std::vector<const base::Change*> added_;
-  std::vector<const base::Change*> removed_;
-  std::vector<std::pair<std::uint32_t, const base::Change*>> updated_;  // the old slot, and the addition
-  std::vector<std::uint32_t> added_at_;                                 // by slot, into added_
+  std::vector<const base::Element*> added_;
+  std::vector<const base::Element*> removed_;
+  std::vector<std::pair<const base::Element*, const base::Element*>> updated_;  // the old and the new
   std::vector<std::uint32_t> d_set_;
   std::vector<std::uint32_t> fresh_;
   std::vector<const base::Element*> gone_;  // sorted

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "base/steps.hpp"
+#include "ops/link.hpp"
 
 namespace infuse::paper {
 
@@ -19,7 +19,7 @@ struct Node {
   std::vector<const base::Element*> deciding;
 
   /// Those of a false node, unless stale. A true node's links never reach a violation, so they are not generated.
-  std::vector<base::Link> links;
+  std::vector<ops::Link> links;
 };
 
 }  // namespace infuse::paper

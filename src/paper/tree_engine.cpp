@@ -32,15 +32,17 @@ struct BranchSurvey {
 
 }  // namespace
 
-TreeEngine::TreeEngine(const language::Constraint& constraint, Technique technique, plan::Externs& externs)
-    : shape_(constraint),
+TreeEngine::TreeEngine(const plan::Shape& shape, std::uint32_t constraint, Technique technique,
+                       const ops::Surroundings& surroundings)
+    : shape_(shape),
+      constraint_(constraint),
       reuses_tree_(technique.reuses_tree),
       members_(gather_members()),
       points_(technique.workers),
       arranger_(shape_, technique.schedule, *this),
       evaluator_(shape_, members_, points_),
-      generator_(members_, points_),
-      scope_{&externs} {}
+      generator_(members_, points_, surroundings.max_violations, {constraint}),
+      scope_{{&surroundings.externs}, surroundings.pulse} {}
 
 std::vector<const Members*> TreeEngine::gather_members() {
   std::vector<const Members*> by_variable;
@@ -51,30 +53,28 @@ std::vector<const Members*> TreeEngine::gather_members() {
   return by_variable;
 }
 
-base::Work TreeEngine::check(std::span<const base::Change> changes, std::vector<base::LinkEvent>& events) {
-  base::Work work;
-  const base::Change* task_begin = changes.data();
-  std::uint32_t last_step = 0;
-  const auto end_task = [&](const base::Change* task_end) {
-    check_task({std::exchange(task_begin, task_end), task_end}, last_step, events);
+void TreeEngine::check(std::span<const store::Delta>& deltas, std::vector<ops::LinkEvent>& events, std::size_t enough) {
+  while (!built_ || (!deltas.empty() && events.size() < enough)) {
+    std::size_t size = 0;
+    std::uint32_t last_step = 0;
+    if (!built_ && (deltas.empty() || deltas.front().step != 0)) {
+      arranger_.try_append({});
+      ++steps_;
+    }
+    for (std::span<const store::Delta> step; size < deltas.size(); size += step.size(), ++steps_) {
+      step = first_step(deltas.subspan(size));
+      if (!arranger_.try_append(step)) break;
+      last_step = step.front().step;
+    }
+    check_task(deltas.first(size), last_step, events);
+    deltas = deltas.subspan(size);
     arranger_.restart();
-    ++work.tasks;
-  };
-  if (!built_ && (changes.empty() || changes.front().step != 0)) {
-    arranger_.try_append({});
-    ++work.steps;
+    ++tasks_;
   }
-  for (; !changes.empty(); ++work.steps) {
-    const std::span<const base::Change> step = take_step(changes);
-    while (!arranger_.try_append(step)) end_task(step.data());
-    last_step = step.front().step;
-  }
-  end_task(changes.data());
-  return work;
 }
 
-void TreeEngine::check_task(std::span<const base::Change> task, std::uint32_t last_step,
-                            std::vector<base::LinkEvent>& events) {
+void TreeEngine::check_task(std::span<const store::Delta> task, std::uint32_t last_step,
+                            std::vector<ops::LinkEvent>& events) {
   for (Members& members : contexts_) members.decompose(task);
   evaluate();
   if (root_.truth ? !standing_.empty() : root_.links_stale) report(last_step, events);
@@ -91,34 +91,34 @@ void TreeEngine::evaluate() {
   points_.observe(tests, std::chrono::steady_clock::now() - start);
 }
 
-void TreeEngine::report(std::uint32_t step, std::vector<base::LinkEvent>& events) {
-  std::vector<base::Link> now;
+void TreeEngine::report(std::uint32_t step, std::vector<ops::LinkEvent>& events) {
+  std::vector<ops::Link> now;
   if (!root_.truth) {
     generator_.generate(shape_.root, root_);
     now = root_.links;
     if (now.empty()) now.emplace_back();  // false with no links is one violation that binds nothing
-    std::ranges::sort(now, base::comes_before);
+    std::ranges::sort(now, ops::comes_before);
   }
   const auto as_events = [&](bool raised) {
-    return boost::make_function_output_iterator([&, raised](const base::Link& link) {
-      events.push_back({step, raised, link});
+    return boost::make_function_output_iterator([&, raised](const ops::Link& link) {
+      events.push_back({step, constraint_, raised, link});
     });
   };
-  std::set_difference(standing_.begin(), standing_.end(), now.begin(), now.end(), as_events(false), base::comes_before);
-  std::set_difference(now.begin(), now.end(), standing_.begin(), standing_.end(), as_events(true), base::comes_before);
+  std::set_difference(standing_.begin(), standing_.end(), now.begin(), now.end(), as_events(false), ops::comes_before);
+  std::set_difference(now.begin(), now.end(), standing_.begin(), standing_.end(), as_events(true), ops::comes_before);
   standing_ = std::move(now);
 }
 
-void TreeEngine::standing(std::vector<base::Link>& links) const {
+void TreeEngine::standing(std::uint32_t, std::vector<ops::Link>& links) const {
   links.insert(links.end(), standing_.begin(), standing_.end());
 }
 
-bool TreeEngine::was_present(std::uint32_t variable, const base::Change& removal) const {
-  return members_[variable]->position(removal).has_value();
+bool TreeEngine::was_present(std::uint32_t variable, const store::Delta& removal) const {
+  return members_[variable]->position(removal.element).has_value();
 }
 
-Branches TreeEngine::branches(std::uint32_t variable, const base::Change& removal) const {
-  BranchSurvey survey{variable, *members_[variable]->position(removal), removal.element};
+Branches TreeEngine::branches(std::uint32_t variable, const store::Delta& removal) const {
+  BranchSurvey survey{variable, *members_[variable]->position(removal.element), removal.element};
   survey.visit(shape_.root, root_);
   return survey.found;
 }

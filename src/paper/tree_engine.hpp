@@ -6,6 +6,7 @@
 
 #include <deque>
 
+#include "ops/operator.hpp"
 #include "paper/arranger.hpp"
 #include "paper/evaluator.hpp"
 #include "paper/links.hpp"
@@ -18,23 +19,29 @@ struct Technique {
   Schedule schedule = Schedule::arranged;
 };
 
-class TreeEngine final : public base::ConstraintEngine, public LastCheck {
+class TreeEngine final : public ops::Operator, public LastCheck {
  public:
-  TreeEngine(const language::Constraint& constraint, Technique technique, plan::Externs& externs);
+  TreeEngine(const plan::Shape& shape, std::uint32_t constraint, Technique technique,
+             const ops::Surroundings& surroundings);
 
-  base::Work check(std::span<const base::Change> changes, std::vector<base::LinkEvent>& events) override;
-  void standing(std::vector<base::Link>& links) const override;
+  void check(std::span<const store::Delta>& deltas, std::vector<ops::LinkEvent>& events, std::size_t enough) override;
+  void standing(std::uint32_t constraint, std::vector<ops::Link>& links) const override;
 
-  [[nodiscard]] bool was_present(std::uint32_t variable, const base::Change& removal) const override;
-  [[nodiscard]] Branches branches(std::uint32_t variable, const base::Change& removal) const override;
+  /// How many steps have concerned it, and the checks that those were gathered into.
+  [[nodiscard]] std::uint64_t steps() const { return steps_; }
+  [[nodiscard]] std::uint64_t tasks() const { return tasks_; }
+
+  [[nodiscard]] bool was_present(std::uint32_t variable, const store::Delta& removal) const override;
+  [[nodiscard]] Branches branches(std::uint32_t variable, const store::Delta& removal) const override;
 
  private:
   std::vector<const Members*> gather_members();
-  void check_task(std::span<const base::Change> task, std::uint32_t last_step, std::vector<base::LinkEvent>& events);
+  void check_task(std::span<const store::Delta> task, std::uint32_t last_step, std::vector<ops::LinkEvent>& events);
   void evaluate();
-  void report(std::uint32_t step, std::vector<base::LinkEvent>& events);
+  void report(std::uint32_t step, std::vector<ops::LinkEvent>& events);
 
-  plan::Shape shape_;
+  const plan::Shape& shape_;
+  std::uint32_t constraint_;
   bool reuses_tree_;
   bool built_ = false;
   std::deque<Members> contexts_;
@@ -43,9 +50,11 @@ class TreeEngine final : public base::ConstraintEngine, public LastCheck {
   Arranger arranger_;
   Evaluator evaluator_;
   LinkGenerator generator_;
-  plan::Scope scope_;
+  Scope scope_;
   Node root_;
-  std::vector<base::Link> standing_;  // sorted
+  std::vector<ops::Link> standing_;  // sorted
+  std::uint64_t steps_ = 0;
+  std::uint64_t tasks_ = 0;
 };
 
 }  // namespace infuse::paper

@@ -25,7 +25,15 @@ Expr with_blocks(Expr formula) {
 
 Expr fails(const Expr& formula) { return with_blocks(negation(formula)); }
 
-Expr does_not_fail(const Expr& formula) { return {.op = Op::any, .negated = true, .operands = {fails(formula)}}; }
+/// That some binding of its link variables meets the clause.
+Expr is_met(const Clause& clause) {
+  Expr formula = connect(Op::all, clause.conditions);
+  const std::vector<std::uint32_t> links = language::listed(clause.links);
+  for (auto link = links.rbegin(); link != links.rend(); ++link) {
+    formula = {.op = Op::exists, .variable = *link, .operands = {std::move(formula)}};
+  }
+  return formula;
+}
 
 /// A false `or` has the product of its sides' links.
 Clauses product(const Expr& any) {
@@ -49,30 +57,43 @@ Clauses product(const Expr& any) {
 Clauses united(const Expr& all) {
   std::vector<Clause> clauses;
   std::vector<Expr> linkless;
-  Clause bare;
   for (const Expr& operand : all.operands) {
-    if (!can_have_links(operand)) {
-      linkless.push_back(fails(operand));
-      continue;
+    Clauses side = clauses_of(operand);
+    if (!side || clauses.size() >= max_clauses) return std::nullopt;
+    for (Clause& clause : *side) {
+      clause.links == 0 ? linkless.push_back(is_met(clause)) : clauses.push_back(std::move(clause));
     }
-    const Clauses side = clauses_of(operand);
-    if (!side || std::ranges::count(*side, language::Variables{0}, &Clause::links) > 0) return std::nullopt;
-    clauses.insert(clauses.end(), side->begin(), side->end());
-    bare.conditions.push_back(does_not_fail(operand));
   }
   if (!linkless.empty()) {
-    std::ranges::move(conjuncts(connect(Op::any, std::move(linkless))), std::back_inserter(bare.conditions));
+    Clause bare{0, conjuncts(connect(Op::any, std::move(linkless)))};
+    for (const Clause& linked : clauses) bare.conditions.emplace_back(is_met(linked)).negated = true;
     clauses.push_back(std::move(bare));
   }
-  return clauses.size() <= max_clauses ? Clauses{std::move(clauses)} : std::nullopt;
+  return clauses;
+}
+
+/// Nesting `and` in `or` in `and` repeats conditions, and that must not run away.
+bool is_manageable(const std::vector<Clause>& clauses) {
+  constexpr std::size_t max_blocks = 4 * max_clauses;
+  std::size_t blocks = 0;
+  const auto count = [&blocks](const auto& self, const Expr& expr) -> void {
+    blocks += expr.op == Op::exists ? 1 : 0;
+    for (const Expr& operand : expr.operands) self(self, operand);
+  };
+  for (const Clause& clause : clauses) {
+    for (const Expr& condition : clause.conditions) count(count, condition);
+  }
+  return blocks <= max_blocks;
 }
 
 }  // namespace
 
 Clauses clauses_of(const Expr& constraint) {
   if (!can_have_links(constraint)) return std::vector{Clause{0, conjuncts(fails(constraint))}};
-  if (constraint.op == Op::any) return product(constraint);
-  if (constraint.op == Op::all) return united(constraint);
+  if (constraint.is_connective()) {
+    Clauses clauses = constraint.op == Op::any ? product(constraint) : united(constraint);
+    return clauses && is_manageable(*clauses) ? std::move(clauses) : std::nullopt;
+  }
   Clauses clauses = clauses_of(constraint.operands.front());
   if (!clauses) return std::nullopt;
   for (Clause& clause : *clauses) clause.links |= language::only(constraint.variable);

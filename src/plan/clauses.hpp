@@ -12,7 +12,7 @@
 
 namespace infuse::plan {
 
-constexpr std::size_t max_clauses = 8;
+constexpr std::size_t max_clauses = 64;
 
 /// Every condition must be definitely true. The only quantifier in one is `exists`, which is called a block. A block
 /// or a connective may be `negated`, and then says that the rest is not definitely true.

@@ -8,9 +8,8 @@
 
 #include <infuse/detail/text.hpp>
 
-#include "base/values.hpp"
-#include "plan/contexts.hpp"
-#include "plan/join_plan.hpp"
+#include "expr/box_test.hpp"
+#include "plan/strategy.hpp"
 
 namespace infuse::plan {
 namespace {
@@ -19,28 +18,26 @@ using language::Expr;
 using language::Op;
 
 constexpr std::string_view remedy =
-    "a condition that every violation meets would help, such as equal keys (a.id == b.id), a band (abs(a.x - b.x) <= "
-    "5) "
-    "or a distance below a constant; so would a shorter window";
+    "a condition that every violation meets would help, such as equal keys (a.id == b.id), a band "
+    "(abs(a.x - b.x) <= 5) or a limit on a distance; so would a shorter window";
 
 class Explainer {
  public:
   Explainer(const language::Program& program, const language::Constraint& constraint, std::vector<std::string>& lines)
       : program_(program), constraint_(constraint), lines_(lines) {}
 
-  void explain(const std::string& name, const std::vector<std::uint32_t>& shared) {
-    const auto joins = plan_joins(over_shared(constraint_, shared), program_);
-    if (const auto* no_join = std::get_if<NoJoin>(&joins)) {
+  void explain(const std::string& name, const Strategy& strategy) {
+    if (strategy.clauses.empty()) {
       say("{}: infuse (the paper's runtime tree)", name);
-      say("  warning: each change meets the whole window, because {}", no_join->reason);
-      say("  hint: {}", remedy);
+      warn("each change meets the whole window, and the tree's memory grows with it, because {}", strategy.objection);
+      scans_ = true;
     } else {
       say("{}: indexed join", name);
-      for (const JoinPlan& join : std::get<std::vector<JoinPlan>>(joins)) explain(join);
-      for (const std::string& warning : scans_) say("  warning: {}", warning);
-      if (!scans_.empty()) say("  hint: {}", remedy);
+      for (const JoinedClause& clause : strategy.clauses) explain(clause.join, clause.paths);
     }
     warn_of_expiry(constraint_.formula, 0);
+    for (const std::string& warning : warnings_) say("  warning: {}", warning);
+    if (scans_) say("  hint: {}", remedy);
   }
 
  private:
@@ -49,71 +46,148 @@ class Explainer {
     lines_.push_back(fmt::format(format, std::forward<Arguments>(arguments)...));
   }
 
-  void explain(const JoinPlan& join) {
-    for (const auto* variables : {&join.links, &join.block_variables}) {
-      for (const VariablePlan& own : *variables) {
-        if (own.filter != Expr{})
-          say("  {} matters only if {}", name(own.variable), spelt({&own.filter, 1}, own.variable));
+  template <typename... Arguments>
+  void warn(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+    std::string warning = fmt::format(format, std::forward<Arguments>(arguments)...);
+    if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(std::move(warning));
+  }
+
+  void explain(const Join& join, const Paths& paths) {
+    for (const Query& query : join.queries) {
+      for (const Source& source : query.sources) {
+        const Expr filter = connect(Op::all, source.filter);
+        if (filter != Expr{})
+          say("  {} matters only if {}", name(source.variable), spelt({&filter, 1}, source.variable));
       }
     }
-    for (const VariablePlan& link : join.links) {
-      const bool mirrored = join.symmetric && &link != &join.links.front();
-      const std::string how = mirrored ? "the same search serves, as the rule is symmetric" : steps(link.search, true);
-      say("  when {} enters {}: {}", name(link.variable), context(link.variable), how);
+    const bool symmetric = is_symmetric(join);
+    for (const Path& link : paths.links) {
+      const bool mirrored = symmetric && &link != &paths.links.front();
+      const std::uint32_t variable = link.given.front();
+      say("  when {} enters {}: {}", name(variable), context(variable),
+          mirrored ? "the same search serves, as the rule is symmetric" : steps(link));
     }
-    for (const VariablePlan& own : join.block_variables) explain(own, join.blocks[own.block]);
+    for (std::size_t number = 1; number < join.queries.size(); ++number)
+      explain(join.queries[number], paths.blocks[number]);
+    explain_split(join);
+    explain_memory(paths);
   }
 
-  void explain(const VariablePlan& own, const BlockPlan& block) {
-    const bool keyed = block.upkeep == BlockPlan::Upkeep::keyed;
-    if (own.variable == block.variables.front()) {
-      const bool any_will_do = keyed && block.witness.stages.front().scans();
-      say("  exists {}: {}", name(own.variable), any_will_do ? "any element will do" : steps(block.witness, true));
+  void explain(const Query& block, const BlockPaths& paths) {
+    const bool keyed = block.upkeep == Upkeep::keyed;
+    const std::uint32_t first = block.sources.front().variable;
+    say("  exists {}: {}", name(first),
+        keyed && !paths.witness.hops.front().is_guarded() ? "any element will do" : steps(paths.witness));
+    if (block.upkeep == Upkeep::witnessed) {
+      say("  when {} enters or leaves {}: each {} keeps one witness; of those with none, {}", name(first),
+          context(first), name(paths.witness.given.front()), steps(paths.owners));
     }
-    const std::string change = fmt::format("{} enters or leaves {}", name(own.variable), context(own.variable));
-    if (block.upkeep == BlockPlan::Upkeep::witnessed) {
-      say("  when {}: each {} keeps one witness; of those with none, {}", change, name(block.owner),
-          steps(block.owners, false));
-    } else if (!own.search.stages.empty()) {
-      say("  when {}{}: {}", change, keyed ? " as the only one of its key" : "", steps(own.search, false));
+    for (const Path& ripple : paths.ripples) {
+      const std::uint32_t changed = ripple.given.front();
+      if (ripple.hops.empty()) continue;
+      if (block.upkeep == Upkeep::witnessed) {
+        say("  when {} gains or loses its witness: {}", name(changed), steps(ripple));
+      } else {
+        say("  when {} enters or leaves {}{}: {}", name(changed), context(changed),
+            keyed ? " as the only one of its key" : "", steps(ripple));
+      }
     }
   }
 
-  std::string steps(const SearchPlan& search, bool warn) {
+  void explain_split(const Join& join) {
+    if (!join.splits()) return;
+    const auto& links = join.queries.front().sources;
+    const Source& keyed = *std::ranges::find_if(links, [](const Source& link) { return !link.split.empty(); });
+    std::string copies;
+    for (const Query& query : join.queries) {
+      for (const Source& source : query.sources) {
+        if (source.split.empty()) copies += fmt::format("; each shard has all of {}", context(source.variable));
+      }
+    }
+    say("  threads share it by {}{}", spelt(keyed.split, keyed.variable), copies);
+  }
+
+  void explain_memory(const Paths& paths) {
+    if (paths.links.size() < 2) return;
+    const std::vector<Hop>& hops = paths.links.front().hops;
+    const std::string_view which =
+        std::ranges::all_of(hops, &Hop::is_guarded) ? "n records that the guards relate" : "a window of n";
+    say("  memory: {} can have n^{} violations standing", which, paths.links.size());
+  }
+
+  static bool is_symmetric(const Join& join) {
+    const Query& root = join.queries.front();
+    const Expr all = connect(Op::all, root.conditions);
+    if (root.sources.size() != 2 || !is_plain(all)) return false;
+    const Source &a = root.sources[0], &b = root.sources[1];
+    return a.context == b.context && a.filter == b.filter && a.split == b.split &&
+           canonical(all) == canonical(swapped(all, a.variable, b.variable));
+  }
+
+  std::string steps(const Path& path) {
     std::vector<std::string> parts;
-    for (const StagePlan& stage : search.stages) {
-      if (stage.scans()) {
-        parts.push_back(fmt::format("scan {} for {}", context(stage.variable), name(stage.variable)));
-        if (warn) scans_.insert(why_scan(stage));
-        continue;
-      }
-      std::vector<std::string> indexes;
-      indexes.reserve(stage.probes.size());
-      for (const ProbePlan& probe : stage.probes) indexes.push_back(index(probe, stage.variable));
-      indexes.erase(std::unique(indexes.begin(), indexes.end()), indexes.end());
-      parts.push_back(fmt::format("find {} by {}", name(stage.variable), fmt::join(indexes, " or ")));
+    for (const Hop& hop : path.hops) {
+      parts.push_back(how(hop));
+      warn_of_growth(hop, path);
     }
     return parts.empty() ? "test it alone" : fmt::format("{}", fmt::join(parts, ", then "));
   }
 
-  [[nodiscard]] std::string why_scan(const StagePlan& stage) const {
-    const std::string cause = stage.residual == Expr{}
-                                  ? "no condition relates it to the variables before it"
-                                  : "no index answers " + spelling(stage.residual, program_, constraint_);
-    return fmt::format("must scan {} for {}, because {}", context(stage.variable), name(stage.variable), cause);
+  [[nodiscard]] std::string how(const Hop& hop) const {
+    std::vector<std::string> indexes;
+    for (const Guard& guard : hop.guards) {
+      if (!guard.finds_all()) indexes.push_back(index(as_written(guard.own, hop), hop.variable));
+    }
+    indexes.erase(std::unique(indexes.begin(), indexes.end()), indexes.end());
+    std::string means = fmt::format("{}", fmt::join(indexes, " or "));
+    if (hop.box != Expr{} && !std::ranges::all_of(hop.guards, &Guard::has_grid))
+      means += (means.empty() ? "" : ", and among many of one key by ") + boxes(hop);
+    if (means.empty()) return fmt::format("scan {} for {}", context(hop.variable), name(hop.variable));
+    return fmt::format("find {} by {}", name(hop.variable), means);
   }
 
-  [[nodiscard]] std::string index(const ProbePlan& probe, std::uint32_t variable) const {
-    const auto& [kind, keys, position, reach] = probe.index;
-    if (kind == IndexPlan::Kind::hash) return "a hash index on " + spelt(keys, variable);
-    const std::string grouping = keys.empty() ? "" : " for each " + spelt(keys, variable);
-    if (kind == IndexPlan::Kind::ordered) {
-      return fmt::format("an ordered index on {}{} ({})", spelt(position, variable), grouping,
-                         probe.lower && probe.upper ? "a band" : "open-ended, so it may find many");
+  static expr::KeyPlan as_written(expr::KeyPlan key, const Hop& hop) {
+    std::ranges::stable_sort(key.terms, {}, [&](const Expr& term) {
+      const Expr own = swapped(term, 0, hop.variable);
+      return std::ranges::find_if(hop.keys,
+                                  [&](const Expr& equation) { return std::ranges::count(equation.operands, own) > 0; });
+    });
+    return key;
+  }
+
+  [[nodiscard]] std::string index(const expr::KeyPlan& key, std::uint32_t variable) const {
+    const auto& [terms, metric, point, reach] = key;
+    if (metric == expr::Metric::none) return "a hash index on " + spelt(terms, variable);
+    const bool planar = metric == expr::Metric::planar;
+    return fmt::format("a {} grid on {}{} (within {}{})", planar ? "planar" : "great-circle", spelt(point, variable),
+                       terms.empty() ? "" : " for each " + spelt(terms, variable), reach, planar ? "" : " m");
+  }
+
+  [[nodiscard]] std::string boxes(const Hop& hop) const {
+    std::vector<Expr> terms;
+    for (expr::Axis& axis : expr::axes_of(hop.box, hop.variable)) terms.push_back(std::move(axis.term));
+    return fmt::format("{} on {}{}", terms.size() == 1 ? "an ordered index" : "a box index", spelt(terms, hop.variable),
+                       hop.band ? " (a band)" : "");
+  }
+
+  void warn_of_growth(const Hop& hop, const Path& path) {
+    if (hop.growth == Growth::nothing) return;
+    const auto loose =
+        std::ranges::find_if(hop.conditions, [&](const Expr& condition) { return !is_tight(condition, hop.variable); });
+    std::string cause =
+        "a change to " + context(path.given.empty() ? hop.variable : path.given.front()) + " can concern any of them";
+    if (loose != hop.conditions.end()) {
+      cause = contains(*loose, Op::block) ? "a quantifier is tested for each"
+                                          : "no index answers " + spelling(*loose, program_, constraint_);
+    } else if (&hop != &path.hops.back()) {
+      cause = "each is a start for the variables after it";
     }
-    const bool planar = kind == IndexPlan::Kind::planar;
-    return fmt::format("a {} grid on {}{} (within {}{})", planar ? "planar" : "great-circle", spelt(position, variable),
-                       grouping, reach, planar ? "" : " m");
+    if (hop.growth == Growth::key) {
+      return warn("a key that many records of {} share costs time with their number, because {}", context(hop.variable),
+                  cause);
+    }
+    warn("{} scan {} for {}, because {}", hop.box == Expr{} ? "must" : "may have to", context(hop.variable), name(hop.variable), cause);
+    scans_ = true;
   }
 
   /// Terms over variable 0, as terms of `variable`.
@@ -139,7 +213,8 @@ class Explainer {
     const Duration shorter = *window(covering).keep;
     const std::optional<Duration> longer = window(covered).keep;
     if (!longer || *longer <= shorter) return;  // against a context with no duration, it is a heartbeat
-    say("  warning: {0} (keep {1}) expires before {2} (keep {3}), which it must cover; a covered {4} becomes a "
+    warn(
+        "{0} (keep {1}) expires before {2} (keep {3}), which it must cover; a covered {4} becomes a "
         "violation "
         "when its {5} expires, unless {0} keeps at least {3}",
         context(covering), to_string(shorter), context(covered), to_string(*longer), name(covered), name(covering));
@@ -156,22 +231,34 @@ class Explainer {
   const language::Program& program_;
   const language::Constraint& constraint_;
   std::vector<std::string>& lines_;
-  std::set<std::string> scans_;
+  std::vector<std::string> warnings_;
+  bool scans_ = false;
 };
+
+/// Of a fed context, if nothing bounds it.
+std::optional<std::string_view> how_it_grows(const language::Window& window) {
+  if (window.keep || (window.last && window.per.empty())) return std::nullopt;
+  return window.last ? "keeps every key for good, so memory grows with the keys; a duration beside its 'keep last' "
+                       "forgets old ones"
+                     : "keeps all, so memory grows with the stream";
+}
 
 }  // namespace
 
 std::string explain(const language::Program& program) {
-  const std::vector<std::uint32_t> shared = shared_contexts(program, Steps::record);
+  const Strategies strategies{program, Steps::record, true};
   std::vector<std::string> lines;
   std::vector<bool> used(program.contexts.size());
   for (std::size_t number = 0; number < program.constraints.size(); ++number) {
-    Explainer{program, program.constraints[number], lines}.explain(program.constraint_infos[number].name, shared);
+    Explainer{program, program.constraints[number], lines}.explain(program.constraint_infos[number].name,
+                                                                   strategies.constraints[number]);
     for (const language::Variable& variable : program.constraints[number].variables) used[variable.context] = true;
   }
   for (std::size_t number = 0; number < used.size(); ++number) {
-    if (!used[number])
-      lines.push_back(fmt::format("warning: no constraint uses the context {}", program.context_infos[number].name));
+    const ContextInfo& info = program.context_infos[number];
+    const std::optional<std::string_view> growth = how_it_grows(program.contexts[number].window);
+    if (!info.managed && growth) lines.push_back(fmt::format("warning: {} {}", info.name, *growth));
+    if (!used[number]) lines.push_back(fmt::format("warning: no constraint uses the context {}", info.name));
   }
   if (program.constraints.empty()) lines.emplace_back("warning: there are no constraints");
   std::string text;

@@ -30,7 +30,7 @@ class Builder {
   Formula build(const Expr& expr, bool deciding) {
     Formula formula{.number = shape_.formulas++, .deciding = deciding};
     if (!is_quantified(expr)) {
-      formula.decides = compile_test(deciding ? expr : negation(expr));
+      formula.decides = expr::compile_test(deciding ? expr : negation(expr));
     } else if (expr.is_quantifier()) {
       build_quantifier(expr, formula);
     } else {

@@ -20,7 +20,7 @@ struct Formula {
   std::vector<Formula> parts;
 
   /// Of a leaf: it has the truth value `deciding` when `decides` holds, and the other one when not, or when unknown.
-  Test decides;
+  expr::Test decides;
 
   /// The truth value of a part that settles this formula: false for `all` and `forall`.
   bool deciding = false;

@@ -1,56 +1,141 @@
 #include "runtime/core.hpp"
 
-#include <utility>
+#include <fmt/format.h>
 
-#include "plan/contexts.hpp"
 #include "runtime/predicates.hpp"
 
-namespace infuse::detail {
+namespace infuse::runtime {
+namespace {
 
-Core::Core(const Rules& rules, const Options& options)
-    : rules_(rules),
-      definitions_(resolve_predicates(Access::program(rules), options.predicates)),
-      shared_contexts_(plan::shared_contexts(Access::program(rules), options.steps)),
-      log_(rules.contexts().size()),
-      where_externs_(definitions_),
-      pool_(Access::program(rules), shared_contexts_, options, store_, log_, where_externs_, outcome_.refusals),
-      intake_(Access::program(rules), store_, pool_, outcome_.refusals),
-      constraints_(rules, options, shared_contexts_, definitions_, log_),
-      spare_batch_(rules) {
-  if (options.reorder < Duration::zero() || options.max_jump.value_or(Duration::zero()) < Duration::zero()) {
-    throw UsageError("reorder and max_jump cannot be negative");
+using detail::Access;
+
+/// It allocates nothing, as there may be nothing to allocate.
+class OutOfMemory : public std::bad_alloc {
+ public:
+  explicit OutOfMemory(const ConstraintStats& worst) {
+    fmt::format_to_n(message_.data(), message_.size() - 1,
+                     "out of memory, with {} violations of constraint '{:.100}' standing", worst.raised - worst.cleared,
+                     worst.name);
+    std::ranges::replace_if(
+        message_, [](char c) { return c > 0 && c < ' '; }, '?');
   }
+
+  [[nodiscard]] const char* what() const noexcept override { return message_.data(); }
+
+ private:
+  std::array<char, 512> message_{};
+};
+
+}  // namespace
+
+Core::Core(const Rules& rules, const Options& options, const base::Tuning& tuning)
+    : rules_(rules),
+      plan_(Access::plans(rules).get(options.steps, options.engine)),
+      tuning_(tuning),
+      interrupt_(options.interrupt),
+      stores_(rules.records(), plan_.layouts),
+      externs_(resolve_predicates(Access::program(rules), options.predicates), interrupt_),
+      surroundings_{externs_, base::Pulse{interrupt_}, options.max_violations.value_or(SIZE_MAX)},
+      operators_(plan_, options, tuning, surroundings_),
+      log_(operators_.shards(), plan_.trees.size()),
+      timeline_(Access::program(rules), plan_, options, log_),
+      intake_(Access::program(rules), plan_.layouts, stores_, timeline_, externs_, tuning.inputs_per_slice),
+      delivery_(rules, surroundings_),
+      spare_batch_(rules) {}
+
+inline bool Core::part_is_full() const {
+  constexpr std::size_t deltas_per_step = 4;
+  return std::max({log_.open_steps(), timeline_.ledger().retired(), log_.open_deltas() / deltas_per_step}) >=
+         tuning_.steps_per_part;
+}
+
+/// `take_one()` gives the timeline one more thing to do, or returns false.
+Outcome Core::run(const auto& take_one) {
+  failed_ = true;
+  try {
+    bool more = true;
+    const auto fill_part = [&] {
+      while (!part_is_full() && (more = take_one())) {
+      }
+    };
+    fill_part();
+    for (; more; surroundings_.pulse.poll()) check_part(std::cref(fill_part));
+    check_part({});
+    if (externs_.failed()) delivery_.errors(take_errors(externs_, rules_));
+  } catch (const ops::Flood& flood) {
+    throw TooManyViolations{rules_.constraints()[flood.constraint].name, surroundings_.max_violations};
+  } catch (const std::bad_alloc&) {
+    if (delivery_.standing() <= timeline_.ledger().live()) throw;
+    throw OutOfMemory{delivery_.worst()};
+  }
+  failed_ = false;
+  return delivery_.take_outcome();
 }
 
 void Core::check_part(const std::function<void()>& meanwhile) {
-  if (where_externs_.failed()) take_errors(where_externs_, rules_, {}, outcome_.errors);
-  pool_.ledger().seal_retired();
+  if (!timeline_.refusals().empty()) delivery_.refusals(timeline_.refusals());
+  timeline_.ledger().seal_retired();
   if (log_.open_steps() > 0) {
-    constraints_.check(log_.seal(), outcome_, meanwhile);
+    const store::Part& part = log_.seal();
+    operators_.check(
+        part, [this, &part](auto events) { delivery_.events(part, events); }, meanwhile);
   } else if (meanwhile) {
     meanwhile();
   }
-  pool_.ledger().recycle_sealed();
+  timeline_.ledger().recycle_sealed(stores_);
 }
 
-Outcome Core::finish() {
-  check_part({});
-  refused_ += outcome_.refusals.size();
-  return std::exchange(outcome_, {});
+Outcome Core::apply(const store::Chunk& first, const Chunks& more) {
+  intake_.open(first, 0);
+  std::size_t opened = first.size();
+  return run([&] {
+    while (intake_.finished()) {
+      const store::Chunk* next = more ? more() : nullptr;
+      if (!next) return false;
+      intake_.open(*next, std::exchange(opened, opened + next->size()));
+    }
+    return intake_.take(), true;
+  });
+}
+
+Outcome Core::catch_up() {
+  return run([this] { return timeline_.catch_up(), false; });
+}
+
+Outcome Core::drain() {
+  bool caught_up = false;
+  return run([&] { return std::exchange(caught_up, true) ? timeline_.drain_one() : (timeline_.catch_up(), true); });
+}
+
+void Core::append_standing(std::uint32_t constraint, std::vector<Violation>& violations) const {
+  for (const ops::Link& link : operators_.standing(constraint))
+    violations.push_back(delivery_.violation(constraint, link));
 }
 
 Stats Core::stats() const {
   Stats stats{.records = intake_.records(),
               .steps = log_.all_steps(),
-              .refused = refused_,
-              .constraints = constraints_.stats()};
-  pool_.add_to(stats);
+              .constraints = delivery_.counts(),
+              .predicate_errors = externs_.throws()};
+  timeline_.add_to(stats);
+  for (std::uint32_t number = 0; number < stats.constraints.size(); ++number) {
+    const paper::TreeEngine* tree = operators_.tree_of(number);
+    ConstraintStats& own = stats.constraints[number];
+    own.steps = tree ? tree->steps() : timeline_.ledger().counts().of(plan_.context_set_of[number]);
+    own.tasks = tree ? tree->tasks() : own.steps;
+  }
   return stats;
 }
 
-Batch& Core::spare_batch() {
-  spare_batch_.clear();
-  return spare_batch_;
+Call::Call(std::shared_ptr<Core> core) : core_(std::move(core)) {
+  if (!core_) throw UsageError("the checker is gone, or was moved from");
+  if (core_->busy_.exchange(true, std::memory_order_acquire)) {
+    throw UsageError(
+        "the checker is already in a call: a predicate or a sink cannot call it, nor can two threads at once");
+  }
+  if (!core_->failed_) return;
+  core_->busy_.store(false, std::memory_order_release);
+  throw UsageError("the checker has failed: an exception ended an earlier call halfway, so it can only be destroyed");
 }
 
-}  // namespace infuse::detail
+}  // namespace infuse::runtime

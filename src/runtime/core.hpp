@@ -3,79 +3,81 @@
 #include <atomic>
 #include <memory>
 
-#include "runtime/constraints.hpp"
+#include <infuse/batch.hpp>
+
+#include "runtime/delivery.hpp"
 #include "runtime/intake.hpp"
+#include "runtime/operators.hpp"
 
-namespace infuse::detail {
+namespace infuse::runtime {
 
-/// All that a Checker is, at an address that does not move: inputs go through the intake to the pool, which logs steps
-/// for the constraints' engines.
+/// All that a Checker is, at an address that does not move. Inputs go through the intake and the stores to the
+/// timeline, which logs deltas for the operators, whose events go to the delivery.
+///
+/// A long call goes in parts, and the timeline makes each while the operators check the one before.
 class Core {
  public:
-  Core(const Rules& rules, const Options& options);
+  /// Gives the next chunk of a call, or null after the last.
+  using Chunks = std::function<const store::Chunk*()>;
 
-  /// Calls `give()`, which gives the intake or the pool one more input, `count` times, and returns all that this
-  /// brought about. A long call goes in parts, and the pool makes each while the engines check the one before.
-  Outcome run(std::size_t count, const auto& give) {
-    const auto fill_part = [&] {
-      for (; count > 0 && !part_is_full(); --count) give();
-    };
-    fill_part();
-    while (count > 0) check_part(fill_part);
-    return finish();
-  }
+  Core(const Rules& rules, const Options& options, const base::Tuning& tuning);
 
-  [[nodiscard]] Intake& intake() { return intake_; }
+  // Whatever these throw leaves the checker failed.
+  Outcome apply(const store::Chunk& first, const Chunks& more = {});
+  Outcome catch_up();
+  Outcome drain();
+
   [[nodiscard]] const Rules& rules() const { return rules_; }
-  [[nodiscard]] store::Pool& pool() { return pool_; }
-  [[nodiscard]] const Constraints& constraints() const { return constraints_; }
+  [[nodiscard]] const base::Tuning& tuning() const { return tuning_; }
+  [[nodiscard]] const store::Timeline& timeline() const { return timeline_; }
+  [[nodiscard]] Delivery& delivery() { return delivery_; }
+  void append_standing(std::uint32_t constraint, std::vector<Violation>& violations) const;
   [[nodiscard]] Stats stats() const;
 
-  /// Emptied, for a call that has a single input.
-  [[nodiscard]] Batch& spare_batch();
+  /// Emptied, for a call that brings no batch of its own.
+  [[nodiscard]] Batch& spare_batch() {
+    spare_batch_.clear();
+    return spare_batch_;
+  }
+  [[nodiscard]] store::Chunk& spare_chunk() { return detail::Access::chunk_to_fill(spare_batch_); }
 
  private:
   friend class Call;
 
-  /// Few enough to stay in cache, and enough to be worth a fork.
-  static constexpr std::size_t steps_per_part = 8192;
-
-  [[nodiscard]] bool part_is_full() { return std::max(log_.open_steps(), pool_.ledger().retired()) >= steps_per_part; }
+  Outcome run(const auto& take_one);
   void check_part(const std::function<void()>& meanwhile);
-  Outcome finish();
+  [[nodiscard]] bool part_is_full() const;
 
   Rules rules_;
-  std::vector<Predicate> definitions_;
-  std::vector<std::uint32_t> shared_contexts_;
-  Outcome outcome_;
-  base::ElementStore store_;
-  store::StepLog log_;
-  plan::Externs where_externs_;
-  store::Pool pool_;
+  const plan::Plan& plan_;
+  base::Tuning tuning_;
+  std::function<void()> interrupt_;
+  store::Stores stores_;
+  expr::Externs externs_;
+  ops::Surroundings surroundings_;
+  Operators operators_;
+  store::Log log_;
+  store::Timeline timeline_;
   Intake intake_;
-  Constraints constraints_;
+  Delivery delivery_;
   Batch spare_batch_;
-  std::uint64_t refused_ = 0;
+  bool failed_ = false;
   std::atomic<bool> busy_ = false;
 };
 
-/// The right to use a core for the length of one call. Throws UsageError if there is none, or it is in use.
+/// The right to use a core for the length of one call. It keeps the core alive, since a predicate or a sink may destroy
+/// its checker. Throws UsageError if there is no core, or it is in use, or has failed.
 class Call {
  public:
-  explicit Call(Core* core) : core_(core) {
-    if (!core) throw UsageError("the checker is gone, or was moved from");
-    if (core->busy_.exchange(true, std::memory_order_acquire)) {
-      throw UsageError("the checker is already in a call: a predicate cannot call it, nor can two threads at once");
-    }
-  }
+  explicit Call(std::shared_ptr<Core> core);
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call() { core_->busy_.store(false, std::memory_order_release); }
 
-  Core* operator->() const { return core_; }
+  Core* operator->() const { return core_.get(); }
 
  private:
-  Core* core_;
+  std::shared_ptr<Core> core_;
 };
 
-}  // namespace infuse::detail
+}  // namespace infuse::runtime

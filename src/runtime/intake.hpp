@@ -3,37 +3,66 @@
 #include <span>
 #include <vector>
 
-#include "api/batch_contents.hpp"
-#include "store/pool.hpp"
+#include "store/timeline.hpp"
 
-namespace infuse::detail {
+namespace infuse::runtime {
 
-/// Turns the application's inputs into elements for the pool, and refuses those whose data is bad.
+/// Hands a chunk's inputs to the timeline in turn. The stores make and mark their elements a slice at a time, which is
+/// a run of inputs for one record type or context.
 class Intake {
  public:
-  Intake(const language::Program& program, base::ElementStore& store, store::Pool& pool,
-         std::vector<Refusal>& refusals);
+  Intake(const language::Program& program, const plan::Layouts& layouts, store::Stores& stores,
+         store::Timeline& timeline, expr::Externs& externs, std::size_t slice_size)
+      : program_(program),
+        layouts_(layouts),
+        stores_(stores),
+        timeline_(timeline),
+        scope_{&externs},
+        slice_size_(slice_size) {}
 
-  /// Takes the first input, or the whole group that it opens, and returns the rest.
-  std::span<const Input> take(std::span<const Input> inputs, std::size_t index);
+  /// The one before must be finished. Refusals are numbered on from `first_index`.
+  void open(const store::Chunk& chunk, std::size_t first_index) {
+    chunk_ = &chunk;
+    rest_ = chunk.inputs();
+    index_ = first_index;
+  }
+
+  [[nodiscard]] bool finished() const { return rest_.empty() && made_rest_.empty(); }
+
+  /// Takes the next input, or a whole group.
+  void take() {
+    if (made_rest_.empty() && !start_pushing()) return take_other();
+    timeline_.push(made_rest_.front(), *layout_, index_++);
+    made_rest_ = made_rest_.subspan(1);
+  }
 
   [[nodiscard]] std::uint64_t records() const { return pushed_ + added_; }
 
  private:
-  void push(const Input& input, std::size_t index);
-  void change(std::span<const Input> group, std::size_t index);
+  using Inputs = std::span<const store::Input>;
 
-  /// Null if it was refused.
-  base::OwnedElement make(const RecordInfo& record, const Input& input, const Label& label, std::size_t index);
+  bool start_pushing();
+  void take_other();
+  void change(Inputs group);
+  [[nodiscard]] Inputs slice_of(Inputs inputs) const;
+  void refuse(const store::Input& input, Value id);
 
   const language::Program& program_;
-  base::ElementStore& store_;
-  store::Pool& pool_;
-  std::vector<Refusal>& refusals_;
-  std::vector<std::optional<std::uint32_t>> time_fields_;  // by record type
+  const plan::Layouts& layouts_;
+  store::Stores& stores_;
+  store::Timeline& timeline_;
+  expr::Scope scope_;
+  std::size_t slice_size_;
+
+  const store::Chunk* chunk_ = nullptr;
+  Inputs rest_;
+  std::size_t index_ = 0;
+  std::vector<base::Element*> made_;
+  std::span<base::Element* const> made_rest_;  // of a slice of pushes
+  const plan::Layout* layout_ = nullptr;
   std::vector<store::Edit> edits_;
   std::uint64_t pushed_ = 0;
   std::uint64_t added_ = 0;
 };
 
-}  // namespace infuse::detail
+}  // namespace infuse::runtime

@@ -2,13 +2,17 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include <infuse/detail/text.hpp>
 
-#include "api/lookup.hpp"
 #include "base/values.hpp"
 
-namespace infuse::detail {
+namespace infuse::runtime {
 namespace {
+
+using detail::Access;
+using detail::Predicate;
 
 std::string listed(std::span<const std::optional<Type>> parameters) {
   std::vector<std::string_view> names;
@@ -17,7 +21,7 @@ std::string listed(std::span<const std::optional<Type>> parameters) {
 }
 
 bool passes_as(std::optional<Type> declared, std::optional<Type> defined) {
-  return declared && defined ? converts(*declared, *defined) : declared == defined;
+  return declared && defined ? detail::converts(*declared, *defined) : declared == defined;
 }
 
 }  // namespace
@@ -46,13 +50,18 @@ std::vector<Predicate> resolve_predicates(const language::Program& program, cons
   return resolved;
 }
 
-void take_errors(plan::Externs& externs, const Rules& rules, const std::string& constraint,
-                 std::vector<PredicateError>& errors) {
-  for (auto& [predicate, elements, message] : externs.take_failures()) {
-    PredicateError error{constraint, Access::program(rules).predicates[predicate].name, {}, std::move(message)};
-    for (const base::Element* element : elements) error.records.push_back(Access::make<Record>(*element, rules));
-    errors.push_back(std::move(error));
+std::vector<PredicateError> take_errors(expr::Externs& externs, const Rules& rules) {
+  std::vector<PredicateError> errors;
+  for (const auto& [number, failures] : externs.take_failures()) {
+    for (const auto& [arrivals, predicate, message, elements] : failures) {
+      PredicateError error{
+          number == 0 ? "" : rules.constraints()[number - 1].name, rules.predicates()[predicate].name, {}, message};
+      for (const base::SharedElement& element : elements)
+        error.records.push_back(Access::make<Record>(*element, rules));
+      errors.push_back(std::move(error));
+    }
   }
+  return errors;
 }
 
-}  // namespace infuse::detail
+}  // namespace infuse::runtime

@@ -5,16 +5,15 @@
 
 #include <infuse/outcome.hpp>
 
-#include "expr/scope.hpp"
+#include "expr/externs.hpp"
 #include "language/program.hpp"
 
-namespace infuse::detail {
+namespace infuse::runtime {
 
 /// The application's predicates beside Program::predicates. Throws UsageError, naming each that does not match.
-std::vector<Predicate> resolve_predicates(const language::Program& program, const Predicates& predicates);
+std::vector<detail::Predicate> resolve_predicates(const language::Program& program, const Predicates& predicates);
 
-/// Moves what the predicates threw into `errors`.
-void take_errors(plan::Externs& externs, const Rules& rules, const std::string& constraint,
-                 std::vector<PredicateError>& errors);
+/// What the predicates have thrown since the last time.
+std::vector<PredicateError> take_errors(expr::Externs& externs, const Rules& rules);
 
-}  // namespace infuse::detail
+}  // namespace infuse::runtime

@@ -6,52 +6,86 @@
 #include "store/refusals.hpp"
 
 namespace infuse::store {
+namespace {
 
-FedContexts::FedContexts(const language::Program& program, const std::vector<std::uint32_t>& shared, Ledger& ledger,
-                         plan::Externs& externs)
-    : program_(program), ledger_(ledger), contexts_(program.contexts.size()), scope_{&externs} {
-  std::vector<std::vector<plan::Router::Route>> routes(program.records.size());
-  std::map<std::string_view, std::uint32_t> by_name;
-  for (std::uint32_t number = 0; number < contexts_.size(); ++number) {
-    const ContextInfo& info = program.context_infos[number];
-    ++contexts_[shared[number]].stands_for;
-    if (info.managed || shared[number] != number) continue;
-    const auto& [where, window] = program.contexts[number];
-    routes[static_cast<std::size_t>(info.record - program.records.data())].push_back({number, conjuncts(where)});
-    by_name.emplace(info.name, number);
+using base::Element;
 
-    Context& context = contexts_[number];
-    context.window = window;
-    if (window.last) context.newest.emplace(window);
-    if (window.keep && !window.last) context.exits = timers_.queue_for(*window.keep);
-    if (window.after > Duration::zero()) context.entries = timers_.queue_for(window.after);
+/// Those that the element is bound for, in order.
+void for_each_cohort(const Element& element, const plan::Layout& layout, const auto& visit) {
+  for (std::uint32_t first = 0; first < layout.cohorts; first += 64) {
+    std::uint64_t bits = element.words(layout.words)[first / 64];
+    if (layout.cohorts - first < 64) bits &= (std::uint64_t{1} << (layout.cohorts - first)) - 1;
+    for (; bits != 0; bits &= bits - 1)
+      visit(layout.first_cohort + first + static_cast<std::uint32_t>(std::countr_zero(bits)));
   }
-  for (std::uint32_t rank = 0; const auto& [name, number] : by_name) contexts_[number].name_rank = rank++;
-  for (auto& own : routes) routers_.emplace_back(std::move(own));
 }
 
-std::optional<Refusal> FedContexts::push(base::OwnedElement owned, bool timed) {
-  base::Element* const element = owned.release();
+}  // namespace
+
+FedContexts::FedContexts(const plan::Layouts& layouts, Ledger& ledger)
+    : layouts_(layouts), ledger_(ledger), timers_(add_cohorts()) {}
+
+/// Returns how many queues they need.
+std::size_t FedContexts::add_cohorts() {
+  std::map<Duration, std::size_t> queues;
+  const auto queue_for = [&queues](Duration offset) { return queues.try_emplace(offset, queues.size()).first->second; };
+  for (const plan::Cohort& plan : layouts_.cohorts) {
+    Cohort& cohort = cohorts_.emplace_back(Cohort{plan});
+    const language::Window& window = plan.window;
+    if (window.last) cohort.newest = std::make_unique<Newest>(window);
+    if (window.keep && !window.last) cohort.exits = queue_for(*window.keep);
+    if (window.after > Duration::zero()) cohort.entries = queue_for(window.after);
+  }
+  return queues.size();
+}
+
+inline void FedContexts::fire(const Timer& timer) {
+  const Cohort& cohort = cohorts_[timer.cohort];
+  if (timer.enters) return ledger_.enter(cohort.plan, timer.element);
+  if (cohort.newest) cohort.newest->erase(timer.element);
+  ledger_.leave(cohort.plan, timer.element);
+}
+
+inline void FedContexts::move_clock(Time time) {
+  for (Time instant; (instant = timers_.next()) <= time; ledger_.end_step()) {
+    ledger_.set_clock(instant);
+    if (ledger_.steps() == Steps::change) {
+      fall_due_one_by_one();
+      continue;
+    }
+    do fire(timers_.take());
+    while (timers_.next() == instant);
+  }
+  ledger_.set_clock(time);
+}
+
+inline void FedContexts::arrive(std::uint32_t number, Element* element) {
+  const Cohort& cohort = cohorts_[number];
+  if (cohort.newest) return arrive_among_newest(number, element);
+  ledger_.hold(element);
+  const auto& [after, keep, last, per] = cohort.plan.window;
+  if (keep) timers_.set(cohort.exits, {element->time + *keep, element, number, false});
+  if (after > Duration::zero() && element->time + after > ledger_.clock()) {
+    return timers_.set(cohort.entries, {element->time + after, element, number, true});
+  }
+  ledger_.enter(cohort.plan, element);
+  ledger_.end_change();
+}
+
+std::optional<Refusal> FedContexts::push(Element* element, const plan::Layout& layout) {
   ledger_.stamp(*element);
-  if (!timed) element->time = ledger_.clock();
-  if (timed && element->time > ledger_.clock()) {
+  if (!layout.time_field) element->time = ledger_.clock();
+  if (element->time > ledger_.clock()) {
     move_clock(element->time);
     mover_ = base::is_text(element->id) ? Value{mover_text_.assign(base::text(element->id))} : element->id;
   }
-
-  bound_for_.clear();
-  scope_.bound[0] = element;
-  routers_[static_cast<std::size_t>(element->record - program_.records.data())].route(scope_, bound_for_);
-  if (element->time < ledger_.clock() && misses_every_context(*element)) {
-    ledger_.retire(element);
-    return refuse_as_late(*element);
+  if (element->time < ledger_.clock() || !ledger_.has_room_for(1)) [[unlikely]] {
+    if (std::optional<Refusal> refusal = screen(*element, layout)) {
+      ledger_.retire(element);
+      return refusal;
+    }
   }
-  if (!ledger_.has_room_for(1) && grows_the_pool(*element)) {
-    ledger_.retire(element);
-    return refuse_for_room(*element, *ledger_.max_live());
-  }
-  if (ledger_.steps() == Steps::change) std::ranges::sort(bound_for_);
-  for (const std::uint32_t number : bound_for_) arrive(number, element);
+  for_each_cohort(*element, layout, [&](std::uint32_t number) { arrive(number, element); });
   ledger_.end_step();
   if (element->holds == 0) ledger_.retire(element);
   return std::nullopt;
@@ -63,58 +97,49 @@ void FedContexts::advance(Time time) {
   mover_ = {};
 }
 
-void FedContexts::drain() {
-  while (const std::optional<Time> due = next_due()) advance(*due);
-}
-
 std::optional<Time> FedContexts::next_due() const {
   return timers_.next() == never ? std::nullopt : std::optional{timers_.next()};
 }
 
-void FedContexts::move_clock(Time time) {
-  while (timers_.next() <= time && timers_.next() != never) fall_due();
-  ledger_.set_clock(time);
-}
-
-void FedContexts::fall_due() {
-  ledger_.set_clock(timers_.next());
-  if (ledger_.steps() == Steps::record) {
-    timers_.take_next([this](const Timer& timer) { fire(timer); });
-  } else {
-    due_.clear();
-    timers_.take_next([this](const Timer& timer) { due_.push_back(timer); });
-    std::ranges::sort(due_, {}, [this](const Timer& timer) {
-      return std::tuple{timer.enters, contexts_[timer.context].name_rank, timer.element->arrival};
-    });
-    for (const Timer& timer : due_) fire(timer);
-  }
-  ledger_.end_step();
-}
-
-void FedContexts::fire(const Timer& timer) {
-  const Member member{timer.element, timer.slot};
-  if (timer.enters) {
-    ledger_.enter(timer.context, member);
-  } else {
-    if (std::optional<Newest>& newest = contexts_[timer.context].newest) newest->erase(member);
-    ledger_.expire(timer.context, member);
-  }
-  ledger_.end_change();
-}
-
-/// Of a late record's contexts, drops those whose time is over, and says whether that was all of them.
-bool FedContexts::misses_every_context(const base::Element& element) {
-  ++late_;
-  const std::size_t dropped = std::erase_if(bound_for_, [&](std::uint32_t number) {
-    const Context& context = contexts_[number];
-    const bool over = context.window.keep && element.time + *context.window.keep <= ledger_.clock();
-    if (over) missed_ += context.stands_for;
-    return over;
+void FedContexts::fall_due_one_by_one() {
+  due_.clear();
+  while (timers_.next() == ledger_.clock()) due_.push_back(timers_.take());
+  std::ranges::sort(due_, {}, [this](const Timer& timer) {
+    return std::tuple{timer.enters, cohorts_[timer.cohort].plan.name_rank, timer.element->arrival};
   });
-  return dropped > 0 && bound_for_.empty();
+  for (const Timer& timer : due_) {
+    fire(timer);
+    ledger_.end_change();
+  }
 }
 
-Refusal FedContexts::refuse_as_late(const base::Element& element) const {
+std::optional<Refusal> FedContexts::screen(Element& element, const plan::Layout& layout) {
+  if (element.time < ledger_.clock() && misses_every_context(element, layout)) return refuse_as_late(element);
+  if (!ledger_.has_room_for(1) && would_add_one(element, layout))
+    return refuse_for_room(label_of(element), *ledger_.max_live());
+  return std::nullopt;
+}
+
+/// Of a late record's cohorts, drops those whose time is over, and says whether that was all of them.
+bool FedContexts::misses_every_context(Element& element, const plan::Layout& layout) {
+  ++late_;
+  bool missed = false, in_time = false;
+  std::uint64_t* const bits = element.words(layout.words);
+  for_each_cohort(element, layout, [&](std::uint32_t number) {
+    const plan::Cohort& cohort = cohorts_[number].plan;
+    const bool over = cohort.window.keep && element.time + *cohort.window.keep <= ledger_.clock();
+    (over ? missed : in_time) = true;
+    if (!over) return;
+    const std::uint32_t bit = number - layout.first_cohort;
+    bits[bit / 64] ^= std::uint64_t{1} << bit % 64;
+    for (const std::uint32_t context : cohort.contexts) {
+      if (plan::has_bit(bits, layouts_.contexts[context].bit)) missed_ += layouts_.contexts[context].stands_for;
+    }
+  });
+  return missed && !in_time;
+}
+
+Refusal FedContexts::refuse_as_late(const Element& element) const {
   const std::string mover =
       mover_.missing() ? "the clock was advanced" : fmt::format("record {} moved the clock", to_string(mover_));
   return refuse(Refusal::Reason::too_late, label_of(element),
@@ -123,50 +148,35 @@ Refusal FedContexts::refuse_as_late(const base::Element& element) const {
 }
 
 /// Whether it would stay anywhere, and not evict an element from the last of its contexts.
-bool FedContexts::grows_the_pool(const base::Element& element) {
-  bool stays = false;
-  std::map<const base::Element*, std::uint32_t> evictions;
-  for (const std::uint32_t number : bound_for_) {
-    std::optional<Newest>& newest = contexts_[number].newest;
-    const Member* oldest = newest ? newest->oldest_if_full(element) : nullptr;
-    if (oldest && element.time < oldest->element->time) continue;
-    if (oldest && ++evictions[oldest->element] == oldest->element->holds) return false;
+bool FedContexts::would_add_one(const Element& element, const plan::Layout& layout) const {
+  bool stays = false, frees = false;
+  std::map<const Element*, std::uint32_t> evictions;
+  for_each_cohort(element, layout, [&](std::uint32_t number) {
+    const std::unique_ptr<Newest>& newest = cohorts_[number].newest;
+    const Element* oldest = newest ? newest->oldest_if_full(element) : nullptr;
+    if (oldest && element.time < oldest->time) return;
+    frees |= oldest && ++evictions[oldest] == oldest->holds;
     stays = true;
-  }
-  return stays;
+  });
+  return stays && !frees;
 }
 
-void FedContexts::arrive(std::uint32_t number, base::Element* element) {
-  const Context& context = contexts_[number];
-  if (context.newest) return arrive_among_newest(number, element);
-  const Member member = ledger_.reserve(number, element);
-  const auto& [after, keep, last, per] = context.window;
-  if (keep) timers_.set(context.exits, {element->time + *keep, element, number, member.slot, false});
-  if (after > Duration::zero() && element->time + after > ledger_.clock()) {
-    return timers_.set(context.entries, {element->time + after, element, number, member.slot, true});
-  }
-  ledger_.enter(number, member);
-  ledger_.end_change();
-}
-
-void FedContexts::arrive_among_newest(std::uint32_t number, base::Element* element) {
-  Newest& newest = *contexts_[number].newest;
-  const std::optional<Duration> keep = contexts_[number].window.keep;
-  const auto expiry = [&](Member member) {
-    return Timer{member.element->time + *keep, member.element, number, member.slot, false};
-  };
-  if (const Member* oldest = newest.oldest_if_full(*element)) {
-    if (element->time < oldest->element->time) return;
-    const Member evicted = *oldest;
-    if (keep) timers_.cancel(expiry(evicted));
-    newest.erase(evicted);
-    ledger_.leave(number, evicted);
+void FedContexts::arrive_among_newest(std::uint32_t number, Element* element) {
+  const Cohort& cohort = cohorts_[number];
+  const std::optional<Duration> keep = cohort.plan.window.keep;
+  const auto expiry = [&](Element* member) { return Timer{member->time + *keep, member, number, false}; };
+  if (Element* const oldest = cohort.newest->oldest_if_full(*element)) {
+    if (element->time < oldest->time) return;
+    if (keep) timers_.cancel(expiry(oldest));
+    cohort.newest->replace(element);
+    ledger_.leave(cohort.plan, oldest);
     ledger_.end_change();
+  } else {
+    cohort.newest->insert(element);
   }
-  const Member member = ledger_.reserve(number, element);
-  if (keep) timers_.set_cancellable(expiry(member));
-  newest.insert(member);
-  ledger_.enter(number, member);
+  ledger_.hold(element);
+  if (keep) timers_.set_cancellable(expiry(element));
+  ledger_.enter(cohort.plan, element);
   ledger_.end_change();
 }
 

@@ -1,60 +1,55 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <vector>
 
 #include <infuse/outcome.hpp>
 
-#include "plan/router.hpp"
 #include "store/ledger.hpp"
+#include "store/newest.hpp"
 #include "store/timers.hpp"
 
 namespace infuse::store {
 
-/// The contexts that pushed records enter, their windows, and the clock.
+/// The windows that pushed records enter, and the clock.
 class FedContexts {
  public:
-  /// `shared` says which context stands in for each; only those are kept.
-  FedContexts(const language::Program& program, const std::vector<std::uint32_t>& shared, Ledger& ledger,
-              plan::Externs& externs);
+  FedContexts(const plan::Layouts& layouts, Ledger& ledger);
 
-  /// `timed` if the element's time is its own, and not just the clock's.
-  std::optional<Refusal> push(base::OwnedElement owned, bool timed);
+  /// The element is marked, and has its time if its layout has a field for that.
+  std::optional<Refusal> push(base::Element* element, const plan::Layout& layout);
 
   /// Makes a step of each instant that falls due on the way.
   void advance(Time time);
-  void drain();
 
   [[nodiscard]] std::optional<Time> next_due() const;
   [[nodiscard]] std::uint64_t late() const { return late_; }
   [[nodiscard]] std::uint64_t missed() const { return missed_; }
 
  private:
-  struct Context {
-    language::Window window;
-    std::uint32_t name_rank = 0;
-    std::uint32_t stands_for = 0;
-    Timers::Queue entries = 0;
-    Timers::Queue exits = 0;
-    std::optional<Newest> newest;
+  struct Cohort {
+    const plan::Cohort& plan;
+    std::size_t entries = 0;  // queues of timers
+    std::size_t exits = 0;
+    std::unique_ptr<Newest> newest;
   };
 
+  std::size_t add_cohorts();
   void move_clock(Time time);
-  void fall_due();
+  void fall_due_one_by_one();
   void fire(const Timer& timer);
-  bool misses_every_context(const base::Element& element);
+  std::optional<Refusal> screen(base::Element& element, const plan::Layout& layout);
+  bool misses_every_context(base::Element& element, const plan::Layout& layout);
   [[nodiscard]] Refusal refuse_as_late(const base::Element& element) const;
-  bool grows_the_pool(const base::Element& element);
+  [[nodiscard]] bool would_add_one(const base::Element& element, const plan::Layout& layout) const;
   void arrive(std::uint32_t number, base::Element* element);
   void arrive_among_newest(std::uint32_t number, base::Element* element);
 
-  const language::Program& program_;
+  const plan::Layouts& layouts_;
   Ledger& ledger_;
-  std::vector<Context> contexts_;
-  std::vector<plan::Router> routers_;  // by record type
-  plan::Scope scope_;
+  std::vector<Cohort> cohorts_;
   Timers timers_;
-  std::vector<std::uint32_t> bound_for_;
   std::vector<Timer> due_;
 
   // The id of the record that last moved the clock; missing if `advance` did.

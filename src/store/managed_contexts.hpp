@@ -2,39 +2,49 @@
 
 #include <optional>
 #include <span>
-#include <string_view>
-#include <unordered_map>
+#include <string>
 #include <vector>
 
 #include <infuse/outcome.hpp>
 
+#include "base/hash_table.hpp"
 #include "store/ledger.hpp"
 
 namespace infuse::store {
 
-/// An addition to a managed context, or a removal, whose element carries only the label. Its id is a text.
+/// An addition to a managed context, or a removal.
 struct Edit {
   std::uint32_t context;
-  bool adds;
-  base::OwnedElement element;
+  std::string id;
+  std::uint64_t tag;
+  base::Element* added;  ///< Null for a removal.
 };
 
 /// The contexts whose elements the application adds and removes by id.
 class ManagedContexts {
  public:
-  ManagedContexts(const language::Program& program, Ledger& ledger)
-      : program_(program), ledger_(ledger), contexts_(program.contexts.size()) {}
+  ManagedContexts(const language::Program& program, const plan::Layouts& layouts, Ledger& ledger)
+      : program_(program), layouts_(layouts), ledger_(ledger) {}
 
   /// Makes all the edits, as one step, or none.
-  std::optional<Refusal> apply(std::span<Edit> group);
+  std::optional<Refusal> apply(std::span<const Edit> group);
 
  private:
+  struct Member {
+    std::uint32_t context = 0;
+    base::Element* element = nullptr;
+  };
+
+  static std::uint64_t hash(const Edit& edit) { return base::hash(edit.context, edit.id); }
+  [[nodiscard]] Member* find(const Edit& edit) const;
   std::optional<Refusal> rehearse(std::span<const Edit> group);
-  void apply(Edit& edit);
+  void apply(const Edit& edit);
+  void discard(std::span<const Edit> edits);
 
   const language::Program& program_;
+  const plan::Layouts& layouts_;
   Ledger& ledger_;
-  std::vector<std::unordered_map<std::string_view, Member>> contexts_;
+  base::HashTable<Member> members_;
   std::vector<bool> superseded_;  // by a later edit of the same id in the group
 };
 

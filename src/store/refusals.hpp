@@ -16,8 +16,8 @@ inline Refusal refuse(Refusal::Reason reason, const Label& label, std::string me
 
 inline Label label_of(const base::Element& element) { return {element.id, element.tag}; }
 
-inline Refusal refuse_for_room(const base::Element& element, std::size_t limit) {
-  return refuse(Refusal::Reason::too_many_elements, label_of(element),
+inline Refusal refuse_for_room(const Label& label, std::size_t limit) {
+  return refuse(Refusal::Reason::too_many_elements, label,
                 fmt::format("it would pass the limit of {} live elements", limit));
 }
 

@@ -1,16 +1,18 @@
 // What falls due, in order of time.
 //
 // Records mostly arrive in order, so timers with one offset from their record's time are set in order too, and a plain
-// queue for each offset keeps them sorted for free. Only the others need a search tree.
+// queue for each offset keeps them sorted for free. Only the others need a search tree. A tournament between the queues
+// says which is next.
 #pragma once
 
 #include <algorithm>
+#include <bit>
+#include <deque>
 #include <set>
 #include <tuple>
-#include <utility>
 #include <vector>
 
-#include "base/steps.hpp"
+#include "base/element.hpp"
 
 namespace infuse::store {
 
@@ -19,94 +21,79 @@ constexpr Time never = Time::max();
 struct Timer {
   Time due;
   base::Element* element;
-  std::uint32_t context;
-  base::Slot slot;
+  std::uint32_t cohort;
   bool enters;
 
   bool operator<(const Timer& other) const {
-    return std::tie(due, context, slot, enters) < std::tie(other.due, other.context, other.slot, other.enters);
+    return std::tie(due, cohort, element->arrival, enters) <
+           std::tie(other.due, other.cohort, other.element->arrival, other.enters);
   }
-};
-
-/// Timers that were set in the order in which they fall due.
-class TimerQueue {
- public:
-  explicit TimerQueue(Duration offset) : offset_(offset) {}
-
-  [[nodiscard]] Duration offset() const { return offset_; }
-  [[nodiscard]] Time next() const { return next_; }
-  [[nodiscard]] bool can_end_with(Time due) const { return timers_.empty() || timers_.back().due <= due; }
-
-  void push(const Timer& timer) {
-    timers_.emplace_back() = timer;
-    next_ = std::min(next_, timer.due);
-  }
-
-  Timer pop() {
-    const Timer timer = timers_[first_++];
-    if (first_ >= timers_.size() - first_) timers_.erase(timers_.begin(), timers_.begin() + std::exchange(first_, 0));
-    next_ = timers_.empty() ? never : timers_[first_].due;
-    // Its element was last touched a whole window ago.
-    if (first_ + lookahead < timers_.size()) base::prefetch_to_write(timers_[first_ + lookahead].element, 0);
-    return timer;
-  }
-
- private:
-  static constexpr std::size_t lookahead = 4;
-
-  Duration offset_;
-  Time next_ = never;
-  std::vector<Timer> timers_;
-  std::uint32_t first_ = 0;
 };
 
 class Timers {
  public:
-  using Queue = std::uint32_t;
+  /// Queues are numbered from 0.
+  explicit Timers(std::size_t queues) : queues_(queues), leaves_(std::bit_ceil(queues + 1)), matches_(2 * leaves_) {}
 
-  Queue queue_for(Duration offset) {
-    auto queue = std::ranges::find(queues_, offset, &TimerQueue::offset);
-    if (queue == queues_.end()) queue = queues_.emplace(queue, offset);
-    return static_cast<Queue>(queue - queues_.begin());
+  void set(std::size_t queue, const Timer& timer) {
+    std::deque<Timer>& timers = queues_[queue];
+    if (timers.empty()) {
+      replay(queue, timer.due);
+    } else if (timer.due < timers.back().due) [[unlikely]] {
+      return set_cancellable(timer);
+    }
+    timers.push_back(timer);
   }
 
-  void set(Queue queue, const Timer& timer) {
-    if (!queues_[queue].can_end_with(timer.due)) return set_cancellable(timer);
-    queues_[queue].push(timer);
-    next_ = std::min(next_, timer.due);
-  }
-
-  void set_cancellable(Timer timer) {
+  void set_cancellable(const Timer& timer) {
     others_.insert(timer);
-    next_ = std::min(next_, timer.due);
+    replay_others();
   }
 
   void cancel(const Timer& timer) {
     others_.erase(timer);
-    find_next();
+    replay_others();
   }
 
-  [[nodiscard]] Time next() const { return next_; }
+  [[nodiscard]] Time next() const { return matches_[1].due; }
 
-  /// Removes all that are due at `next()`, and calls `take(timer)` for each, in no particular order.
-  void take_next(const auto& take) {
-    for (TimerQueue& queue : queues_) {
-      while (queue.next() == next_) take(queue.pop());
+  /// One of those that are due at `next()`.
+  Timer take() {
+    const std::size_t queue = matches_[1].queue;
+    if (queue == queues_.size()) {
+      const Timer timer = others_.extract(others_.begin()).value();
+      replay_others();
+      return timer;
     }
-    while (!others_.empty() && others_.begin()->due == next_) take(others_.extract(others_.begin()).value());
-    find_next();
+    std::deque<Timer>& timers = queues_[queue];
+    const Timer timer = timers.front();
+    timers.pop_front();
+    if (timers.empty()) return replay(queue, never), timer;
+    replay(queue, timers.front().due);
+    __builtin_prefetch(timers.front().element->words(1));  // it was last touched a whole window ago
+    return timer;
   }
 
  private:
-  void find_next() {
-    Time next = others_.empty() ? never : others_.begin()->due;
-    for (const TimerQueue& queue : queues_) next = std::min(next, queue.next());
-    next_ = next;
+  struct Winner {
+    Time due = never;
+    std::size_t queue = 0;
+  };
+
+  void replay(std::size_t queue, Time due) {
+    Winner* const matches = matches_.data();
+    std::size_t at = leaves_ + queue;
+    for (matches[at] = {due, queue}; at > 1; at /= 2) {
+      matches[at / 2] = matches[at ^ static_cast<std::size_t>(matches[at ^ 1].due < matches[at].due)];
+    }
   }
 
-  std::vector<TimerQueue> queues_;
-  std::set<Timer> others_;
-  Time next_ = never;
+  void replay_others() { replay(queues_.size(), others_.empty() ? never : others_.begin()->due); }
+
+  std::vector<std::deque<Timer>> queues_;
+  std::set<Timer> others_;  // they play as one more queue
+  std::size_t leaves_;
+  std::vector<Winner> matches_;  // a complete binary tree, with its root at 1
 };
 
 }  // namespace infuse::store

@@ -4,12 +4,13 @@
 
 #include "base/access.hpp"
 #include "paper/tree_engine.hpp"
+#include "plan/plan.hpp"
 #include "support/rules.hpp"
 
 namespace {
 
 using infuse::Schedule;
-using infuse::base::Change;
+using infuse::store::Delta;
 
 const std::string warehouse = R"(
   record Robot { id: text }
@@ -23,20 +24,19 @@ const std::string warehouse = R"(
 class Figure1 {
  public:
   Figure1() {
-    const Change r1 = change(cx, "r1", 0), r2 = change(cy, "r2", 0), r3 = change(cx, "r3", 1);
-    engine_.check(std::vector{r1, r2}, events);
-    changes = {change(cy, "r3", 1), removal(r2), change(cy, "r2", 0), r3, removal(r3)};
+    const Delta r1 = change(cx, "r1"), r2 = change(cy, "r2"), r3 = change(cx, "r3");
+    check(std::vector{r1, r2});
+    changes = {change(cy, "r3"), removal(r2), change(cy, "r2"), r3, removal(r3)};
     for (std::uint32_t step = 0; step < changes.size(); ++step) changes[step].step = step;
   }
 
   /// E, H or I for each change, with a bar where a task ends.
   std::string classes(Schedule schedule) {
-    const infuse::plan::Shape shape{constraint()};
-    infuse::paper::Arranger arranger{shape, schedule, engine_};
+    infuse::paper::Arranger arranger{shape_, schedule, engine_};
     arranger.try_append({});
     arranger.restart();
     std::string letters;
-    for (const Change& change : changes) {
+    for (const Delta& change : changes) {
       const infuse::paper::Effect effect = arranger.classify({&change, 1});
       if (!arranger.try_append({&change, 1})) {
         letters += '|';
@@ -47,37 +47,38 @@ class Figure1 {
     return letters;
   }
 
-  infuse::base::Work check() { return engine_.check(changes, events); }
+  /// Returns how many tasks that took.
+  std::uint64_t check(std::span<const Delta> deltas) {
+    const std::uint64_t before = engine_.tasks();
+    engine_.check(deltas, events, SIZE_MAX);
+    return engine_.tasks() - before;
+  }
 
-  std::vector<Change> changes;
-  std::vector<infuse::base::LinkEvent> events;
+  std::vector<Delta> changes;
+  std::vector<infuse::ops::LinkEvent> events;
 
  private:
   static constexpr std::uint32_t cx = 0, cy = 1;
 
-  [[nodiscard]] const infuse::language::Constraint& constraint() const {
-    return infuse::detail::Access::program(rules_).constraints[0];
+  Delta change(std::uint32_t context, const char* id) {
+    auto& [element, value] = robots_.emplace_back();
+    element.id = value = id;
+    element.managed = true;
+    element.arrival = robots_.size();
+    return {&element, 0, context, true};
   }
 
-  Change change(std::uint32_t context, const char* id, infuse::base::Slot slot) {
-    const std::array<infuse::Value, 1> values{id};
-    auto& element =
-        elements_.emplace_back(store_.make(rules_.records()[0], values, id), infuse::base::Recycler{&store_});
-    element->managed = true;
-    element->arrival = elements_.size();
-    return {element.get(), 0, context, slot, true};
-  }
-
-  static Change removal(Change addition) {
+  static Delta removal(Delta addition) {
     addition.enters = false;
     return addition;
   }
 
   infuse::Rules rules_ = infuse::Rules::parse(warehouse);
-  infuse::base::ElementStore store_;
-  std::deque<infuse::base::OwnedElement> elements_;
-  infuse::plan::Externs externs_{{}};
-  infuse::paper::TreeEngine engine_{constraint(), {}, externs_};
+  infuse::plan::Shape shape_{infuse::detail::Access::program(rules_).constraints[0]};
+  std::deque<std::pair<infuse::base::Element, infuse::Value>> robots_;
+  std::function<void()> no_interrupt_;
+  infuse::expr::Externs externs_{{}, no_interrupt_};
+  infuse::paper::TreeEngine engine_{shape_, 0, {}, {externs_}};
 };
 
 }  // namespace
@@ -85,7 +86,7 @@ class Figure1 {
 TEST_CASE("Figure 1's changes are classed E, I, E, E, H, and the first four form one task") {
   Figure1 figure;
   CHECK(figure.classes(Schedule::arranged) == "EIEE|H");
-  CHECK(figure.check().tasks == 2);
+  CHECK(figure.check(figure.changes) == 2);
   REQUIRE(figure.events.size() == 2);
   CHECK((figure.events[0].raised && figure.events[0].step == 3));
   CHECK((!figure.events[1].raised && figure.events[1].step == 4));
@@ -98,7 +99,7 @@ TEST_CASE("GEAS knows no truth values, so it takes Figure 1's harmless removal t
 TEST_CASE("a task is netted into ASet, DSet and USet") {
   const Figure1 figure;
   infuse::paper::Members members{1};
-  Change first_r2 = figure.changes[1];
+  Delta first_r2 = figure.changes[1];
   first_r2.enters = true;
   members.decompose({&first_r2, 1});
   members.decompose(figure.changes);

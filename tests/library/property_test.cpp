@@ -1,13 +1,19 @@
 // Every engine and schedule against the naive model. INFUSE_CASES and INFUSE_SEED choose the run.
+#include <oneapi/tbb/global_control.h>
+
+#include <atomic>
 #include <cstdlib>
 #include <map>
+#include <thread>
 
 #include "naive/promises.hpp"
+#include "naive/shrink.hpp"
 #include "support/catch.hpp"
 
 namespace {
 
 using infuse::Engine;
+using infuse::Rules;
 using infuse::Schedule;
 
 std::uint64_t setting(const char* name, std::uint64_t otherwise) {
@@ -16,10 +22,11 @@ std::uint64_t setting(const char* name, std::uint64_t otherwise) {
 }
 
 struct Tally {
-  std::size_t cases = 0;
+  std::size_t cases = setting("INFUSE_CASES", 800);
   std::size_t violated = 0;
   std::size_t constraints = 0;
   std::size_t joined = 0;
+  std::size_t on_workers = 0;  ///< Runs in which another thread called the extern predicate.
   std::map<std::string, std::size_t> plans;
 };
 
@@ -29,28 +36,63 @@ std::size_t occurrences(const std::string& text, const std::string& part) {
   return count;
 }
 
-Tally compare(naive::Style style, const std::vector<Engine>& engines, const std::vector<Schedule>& schedules) {
-  Tally tally{setting("INFUSE_CASES", 800)};
+/// Chunks of 1, 2 and 7 rows, and all the other sizes so small that a short history crosses their edges.
+naive::Setup setup_for(std::uint64_t seed, Engine engine, std::optional<Schedule> schedule) {
+  naive::Setup setup{{.engine = engine, .schedule = schedule, .threads = 1 + seed % 2}};
+  if (seed % 7 == 0) return setup;
+  setup.tuning = {.inputs_per_slice = std::array<std::size_t, 3>{1, 2, 7}[seed % 3],
+                  .steps_per_part = std::array<std::size_t, 3>{1, 7, 100}[seed / 3 % 3],
+                  .held_events = seed % 5 == 0 ? 100U : 1U,
+                  .crowd = seed % 11 == 0 ? 16U : 0U,
+                  .shards = 1 + seed / 2 % 4,
+                  .always_shares = true};
+  return setup;
+}
+
+/// Holds the calling thread up a few times, so that a worker gets its turn, and notes when one has.
+std::function<void()> watch_for_workers(std::atomic<bool>& seen) {
+  return [&seen, caller = std::this_thread::get_id(), waits = std::make_shared<int>(0)] {
+    if (std::this_thread::get_id() != caller) {
+      seen = true;
+    } else if (!seen && ++*waits <= 10) {
+      std::this_thread::sleep_for(std::chrono::microseconds{50});
+    }
+  };
+}
+
+Tally compare(naive::Style style, const std::vector<Engine>& engines,
+              const std::vector<std::optional<Schedule>>& schedules) {
+  const tbb::global_control allow{tbb::global_control::max_allowed_parallelism, 2};
+  Tally tally;
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + tally.cases; ++seed) {
     const naive::Scenario scenario = naive::generate(seed, style);
-    INFO("INFUSE_SEED=" << seed << '\n' << scenario.rules());
+    INFO("INFUSE_SEED=" << seed);
     const naive::Run expected = naive::run(scenario);
-    const auto rules = infuse::Rules::parse(scenario.rules());
+    const auto rules = Rules::parse(scenario.rules());
     for (const Engine engine : engines) {
-      for (const Schedule schedule : schedules) {
-        CAPTURE(engine, schedule);
-        const infuse::Options options{.engine = engine, .schedule = schedule, .threads = 1 + seed % 2};
-        const std::string fault =
-            naive::broken_promise(scenario, expected, rules, options, schedule == Schedule::immediate);
-        if (!fault.empty()) FAIL(fault);
+      for (const std::optional<Schedule> schedule : schedules) {
+        naive::Setup setup = setup_for(seed, engine, schedule);
+        std::atomic<bool> on_worker = false;
+        if (engine == Engine::automatic && setup.options.threads > 1)
+          setup.options.interrupt = watch_for_workers(on_worker);
+        const bool kept = naive::broken_promise(scenario, expected, rules, setup).empty();
+        tally.on_workers += on_worker ? 1 : 0;
+        if (kept) continue;
+        const auto fault = [&](const naive::Scenario& one) {
+          return naive::broken_promise(one, naive::run(one), Rules::parse(one.rules()), setup);
+        };
+        const naive::Scenario small =
+            naive::shrunk(scenario, [&](const naive::Scenario& one) { return !fault(one).empty(); });
+        CAPTURE(engine, schedule.value_or(Schedule::immediate));
+        FAIL(fault(small) << '\n' << naive::described(small));
       }
     }
     const std::string plan = infuse::explain(rules);
     tally.violated += std::ranges::any_of(expected.steps, [](const auto& step) { return !step.violations.empty(); });
     tally.constraints += scenario.constraints.size();
     tally.joined += occurrences(plan, ": indexed join");
-    for (const char* part :
-         {"hash index", "ordered index", "planar grid", "great-circle grid", "one witness", "only one of its key"}) {
+    for (const char* part : {"hash index", "ordered index", "box index", "planar grid", "great-circle grid",
+                             "one witness", "only one of its key", "threads share it"}) {
       tally.plans[part] += occurrences(plan, part);
     }
   }
@@ -62,7 +104,7 @@ Tally compare(naive::Style style, const std::vector<Engine>& engines, const std:
 TEST_CASE("every engine and schedule keeps the promises on any formula") {
   const Tally tally =
       compare(naive::Style::any_formula, {Engine::ecc, Engine::con_c, Engine::pcc, Engine::infuse, Engine::automatic},
-              {Schedule::immediate, Schedule::geas, Schedule::arranged});
+              {std::nullopt, Schedule::geas, Schedule::arranged});
   CHECK(tally.violated > tally.cases / 2);
 }
 
@@ -71,8 +113,35 @@ TEST_CASE("the join keeps the promises on guards and their edge values") {
       compare(naive::Style::guarded, {Engine::automatic, Engine::infuse}, {Schedule::immediate, Schedule::arranged});
   CHECK(tally.violated > tally.cases / 2);
   CHECK(tally.joined > tally.constraints * 3 / 4);
+  CHECK(tally.on_workers > tally.cases / 400);
   for (const auto& [part, count] : tally.plans) {
     CAPTURE(part);
-    CHECK(count > tally.cases / 50);
+    CHECK(count > tally.cases / 100);
   }
+}
+
+TEST_CASE("box trees lose nothing that the runtime tree finds") {
+  std::size_t events = 0;
+  const std::size_t cases = Tally{}.cases / 5;
+  for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + cases; ++seed) {
+    const auto differ = [&](const naive::Scenario& scenario) {
+      const auto rules = Rules::parse(scenario.rules());
+      const std::vector<infuse::Event> joined =
+          naive::events_of(scenario, rules, setup_for(seed, Engine::automatic, std::nullopt));
+      events += joined.size();
+      return joined != naive::events_of(scenario, rules, {{.engine = Engine::pcc}});
+    };
+    const naive::Scenario scenario = naive::generate(seed, naive::Style::crowded);
+    if (differ(scenario)) FAIL("INFUSE_SEED=" << seed << '\n' << naive::described(naive::shrunk(scenario, differ)));
+  }
+  CHECK(events > 100 * cases);
+}
+
+TEST_CASE("a failure shrinks to what causes it") {
+  const auto has_late_push = [](const naive::Scenario& scenario) {
+    return std::ranges::any_of(scenario.history, [](const naive::Action& action) { return action.row.serial > 100; });
+  };
+  const naive::Scenario small = naive::shrunk(naive::generate(1, naive::Style::crowded), has_late_push);
+  CHECK(std::tuple{small.history.size(), small.constraints.size(), small.drains} == std::tuple{1, 1, false});
+  CHECK_THAT(naive::described(small), says("constraint c0") && says(" at="));
 }

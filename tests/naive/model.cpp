@@ -34,16 +34,11 @@ class Model {
 
   Run run() && {
     for (const Action& action : scenario_.history) {
-      if (action.kind == Action::Kind::push) {
-        push(action.row);
-      } else if (action.kind == Action::Kind::advance) {
-        advance(action.row.time());
-      } else {
-        change(action.kind == Action::Kind::group ? action.group : std::span{&action, 1});
-      }
+      offer(action);
       if (action.ends_call) run_.calls.emplace_back(run_.steps.size(), refused_);
     }
     if (scenario_.drains) {
+      if (newest_) release(*newest_);
       while (!due_.empty()) advance(std::get<0>(*due_.begin()));
       run_.calls.emplace_back(run_.steps.size(), refused_);
     }
@@ -51,6 +46,55 @@ class Model {
   }
 
  private:
+  void offer(const Action& action) {
+    const bool timed = action.kind == Action::Kind::push || action.kind == Action::Kind::advance;
+    if (action.kind == Action::Kind::push && newest_ && scenario_.max_jump &&
+        action.row.time() > *newest_ + *scenario_.max_jump) {
+      ++refused_;
+      return;
+    }
+    if (timed) newest_ = std::max(newest_, std::optional{action.row.time()});
+    if (!newest_) return take(action);
+    if (action.kind != Action::Kind::advance) held_.emplace(timed ? action.row.time() : *newest_, &action);
+    release(*newest_ - scenario_.reorder);
+  }
+
+  void release(std::int64_t time) {
+    while (!held_.empty() && held_.begin()->first <= time) {
+      const auto node = held_.extract(held_.begin());
+      advance(node.key());
+      take(*node.mapped());
+    }
+    advance(time);
+  }
+
+  void take(const Action& action) {
+    const auto act = [&action](Model& model) {
+      action.kind == Action::Kind::push
+          ? model.push(action.row)
+          : model.change(action.kind == Action::Kind::group ? action.group : std::span{&action, 1});
+    };
+    if (scenario_.max_elements) {
+      Model trial = *this;
+      act(trial);
+      if (trial.live() > *scenario_.max_elements) {
+        ++refused_;
+        return;
+      }
+    }
+    act(*this);
+  }
+
+  [[nodiscard]] std::size_t live() const {
+    std::set<const Row*> rows;
+    for (const std::vector<const Row*>& members : members_) rows.insert(members.begin(), members.end());
+    for (const Due& due : due_) rows.insert(std::get<const Row*>(due));
+    return rows.size();
+  }
+
+  void stamp(const Row& row) { run_.arrivals.emplace(row.serial, run_.arrivals.size()); }
+  [[nodiscard]] std::uint64_t arrival(const Row* row) const { return run_.arrivals.at(row->serial); }
+
   /// The truth value and links, where a test of a missing value counts as `unknown`.
   std::pair<bool, Links> check(const Formula& formula, Rows& rows, bool unknown) const {
     if (formula.kind == Kind::test) return {formula.test(rows).value_or(unknown), {}};
@@ -60,7 +104,7 @@ class Model {
       for (const Row* row : members_[formula.context]) {
         rows[formula.variable] = row;
         const auto [truth, inner] = check(formula.parts[0], rows, !deciding);
-        if (truth == deciding) links.merge(product({{{formula.variable, row->serial}}}, inner));
+        if (truth == deciding) links.merge(product({{{formula.variable, arrival(row)}}}, inner));
       }
       return {links.empty() != deciding, links};
     }
@@ -81,9 +125,9 @@ class Model {
       const auto [truth, links] = check(scenario_.constraints[number], rows, true);
       for (const Link& link : truth ? Links{} : links.empty() ? Links{Link{}} : links) {
         Violation violation{number};
-        for (const auto& [variable, serial] : link) {
+        for (const auto& [variable, arrived] : link) {
           violation.variables.push_back(variable);
-          violation.serials.push_back(serial);
+          violation.arrivals.push_back(arrived);
         }
         step.violations.insert(violation);
       }
@@ -117,7 +161,7 @@ class Model {
       clock_ = std::get<0>(*due_.begin());
       step([&] {
         while (is_due(*clock_)) {
-          const auto [instant, enters, name, serial, context, row] = due_.extract(due_.begin()).value();
+          const auto [instant, enters, name, arrived, context, row] = due_.extract(due_.begin()).value();
           enters ? enter(context, row) : leave(context, row);
         }
       });
@@ -132,19 +176,19 @@ class Model {
       return std::ranges::all_of(context.per, [&](Field field) { return other->cells[field] == row.cells[field]; });
     });
     if (context.last && peers.size() > *context.last) {
-      const Row* oldest = std::ranges::min(peers, {}, [](const Row* peer) {
-        return std::pair{peer->time(), peer->serial};
+      const Row* oldest = std::ranges::min(peers, {}, [this](const Row* peer) {
+        return std::pair{peer->time(), arrival(peer)};
       });
       if (oldest == &row) return;
       leave(number, oldest);
     }
-    if (context.keep) due_.emplace(row.time() + *context.keep, false, context.name, row.serial, number, &row);
+    if (context.keep) due_.emplace(row.time() + *context.keep, false, context.name, arrival(&row), number, &row);
     if (row.time() + context.after <= clock_) return enter(number, &row);
-    due_.emplace(row.time() + context.after, true, context.name, row.serial, number, &row);
+    due_.emplace(row.time() + context.after, true, context.name, arrival(&row), number, &row);
   }
 
   void push(const Row& row) {
-    advance(row.time());
+    stamp(row);
     std::vector<std::size_t> in_time;
     bool wanted = false;
     for (std::size_t number = 0; number < members_.size(); ++number) {
@@ -178,19 +222,22 @@ class Model {
     }
     step([&] {
       for (const Action& action : group) {
+        stamp(action.row);
         edit(action, members_[action.context]);
         changed();
       }
     });
   }
 
-  // Its instant, whether it enters, its context's name, its serial; and then what it concerns.
+  // Its instant, whether it enters, its context's name, its arrival; and then what it concerns.
   using Due = std::tuple<std::int64_t, bool, std::string, std::uint64_t, std::size_t, const Row*>;
 
   const Scenario& scenario_;
   std::vector<std::vector<const Row*>> members_;
   std::set<Due> due_;
   std::optional<std::int64_t> clock_;
+  std::optional<std::int64_t> newest_;
+  std::multimap<std::int64_t, const Action*> held_;
   std::size_t refused_ = 0;
   Run run_;
 };

@@ -1,6 +1,7 @@
 // The manual, run literally: every constraint in full after every step.
 #pragma once
 
+#include <map>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -12,7 +13,7 @@ namespace naive {
 /// It sorts as events must: by constraint, then by its records' arrival.
 struct Violation {
   std::size_t constraint = 0;
-  std::vector<std::uint64_t> serials;
+  std::vector<std::uint64_t> arrivals;
   std::vector<std::size_t> variables;
 
   auto operator<=>(const Violation&) const = default;
@@ -25,6 +26,7 @@ struct Step {
 
 struct Run {
   std::vector<Step> steps;
+  std::map<std::uint64_t, std::uint64_t> arrivals;  ///< By serial. They differ where `reorder` sorts the records.
 
   /// After each call, a draining included: how many steps and refusals there have been.
   std::vector<std::pair<std::size_t, std::size_t>> calls;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/access.hpp"
+
 namespace naive {
 namespace {
 
@@ -43,10 +45,10 @@ void append(const Action& action, const Scenario& scenario, const infuse::Rules&
   if (action.kind == Action::Kind::advance) batch.advance(time);
 }
 
-Violation in_model_terms(const infuse::Violation& violation) {
+Violation in_model_terms(const infuse::Violation& violation, const Run& run) {
   Violation converted{std::stoul(violation.constraint().substr(1))};
   for (const infuse::Binding& binding : violation.bindings()) {
-    converted.serials.push_back(binding.record.tag());
+    converted.arrivals.push_back(run.arrivals.at(binding.record.tag()));
     converted.variables.push_back(std::stoul(std::string{binding.variable.substr(1)}));
   }
   return converted;
@@ -91,7 +93,8 @@ class Audit {
 
     const std::set<Violation> now = steps == 0 ? std::set<Violation>{} : expected_.steps[steps - 1].violations;
     require(standing_ == now, "promise 2: the events do not add up to the current violations");
-    require(std::ranges::equal(checker.violations(), now, {}, in_model_terms), "promise 2: violations() is wrong");
+    const auto converted = [this](const infuse::Violation& violation) { return in_model_terms(violation, expected_); };
+    require(std::ranges::equal(checker.violations(), now, {}, converted), "promise 2: violations() is wrong");
     require(checker.holds("c0") == (now.empty() || now.begin()->constraint != 0), "promise 2: holds() is wrong");
   }
 
@@ -102,7 +105,7 @@ class Audit {
 
  private:
   void follow(const infuse::Event& given) {
-    const Violation violation = in_model_terms(given.violation);
+    const Violation violation = in_model_terms(given.violation, expected_);
     const Event event{given.step, violation.constraint, given.raised(), violation};
     const Step& step = expected_.steps.at(event.step - 1);
     require(events.empty() || events.back() < event, "promise 3: events are out of order");
@@ -119,29 +122,51 @@ class Audit {
   std::size_t calls_ = 0;
 };
 
-}  // namespace
-
-std::string broken_promise(const Scenario& scenario, const Run& expected, const infuse::Rules& rules,
-                           infuse::Options options, bool exact) {
+/// Calls `after_call(outcome, checker)` after each call of the scenario.
+void play(const Scenario& scenario, const infuse::Rules& rules, Setup setup, const auto& after_call) {
+  infuse::Options& options = setup.options;
   options.steps = scenario.step_per_change ? infuse::Steps::change : infuse::Steps::record;
+  options.reorder = infuse::Duration{scenario.reorder};
+  if (scenario.max_jump) options.max_jump = infuse::Duration{*scenario.max_jump};
+  options.max_elements = scenario.max_elements;
   options.predicates.define(
       "odd", [count = rules.field<std::optional<std::int64_t>>("R", "count")](
                  infuse::RecordView a, infuse::RecordView b) { return odd(a.get(count), b.get(count)); });
-  infuse::Checker checker{rules, options};
-  Audit audit{expected};
+  auto checker = infuse::detail::Access::make<infuse::Checker>(rules, options, setup.tuning);
   Batch batch{rules};
   for (const Action& action : scenario.history) {
     append(action, scenario, rules, batch);
     if (!action.ends_call) continue;
-    audit.after_call(checker.apply(batch), checker);
+    after_call(checker.apply(batch), checker);
     batch.clear();
   }
-  if (scenario.drains) audit.after_call(checker.drain(), checker);
+  if (scenario.drains) after_call(checker.drain(), checker);
+}
 
+}  // namespace
+
+std::string broken_promise(const Scenario& scenario, const Run& expected, const infuse::Rules& rules,
+                           const Setup& setup) {
+  Audit audit{expected};
+  try {
+    play(scenario, rules, setup,
+         [&](const infuse::Outcome& outcome, const infuse::Checker& checker) { audit.after_call(outcome, checker); });
+  } catch (const std::exception& error) {
+    audit.require(false, error.what());
+  }
   const std::vector<Event> events = exact_events(expected);
+  const bool exact = setup.options.schedule.value_or(infuse::Schedule::immediate) == infuse::Schedule::immediate;
   audit.require(ever_raised(audit.events) == ever_raised(events), "promise 1: the violations ever raised differ");
   audit.require(!exact || audit.events == events, "the events are not exact");
   return audit.fault;
+}
+
+std::vector<infuse::Event> events_of(const Scenario& scenario, const infuse::Rules& rules, const Setup& setup) {
+  std::vector<infuse::Event> events;
+  play(scenario, rules, setup, [&](const infuse::Outcome& outcome, const infuse::Checker&) {
+    events.insert(events.end(), outcome.events.begin(), outcome.events.end());
+  });
+  return events;
 }
 
 }  // namespace naive

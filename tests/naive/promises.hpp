@@ -4,13 +4,21 @@
 
 #include <infuse/infuse.hpp>
 
+#include "base/tuning.hpp"
 #include "naive/model.hpp"
 
 namespace naive {
 
-/// Plays a scenario to a checker, and says which of the manual's three promises that broke, or nothing. With `exact`,
-/// every event must be the model's own.
+struct Setup {
+  infuse::Options options;
+  infuse::base::Tuning tuning;
+};
+
+/// Plays a scenario to a checker, and says which of the manual's three promises that broke, or nothing. Unless a
+/// schedule gathers steps, every event must be the model's own.
 std::string broken_promise(const Scenario& scenario, const Run& expected, const infuse::Rules& rules,
-                           infuse::Options options, bool exact);
+                           const Setup& setup);
+
+std::vector<infuse::Event> events_of(const Scenario& scenario, const infuse::Rules& rules, const Setup& setup);
 
 }  // namespace naive

@@ -16,24 +16,32 @@ constexpr Whole second = 1'000'000;
 
 class Generator {
  public:
-  Generator(std::uint64_t seed, Style style) : random_(seed), guarded_(style == Style::guarded) {}
+  Generator(std::uint64_t seed, Style style)
+      : random_(seed), constants_(seed), guarded_(style != Style::any_formula), crowded_(style == Style::crowded) {}
 
   Scenario generate() && {
     const std::size_t managed_in_4 = pick<std::size_t>({0, 2, 4});
     for (const char* name : {"B", "C", "A"}) add_context(name, below(4) < managed_in_4);
-    for (std::size_t i = 0, count = 1 + below(2); i < count; ++i) {
+    // Constraints that differ in their constants alone share the most.
+    alike_ = guarded_ && !crowded_ && one_in(8);
+    const std::mt19937_64 start = random_;
+    for (std::size_t i = 0, count = alike_ ? 12 : 1 + below(2); i < count; ++i) {
+      if (alike_) random_ = start;
       variables_ = 0;
       scenario_.constraints.push_back(guarded_ ? join_shaped() : any_formula({}, 6));
     }
     flavour_ = guarded_ ? below(4) : 0;
     now_ = one_in(2) ? 0 : 1'700'000'000 * second;
     const std::size_t call_length = pick<std::size_t>({1, 4, 100, 100});
-    for (std::size_t i = 0, count = 4 + below(guarded_ ? 50 : 24); i < count; ++i) {
+    for (std::size_t i = 0, count = crowded_ ? 300 : 4 + below(guarded_ && !alike_ ? 50 : 24); i < count; ++i) {
       scenario_.history.push_back(action());
       scenario_.history.back().ends_call = one_in(call_length) || i + 1 == count;
     }
     scenario_.step_per_change = one_in(3);
     scenario_.drains = one_in(2);
+    if (one_in(5)) scenario_.reorder = (1 + whole_below(4)) * second;
+    if (one_in(8)) scenario_.max_jump = (2 + whole_below(4)) * second;
+    if (one_in(8) && !crowded_) scenario_.max_elements = 2 + below(8);
     return std::move(scenario_);
   }
 
@@ -47,6 +55,8 @@ class Generator {
     return choices[below(choices.size())];
   }
 
+  [[nodiscard]] std::size_t most_nested() const { return crowded_ ? 2 : 3; }
+
   void add_context(const char* name, bool managed) {
     Context context{name, managed};
     if (!managed && !scenario_.contexts.empty() && one_in(5)) {
@@ -54,9 +64,9 @@ class Generator {
       context.name = name;
     } else if (!managed) {
       if (one_in(2)) context.where = one_in(3) ? both(unary(0, ""), unary(0, "")) : unary(0, "");
-      if (one_in(3)) context.last = 1 + below(3);
+      if (one_in(3)) context.last = 1 + below(crowded_ ? 60 : 3);
       if (context.last && one_in(2)) context.per = pick<std::vector<Field>>({{key}, {x}, {Field::name, flag}});
-      if (!one_in(context.last ? 2 : 8)) context.keep = (2 + whole_below(guarded_ ? 20 : 5)) * second;
+      if (!one_in(context.last ? 2 : 8)) context.keep = (2 + whole_below(crowded_ ? 60 : guarded_ ? 20 : 5)) * second;
       if (!context.last && one_in(4)) context.after = second;
     }
     scenario_.contexts.push_back(std::move(context));
@@ -68,6 +78,10 @@ class Generator {
   }
 
   Term small_number() {
+    if (alike_) {
+      const double number = static_cast<double>(constants_() % 24) / 8;
+      return literal(fmt::format("{:.3f}", number), number);
+    }
     const Whole number = whole_below(3);
     return one_in(4) ? literal("0.5", 0.5) : literal(std::to_string(number), number);
   }
@@ -115,7 +129,7 @@ class Generator {
     const Term p = number(a), q = number(b), limit = small_number();
     const Term span = pick<Term>({literal("0s", Whole{0}), literal("1s", second), literal("3s", 3 * second)});
     const std::string sign = any_sign(), upper = at_most();
-    switch (below(guarded_ ? 17 : 6)) {
+    switch (below(guarded_ ? 23 : 6)) {
       case 0:
         return compare(field(a, key), "==", field(b, key));
       case 1:
@@ -147,6 +161,19 @@ class Generator {
       case 14:
       case 15:
         return compare(between("distance", distance, a, b), upper, limit);
+      case 16:
+        return both(compare(field(a, x), upper, field(b, y)), compare(field(b, x), "<", field(a, y)));
+      case 17:
+        return both(compare(abs(field(a, x) - field(b, x)), upper, limit),
+                    compare(abs(field(a, y) - field(b, y)), "<=", small_number()));
+      case 18:
+        return compare(between("distance", distance, a, b), sign, field(b, count));
+      case 19:
+        return compare(between("meters", meters, a, b), sign, field(b, count) * literal("60000", Whole{60'000}));
+      case 20:
+        return compare(one_in(2) ? p * q : p / q, sign, limit);
+      case 21:
+        return compare(pick<Term>({lesser(p, q), floor(p - q), sqrt(p + q), (p - q) * (p - q)}), sign, limit);
       default:
         return compare(between("meters", meters, a, b), upper,
                        pick<Term>({literal("0", 0.0), literal("500", 500.0), literal("3e7", 3e7)}));
@@ -221,13 +248,13 @@ class Generator {
   Formula block(const Scope& scope) {
     Formula exists = quantify(false, scope, [this](const Scope& inner) {
       Formula guarded = guards(inner);
-      return inner.size() < 3 && one_in(4) ? both(std::move(guarded), block(inner)) : guarded;
+      return inner.size() < most_nested() && one_in(4) ? both(std::move(guarded), block(inner)) : guarded;
     });
     return one_in(3) ? negated(std::move(exists)) : exists;
   }
 
   Formula join_body(const Scope& scope, int depth) {
-    if (scope.size() < 3 && variables_ < 4 && !one_in(scope.size() == 1 ? 6 : 2)) {
+    if (scope.size() < most_nested() && variables_ < 4 && !one_in(scope.size() == 1 ? 6 : 2)) {
       if (depth > 0 && one_in(4)) return any_connective([&] { return join_body(scope, depth - 1); });
       if (one_in(2)) return block(scope);
       return quantify(true, scope, [&](const Scope& inner) {
@@ -247,7 +274,7 @@ class Generator {
     constexpr Whole big = Whole{1} << 53, most = std::numeric_limits<Whole>::max();
     const auto whole = [&] {
       return flavour_ == 2 && one_in(2) ? pick<Whole>({big, big + 1, big + 2, most, most - 1, -most - 1})
-                                        : whole_below(3);
+                                        : whole_below(crowded_ && one_in(2) ? 12 : 3);
     };
     const auto real = [&](bool latitude) {
       if (flavour_ == 1) return static_cast<double>(whole_below(17) - 8) / 4 + pick<double>({0, 0, 1e-16, -2e-16});
@@ -255,10 +282,11 @@ class Generator {
         return pick<double>({-0.0, 0, 1, 0x1p53, 0x1p53 + 2, 0x1p63, -0x1p63, 1e-200, 1e300, 1.7e308, -1.7e308});
       if (flavour_ == 3 && latitude) return pick<double>({0, 0.004, 89.999, 90, 90.002, -89.999});
       if (flavour_ == 3) return pick<double>({0, 0.004, 179.999, 180, -179.999, 360, 1e18});
-      return static_cast<double>(whole_below(5)) / 2;
+      return static_cast<double>(whole_below(crowded_ ? 30 : 5)) / 2;
     };
     Row made{{now_, whole(), whole(), real(false), real(true), pick<std::string>({"a", "b", "a rather long name"}),
               whole_below(2)}};
+    if (crowded_ && one_in(2)) made.cells[name] = fmt::format("a{}", below(30));
     for (std::size_t i = key; i < made.cells.size(); ++i) {
       if (one_in(12)) made.cells[i] = {};
     }
@@ -269,7 +297,7 @@ class Generator {
   Action change(std::size_t context) {
     Action action{Action::Kind::add, row(), context};
     action.row.managed = true;
-    action.row.id = fmt::format("e{}", below(guarded_ ? 14 : 4));
+    action.row.id = fmt::format("e{}", below(crowded_ ? 60 : guarded_ ? 14 : 4));
     const std::pair place{context, action.row.id};
     if (present_.contains(place) ? !one_in(3) : one_in(40)) action.kind = Action::Kind::remove;
     if (!present_.insert(place).second && action.kind == Action::Kind::remove) present_.erase(place);
@@ -289,11 +317,15 @@ class Generator {
     now_ += whole_below(3) * second / (guarded_ ? 2 : 1);
     Action action{one_in(10) ? Action::Kind::advance : Action::Kind::push, row()};
     if (one_in(6)) action.row.cells[at] = now_ - whole_below(6) * second;
+    if (one_in(40)) action.row.cells[at] = now_ + whole_below(8) * second;
     return action;
   }
 
   std::mt19937_64 random_;
+  std::mt19937_64 constants_;
   bool guarded_;
+  bool crowded_;
+  bool alike_ = false;
   Scenario scenario_;
   std::size_t variables_ = 0;
   std::size_t flavour_ = 0;  // of the values: small, at cells' edges, huge, or at the poles and the date line

@@ -66,6 +66,9 @@ struct Scenario {
   std::vector<Action> history;
   bool step_per_change = false;
   bool drains = false;
+  std::int64_t reorder = 0;
+  std::optional<std::int64_t> max_jump;
+  std::optional<std::size_t> max_elements;
 
   [[nodiscard]] std::string rules() const;
 };
@@ -73,6 +76,7 @@ struct Scenario {
 enum class Style : std::uint8_t {
   any_formula,  ///< Any nesting of connectives and quantifiers, over a few small values.
   guarded,      ///< What a join takes, with guards of every kind, over the values at their edges.
+  crowded,      ///< The same over pairs, with windows large enough for box trees. Too large for the model.
 };
 
 Scenario generate(std::uint64_t seed, Style style);

@@ -74,6 +74,23 @@ inline Term abs(const Term& term) {
   return apply("abs({})", meaning, term);
 }
 
+inline Term lesser(const Term& left, const Term& right) {
+  return apply(
+      "min({}, {})", [](const Cell& a, const Cell& b) { return order(b, a) < 0 ? b : a; }, left, right);
+}
+
+inline Term floor(const Term& term) {
+  const auto meaning = [](const Cell& a) {
+    return a.index() == 1 ? a : std::abs(real(a)) > 1e30 ? Cell{} : checked(static_cast<Wide>(std::floor(real(a))));
+  };
+  return apply("floor({})", meaning, term);
+}
+
+inline Term sqrt(const Term& term) {
+  return apply(
+      "sqrt({})", [](const Cell& a) { return checked(std::sqrt(real(a))); }, term);
+}
+
 inline Term seconds(const Term& term) {
   return apply(
       "seconds({})", [](const Cell& a) { return Cell{real(a) / 1e6}; }, term);

@@ -5,6 +5,7 @@
 
 #include "adapt/language/tree.hpp"
 #include "adapt/output/duration.hpp"
+#include "syntax/stack.hpp"
 
 namespace infuse::adapt {
 
@@ -12,7 +13,8 @@ Machine::Machine(std::shared_ptr<const Model> model) : model_(std::move(model)) 
 
 Machine Machine::parse(std::string_view text, std::string file) {
   syntax::Report report{file, text};
-  auto model = std::make_shared<Model>(tree::resolve(tree::parse(report), report));
+  std::shared_ptr<Model> model;
+  syntax::with_deep_stack([&] { model = std::make_shared<Model>(tree::resolve(tree::parse(report), report)); });
   model->file = std::move(file);
   return Machine{std::move(model)};
 }

@@ -1,0 +1,51 @@
+#include "cli/interrupt.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <chrono>
+#include <csignal>
+#include <system_error>
+
+namespace infuse::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds grace{300};
+
+/// Writing to a pipe is safe in a signal handler, and wakes a `poll` on any thread.
+std::array<int, 2> stop_pipe{-1, -1};
+std::atomic<Clock::time_point> deadline = Clock::time_point::max();
+
+void on_interrupt(int) {
+  deadline = Clock::now() + grace;
+  stop_reading();
+}
+
+}  // namespace
+
+void stop_on_interrupt() {
+  if (pipe(stop_pipe.data()) != 0) throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
+  struct sigaction action {};
+  action.sa_handler = on_interrupt;
+  action.sa_flags = static_cast<int>(SA_RESETHAND);
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+void stop_reading() {
+  const int interrupted_errno = errno;
+  [[maybe_unused]] const ssize_t written = write(stop_pipe[1], "", 1);
+  errno = interrupted_errno;
+}
+
+int stop_descriptor() { return stop_pipe[0]; }
+
+void abandon_if_overdue() {
+  const Clock::time_point due = deadline;
+  if (due != Clock::time_point::max() && Clock::now() >= due) throw Abandoned{};
+}
+
+}  // namespace infuse::cli

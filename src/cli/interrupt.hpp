@@ -1,0 +1,21 @@
+// How a run is stopped. An interrupt first ends the reading, so that what was read can be checked. If that takes more
+// than a moment, the checking is abandoned too. A second interrupt ends the process at once.
+#pragma once
+
+namespace infuse::cli {
+
+struct Abandoned {};
+
+/// For SIGINT and SIGTERM.
+void stop_on_interrupt();
+
+/// From now on every read throws io::Stopped.
+void stop_reading();
+
+/// Readable once reading is to stop.
+int stop_descriptor();
+
+/// Throws Abandoned if an interrupt's moment of grace is over. Any thread may call it.
+void abandon_if_overdue();
+
+}  // namespace infuse::cli

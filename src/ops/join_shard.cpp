@@ -1,0 +1,239 @@
+#include "ops/join_shard.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/prefetch.hpp"
+
+namespace infuse::ops {
+
+using base::Element;
+using store::Delta;
+
+JoinShard::JoinShard(const plan::Network& network, const std::vector<std::uint32_t>& linkless,
+                     const Surroundings& surroundings, const base::Tuning& tuning)
+    : network_(network),
+      searcher_(network.indexes, surroundings.pulse, tuning.crowd),
+      standing_(network.clauses),
+      witnesses_(network.blocks.size()),
+      max_violations_(surroundings.max_violations),
+      scope_{&surroundings.externs, this} {
+  for (const std::uint32_t clause : linkless) doubts_.push_back({clause});
+}
+
+bool JoinShard::search(const plan::Fork& fork, expr::Scope& scope) {
+  return searcher_.search(fork, scope, [this, &scope](const plan::Goal& goal) { return reach(goal, scope); });
+}
+
+inline void JoinShard::search_from(const Element* element, const plan::Fork& fork) {
+  scope_.bound[0] = element;
+  search(fork, scope_);
+}
+
+bool JoinShard::holds(std::uint32_t block, expr::Scope& scope) {
+  const plan::Block& plan = network_.blocks[block];
+  return plan.upkeep == plan::Upkeep::witnessed ? witnesses_[block].covers(scope.bound[0])
+                                                : search(plan.witness, scope);
+}
+
+/// Returns whether the search is over.
+bool JoinShard::reach(const plan::Goal& goal, const expr::Scope& scope) {
+  if (goal.kind == plan::Goal::Kind::witness) {
+    witness_found_ = scope.bound[goal.variables.front()];
+    return true;
+  }
+  std::array<const Element*, language::max_variables> bound;
+  std::ranges::transform(goal.variables, bound.begin(),
+                         [&scope](std::uint32_t variable) { return scope.bound[variable]; });
+  const Elements elements{bound.data(), goal.variables.size()};
+  if (goal.kind == plan::Goal::Kind::violation) {
+    raise(goal.clause, elements);
+  } else if (goal.kind == plan::Goal::Kind::owner) {
+    owners_.push_back(elements.front());
+  } else {
+    doubts_.emplace_back(Doubt{goal.clause}).elements.assign(elements.begin(), elements.end());
+    constexpr std::size_t few = 1024;
+    if (doubts_.size() > 2 * distinct_doubts_ + few) settle_doubts();
+    return elements.empty();
+  }
+  return false;
+}
+
+inline void JoinShard::enter(const Delta& delta) {
+  const plan::Feed& feed = network_.feeds[delta.source];
+  for (const std::uint32_t index : feed.indexes) searcher_.index(index).insert(delta.element);
+  for (const plan::Ripple& one : feed.ripples) ripple(one, delta.element, true);
+  witnesses_concerned_ |= feed.concerns_witnesses;
+}
+
+inline void JoinShard::leave(const Delta& delta) {
+  const plan::Feed& feed = network_.feeds[delta.source];
+  for (const plan::Ripple& one : feed.ripples) ripple(one, delta.element, false);
+  for (const std::uint32_t index : feed.indexes) searcher_.index(index).erase(delta.element);
+  standing_.forget(delta.element, delta.source,
+                   [this](std::uint32_t clause, Elements elements) { emit(clause, false, elements); });
+  witnesses_concerned_ |= feed.concerns_witnesses;
+}
+
+template <std::size_t Extent>
+void JoinShard::check_step(std::span<const Delta, Extent> step) {
+  const std::size_t earlier_events = events_->size();
+  // Entries first, so that replacing a key's only witness disturbs nothing.
+  for (const Delta& delta : step) {
+    if (delta.enters) enter(delta);
+  }
+  for (const Delta& delta : step) {
+    if (!delta.enters) leave(delta);
+  }
+  if (witnesses_concerned_) update_witnesses(step);
+  if (!doubts_.empty()) recheck_doubts(step);
+  for (const Delta& delta : step) {
+    if (const auto& violations = network_.feeds[delta.source].violations; delta.enters && violations)
+      search_from(delta.element, *violations);
+  }
+  if (events_->size() == earlier_events) return;
+  std::sort(events_->begin() + static_cast<std::ptrdiff_t>(earlier_events), events_->end());
+  raised_ = 0;
+}
+
+void JoinShard::check(std::span<const Delta>& deltas, std::vector<LinkEvent>& events, std::size_t enough) {
+  events_ = &events;
+  if (!doubts_.empty() && (deltas.empty() || deltas.front().step != 0)) check_step(Step{});
+  while (!deltas.empty() && events.size() < enough) {
+    constexpr std::size_t lookahead = 12;
+    if (deltas.size() > lookahead) base::prefetch<3>(deltas[lookahead].element->words(4));
+    const Step step = first_step(deltas);
+    step_ = step.front().step;
+    // Most steps bring a shard one delta, and knowing that lets the compiler drop the loops.
+    step.size() == 1 ? check_step(step.first<1>()) : check_step(step);
+    deltas = deltas.subspan(step.size());
+  }
+}
+
+inline void JoinShard::ripple(const plan::Ripple& ripple, const Element* changed, bool block_gains) {
+  const bool can_only_clear = block_gains != ripple.incriminates;
+  if (can_only_clear && !standing_.has_any(ripple.clause)) return;
+  if (!ripple.key_index || !shares_key(ripple, changed)) search_from(changed, ripple.search);
+}
+
+bool JoinShard::shares_key(const plan::Ripple& ripple, const Element* element) {
+  const auto key_of = [this](const expr::Term& term, const Element* owner) {
+    scope_.bound[0] = owner;
+    return term(scope_);
+  };
+  const store::Index& index = searcher_.index(*ripple.key_index);
+  const auto everything = [] { return std::optional<store::Narrowing>{}; };
+  return index.find(*index.words_of(element), everything, [&](const Element* other) {
+    return other != element && std::ranges::all_of(ripple.key, [&](const expr::Term& term) {
+             return base::equal(key_of(term, element), key_of(term, other));
+           });
+  });
+}
+
+void JoinShard::update_witnesses(Step step) {
+  witnesses_concerned_ = false;
+  const auto for_each = [&](bool enters, std::vector<std::uint32_t> plan::Feed::*blocks, const auto& update) {
+    for (const Delta& delta : step) {
+      if (delta.enters != enters) continue;
+      for (const std::uint32_t block : network_.feeds[delta.source].*blocks) update(block, delta.element);
+    }
+  };
+  for_each(false, &plan::Feed::owner_in, [this](std::uint32_t block, const Element* owner) {
+    if (witnesses_[block].forget_owner(owner)) return;
+    for (const std::uint32_t index : network_.blocks[block].lacking) searcher_.index(index).erase(owner);
+  });
+  for_each(true, &plan::Feed::witness_in,
+           [this](std::uint32_t block, const Element* witness) { cover_owners(block, witness); });
+  for_each(false, &plan::Feed::witness_in, [this](std::uint32_t block, const Element* witness) {
+    owners_.clear();
+    witnesses_[block].forget_witness(witness, owners_);
+    std::ranges::sort(owners_, {}, &Element::arrival);  // as an index likes them
+    for (const Element* owner : owners_) {
+      if (seek_witness(block, owner)) continue;
+      for (const plan::Ripple& one : network_.blocks[block].ripples) ripple(one, owner, false);
+    }
+  });
+  for_each(true, &plan::Feed::owner_in,
+           [this](std::uint32_t block, const Element* owner) { seek_witness(block, owner); });
+}
+
+bool JoinShard::seek_witness(std::uint32_t block, const Element* owner) {
+  scope_.bound[0] = owner;
+  if (search(network_.blocks[block].witness, scope_)) {
+    witnesses_[block].assign(owner, witness_found_);
+    return true;
+  }
+  for (const std::uint32_t index : network_.blocks[block].lacking) searcher_.index(index).insert(owner);
+  return false;
+}
+
+void JoinShard::cover_owners(std::uint32_t block, const Element* witness) {
+  const plan::Block& plan = network_.blocks[block];
+  owners_.clear();
+  search_from(witness, plan.owners);
+  for (const Element* owner : owners_) {
+    if (witnesses_[block].covers(owner)) continue;
+    witnesses_[block].assign(owner, witness);
+    for (const std::uint32_t index : plan.lacking) searcher_.index(index).erase(owner);
+    for (const plan::Ripple& one : plan.ripples) ripple(one, owner, true);
+  }
+}
+
+void JoinShard::settle_doubts() {
+  std::sort(doubts_.begin(), doubts_.end());
+  doubts_.erase(std::unique(doubts_.begin(), doubts_.end()), doubts_.end());
+  distinct_doubts_ = doubts_.size();
+}
+
+void JoinShard::recheck_doubts(Step step) {
+  settle_doubts();
+  exits_.clear();
+  for (const Delta& delta : step) {
+    if (!delta.enters) exits_.emplace_back(delta.element, std::uint32_t{delta.source});
+  }
+  std::ranges::sort(exits_);
+  for (const auto& [number, bound] : doubts_) {
+    searcher_.pulse().count();
+    const plan::ClausePlan& clause = network_.clauses[number];
+    const Elements elements{bound.data(), bound.size()};
+    bool present = true;
+    for (std::size_t i = 0; i < elements.size(); ++i) {
+      scope_.bound[i] = elements[i];
+      present = present && !std::ranges::binary_search(exits_, std::pair{elements[i], clause.feeds[i]});
+    }
+    if (present && clause.violated(scope_)) {
+      raise(number, elements);
+    } else if (standing_.erase(number, elements)) {
+      emit(number, false, elements);
+    }
+  }
+  doubts_.clear();
+  distinct_doubts_ = 0;
+}
+
+void JoinShard::raise(std::uint32_t clause, Elements elements) {
+  if (!standing_.insert(clause, elements)) return;
+  if (++raised_ > max_violations_) throw Flood{network_.clauses[clause].constraint};
+  emit(clause, true, elements);
+}
+
+void JoinShard::emit(std::uint32_t clause, bool raised, Elements elements) {
+  events_->push_back({step_, network_.clauses[clause].constraint, raised, link_of(clause, elements)});
+}
+
+Link JoinShard::link_of(std::uint32_t clause, Elements elements) const {
+  Link link;
+  for (std::size_t i = 0; i < elements.size(); ++i)
+    link.push_back({network_.clauses[clause].variables[i], elements[i]});
+  return link;
+}
+
+void JoinShard::standing(std::uint32_t constraint, std::vector<Link>& links) const {
+  for (const plan::ClausePlan& clause :
+       std::ranges::equal_range(network_.clauses, constraint, {}, &plan::ClausePlan::constraint)) {
+    const auto number = static_cast<std::uint32_t>(&clause - network_.clauses.data());
+    standing_.for_each(number, [&](Elements elements) { links.push_back(link_of(number, elements)); });
+  }
+}
+
+}  // namespace infuse::ops

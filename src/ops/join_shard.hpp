@@ -1,0 +1,84 @@
+// The indexed join: the violations of every joined clause, for one shard's keys, kept up to date by deltas.
+//
+// In the paper a new record meets the whole window, and nearly every such branch is dull. Here it meets only what the
+// guards' indexes find, so a step costs its candidates plus what it raises and clears.
+//
+// Invariant: after each step, `standing_` holds exactly the bindings of the link variables that meet their clause. A
+// step first brings the indexes up to date, noting the bindings that a block's change puts in doubt. Only then does it
+// judge any, so it raises nothing only to clear it again.
+#pragma once
+
+#include <vector>
+
+#include "base/tuning.hpp"
+#include "ops/operator.hpp"
+#include "ops/searcher.hpp"
+#include "ops/standing.hpp"
+#include "ops/witnesses.hpp"
+
+namespace infuse::ops {
+
+class JoinShard final : public Operator, expr::Blocks {
+ public:
+  /// `linkless` has the clauses with no link variable that live here. They can be violated with no change at all.
+  JoinShard(const plan::Network& network, const std::vector<std::uint32_t>& linkless, const Surroundings& surroundings,
+            const base::Tuning& tuning);
+
+  void check(std::span<const store::Delta>& deltas, std::vector<LinkEvent>& events, std::size_t enough) override;
+  void standing(std::uint32_t constraint, std::vector<Link>& links) const override;
+
+ private:
+  using Step = std::span<const store::Delta>;
+
+  struct Doubt {
+    std::uint32_t clause;
+    boost::container::small_vector<const base::Element*, 3> elements;
+
+    bool operator==(const Doubt&) const = default;
+    bool operator<(const Doubt& other) const {
+      return std::tie(clause, elements) < std::tie(other.clause, other.elements);
+    }
+  };
+
+  bool holds(std::uint32_t block, expr::Scope& scope) override;
+  bool search(const plan::Fork& fork, expr::Scope& scope);
+  void search_from(const base::Element* element, const plan::Fork& fork);
+  bool reach(const plan::Goal& goal, const expr::Scope& scope);
+
+  template <std::size_t Extent>
+  void check_step(std::span<const store::Delta, Extent> step);
+  void enter(const store::Delta& delta);
+  void leave(const store::Delta& delta);
+  void ripple(const plan::Ripple& ripple, const base::Element* changed, bool block_gains);
+  bool shares_key(const plan::Ripple& ripple, const base::Element* element);
+
+  void update_witnesses(Step step);
+  bool seek_witness(std::uint32_t block, const base::Element* owner);
+  void cover_owners(std::uint32_t block, const base::Element* witness);
+
+  void settle_doubts();
+  void recheck_doubts(Step step);
+  void raise(std::uint32_t clause, Elements elements);
+  void emit(std::uint32_t clause, bool raised, Elements elements);
+  [[nodiscard]] Link link_of(std::uint32_t clause, Elements elements) const;
+
+  const plan::Network& network_;
+  Searcher searcher_;
+  Standing standing_;
+  std::vector<Witnesses> witnesses_;  // by block
+  std::size_t max_violations_;
+  expr::Scope scope_;
+
+  // Of the step being checked.
+  std::uint32_t step_ = 0;
+  std::size_t raised_ = 0;
+  bool witnesses_concerned_ = false;
+  std::vector<LinkEvent>* events_ = nullptr;
+  std::vector<Doubt> doubts_;
+  std::size_t distinct_doubts_ = 0;
+  const base::Element* witness_found_ = nullptr;
+  std::vector<const base::Element*> owners_;
+  std::vector<std::pair<const base::Element*, std::uint32_t>> exits_;
+};
+
+}  // namespace infuse::ops

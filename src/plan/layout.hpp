@@ -1,0 +1,83 @@
+// The stores' part of a plan: what is worked out once for each record, and who hears of it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "expr/key.hpp"
+#include "expr/sieve.hpp"
+#include "language/program.hpp"
+
+namespace infuse::plan {
+
+/// An operator that is told when an element enters or leaves.
+struct Reader {
+  enum class Kind : std::uint8_t {
+    one_shard,  ///< `where` is a fraction of 2^32, which picks it.
+    by_key,     ///< `where` is the offset of the word that picks the shard.
+    every_shard,
+    tree,  ///< `where` is the number of the runtime tree.
+  };
+
+  Kind kind;
+  std::uint32_t where;
+  std::uint32_t source;  ///< What its deltas say has changed: a join's feed, or a tree's context.
+};
+
+/// One bit of an element, which says that it is bound for a context and passes a filter.
+struct Mark {
+  std::uint32_t context = 0;
+  std::vector<std::uint32_t> keys;  ///< Those of its layout that such an element needs.
+  std::vector<Reader> readers;
+};
+
+struct StoredKey {
+  std::uint32_t offset;  ///< Of its words in an element.
+  expr::Key key;
+};
+
+/// The words of one record type's elements.
+struct Layout {
+  std::optional<std::uint32_t> time_field;
+  std::uint32_t words = 0;  ///< In all, which is also the offset of the bits.
+  std::vector<StoredKey> keys;
+
+  /// The first bits say which of these cohorts an element is bound for, and the rest are marks.
+  std::uint32_t first_cohort = 0;
+  std::uint32_t cohorts = 0;
+  std::vector<Mark> marks;  ///< By bit.
+
+  expr::Sieve wheres;  ///< Its exits are fed contexts.
+};
+
+/// Contexts that an element enters together and leaves together, and so share a timer.
+struct Cohort {
+  /// Its marks within one word of an element.
+  struct Bits {
+    std::uint32_t offset;
+    std::uint64_t mask;
+    const Mark* marks;  ///< By bit of that word.
+  };
+
+  language::Window window;
+  std::uint32_t name_rank = 0;
+  std::vector<Bits> bits;
+  std::vector<std::uint32_t> contexts;
+};
+
+struct ContextPlan {
+  std::uint32_t cohort = 0;
+  std::uint32_t bit = 0;         ///< Its mark with no filter.
+  std::uint32_t stands_for = 0;  ///< How many contexts, itself included. 0 if another stands in for it.
+  expr::Sieve filters;           ///< Its exits are bits.
+};
+
+inline bool has_bit(const std::uint64_t* bits, std::uint32_t bit) { return (bits[bit / 64] >> bit % 64 & 1) != 0; }
+
+struct Layouts {
+  std::vector<Layout> types;
+  std::vector<Cohort> cohorts;
+  std::vector<ContextPlan> contexts;
+};
+
+}  // namespace infuse::plan

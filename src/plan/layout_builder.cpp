@@ -1,0 +1,97 @@
+#include "plan/layout_builder.hpp"
+
+#include <numeric>
+
+namespace infuse::plan {
+
+LayoutBuilder::LayoutBuilder(const language::Program& program)
+    : program_(program), keys_(program.records.size()), marks_(program.contexts.size()) {
+  layouts_.contexts.resize(program.contexts.size());
+  for (const RecordInfo& record : program.records) layouts_.types.push_back({language::time_field(record)});
+}
+
+std::size_t LayoutBuilder::type_of(std::uint32_t context) const {
+  return static_cast<std::size_t>(program_.context_infos[context].record - program_.records.data());
+}
+
+std::uint32_t LayoutBuilder::add_key(const Selection& selection, const expr::KeyPlan& key) {
+  const std::size_t type = type_of(selection.context);
+  Layout& layout = layouts_.types[type];
+  const auto [known, is_new] = keys_[type].try_emplace(key, layout.keys.size());
+  if (is_new) {
+    expr::Key compiled{key};
+    layout.words += compiled.words();
+    layout.keys.push_back({layout.words, std::move(compiled)});
+  }
+  std::vector<std::uint32_t>& needed = marks_[selection.context][selection.filter].keys;
+  if (std::ranges::count(needed, known->second) == 0) needed.push_back(known->second);
+  return layout.keys[known->second].offset;
+}
+
+Layouts LayoutBuilder::finish(const std::vector<std::uint32_t>& stand_ins, Steps steps) && {
+  std::vector<std::vector<std::uint32_t>> by_type(layouts_.types.size());
+  std::map<std::string_view, std::uint32_t> by_name;
+  for (std::uint32_t context = 0; context < stand_ins.size(); ++context) {
+    ++layouts_.contexts[stand_ins[context]].stands_for;
+    if (stand_ins[context] != context) continue;
+    by_type[type_of(context)].push_back(context);
+    by_name.emplace(program_.context_infos[context].name, context);
+  }
+  for (std::size_t type = 0; type < by_type.size(); ++type) {
+    Layout& layout = layouts_.types[type];
+    add_cohorts(layout, by_type[type], steps);
+    std::vector<expr::Sieve::Route> wheres;
+    for (const Cohort& cohort : std::span{layouts_.cohorts}.subspan(layout.first_cohort)) {
+      for (const std::uint32_t context : cohort.contexts) {
+        add_marks(layout, context);
+        if (!program_.context_infos[context].managed)
+          wheres.push_back({context, conjuncts(program_.contexts[context].where)});
+      }
+    }
+    layout.wheres = expr::Sieve{std::move(wheres)};
+    layout.words += static_cast<std::uint32_t>((layout.marks.size() + 63) / 64);
+    find_bits(layout);
+  }
+  for (std::uint32_t rank = 0; const auto& [name, context] : by_name)
+    layouts_.cohorts[layouts_.contexts[context].cohort].name_rank = rank++;
+  return std::move(layouts_);
+}
+
+/// With Steps::change each context is a cohort, and they are in the order declared.
+void LayoutBuilder::add_cohorts(Layout& layout, const std::vector<std::uint32_t>& contexts, Steps steps) {
+  std::vector<Cohort>& cohorts = layouts_.cohorts;
+  layout.first_cohort = static_cast<std::uint32_t>(cohorts.size());
+  std::map<language::Window, std::size_t> by_window;
+  for (const std::uint32_t context : contexts) {
+    const language::Window& window = program_.contexts[context].window;
+    const bool alone = program_.context_infos[context].managed || window.last || steps == Steps::change;
+    const std::size_t number = alone ? cohorts.size() : by_window.try_emplace(window, cohorts.size()).first->second;
+    if (number == cohorts.size()) cohorts.push_back({window});
+    cohorts[number].contexts.push_back(context);
+    layouts_.contexts[context].cohort = static_cast<std::uint32_t>(number);
+  }
+  layout.cohorts = static_cast<std::uint32_t>(cohorts.size()) - layout.first_cohort;
+  layout.marks.resize(layout.cohorts);
+}
+
+void LayoutBuilder::add_marks(Layout& layout, std::uint32_t context) {
+  marks_[context].try_emplace({});  // which sorts first
+  layouts_.contexts[context].bit = static_cast<std::uint32_t>(layout.marks.size());
+  std::vector<expr::Sieve::Route> filters;
+  for (auto& [filter, mark] : marks_[context]) {
+    filters.push_back({static_cast<std::uint32_t>(layout.marks.size()), {filter.begin(), filter.end()}});
+    layout.marks.emplace_back(std::move(mark)).context = context;
+  }
+  layouts_.contexts[context].filters = expr::Sieve{std::move(filters)};
+}
+
+void LayoutBuilder::find_bits(const Layout& layout) {
+  for (std::uint32_t bit = layout.cohorts; bit < layout.marks.size(); ++bit) {
+    std::vector<Cohort::Bits>& bits = layouts_.cohorts[layouts_.contexts[layout.marks[bit].context].cohort].bits;
+    const std::uint32_t offset = layout.words - bit / 64;
+    if (bits.empty() || bits.back().offset != offset) bits.push_back({offset, 0, &layout.marks[bit - bit % 64]});
+    bits.back().mask |= std::uint64_t{1} << bit % 64;
+  }
+}
+
+}  // namespace infuse::plan

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include <infuse/options.hpp>
+
+#include "plan/layout.hpp"
+
+namespace infuse::plan {
+
+/// Gathers what the operators want of the stores, each distinct thing once.
+class LayoutBuilder {
+ public:
+  /// The elements of a context that pass a filter.
+  struct Selection {
+    std::uint32_t context;
+    std::set<language::Expr> filter;
+
+    auto operator<=>(const Selection&) const = default;
+  };
+
+  explicit LayoutBuilder(const language::Program& program);
+
+  void add_reader(const Selection& selection, Reader reader) {
+    marks_[selection.context][selection.filter].readers.push_back(reader);
+  }
+
+  /// Has the key computed for those elements, and returns the offset of its words.
+  std::uint32_t add_key(const Selection& selection, const expr::KeyPlan& key);
+
+  Layouts finish(const std::vector<std::uint32_t>& stand_ins, Steps steps) &&;
+
+ private:
+  [[nodiscard]] std::size_t type_of(std::uint32_t context) const;
+  void add_cohorts(Layout& layout, const std::vector<std::uint32_t>& contexts, Steps steps);
+  void add_marks(Layout& layout, std::uint32_t context);
+  void find_bits(const Layout& layout);
+
+  const language::Program& program_;
+  Layouts layouts_;
+  std::vector<std::map<expr::KeyPlan, std::uint32_t>> keys_;     // by record type
+  std::vector<std::map<std::set<language::Expr>, Mark>> marks_;  // by context
+};
+
+}  // namespace infuse::plan

@@ -1,0 +1,112 @@
+// The joins' part of a plan: every clause's searches, compiled, with each distinct index, probe and block once.
+//
+// A search numbers its variables in the order that it binds them. Searches that begin alike are then equal so far, and
+// form a trie: one probe serves them all, and a sieve fans out to what is left of each. The two searches of a symmetric
+// rule are equal to their ends, and so are one.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "expr/box_test.hpp"
+#include "expr/key.hpp"
+#include "expr/sieve.hpp"
+#include "plan/queries.hpp"
+
+namespace infuse::plan {
+
+struct Axis {
+  expr::Term term;
+  bool ranked;
+};
+
+struct IndexPlan {
+  std::uint32_t key_offset;
+  std::vector<std::vector<Axis>> trees;  ///< The axes of each box tree that a crowded group may get.
+};
+
+/// One look into an index.
+struct Probe {
+  std::uint32_t index;
+  std::uint32_t tree;  ///< If its stage has a box test.
+  expr::Key key;       ///< Of the bound variables.
+
+  /// If the key is of one variable, that element has its words already. Otherwise the offset is 0.
+  std::uint32_t stored_variable;
+  std::uint32_t stored_offset;
+};
+
+/// The end of a search.
+struct Goal {
+  enum class Kind : std::uint8_t { violation, doubt, witness, owner };
+
+  Kind kind;
+  std::uint32_t clause = 0;
+  std::vector<std::uint32_t> variables;  ///< Those that have the link's elements, the witness or the owner.
+};
+
+struct Stage;
+
+/// The sieve's first exits are the stages, and the rest the goals.
+struct Fork {
+  expr::Sieve sieve;
+  std::uint32_t stage_count = 0;
+  std::vector<Stage> stages;
+  std::vector<Goal> goals;
+};
+
+/// Binds one more variable to each element that the probes find.
+struct Stage {
+  std::uint32_t variable;
+  std::vector<Probe> probes;
+  std::optional<expr::BoxTest> box;
+  Fork then;
+};
+
+/// From a change in a block, as variable 0, to the bindings of a clause that need rechecking.
+struct Ripple {
+  std::uint32_t clause;
+  bool incriminates;
+  Fork search;
+
+  /// Of a keyed block: only an element that is alone with its key here changes anything.
+  std::optional<std::uint32_t> key_index;
+  std::vector<expr::Term> key;
+};
+
+struct Block {
+  Upkeep upkeep;
+  Fork witness;
+
+  // Of a witnessed block.
+  Fork owners;
+  std::vector<std::uint32_t> lacking;  ///< Indexes of the owners that have no witness.
+  std::vector<Ripple> ripples;         ///< From an owner whose block has turned.
+};
+
+/// The elements of a context that pass a filter, and all that is to be done when one enters or leaves.
+struct Feed {
+  std::vector<std::uint32_t> indexes;
+  std::vector<Ripple> ripples;
+  std::vector<std::uint32_t> owner_in;  ///< Witnessed blocks.
+  std::vector<std::uint32_t> witness_in;
+  bool concerns_witnesses = false;
+  std::optional<Fork> violations;  ///< If a link variable ranges over it.
+};
+
+struct ClausePlan {
+  std::uint32_t constraint;
+  std::vector<std::uint32_t> variables;  ///< The link variables, as the constraint numbers them.
+  std::vector<std::uint32_t> feeds;      ///< Beside those.
+  expr::Test violated;                   ///< Of the link variables, from 0. Only if it has blocks or no links.
+  std::uint32_t home = 0;                ///< If it has no links, its shard, as in Reader.
+};
+
+struct Network {
+  std::vector<Feed> feeds;
+  std::vector<IndexPlan> indexes;
+  std::vector<Block> blocks;
+  std::vector<ClausePlan> clauses;
+};
+
+}  // namespace infuse::plan

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <mutex>
+
+#include <infuse/options.hpp>
+
+#include "plan/layout.hpp"
+#include "plan/network.hpp"
+#include "plan/shape.hpp"
+
+namespace infuse::plan {
+
+/// All that is known before any record. It never changes, so checkers and their threads share it.
+struct Plan {
+  struct Tree {
+    std::uint32_t constraint;
+    Shape shape;
+  };
+
+  /// Without `joins`, every constraint gets a runtime tree.
+  Plan(const language::Program& program, Steps steps, bool joins);
+
+  Layouts layouts;
+  Network network;
+  std::vector<Tree> trees;
+
+  /// The distinct sets of contexts that constraints read, and which of them each constraint has.
+  std::vector<std::vector<std::uint32_t>> context_sets;
+  std::vector<std::uint32_t> context_set_of;
+};
+
+/// What Rules holds: a program, and its plans, each made when a checker first needs it.
+class Plans {
+ public:
+  explicit Plans(language::Program loaded) : program(std::move(loaded)) {}
+
+  const Plan& get(Steps steps, Engine engine) const;
+
+  const language::Program program;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::array<std::unique_ptr<const Plan>, 4> plans_;
+};
+
+}  // namespace infuse::plan

@@ -1,0 +1,112 @@
+#include "plan/queries.hpp"
+
+#include <algorithm>
+#include <bit>
+
+#include "plan/guards.hpp"
+
+namespace infuse::plan {
+namespace {
+
+using language::Expr;
+using language::only;
+using language::Op;
+
+bool binds(const Expr& formula, std::uint32_t variable) {
+  return (formula.op == Op::exists && formula.variable == variable) ||
+         std::ranges::any_of(formula.operands, [variable](const Expr& part) { return binds(part, variable); });
+}
+
+/// `exists a: p and exists b: q` is one query over a and b, unless a block beside it has a b of its own.
+void flatten(Query& block) {
+  std::vector<Expr>& conditions = block.conditions;
+  for (std::size_t i = 0; i < conditions.size();) {
+    const auto binds_it = [variable = conditions[i].variable](const Expr& other) { return binds(other, variable); };
+    if (conditions[i].op != Op::exists || conditions[i].negated || std::ranges::count_if(conditions, binds_it) > 1) {
+      ++i;
+      continue;
+    }
+    Expr inner = std::move(conditions[i]);
+    conditions.erase(conditions.begin() + static_cast<std::ptrdiff_t>(i));
+    block.variables |= only(inner.variable);
+    std::ranges::move(conjuncts(std::move(inner.operands.front())), std::back_inserter(conditions));
+  }
+}
+
+class Builder {
+ public:
+  Builder(std::vector<Query>& queries, const language::Constraint& constraint)
+      : queries_(queries), constraint_(constraint) {}
+
+  void add(Query query) {
+    const std::size_t number = queries_.size();
+    std::vector<Expr> conditions = std::exchange(query.conditions, {});
+    for (const std::uint32_t variable : language::listed(query.variables)) {
+      query.sources.push_back({variable, constraint_.variables[variable].context});
+    }
+    queries_.push_back(std::move(query));
+    for (Expr& condition : conditions) {
+      extract_blocks(condition, number, queries_[number].incriminates);
+      add_condition(std::move(condition), queries_[number]);
+    }
+    queries_[number].upkeep = upkeep(queries_[number]);
+  }
+
+ private:
+  void extract_blocks(Expr& condition, std::size_t parent, bool incriminates) {
+    incriminates = incriminates != condition.negated;
+    if (condition.is_connective()) {
+      for (Expr& operand : condition.operands) extract_blocks(operand, parent, incriminates);
+    } else if (condition.op == Op::exists) {
+      Query block{.variables = only(condition.variable),
+                  .parent = parent,
+                  .outer = free_variables(condition),
+                  .incriminates = incriminates};
+      block.conditions = conjuncts(std::move(condition.operands.front()));
+      flatten(block);
+      condition = {.op = Op::block, .negated = condition.negated, .index = static_cast<std::uint32_t>(queries_.size())};
+      for (const std::uint32_t outer : language::listed(block.outer))
+        condition.operands.push_back({.op = Op::record, .variable = outer});
+      add(std::move(block));
+    }
+  }
+
+  static void add_condition(Expr condition, Query& query) {
+    const language::Variables free = free_variables(condition);
+    if (!std::has_single_bit(free) || (free & query.variables) == 0 || !is_plain(condition)) {
+      return query.conditions.push_back(std::move(condition));
+    }
+    const std::uint32_t variable = std::countr_zero(free);
+    std::ranges::find(query.sources, variable, &Source::variable)
+        ->filter.push_back(canonical(swapped(std::move(condition), variable, 0)));
+  }
+
+  [[nodiscard]] Upkeep upkeep(const Query& block) const {
+    const auto nests = [](const Expr& condition) { return contains(condition, Op::block); };
+    if (block.sources.size() != 1 || std::ranges::any_of(block.conditions, nests)) return Upkeep::searched;
+    const auto shared_by_key = [&](const Expr& condition) {
+      return is_key(condition, {block.sources.front().variable, block.outer}) ||
+             (free_variables(condition) & block.variables) == 0;
+    };
+    if (block.conditions.size() <= max_conditions && std::ranges::all_of(block.conditions, shared_by_key))
+      return Upkeep::keyed;
+    const bool one_owner = std::has_single_bit(block.outer) && (block.outer & queries_.front().variables) != 0;
+    return one_owner ? Upkeep::witnessed : Upkeep::searched;
+  }
+
+  std::vector<Query>& queries_;
+  const language::Constraint& constraint_;
+};
+
+}  // namespace
+
+Join::Join(Clause clause, const language::Constraint& constraint) {
+  Builder{queries, constraint}.add({.variables = clause.links, .conditions = std::move(clause.conditions)});
+}
+
+const Source& Join::source(std::size_t query, std::uint32_t variable) const {
+  while ((queries[query].variables & only(variable)) == 0) query = queries[query].parent;
+  return *std::ranges::find(queries[query].sources, variable, &Source::variable);
+}
+
+}  // namespace infuse::plan

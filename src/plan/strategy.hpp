@@ -1,0 +1,34 @@
+// How each constraint is to be checked, before anything is compiled or shared. `explain` says this in words.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <infuse/options.hpp>
+
+#include "plan/paths.hpp"
+
+namespace infuse::plan {
+
+struct JoinedClause {
+  Join join;
+  Paths paths;
+};
+
+struct Strategy {
+  language::Constraint constraint;    ///< Over the contexts that stand in for its own.
+  std::vector<JoinedClause> clauses;  ///< None if it goes to the paper's runtime tree.
+  std::string objection;              ///< To a join, in that case.
+};
+
+struct Strategies {
+  /// Without `joins`, every constraint goes to the runtime tree.
+  Strategies(const language::Program& program, Steps steps, bool joins);
+
+  /// For each context, the first one that always holds the same elements. With Steps::change no two do, since a record
+  /// enters them in separate steps.
+  std::vector<std::uint32_t> stand_ins;
+  std::vector<Strategy> constraints;
+};
+
+}  // namespace infuse::plan

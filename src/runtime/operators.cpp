@@ -1,0 +1,150 @@
+#include "runtime/operators.hpp"
+
+#include <algorithm>
+
+#include "ops/join_shard.hpp"
+
+namespace infuse::runtime {
+namespace {
+
+/// More shards than threads, so that a busy key does not leave a thread idle.
+constexpr std::size_t shards_per_thread = 4;
+constexpr std::size_t max_shards = 64;
+
+// Which thread does the work goes by timing, and changes no result.
+constexpr std::size_t deltas_worth_timing = 32;
+constexpr double ns_worth_waking_a_thread = 100'000;
+constexpr double ns_per_step_worth_moving = 100;  // less is lost again in fetching the elements from another core
+constexpr double guessed_ns_per_delta = 500;
+
+bool forks(Engine engine) { return engine != Engine::ecc && engine != Engine::pcc; }
+bool reuses_tree(Engine engine) { return engine != Engine::ecc && engine != Engine::con_c; }
+
+std::size_t shards_for(const plan::Network& network, std::size_t threads, const base::Tuning& tuning) {
+  if (network.clauses.empty()) return 0;
+  if (tuning.shards != 0) return tuning.shards;
+  return threads == 1 ? 1 : std::min(threads * shards_per_thread, max_shards);
+}
+
+}  // namespace
+
+Operators::Operators(const plan::Plan& plan, const Options& options, const base::Tuning& tuning,
+                     const ops::Surroundings& surroundings)
+    : tuning_(tuning),
+      workers_(forks(options.engine) ? options.threads : 1),
+      shards_(shards_for(plan.network, workers_.threads(), tuning)),
+      trees_(plan.context_set_of.size()) {
+  std::vector<std::vector<std::uint32_t>> linkless(shards_);
+  for (std::uint32_t number = 0; const plan::ClausePlan& clause : plan.network.clauses) {
+    if (clause.variables.empty()) linkless[store::shard_at(clause.home, shards_)].push_back(number);
+    ++number;
+  }
+  for (const std::vector<std::uint32_t>& own : linkless)
+    units_.push_back({std::make_unique<ops::JoinShard>(plan.network, own, surroundings, tuning)});
+
+  const paper::Technique technique{reuses_tree(options.engine), &workers_,
+                                   options.schedule.value_or(Schedule::immediate)};
+  for (const auto& [constraint, shape] : plan.trees) {
+    auto tree = std::make_unique<paper::TreeEngine>(shape, constraint, technique, surroundings);
+    trees_[constraint] = tree.get();
+    units_.push_back({std::move(tree)});
+  }
+}
+
+void Operators::Unit::run(std::size_t enough) {
+  try {
+    engine->check(rest, events, enough);
+  } catch (...) {
+    if (base::thread_is_cancelled()) throw;
+    failure = std::current_exception();
+  }
+}
+
+void Operators::Unit::run_timed(std::size_t enough) {
+  const auto start = std::chrono::steady_clock::now();
+  const std::size_t before = rest.size();
+  run(enough);
+  const std::chrono::duration<double, std::nano> took = std::chrono::steady_clock::now() - start;
+  const double seen = took.count() / static_cast<double>(before - rest.size() + 1);
+  ns_per_delta += (seen - ns_per_delta) / (ns_per_delta == 0 ? 1 : 4);
+}
+
+void Operators::run_ready(std::size_t enough, std::size_t steps, const std::function<void()>& meanwhile) {
+  const auto expected_ns = [](const Unit* unit) {
+    return static_cast<double>(unit->rest.size()) *
+           (unit->ns_per_delta == 0 ? guessed_ns_per_delta : unit->ns_per_delta);
+  };
+  std::size_t deltas = 0;
+  double ns = 0;
+  for (const Unit* unit : ready_) deltas += unit->rest.size(), ns += expected_ns(unit);
+
+  if (tuning_.always_shares ||
+      (workers_.concurrent() &&
+       ns >= std::max(ns_worth_waking_a_thread, ns_per_step_worth_moving * static_cast<double>(steps)))) {
+    // The slowest start first, so that the threads finish together.
+    std::ranges::sort(ready_, std::greater{}, expected_ns);
+    return workers_.for_each(
+        ready_.size(), [&](std::size_t i) { ready_[i]->run_timed(enough); }, meanwhile);
+  }
+  const bool timed = workers_.concurrent() && deltas >= deltas_worth_timing;
+  for (Unit* unit : ready_) timed ? unit->run_timed(enough) : unit->run(enough);
+  if (meanwhile) meanwhile();
+}
+
+void Operators::check(const store::Part& part, const Deliver& deliver, const std::function<void()>& meanwhile) {
+  concerned_.clear();
+  const auto concern = [&](std::size_t number) {
+    concerned_.emplace_back(&units_[number])->rest = part.inboxes[number];
+  };
+  if (std::exchange(started_, true)) {
+    for (const std::uint32_t number : part.concerned) concern(number);
+  } else {
+    for (std::size_t number = 0; number < units_.size(); ++number) concern(number);
+  }
+  const std::size_t enough = tuning_.held_events / (concerned_.size() + 1) + 1;
+  ready_ = concerned_;
+  run_ready(enough, part.instants.size(), meanwhile);
+
+  while (!concerned_.empty()) {
+    const Unit& slowest = **std::ranges::min_element(concerned_, {}, [](const Unit* unit) {
+      return std::pair{unit->next_step(), !unit->failure};
+    });
+    deliver_before(slowest.next_step(), deliver);
+    if (slowest.failure) std::rethrow_exception(slowest.failure);
+    if (slowest.rest.empty()) return;
+    ready_.clear();
+    std::ranges::copy_if(concerned_, std::back_inserter(ready_), [enough](const Unit* unit) {
+      return !unit->rest.empty() && !unit->failure && unit->events.size() < enough;
+    });
+    run_ready(enough, part.instants.size() - slowest.next_step(), {});
+  }
+}
+
+void Operators::deliver_before(std::uint32_t step, const Deliver& deliver) {
+  const auto end_in = [step](Unit* unit) {
+    return std::ranges::lower_bound(unit->events, step, {}, &ops::LinkEvent::step);
+  };
+  const auto in_order = [](const ops::LinkEvent* a, const ops::LinkEvent* b) { return *a < *b; };
+  merged_.clear();
+  for (Unit* unit : concerned_) {
+    for (const ops::LinkEvent& event : std::span{unit->events.begin(), end_in(unit)}) merged_.push_back(&event);
+  }
+  if (merged_.empty()) return;
+  if (!std::ranges::is_sorted(merged_, in_order)) std::ranges::stable_sort(merged_, in_order);
+  for (auto first = merged_.begin(); first != merged_.end();) {
+    const auto last =
+        std::find_if(first, merged_.end(), [&](const ops::LinkEvent* event) { return event->step != (*first)->step; });
+    deliver({std::exchange(first, last), last});
+  }
+  for (Unit* unit : concerned_) unit->events.erase(unit->events.begin(), end_in(unit));
+}
+
+std::vector<ops::Link> Operators::standing(std::uint32_t constraint) const {
+  std::vector<ops::Link> links;
+  if (trees_[constraint]) trees_[constraint]->standing(constraint, links);
+  for (const Unit& shard : std::span{units_}.first(shards_)) shard.engine->standing(constraint, links);
+  std::ranges::sort(links, ops::comes_before);
+  return links;
+}
+
+}  // namespace infuse::runtime

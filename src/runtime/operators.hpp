@@ -1,0 +1,72 @@
+// Runs the operators side by side over a part of the log, and merges their events into the one promised order.
+//
+// An operator pauses when it holds enough events. All that is earlier than the slowest one's next step is then handed
+// over, and they go on. So memory follows the violations that stand, and not those that a call raises.
+#pragma once
+
+#include <chrono>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "base/prefetch.hpp"
+#include "base/tuning.hpp"
+#include "base/workers.hpp"
+#include "paper/tree_engine.hpp"
+#include "plan/plan.hpp"
+#include "store/log.hpp"
+
+namespace infuse::runtime {
+
+class Operators {
+ public:
+  /// Takes the events of one step.
+  using Deliver = std::function<void(std::span<const ops::LinkEvent* const> events)>;
+
+  Operators(const plan::Plan& plan, const Options& options, const base::Tuning& tuning,
+            const ops::Surroundings& surroundings);
+
+  [[nodiscard]] std::size_t shards() const { return shards_; }
+
+  /// The calling thread also does `meanwhile`, if there is one. If an operator fails, the steps before are delivered.
+  void check(const store::Part& part, const Deliver& deliver, const std::function<void()>& meanwhile);
+
+  /// In order.
+  [[nodiscard]] std::vector<ops::Link> standing(std::uint32_t constraint) const;
+
+  /// Null for a constraint that is joined.
+  [[nodiscard]] const paper::TreeEngine* tree_of(std::uint32_t constraint) const { return trees_[constraint]; }
+
+ private:
+  /// On cache lines of its own, since its neighbour is written by another thread.
+  struct alignas(base::cache_line) Unit {
+    std::unique_ptr<ops::Operator> engine;
+    std::span<const store::Delta> rest;
+    std::vector<ops::LinkEvent> events;
+    std::exception_ptr failure;
+    double ns_per_delta = 0;  // 0 until it has been timed
+
+    [[nodiscard]] std::uint32_t next_step() const {
+      return !rest.empty() ? rest.front().step : failure ? 0 : UINT32_MAX;
+    }
+    void run(std::size_t enough);
+    void run_timed(std::size_t enough);
+  };
+
+  void run_ready(std::size_t enough, std::size_t steps, const std::function<void()>& meanwhile);
+  void deliver_before(std::uint32_t step, const Deliver& deliver);
+
+  base::Tuning tuning_;
+  base::Workers workers_;
+  std::size_t shards_;
+  std::vector<Unit> units_;                      // the shards, and then the runtime trees
+  std::vector<const paper::TreeEngine*> trees_;  // by constraint
+  bool started_ = false;
+
+  std::vector<Unit*> concerned_;
+  std::vector<Unit*> ready_;
+  std::vector<const ops::LinkEvent*> merged_;
+};
+
+}  // namespace infuse::runtime

@@ -1,0 +1,107 @@
+// The only way in: a list of inputs, whose records lie in typed columns with validity bits, one table for each type.
+//
+// Values are checked as they are appended, on the thread that fills the chunk. A bad record keeps its place in the
+// list.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <infuse/outcome.hpp>
+
+#include "base/values.hpp"
+
+namespace infuse::store {
+
+/// One thing that the application asks of a checker.
+struct Input {
+  enum class Kind : std::uint8_t { push, add, remove, advance, group };
+
+  Kind kind;
+  bool faulty = false;
+  Type id_type{};            ///< None if there is no id.
+  std::uint32_t target = 0;  ///< A record type or a context.
+  std::uint64_t row = 0;     ///< In its table or among the faults. For a group, how many inputs after this are in it.
+  std::uint64_t id = 0;      ///< As a cell. For `advance`, the time.
+  std::uint64_t tag = 0;
+};
+
+struct Fault {
+  Refusal::Reason reason;
+  std::string field;
+  std::string message;
+};
+
+/// A cell is a value's word, or for a text where the chunk keeps it.
+class Table {
+ public:
+  [[nodiscard]] const std::uint64_t* column(std::size_t field) const { return &cells_[field * capacity_]; }
+  [[nodiscard]] bool has_missing() const { return !missing_.empty(); }
+  [[nodiscard]] bool is_missing(std::size_t field, std::size_t row) const {
+    return row * fields_ + field < missing_.size() && missing_[row * fields_ + field];
+  }
+
+ private:
+  friend class Chunk;
+  void grow(std::size_t fields);
+
+  std::size_t fields_ = 0;
+  std::size_t rows_ = 0;
+  std::size_t capacity_ = 0;
+  std::vector<std::uint64_t> cells_;
+  std::vector<bool> missing_;  // as far as the last that is
+};
+
+class Chunk {
+ public:
+  /// `type` is the record's number. A missing id is for the checker to fill in, if it is pushed.
+  void append(Input::Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
+              std::span<const Value> values, const Label& label);
+  void append_removal(std::uint32_t context, const Label& label);
+  void append_fault(Input::Kind kind, std::uint32_t target, const Label& label, Fault fault);
+  void append_advance(Time time);
+
+  /// Another chunk's additions and removals.
+  void append_group(const Chunk& changes, const Rules& rules);
+
+  [[nodiscard]] std::span<const Input> inputs() const { return inputs_; }
+  [[nodiscard]] const Table& table(std::size_t type) const { return tables_[type]; }
+  [[nodiscard]] const Fault& fault(const Input& input) const { return faults_[input.row]; }
+
+  [[nodiscard]] std::string_view text(std::uint64_t cell) const {
+    std::size_t size = 0;
+    std::memcpy(&size, &text_[cell], sizeof size);
+    return {&text_[cell] + sizeof size, size};
+  }
+
+  [[nodiscard]] Value value(Type type, std::uint64_t cell) const {
+    return type == Type::text ? Value{text(cell)} : detail::Access::from_word(type, cell);
+  }
+
+  [[nodiscard]] Label label(const Input& input) const { return {value(input.id_type, input.id), input.tag}; }
+
+  /// A group counts as one.
+  [[nodiscard]] std::size_t size() const { return inputs_.size() - grouped_; }
+
+  /// Keeps the memory.
+  void clear();
+
+ private:
+  std::uint64_t cell(Value value);
+  Input labelled(Input::Kind kind, std::uint32_t target, const Label& label);
+  void append_mended(Input::Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
+                     std::span<const Value> values, const Label& label);
+
+  std::vector<Input> inputs_;
+  std::size_t grouped_ = 0;
+  std::vector<Table> tables_;
+  std::vector<std::uint32_t> tables_in_use_;
+  std::vector<Fault> faults_;
+  std::vector<char> text_;  // each text after its size
+  std::size_t text_used_ = 0;
+};
+
+}  // namespace infuse::store

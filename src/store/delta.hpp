@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "base/element.hpp"
+
+namespace infuse::store {
+
+/// An element enters or leaves. No step has both for one element and source.
+struct Delta {
+  const base::Element* element;
+  std::uint32_t step;
+  std::uint32_t source : 31;  ///< A join's feed, or a tree's context.
+  std::uint32_t enters : 1;
+};
+
+/// The deltas of the first step.
+inline std::span<const Delta> first_step(std::span<const Delta> deltas) {
+  std::size_t count = 1;
+  while (count < deltas.size() && deltas[count].step == deltas.front().step) ++count;
+  return deltas.first(count);
+}
+
+}  // namespace infuse::store

@@ -1,0 +1,121 @@
+#include "store/store.hpp"
+
+#include <algorithm>
+
+namespace infuse::store {
+
+using base::Element;
+
+Store::~Store() {
+  for (const Element* element : owned_) {
+    if (element) element->release();
+  }
+}
+
+inline Element* Store::allocate(std::size_t text_bytes) {
+  const std::size_t size_class = (text_bytes + text_per_class - 1) / text_per_class;
+  if (size_class < spare_.size() && !spare_[size_class].empty()) {
+    Element* const element = spare_[size_class].back();
+    spare_[size_class].pop_back();
+    return element;
+  }
+  Element*& owner = owned_.emplace_back();
+  auto* const block = static_cast<std::uint64_t*>(::operator new(fixed_bytes() + size_class * text_per_class));
+  owner = new (block + layout_.words) Element;
+  owner->record = &record_;
+  owner->size_class_ = static_cast<std::uint8_t>(std::min(size_class, spare_.size()));
+  owner->word_count_ = layout_.words;
+  owner->place_ = static_cast<std::uint32_t>(owned_.size() - 1);
+  return owner;
+}
+
+void Store::disown(Element* element) {
+  (owned_[element->place_] = owned_.back())->place_ = element->place_;
+  owned_.pop_back();
+  element->release();
+}
+
+void Store::make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_t first_number,
+                 std::vector<Element*>& made) {
+  const Table& table = chunk.table(type_);
+  const std::size_t first = inputs.front().row, count = inputs.size(), fields = record_.fields.size();
+  const auto is_missing = [&table, first, any = table.has_missing()](std::size_t field, std::size_t i) {
+    return any && table.is_missing(field, first + i);
+  };
+  text_bytes_.assign(count, 0);
+  std::size_t* const text_bytes = text_bytes_.data();
+  for (std::size_t field = 0; field < fields; ++field) {
+    if (record_.fields[field].type != Type::text) continue;
+    const std::uint64_t* const cells = table.column(field) + first;
+    for (std::size_t i = 0; i < count; ++i) text_bytes[i] += is_missing(field, i) ? 0 : chunk.text(cells[i]).size();
+  }
+
+  made.resize(count);
+  Element** const elements = made.data();
+  // An element's text is filled from its end, so its count of bytes runs down to 0.
+  const auto owned = [&](std::size_t i, std::string_view text) {
+    char* const place = reinterpret_cast<char*>(elements[i]->values() + fields) + (text_bytes[i] -= text.size());
+    std::ranges::copy(text, place);
+    return Value{std::string_view{place, text.size()}};
+  };
+  const std::uint32_t words = layout_.words;
+  for (std::size_t i = 0; i < count; ++i) {
+    const Label label = chunk.label(inputs[i]);
+    Element& element = *(elements[i] = allocate(text_bytes[i] += base::text(label.id).size()));
+    std::fill_n(element.words(words), words, 0);
+    element.id = label.id.missing()        ? Value{static_cast<std::int64_t>(first_number + i)}
+                 : base::is_text(label.id) ? owned(i, base::text(label.id))
+                                           : label.id;
+    element.tag = label.tag;
+    element.arrival = first_number + i;  // until the timeline, which may reorder them, gives its own
+    element.managed = inputs[i].kind == Input::Kind::add;
+  }
+
+  for (std::size_t field = 0; field < fields; ++field) {
+    const Type type = record_.fields[field].type;
+    const std::uint64_t* const cells = table.column(field) + first;
+    const auto fill = [&](const auto& value) {
+      for (std::size_t i = 0; i < count; ++i) new (elements[i]->values() + field) Value{value(i)};
+    };
+    const auto word = [=](std::size_t i) { return detail::Access::from_word(type, cells[i]); };
+    if (type == Type::text) {
+      fill([&](std::size_t i) { return is_missing(field, i) ? Value{} : owned(i, chunk.text(cells[i])); });
+    } else if (table.has_missing()) {
+      fill([&](std::size_t i) { return is_missing(field, i) ? Value{} : word(i); });
+    } else {
+      fill(word);
+    }
+  }
+}
+
+void Store::mark(std::span<Element* const> elements, std::optional<std::uint32_t> managed_context, expr::Scope& scope) {
+  const std::size_t room = expr::Sieve::room() * elements.size();
+  if (selections_.size() < 2 * room) selections_.resize(2 * room);
+  Element** const free = selections_.data();
+  if (managed_context) return mark_in(*managed_context, elements, free, scope);
+  layout_.wheres.sift(elements, free + room, scope, [&](std::uint32_t context, std::span<Element* const> passing) {
+    expr::Scope own = scope.fresh();
+    mark_in(context, passing, free, own);
+  });
+}
+
+void Store::mark_in(std::uint32_t context, std::span<Element* const> elements, Element** free,
+                    expr::Scope& scope) const {
+  const plan::ContextPlan& plan = layouts_.contexts[context];
+  const auto set = [offset = layout_.words](std::uint32_t bit, std::span<Element* const> passing) {
+    for (Element* element : passing) element->words(offset)[bit / 64] |= std::uint64_t{1} << bit % 64;
+  };
+  set(plan.cohort - layout_.first_cohort, elements);
+  plan.filters.sift(elements, free, scope, [&](std::uint32_t bit, std::span<Element* const> passing) {
+    set(bit, passing);
+    for (const std::uint32_t number : layout_.marks[bit].keys) {
+      const auto& [offset, key] = layout_.keys[number];
+      for (Element* element : passing) {
+        scope.bound[0] = element;
+        if (*element->words(offset) == 0) key.compute(scope, element->words(offset));
+      }
+    }
+  });
+}
+
+}  // namespace infuse::store

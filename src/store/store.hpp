@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "plan/layout.hpp"
+#include "store/chunk.hpp"
+
+namespace infuse::store {
+
+/// The elements of one record type. It makes them from a chunk's columns, works out their marks and keys, and owns them
+/// until it is gone. Everything else only points to them, so no failure elsewhere can leak one or free it twice.
+class Store {
+ public:
+  Store(const RecordInfo& record, const plan::Layouts& layouts, std::size_t type)
+      : record_(record), layouts_(layouts), layout_(layouts.types[type]), type_(type) {}
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store();
+
+  /// The inputs are sound, and have consecutive rows. One with no id gets its number, counted from `first_number`.
+  void make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_t first_number,
+            std::vector<base::Element*>& made);
+
+  /// Marks pushed elements for the contexts whose `where` they satisfy, or added ones for their context.
+  void mark(std::span<base::Element* const> elements, std::optional<std::uint32_t> managed_context, expr::Scope& scope);
+
+  /// Nothing in the checker points to it any more. A window frees a block for each that it takes, so some are kept.
+  void recycle(base::Element* element) {
+    const std::size_t size_class = element->size_class_;
+    const bool shown = element->owners_.load(std::memory_order_acquire) > 1;
+    if (shown || size_class >= spare_.size() || spare_[size_class].size() >= max_spares_) return disown(element);
+    spare_[size_class].push_back(element);
+  }
+
+ private:
+  static constexpr std::size_t text_per_class = 16;
+
+  base::Element* allocate(std::size_t text_bytes);
+  void disown(base::Element* element);
+  void mark_in(std::uint32_t context, std::span<base::Element* const> elements, base::Element** free,
+               expr::Scope& scope) const;
+  [[nodiscard]] std::size_t fixed_bytes() const {
+    return layout_.words * sizeof(std::uint64_t) + sizeof(base::Element) + record_.fields.size() * sizeof(Value);
+  }
+
+  const RecordInfo& record_;
+  const plan::Layouts& layouts_;
+  const plan::Layout& layout_;
+  std::size_t type_;
+  std::size_t max_spares_ = (std::size_t{2} << 20) / fixed_bytes();
+  std::deque<base::Element*> owned_;
+  std::array<std::vector<base::Element*>, 16> spare_;  // by how much text they hold
+  std::vector<std::size_t> text_bytes_;                // by input, while they are made
+  std::vector<base::Element*> selections_;
+};
+
+/// One for each record type.
+class Stores {
+ public:
+  Stores(std::span<const RecordInfo> records, const plan::Layouts& layouts)
+      : records_(records), layouts_(layouts), stores_(records.size()) {}
+
+  Store& operator[](std::size_t type) {
+    if (!stores_[type]) stores_[type] = std::make_unique<Store>(records_[type], layouts_, type);
+    return *stores_[type];
+  }
+
+  void recycle(base::Element* element) {
+    stores_[static_cast<std::size_t>(element->record - records_.data())]->recycle(element);
+  }
+
+ private:
+  std::span<const RecordInfo> records_;
+  const plan::Layouts& layouts_;
+  std::vector<std::unique_ptr<Store>> stores_;
+};
+
+}  // namespace infuse::store

@@ -1,0 +1,81 @@
+#include "store/timeline.hpp"
+
+#include "store/refusals.hpp"
+#include "syntax/units.hpp"
+
+namespace infuse::store {
+
+Timeline::Timeline(const language::Program& program, const plan::Plan& plan, const Options& options, Log& log)
+    : ledger_(plan, options, log),
+      fed_(plan.layouts, ledger_),
+      managed_(program, plan.layouts, ledger_),
+      reorder_(std::min(options.reorder, syntax::max_duration)),
+      max_jump_(options.max_jump),
+      guarded_(reorder_ > Duration::zero() || max_jump_) {
+  if (reorder_ < Duration::zero() || max_jump_.value_or(Duration::zero()) < Duration::zero()) {
+    throw UsageError("reorder and max_jump cannot be negative");
+  }
+}
+
+void Timeline::push_guarded(base::Element* element, const plan::Layout& layout, std::size_t index) {
+  const bool timed = layout.time_field.has_value();
+  const Time time = element->time;
+  if (timed && max_jump_ && newest_ != no_time && time - newest_ > *max_jump_) {
+    ledger_.retire(element);
+    return note(refuse(Refusal::Reason::too_far_ahead, label_of(*element),
+                       fmt::format("too far ahead: its time is {}, more than {} after the newest so far, {}",
+                                   to_string(time), to_string(*max_jump_), to_string(newest_))),
+                index);
+  }
+  if (timed && time > newest_) newest_ = time;
+  if (!is_behind()) return note(fed_.push(element, layout), index);
+  held_.emplace(timed ? time : newest_, Held{element, &layout, {}});
+  release_until(newest_ - reorder_);
+}
+
+void Timeline::change(std::span<const Edit> group, std::size_t index) {
+  if (!is_behind()) return note(managed_.apply(group), index);
+  held_.emplace(newest_, Held{nullptr, nullptr, {group.begin(), group.end()}});
+}
+
+void Timeline::advance(Time time) {
+  // Far past every window's end, and yet safe to compute with.
+  constexpr Time furthest{8 * syntax::max_duration};
+  time = std::clamp(time, Time{-furthest.time_since_epoch()}, furthest);
+  if (time > newest_) newest_ = time;
+  release_until(newest_ - reorder_);
+}
+
+void Timeline::catch_up() { release_until(newest_); }
+
+bool Timeline::drain_one() {
+  const std::optional<Time> due = fed_.next_due();
+  if (due) fed_.advance(*due);
+  newest_ = ledger_.clock();
+  return due.has_value();
+}
+
+void Timeline::release_until(Time time) {
+  while (!held_.empty() && held_.begin()->first <= time) {
+    const auto node = held_.extract(held_.begin());
+    const auto& [record, layout, group] = node.mapped();
+    if (!record || !layout->time_field) fed_.advance(node.key());
+    note(record ? fed_.push(record, *layout) : managed_.apply(group), std::nullopt);
+  }
+  fed_.advance(time);
+}
+
+std::optional<Time> Timeline::next_due() const {
+  std::optional<Time> due = fed_.next_due();
+  if (!held_.empty()) due = std::min(due.value_or(Time::max()), held_.begin()->first);
+  return due ? std::optional{*due + reorder_} : std::nullopt;
+}
+
+void Timeline::add_to(Stats& stats) const {
+  stats.late = fed_.late();
+  stats.missed_contexts = fed_.missed();
+  stats.refused = refused_;
+  stats.live_elements = ledger_.live();
+}
+
+}  // namespace infuse::store

@@ -1,0 +1,72 @@
+// The paper's context pool: it takes elements, edits and the passing of time, and logs the steps that they make.
+//
+// In front of the contexts stand two guards against disorder. With `reorder`, everything waits until the newest time
+// seen is that far past its own, and then goes in by time; input with no time of its own keeps its place in the stream.
+// With `max_jump`, a record far ahead of the newest is refused before it can move anything.
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "store/fed_contexts.hpp"
+#include "store/managed_contexts.hpp"
+
+namespace infuse::store {
+
+class Timeline {
+ public:
+  Timeline(const language::Program& program, const plan::Plan& plan, const Options& options, Log& log);
+
+  /// `index` is for a refusal, unless the input is held back.
+  void push(base::Element* element, const plan::Layout& layout, std::size_t index) {
+    if (layout.time_field) element->time = Time{Duration{base::whole(element->values()[*layout.time_field])}};
+    if (guarded_) return push_guarded(element, layout, index);
+    note(fed_.push(element, layout), index);
+  }
+
+  void change(std::span<const Edit> group, std::size_t index);
+  void advance(Time time);
+  void catch_up();
+
+  /// After catching up, moves the clock to the next instant that is due. False if there is none.
+  bool drain_one();
+
+  void note(std::optional<Refusal>&& refusal, std::optional<std::size_t> index) {
+    if (!refusal) return;
+    refusals_.emplace_back(std::move(*refusal)).index = index;
+    ++refused_;
+  }
+
+  /// Since the caller last emptied it.
+  [[nodiscard]] std::vector<Refusal>& refusals() { return refusals_; }
+
+  [[nodiscard]] std::optional<Time> next_due() const;
+  [[nodiscard]] Ledger& ledger() { return ledger_; }
+  [[nodiscard]] const Ledger& ledger() const { return ledger_; }
+  void add_to(Stats& stats) const;
+
+ private:
+  struct Held {
+    base::Element* record;  // null for a group
+    const plan::Layout* layout;
+    std::vector<Edit> group;
+  };
+
+  [[nodiscard]] bool is_behind() const { return reorder_ > Duration::zero() && ledger_.clock() < newest_; }
+  void push_guarded(base::Element* element, const plan::Layout& layout, std::size_t index);
+  void release_until(Time time);
+
+  Ledger ledger_;
+  FedContexts fed_;
+  ManagedContexts managed_;
+  Duration reorder_;
+  std::optional<Duration> max_jump_;
+  bool guarded_;
+  Time newest_ = no_time;  // only kept up with every record where it is guarded
+  std::multimap<Time, Held> held_;
+  std::vector<Refusal> refusals_;
+  std::uint64_t refused_ = 0;
+};
+
+}  // namespace infuse::store
