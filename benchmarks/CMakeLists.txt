@@ -2,8 +2,8 @@ add_executable(infuse_city taxi/city.cpp)
 infuse_configure(infuse_city)
 target_link_libraries(infuse_city PRIVATE fmt::fmt)
 
-add_executable(infuse_bench experiments/calls.cpp experiments/complexity.cpp experiments/main.cpp
-  experiments/replay.cpp experiments/shapes.cpp)
+add_executable(infuse_bench experiments/calls.cpp experiments/complexity.cpp experiments/latency.cpp
+  experiments/main.cpp  experiments/replay.cpp experiments/shapes.cpp)
 infuse_configure(infuse_bench)
 target_link_libraries(infuse_bench PRIVATE infuse_io Threads::Threads)
 

@@ -4,7 +4,7 @@ function(infuse_configure target)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
   # A fused multiply-add would round differently from one machine to the next.
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers -ffp-contract=off
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
     # GCC 12 reports these falsely, in std::string (its bug 105651) and in Boost's small_vector.
     "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-stringop-overread>"
     $<$<BOOL:${INFUSE_WARNINGS_AS_ERRORS}>:-Werror>)

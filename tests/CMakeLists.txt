@@ -11,13 +11,18 @@ target_link_libraries(infuse_test_main PUBLIC
   $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain> fmt::fmt infuse_test_options)
 target_compile_definitions(infuse_test_main PUBLIC INFUSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+# A sanitizer has its own ideas of a thread's stack and of its cancellation.
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize")
+  set(infuse_test_filter "~[no-sanitizer]")
+endif()
+
 # infuse_add_test(NAME SOURCES ... LIBRARIES ...): one Catch2 program, run as one test.
 function(infuse_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name}_test ${arg_SOURCES})
   infuse_configure(${name}_test)
   target_link_libraries(${name}_test PRIVATE infuse_test_main ${arg_LIBRARIES})
-  add_test(NAME ${name} COMMAND ${name}_test)
+  add_test(NAME ${name} COMMAND ${name}_test ${infuse_test_filter})
 endfunction()
 
 add_library(infuse_naive STATIC naive/model.cpp naive/promises.cpp naive/scenario.cpp naive/shrink.cpp)
@@ -25,9 +30,12 @@ infuse_configure(infuse_naive)
 target_include_directories(infuse_naive PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(infuse_naive PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(infuse_naive PUBLIC infuse::infuse fmt::fmt)
-infuse_add_test(library SOURCES library/checker_test.cpp library/language_test.cpp LIBRARIES infuse::infuse)
+infuse_add_test(library SOURCES library/checker_test.cpp library/language_test.cpp library/release_test.cpp
+  library/growth_test.cpp LIBRARIES infuse::infuse)
 infuse_add_test(threads SOURCES library/threads_test.cpp LIBRARIES infuse::infuse TBB::tbb)
+infuse_add_test(host SOURCES library/host_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(memory SOURCES library/memory_test.cpp LIBRARIES infuse::infuse)
+target_include_directories(memory_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
 if(NOT BUILD_SHARED_LIBS)  # it looks inside the library
   infuse_add_test(arranger SOURCES library/arranger_test.cpp LIBRARIES infuse::infuse Boost::headers)
   target_include_directories(arranger_test PRIVATE ${PROJECT_SOURCE_DIR}/src)

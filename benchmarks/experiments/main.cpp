@@ -40,6 +40,7 @@ int main(int argc, char** argv) {
   };
   const std::map<std::string, Experiment> experiments{
       {"calls", {bench::calls, "ROUNDS TAXI_RULES TAXI_CSV"}},
+      {"latency", {bench::latency, "ROUNDS WINDOW"}},
       {"predicate", {bench::predicate, "ROUNDS RECORDS"}},
       {"replay", {bench::replay, "RULES DATA STEPS SPEED_UP QUEUE ENGINE SCHEDULE"}},
       {"sets", {bench::sets, "ROUNDS ELEMENTS"}},

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import experiments
+from . import experiments, scaling
 from .contest import progress
 from .experiments import INCREMENTAL, TECHNIQUES
 from .lab import SETTINGS, TAXI, TAXI48, Lab
@@ -34,6 +34,10 @@ def generated_city(lab: Lab, options: argparse.Namespace) -> Plan:
     return {
         "day": lambda: experiments.peers(lab, "day", "A generated day", lab.city(0, size.day_minutes)),
         "shapes": lambda: lab.experiment("shapes", "Ten times the window, by shape", size.rounds, size.records, size.window, chart="Ratio"),
+        "rules": lambda: scaling.many_rules(lab),
+        "stuck": lambda: scaling.stuck_sensor(lab),
+        "threads": lambda: scaling.heavy_key(lab),
+        "latency": lambda: lab.experiment("latency", f"Single pushes while a window fills to {size.records * 5 // 3:,}", min(3, size.rounds), size.records * 5 // 3),
         "calls": lambda: lab.experiment("calls", "Ways to call the library", size.rounds, TAXI, lab.city(17, size.hour_minutes)),
         "prefixes": lambda: experiments.by_hour(lab, "prefixes", f"RQ1 to RQ3: the first {prefix:,} records of each hour", list(TECHNIQUES), prefix),
         "hours": lambda: experiments.by_hour(lab, "hours", f"RQ2: {size.hour_minutes} minutes of each hour", INCREMENTAL, None),

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import subprocess
 import sys
 import time
@@ -19,6 +20,7 @@ class Contender:
     environment: dict[str, str] = field(default_factory=dict)
     job: str = ""  # those with the same job must agree
     times: list[float] = field(default_factory=list)
+    cpu_times: list[float] = field(default_factory=list)
     errors: str = ""
 
     @property
@@ -28,6 +30,9 @@ class Contender:
     def over(self, other: "Contender") -> float:
         """The median of the ratios within each round, which a drifting machine disturbs least."""
         return median(own / theirs for own, theirs in zip(self.times, other.times))
+
+    def cpu_over(self, other: "Contender") -> float:
+        return median(own / theirs for own, theirs in zip(self.cpu_times, other.cpu_times))
 
     def stat(self, pattern: str) -> float:
         """The sum of a number in what `--stats` printed."""
@@ -39,6 +44,11 @@ def progress(doing: str) -> None:
         print(f"\r{doing[:100]}\x1b[K", end="", file=sys.stderr, flush=True)
 
 
+def children_cpu() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
 def run_contest(title: str, contenders: list[Contender], rounds: int, scratch: Path) -> None:
     agreed: dict[str, tuple[str, set[bytes]]] = {}
     output = scratch / "violations.txt"
@@ -46,9 +56,10 @@ def run_contest(title: str, contenders: list[Contender], rounds: int, scratch: P
         for contender in contenders:
             progress(f"{title}: {contender.name}, round {number + 1} of {rounds}")
             with output.open("wb") as file:
-                start = time.perf_counter()
+                start, cpu_start = time.perf_counter(), children_cpu()
                 result = subprocess.run(contender.command, stdout=file, stderr=subprocess.PIPE, text=True, env=os.environ | contender.environment)
                 contender.times.append(time.perf_counter() - start)
+                contender.cpu_times.append(children_cpu() - cpu_start)
             if result.returncode not in (0, 1):
                 sys.exit(f"\n{contender.name} failed:\n{result.stderr}")
             contender.errors = result.stderr

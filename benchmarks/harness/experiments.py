@@ -46,9 +46,9 @@ def peers(lab: Lab, name: str, title: str, data: Path) -> Table:
     run_contest(title, contenders, 1, lab.scratch)
     run_contest(title, [contender for contender in contenders if contender.name != "CLIPS"], lab.setting.rounds - 1, lab.scratch)
 
-    columns = ["Contender", "Seconds", "Time over hand-written C++", "Peak MiB"]
+    columns = ["Contender", "Seconds", "Time over hand-written C++", "CPU over hand-written C++", "Peak MiB"]
     table = Table(name, f"{title}, {contenders[1].stat(RECORDS):,.0f} records", columns, chart=columns[2])
-    table.rows = [[each.name, each.seconds, each.over(yardstick), each.stat(MEMORY) or "-"] for each in contenders]
+    table.rows = [[each.name, each.seconds, each.over(yardstick), each.cpu_over(yardstick), each.stat(MEMORY) or "-"] for each in contenders]
     return table
 
 

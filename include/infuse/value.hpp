@@ -153,6 +153,7 @@ class Value {
   /// Saturates, so that `sys_days::max()` stays far in the future.
   template <typename Count, typename Period>
   static std::int64_t microseconds(std::chrono::duration<Count, Period> span) {
+    if constexpr (std::same_as<decltype(span), Duration>) return span.count();
     constexpr double limit = 9.2e18;
     const double rough = std::chrono::duration<double, std::micro>{span}.count();
     if (rough > -limit && rough < limit) return std::chrono::floor<Duration>(span).count();

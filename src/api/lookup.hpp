@@ -26,21 +26,26 @@ std::size_t index_of(std::string_view kind, std::string_view name, std::span<con
   return static_cast<std::size_t>(found - known.begin());
 }
 
+/// Out of line, so that the checks on a record's way in stay small.
+[[noreturn, gnu::noinline]] inline void misuse(fmt::format_string<const std::string&> format, const std::string& name) {
+  throw UsageError(fmt::format(format, name));
+}
+
 template <typename Info>
 std::uint32_t index_of(const Info& info, std::span<const Info> known) {
   if (std::less{}(&info, known.data()) || !std::less{}(&info, known.data() + known.size())) {
-    throw UsageError(fmt::format("'{}' belongs to other rules", info.name));
+    misuse("'{}' belongs to other rules", info.name);
   }
   return static_cast<std::uint32_t>(&info - known.data());
 }
 
 inline const RecordInfo& pushable(const RecordInfo& record) {
-  if (!record.fed) throw UsageError(fmt::format("a {} cannot be pushed, because it feeds no context", record.name));
+  if (!record.fed) misuse("a {} cannot be pushed, because it feeds no context", record.name);
   return record;
 }
 
 inline const ContextInfo& managed(const ContextInfo& context) {
-  if (!context.managed) throw UsageError(fmt::format("{} is not a managed context; push its records", context.name));
+  if (!context.managed) misuse("{} is not a managed context; push its records", context.name);
   return context;
 }
 

@@ -50,9 +50,9 @@ class Polygon {
   }
 
   [[nodiscard]] bool contains(Point p) const {
-    // Not `&&`: one branch that is mostly false predicts better than four that are each a toss-up.
-    const bool in_box = (int{p.x >= low_.x} & int{p.x <= high_.x} & int{p.y >= low_.y} & int{p.y <= high_.y}) != 0;
-    return in_box && inside(p, corners_);
+    // One branch that is mostly false predicts better than four that are each a toss-up.
+    return std::max(std::max(low_.x - p.x, p.x - high_.x), std::max(low_.y - p.y, p.y - high_.y)) <= 0 &&
+           inside(p, corners_);
   }
 
  private:

@@ -80,10 +80,14 @@ class HashTable {
   }
 
  private:
-  struct Node : Item {
-    Node* next = nullptr;
-    std::uint64_t hash = 0;
+  struct Node;
+
+  struct Header {
+    Node* next;
+    std::uint64_t hash;
   };
+
+  struct Node : Header, Item {};
 
   struct Spare {
     Spare* next;

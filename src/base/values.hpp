@@ -59,6 +59,17 @@ inline std::partial_ordering compare(Value a, Value b) {
   return load(std::uint8_t{}, 0) << 16 | load(std::uint8_t{}, size / 2) << 8 | load(std::uint8_t{}, size - 1);
 }
 
+/// With no call for the short texts that keys mostly are.
+inline void copy_text(std::string_view text, char* to) {
+  const std::size_t size = text.size();
+  if (constexpr std::size_t half = sizeof(std::uint32_t); size >= half && size <= 2 * half) {
+    std::memcpy(to, text.data(), half);
+    std::memcpy(to + size - half, text.data() + size - half, half);
+  } else if (size > 0) {
+    std::memcpy(to, text.data(), size);
+  }
+}
+
 /// False if either is missing.
 inline bool equal(Value a, Value b) {
   if (is_whole(a) && is_whole(b)) return whole(a) == whole(b);

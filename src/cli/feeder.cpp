@@ -86,12 +86,21 @@ void Feeder::merge() {
   while (!streams.empty()) {
     const auto earliest =
         std::ranges::min_element(streams, {}, [](const Stream& stream) { return merge_time(stream.entry); });
-    append(earliest->entry, earliest->files.front(), parcel_.batch);
-    if (parcel_.batch.size() + parcel_.rejected.size() >= entries_per_parcel ||
-        bytes_read_ - bytes_delivered_ >= bytes_per_parcel)
-      deliver();
+    take(earliest->entry, earliest->files.front());
+    if (streams.size() == 1 && !sources_.max_jump_in_merge) take_rest_of_file(*earliest);
     if (!advance(*earliest)) streams.erase(earliest);
   }
+}
+
+inline void Feeder::take(const io::Entry& entry, std::size_t file) {
+  append(entry, file, parcel_.batch);
+  if (++entries_ >= entries_per_parcel || bytes_read_ - bytes_delivered_ >= bytes_per_parcel) deliver();
+}
+
+/// With nothing to merge it with. The reader is left at its end.
+void Feeder::take_rest_of_file(Stream& stream) {
+  const std::size_t file = stream.files.front();
+  for (io::Reader& reader = *stream.reader; reader.next(stream.entry);) take(stream.entry, file);
 }
 
 bool Feeder::advance(Stream& stream) {
@@ -146,29 +155,30 @@ std::unique_ptr<io::Reader> Feeder::open(std::size_t file) {
   return io::open_reader({InputFile::name_of(source.path), read, note}, rules_, source.reading);
 }
 
-void Feeder::append(const io::Entry& entry, std::size_t file, Batch& batch) {
+inline void Feeder::append(const io::Entry& entry, std::size_t file, Batch& batch) {
   const io::Place place{file, entry.line};
   // Numbered here, since a record that the reader refuses has a position too.
   if (entry.kind == Kind::push) ++pushed_;
-  if (entry.fault) return parcel_.rejected.push_back({batch.size(), place, *entry.fault});
-  const Label label{entry.kind == Kind::push && entry.id.missing() ? Value{pushed_} : entry.id, place.tag()};
-  switch (entry.kind) {
-    case Kind::push:
-      batch.push(*entry.record, entry.values, label);
-      break;
-    case Kind::add:
-      batch.add(*entry.context, label, entry.values);
-      break;
-    case Kind::remove:
-      batch.remove(entry.context->name, label);
-      break;
-    case Kind::advance:
-      batch.advance(entry.time);
-      break;
-    case Kind::group:
-      Batch changes{rules_};
-      for (const io::Entry& change : entry.group) append(change, file, changes);
-      batch.group(changes);
+  if (entry.kind != Kind::push || entry.fault) [[unlikely]]
+    return append_other(entry, place, batch);
+  batch.push(*entry.record, entry.values,
+             {entry.id.missing() ? Value{static_cast<std::int64_t>(pushed_)} : entry.id, place.tag()});
+}
+
+void Feeder::append_other(const io::Entry& entry, io::Place place, Batch& batch) {
+  const Label label{entry.id, place.tag()};
+  if (entry.fault) {
+    parcel_.rejected.push_back({batch.size(), place, *entry.fault});
+  } else if (entry.kind == Kind::add) {
+    batch.add(*entry.context, label, entry.values);
+  } else if (entry.kind == Kind::remove) {
+    batch.remove(entry.context->name, label);
+  } else if (entry.kind == Kind::advance) {
+    batch.advance(entry.time);
+  } else {
+    Batch changes{rules_};
+    for (const io::Entry& change : entry.group) append(change, place.file, changes);
+    batch.group(changes);
   }
 }
 
@@ -180,6 +190,7 @@ void Feeder::deliver() {
   parcel_.rejected.clear();
   parcel_.notes.clear();
   parcel_.essential = false;
+  entries_ = 0;
 }
 
 }  // namespace infuse::cli

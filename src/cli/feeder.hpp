@@ -53,10 +53,13 @@ class Feeder {
 
   void load();
   void merge();
+  void take(const io::Entry& entry, std::size_t file);
+  void take_rest_of_file(Stream& stream);
   bool advance(Stream& stream);
   static void refuse_if_stray(Stream& stream, Duration max_jump);
   std::unique_ptr<io::Reader> open(std::size_t file);
   void append(const io::Entry& entry, std::size_t file, Batch& batch);
+  void append_other(const io::Entry& entry, io::Place place, Batch& batch);
   void deliver();
 
   Rules rules_;
@@ -64,6 +67,7 @@ class Feeder {
   Deliver deliver_;
   InputFile::WhenQuiet when_quiet_;
   Parcel parcel_;
+  std::size_t entries_ = 0;  // in the parcel
   std::uint64_t pushed_ = 0;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_delivered_ = 0;

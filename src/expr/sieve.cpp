@@ -89,6 +89,7 @@ Sieve::Sieve(std::vector<Route> routes, std::size_t depth) {
       for (auto& [test, passing] : members) add_branch(test, passing);
     }
   }
+  only_branches_ = exits_.empty() && !has_tables_;
 }
 
 void Sieve::add_table(const Threshold::Family& family, Routes&& members, std::size_t depth) {

@@ -63,10 +63,14 @@ class Sieve {
   void add_table(const Threshold::Family& family, Routes&& members, std::size_t depth);
 
   template <typename Visit>
-  bool pass_tables(const Scope& scope, const Visit& visit) const;
+  [[gnu::noinline]] bool pass_fully(const Scope& scope, const Visit& visit) const;
+
+  template <typename Visit>
+  [[gnu::noinline]] bool pass_tables(const Scope& scope, const Visit& visit) const;
 
   std::vector<std::uint32_t> exits_;
   std::vector<Branch> branches_;
+  bool only_branches_ = true;
   bool has_tables_ = false;
   std::vector<Switch> switches_;
   std::vector<Ladder> ladders_;
@@ -83,12 +87,22 @@ struct Sieve::Case {
 };
 
 template <typename Visit>
-bool Sieve::pass(const Scope& scope, const Visit& visit) const {
+[[gnu::always_inline]] inline bool Sieve::pass(const Scope& scope, const Visit& visit) const {
+  // Most bindings fail a first test, and that much is done in the caller's loop.
+  if (!only_branches_) return pass_fully(scope, visit);
+  for (const Branch& branch : branches_) {
+    if (branch.test(scope) && branch.then.pass_fully(scope, visit)) return true;
+  }
+  return false;
+}
+
+template <typename Visit>
+bool Sieve::pass_fully(const Scope& scope, const Visit& visit) const {
   for (const std::uint32_t exit : exits_) {
     if (visit(exit)) return true;
   }
   for (const Branch& branch : branches_) {
-    if (branch.test(scope) && branch.then.pass(scope, visit)) return true;
+    if (branch.test(scope) && branch.then.pass_fully(scope, visit)) return true;
   }
   return has_tables_ && pass_tables(scope, visit);
 }
@@ -113,7 +127,7 @@ bool Sieve::pass_tables(const Scope& scope, const Visit& visit) const {
   for (const auto& [subject, buckets] : switches_) {
     const Value value = subject(scope);
     for (const auto& [constant, then] : buckets[base::hash(0, value) & (buckets.size() - 1)]) {
-      if (base::equal(value, constant.constant()) && then.pass(scope, visit)) return true;
+      if (base::equal(value, constant.constant()) && then.pass_fully(scope, visit)) return true;
     }
   }
   for (const auto& [subject, passes, strict, rungs] : ladders_) {
@@ -121,7 +135,7 @@ bool Sieve::pass_tables(const Scope& scope, const Visit& visit) const {
     for (const auto& [constant, then] : rungs) {
       const std::partial_ordering order = base::compare(value, constant.constant());
       if (order != passes && (strict || order != 0)) break;
-      if (then.pass(scope, visit)) return true;
+      if (then.pass_fully(scope, visit)) return true;
     }
   }
   return false;

@@ -6,6 +6,7 @@
 #include "base/geometry.hpp"
 #include "base/values.hpp"
 #include "expr/externs.hpp"
+#include "expr/fused.hpp"
 #include "expr/term.hpp"
 
 namespace infuse::expr {
@@ -37,34 +38,9 @@ Test binary(const Expr& expr, Function function) {
   return binary(Term{left}, constant, function);
 }
 
-/// The commonest test, of a field against a constant of its own type, needs no look at types.
-template <typename Order>
-std::optional<Test> against_constant(const Expr& expr) {
-  const Expr &left = expr.operands[0], &right = expr.operands[1];
-  if (left.op != Op::field || right.op != Op::constant || left.type == Type::text) return std::nullopt;
-  const auto test = [field = FieldTerm{left}](auto read, auto limit) {
-    return Test{[=](const Scope& scope) {
-      const Value value = field(scope);
-      return (int{!value.missing()} & int{Order{}(read(value), limit)}) != 0;
-    }};
-  };
-  if (left.type != Type::real && right.type != Type::real) {
-    return test([](Value value) { return base::whole(value); }, right.whole);
-  }
-  if (left.type != Type::real || !base::equal(right.value(), number(right.value()))) return std::nullopt;
-  return test([](Value value) { return detail::Access::real(value); }, number(right.value()));
-}
-
-template <typename Order>
-Test equality(const Expr& expr) {
-  if (std::optional<Test> test = against_constant<Order>(expr)) return std::move(*test);
-  return binary(expr, [](Value a, Value b) { return Order{}(base::equal(a, b), true); });
-}
-
 /// Each pair of types gets its own machine comparison, which one three-way result would hide from the compiler.
 template <typename Order>
 Test ordering(const Expr& expr) {
-  if (std::optional<Test> test = against_constant<Order>(expr)) return std::move(*test);
   return binary(expr, [](Value a, Value b) {
     if (base::is_real(a) && base::is_real(b)) return Order{}(number(a), number(b));
     if (base::is_whole(a) && base::is_whole(b)) return Order{}(base::whole(a), base::whole(b));
@@ -121,6 +97,7 @@ std::optional<base::Polygon> constant_polygon(const Expr& test) {
 Test inside(const Expr& expr) {
   const bool wanted = !expr.negated;
   if (std::optional<base::Polygon> fixed = constant_polygon(expr)) {
+    if (std::optional<Test> test = wanted ? fused_inside(expr, *fixed) : std::nullopt) return std::move(*test);
     return binary(expr, [wanted, polygon = std::move(*fixed)](Value x, Value y) {
       return polygon.contains({number(x), number(y)}) == wanted;
     });
@@ -184,12 +161,13 @@ Test compile_test(const Expr& formula) {
   if (formula.is_comparison() && formula.operands[0].op == Op::constant && formula.operands[1].op != Op::constant) {
     return compile_test(operation(mirrored(formula.op), formula.type, {formula.operands[1], formula.operands[0]}));
   }
+  if (std::optional<Test> test = fused(formula)) return std::move(*test);
   const bool wanted = !formula.negated;
   switch (formula.op) {
     case Op::equal:
-      return equality<std::equal_to<>>(formula);
+      return binary(formula, [](Value a, Value b) { return base::equal(a, b); });
     case Op::unequal:
-      return equality<std::not_equal_to<>>(formula);
+      return binary(formula, [](Value a, Value b) { return !base::equal(a, b); });
     case Op::less:
       return ordering<std::less<>>(formula);
     case Op::less_equal:

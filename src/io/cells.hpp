@@ -24,13 +24,16 @@ class CellParser {
   /// A text points into the cell. Throws BadRecord, naming the field.
   Value parse(std::string_view cell, const FieldInfo& field) {
     if (field.type == Type::text && !field.optional) return cell;
-    if (field.type == Type::integer || (field.type == Type::real && mark_ == '.')) {
-      if (const Value number = parse_short_number(cell, field.type); !number.missing()) return number;
-    }
-    if (field.type == Type::time) {
-      if (Time time; times_.parse_in_same_minute(cell, time)) return time;
-    }
     return parse_any(cell, field);
+  }
+
+  /// The same, and quicker, for a cell that is followed by a delimiter or a line end, and then by `Lines::padding`.
+  [[gnu::always_inline]] void parse_padded(const char* begin, const char* end, const FieldInfo& field, Value& value) {
+    const bool parsed = field.type == Type::integer ? parse_short_int(begin, end, value)
+                        : field.type == Type::real
+                            ? mark_ == '.' && parse_short_real(begin, end, value)
+                            : field.type == Type::time && times_.parse_in_same_minute(begin, end, value);
+    if (!parsed) value = parse({begin, end}, field);
   }
 
   [[nodiscard]] Time count_as_time(Value number, const FieldInfo& field) const;

@@ -111,6 +111,7 @@ bool Lines::fill() {
   }
   // One look at the buffer nearly always saves a look at each line.
   if (before <= read_bytes && is_utf8(buffer_)) valid_until_ = buffer_.size();
+  buffer_.reserve(buffer_.size() + padding);
   return buffer_.size() > before;
 }
 

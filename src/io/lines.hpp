@@ -34,6 +34,23 @@ class Lines {
   /// Without its line end, and valid until the next call. Throws InputError for a line past the limit.
   std::optional<std::string_view> next();
 
+  /// So many bytes past the end of `unread()` can be read, and mean nothing.
+  static constexpr std::size_t padding = 64;
+
+  /// What is known to be UTF-8 from the start of the next line on, for a caller that finds the line's end itself.
+  [[nodiscard]] std::string_view unread() const {
+    const bool between_lines = !put_back_ && start_ < valid_until_;
+    const std::size_t start = start_ + (last_end_ == '\r' && buffer_[start_] == '\n' ? 1 : 0);
+    return between_lines ? std::string_view{buffer_.data() + start, valid_until_ - start} : std::string_view{};
+  }
+
+  /// Passes over the line of `unread()` that this byte ends.
+  void skip_through(const char* line_end) {
+    start_ = static_cast<std::size_t>(line_end + 1 - buffer_.data());
+    last_end_ = *line_end;
+    ++number_;
+  }
+
   /// The next call gives the same line again.
   void put_back() { put_back_ = true; }
 

@@ -1,38 +1,8 @@
 #include "io/row_splitter.hpp"
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
-
-#include <bit>
-
 #include "io/text.hpp"
 
 namespace infuse::io {
-namespace {
-
-using Word = std::uint64_t;
-
-/// A bit for each of the first 64 bytes that is `wanted`. Cells are too short for a search of each to pay.
-Word positions_of(char wanted, std::string_view text) {
-  const std::size_t size = std::min<std::size_t>(text.size(), 64);
-  Word positions = 0;
-#ifdef __SSE2__
-  if (constexpr std::size_t width = sizeof(__m128i); size >= width) {
-    for (std::size_t next = 0; next < size; next += width) {
-      const std::size_t at = std::min(next, size - width);  // the last overlaps the one before
-      const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + at));
-      positions |= static_cast<Word>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted)))) << at;
-    }
-    return positions;
-  }
-#endif
-  for (std::size_t at = 0; at < size; ++at) positions |= Word{text[at] == wanted} << at;
-  return positions;
-}
-
-}  // namespace
-
 void RowSplitter::start(std::string_view line) {
   cells_.clear();
   state_ = State::unquoted;
@@ -44,12 +14,9 @@ void RowSplitter::start(std::string_view line) {
     return scan(line);
   }
   std::size_t begin = 0;
-  for (std::size_t block = 0; block < line.size() && cells_.size() < max_cells; block += 64) {
-    for (Word ends = positions_of(delimiter_, line.substr(block)); ends != 0; ends &= ends - 1) {
-      const std::size_t end = block + static_cast<std::size_t>(std::countr_zero(ends));
-      cells_.emplace_back(line.data() + begin, end - begin);
-      begin = end + 1;
-    }
+  for (std::size_t end = 0; cells_.size() < max_cells && (end = line.find(delimiter_, begin)) != std::string_view::npos;
+       begin = end + 1) {
+    cells_.push_back(line.substr(begin, end - begin));
   }
   cells_.emplace_back(line.data() + begin, line.size() - begin);
 }

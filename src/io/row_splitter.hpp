@@ -28,6 +28,7 @@ class RowSplitter {
 
   /// Something other than a delimiter followed a closing quote.
   [[nodiscard]] bool is_malformed() const { return malformed_; }
+  [[nodiscard]] bool is_padded() const { return padded_; }
   [[nodiscard]] char delimiter() const { return delimiter_; }
 
  private:

@@ -228,15 +228,6 @@ std::optional<std::string> fault_in_time_format(std::string_view format) {
   return std::nullopt;
 }
 
-bool TimeParser::parse_in_same_minute(std::string_view text, Time& time) const {
-  const std::size_t shared = minute_text_.size();
-  if (!minute_ || text.size() <= shared || std::memcmp(text.data(), minute_text_.data(), shared) != 0) return false;
-  Scanner seconds{text.substr(shared)};
-  const bool whole = seconds.seconds_and_fraction() && (seconds.rest().empty() || seconds.rest() == "Z");
-  time = *minute_ + seconds.within_minute();
-  return whole && seconds.within_minute() < minutes{1};
-}
-
 Time TimeParser::parse(std::string_view text) {
   const std::size_t shared = minute_text_.size();
   Scanner scanner{text};

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 #include <string>
 #include <string_view>
 
 #include <infuse/value.hpp>
+
+#include "io/numbers.hpp"
 
 namespace infuse::io {
 
@@ -24,8 +27,24 @@ class TimeParser {
   /// From a date or a number.
   Time parse(std::string_view text);
 
-  /// A short cut for a time like the one before, but for its seconds. False for any other.
-  bool parse_in_same_minute(std::string_view text, Time& time) const;
+  /// A short cut for a time like the one before, but for its seconds. False for any other. It reads as Digits does.
+  bool parse_in_same_minute(const char* begin, const char* end, Value& time) const {
+    const char* at = begin + minute_text_.size();
+    if (!minute_ || end - at < 2 || std::memcmp(begin, minute_text_.data(), minute_text_.size()) != 0) return false;
+    const unsigned tens = static_cast<unsigned char>(at[0]) - unsigned{'0'},
+                   ones = static_cast<unsigned char>(at[1]) - unsigned{'0'};
+    if (tens > 5 || ones > 9) return false;
+    std::int64_t micros = (tens * 10 + ones) * powers_of_ten[6];
+    end -= end[-1] == 'Z' ? 1 : 0;
+    if (at += 2; at != end) {
+      const Digits fraction{at + 1};
+      const std::size_t count = fraction.count();
+      if ((*at != '.' && *at != ':' && *at != ',') || count == 0 || count > 6 || at + 1 + count != end) return false;
+      micros += fraction.value(count) * powers_of_ten[6 - count];
+    }
+    time = *minute_ + Duration{micros};
+    return true;
+  }
 
   /// From a count of the unit since 1970.
   [[nodiscard]] Time from_count(std::int64_t whole, double fraction = 0) const;

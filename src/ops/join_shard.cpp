@@ -21,11 +21,12 @@ JoinShard::JoinShard(const plan::Network& network, const std::vector<std::uint32
   for (const std::uint32_t clause : linkless) doubts_.push_back({clause});
 }
 
-bool JoinShard::search(const plan::Fork& fork, expr::Scope& scope) {
-  return searcher_.search(fork, scope, [this, &scope](const plan::Goal& goal) { return reach(goal, scope); });
+inline bool JoinShard::search(const plan::Fork& fork, expr::Scope& scope) {
+  return searcher_.search(fork, scope,
+                          [this](const plan::Goal& goal, const expr::Scope& bound) { return reach(goal, bound); });
 }
 
-inline void JoinShard::search_from(const Element* element, const plan::Fork& fork) {
+[[gnu::always_inline]] inline void JoinShard::search_from(const Element* element, const plan::Fork& fork) {
   scope_.bound[0] = element;
   search(fork, scope_);
 }
@@ -59,61 +60,63 @@ bool JoinShard::reach(const plan::Goal& goal, const expr::Scope& scope) {
   return false;
 }
 
-inline void JoinShard::enter(const Delta& delta) {
+[[gnu::always_inline]] inline void JoinShard::ripple(const plan::Ripple& ripple, const Element* changed,
+                                                     bool block_gains) {
+  const bool can_only_clear = block_gains != ripple.incriminates;
+  if (can_only_clear && !standing_.has_any(ripple.clause)) return;
+  if (!ripple.key_index || !shares_key(ripple, changed)) search_from(changed, ripple.search);
+}
+
+[[gnu::always_inline]] inline void JoinShard::enter(const Delta& delta) {
   const plan::Feed& feed = network_.feeds[delta.source];
   for (const std::uint32_t index : feed.indexes) searcher_.index(index).insert(delta.element);
   for (const plan::Ripple& one : feed.ripples) ripple(one, delta.element, true);
   witnesses_concerned_ |= feed.concerns_witnesses;
 }
 
-inline void JoinShard::leave(const Delta& delta) {
+[[gnu::always_inline]] inline void JoinShard::leave(const Delta& delta) {
   const plan::Feed& feed = network_.feeds[delta.source];
   for (const plan::Ripple& one : feed.ripples) ripple(one, delta.element, false);
   for (const std::uint32_t index : feed.indexes) searcher_.index(index).erase(delta.element);
-  standing_.forget(delta.element, delta.source,
-                   [this](std::uint32_t clause, Elements elements) { emit(clause, false, elements); });
+  if (standing_.mentions(delta.element, delta.source)) [[unlikely]]
+    clear_all_with(delta);
   witnesses_concerned_ |= feed.concerns_witnesses;
 }
 
-template <std::size_t Extent>
-void JoinShard::check_step(std::span<const Delta, Extent> step) {
-  const std::size_t earlier_events = events_->size();
+/// Takes the first step, which may be empty, and returns where the next begins.
+[[gnu::always_inline]] inline const Delta* JoinShard::check_step(const Delta* first, const Delta* end) {
   // Entries first, so that replacing a key's only witness disturbs nothing.
-  for (const Delta& delta : step) {
-    if (delta.enters) enter(delta);
+  const Delta* last = first;
+  for (; last != end && last->step == step_; ++last) {
+    if (last->enters) enter(*last);
   }
+  const Step step{first, last};
   for (const Delta& delta : step) {
     if (!delta.enters) leave(delta);
   }
   if (witnesses_concerned_) update_witnesses(step);
   if (!doubts_.empty()) recheck_doubts(step);
   for (const Delta& delta : step) {
-    if (const auto& violations = network_.feeds[delta.source].violations; delta.enters && violations)
-      search_from(delta.element, *violations);
+    if (delta.enters) search_from(delta.element, network_.feeds[delta.source].violations);
   }
-  if (events_->size() == earlier_events) return;
-  std::sort(events_->begin() + static_cast<std::ptrdiff_t>(earlier_events), events_->end());
-  raised_ = 0;
+  return last;
 }
 
 void JoinShard::check(std::span<const Delta>& deltas, std::vector<LinkEvent>& events, std::size_t enough) {
   events_ = &events;
-  if (!doubts_.empty() && (deltas.empty() || deltas.front().step != 0)) check_step(Step{});
-  while (!deltas.empty() && events.size() < enough) {
-    constexpr std::size_t lookahead = 12;
-    if (deltas.size() > lookahead) base::prefetch<3>(deltas[lookahead].element->words(4));
-    const Step step = first_step(deltas);
-    step_ = step.front().step;
-    // Most steps bring a shard one delta, and knowing that lets the compiler drop the loops.
-    step.size() == 1 ? check_step(step.first<1>()) : check_step(step);
-    deltas = deltas.subspan(step.size());
+  const Delta *next = deltas.data(), *const end = next + deltas.size();
+  for (bool first_step = !doubts_.empty(); first_step || next != end; first_step = false) {
+    constexpr std::ptrdiff_t lookahead = 12;
+    if (end - next > lookahead) base::prefetch<3>(next[lookahead].element->words(4));
+    step_ = first_step ? 0 : next->step;
+    deltas = {next, end};
+    next = check_step(next, end);
+    if (emitted_ == 0) continue;
+    std::sort(events.end() - static_cast<std::ptrdiff_t>(emitted_), events.end());
+    emitted_ = raised_ = 0;
+    if (events.size() >= enough) break;
   }
-}
-
-inline void JoinShard::ripple(const plan::Ripple& ripple, const Element* changed, bool block_gains) {
-  const bool can_only_clear = block_gains != ripple.incriminates;
-  if (can_only_clear && !standing_.has_any(ripple.clause)) return;
-  if (!ripple.key_index || !shares_key(ripple, changed)) search_from(changed, ripple.search);
+  deltas = {next, end};
 }
 
 bool JoinShard::shares_key(const plan::Ripple& ripple, const Element* element) {
@@ -121,13 +124,14 @@ bool JoinShard::shares_key(const plan::Ripple& ripple, const Element* element) {
     scope_.bound[0] = owner;
     return term(scope_);
   };
-  const store::Index& index = searcher_.index(*ripple.key_index);
-  const auto everything = [] { return std::optional<store::Narrowing>{}; };
-  return index.find(*index.words_of(element), everything, [&](const Element* other) {
+  const auto is_peer = [&](const Element* other) {
     return other != element && std::ranges::all_of(ripple.key, [&](const expr::Term& term) {
              return base::equal(key_of(term, element), key_of(term, other));
            });
-  });
+  };
+  const store::Index& index = searcher_.index(*ripple.key_index);
+  const store::Group* group = index.find(*index.words_of(element));
+  return group && (group->crowd() ? group->crowd()->scan(is_peer) : std::ranges::any_of(group->few(), is_peer));
 }
 
 void JoinShard::update_witnesses(Step step) {
@@ -211,6 +215,11 @@ void JoinShard::recheck_doubts(Step step) {
   distinct_doubts_ = 0;
 }
 
+void JoinShard::clear_all_with(const Delta& exit) {
+  standing_.forget(exit.element, exit.source,
+                   [this](std::uint32_t clause, Elements elements) { emit(clause, false, elements); });
+}
+
 void JoinShard::raise(std::uint32_t clause, Elements elements) {
   if (!standing_.insert(clause, elements)) return;
   if (++raised_ > max_violations_) throw Flood{network_.clauses[clause].constraint};
@@ -219,6 +228,7 @@ void JoinShard::raise(std::uint32_t clause, Elements elements) {
 
 void JoinShard::emit(std::uint32_t clause, bool raised, Elements elements) {
   events_->push_back({step_, network_.clauses[clause].constraint, raised, link_of(clause, elements)});
+  ++emitted_;
 }
 
 Link JoinShard::link_of(std::uint32_t clause, Elements elements) const {

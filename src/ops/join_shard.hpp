@@ -45,8 +45,7 @@ class JoinShard final : public Operator, expr::Blocks {
   void search_from(const base::Element* element, const plan::Fork& fork);
   bool reach(const plan::Goal& goal, const expr::Scope& scope);
 
-  template <std::size_t Extent>
-  void check_step(std::span<const store::Delta, Extent> step);
+  const store::Delta* check_step(const store::Delta* first, const store::Delta* end);
   void enter(const store::Delta& delta);
   void leave(const store::Delta& delta);
   void ripple(const plan::Ripple& ripple, const base::Element* changed, bool block_gains);
@@ -58,6 +57,7 @@ class JoinShard final : public Operator, expr::Blocks {
 
   void settle_doubts();
   void recheck_doubts(Step step);
+  void clear_all_with(const store::Delta& exit);
   void raise(std::uint32_t clause, Elements elements);
   void emit(std::uint32_t clause, bool raised, Elements elements);
   [[nodiscard]] Link link_of(std::uint32_t clause, Elements elements) const;
@@ -71,6 +71,7 @@ class JoinShard final : public Operator, expr::Blocks {
 
   // Of the step being checked.
   std::uint32_t step_ = 0;
+  std::size_t emitted_ = 0;
   std::size_t raised_ = 0;
   bool witnesses_concerned_ = false;
   std::vector<LinkEvent>* events_ = nullptr;

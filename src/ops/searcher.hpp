@@ -18,52 +18,78 @@ class Searcher {
   [[nodiscard]] store::Index& index(std::uint32_t number) { return indexes_[number]; }
   [[nodiscard]] base::Pulse& pulse() { return pulse_; }
 
-  /// Calls `reach(goal)` with each complete binding in the scope until it returns true, and returns whether it did. A
-  /// binding can come more than once.
+  /// Calls `reach(goal, scope)` with each complete binding in the scope until it returns true, and returns whether it
+  /// did. A binding can come more than once.
   template <typename Reach>
-  bool search(const plan::Fork& fork, expr::Scope& scope, const Reach& reach) {
+  [[gnu::always_inline]] bool search(const plan::Fork& fork, expr::Scope& scope, const Reach& reach) {
+    for (const plan::Stage& stage : fork.open_stages) {
+      if (run(stage, scope, reach)) return true;
+    }
     return fork.sieve.pass(scope, [&](std::uint32_t exit) {
-      return exit < fork.stage_count ? run(fork.stages[exit], scope, reach)
-                                     : reach(fork.goals[exit - fork.stage_count]);
+      return exit < fork.stages.size() ? run(fork.stages[exit], scope, reach)
+                                       : reach(fork.goals[exit - fork.stages.size()], scope);
     });
   }
 
  private:
   template <typename Reach>
-  bool run(const plan::Stage& stage, expr::Scope& scope, const Reach& reach) {
-    const auto visit = [&](const base::Element* element) {
-      pulse_.count();
-      scope.bound[stage.variable] = element;
-      return search(stage.then, scope, reach);
-    };
+  [[gnu::noinline]] bool run(const plan::Stage& stage, expr::Scope& scope, const Reach& reach) {
     for (const plan::Probe& probe : stage.probes) {
       std::array<std::uint64_t, expr::Key::max_words> computed;
       const std::uint64_t* words = computed.data();
-      if (probe.stored_offset != 0) {
+      if (probe.stored_offset != 0) [[likely]] {
         words = scope.bound[probe.stored_variable]->words(probe.stored_offset);
       } else {
         probe.key.compute(scope, computed.data());
       }
-      const auto narrowing = [&] {
-        return stage.box ? std::optional<store::Narrowing>{{*stage.box, scope, probe.tree, worth_a_tree_}}
-                         : std::nullopt;
-      };
-      const store::Index& index = indexes_[probe.index];
-      if (probe.key.grid() ? find_near(index, *probe.key.grid(), words, narrowing, visit)
-                           : index.find(*words, narrowing, visit))
-        return true;
+      if (probe.key.grid()) {
+        if (run_near(stage, probe, words, scope, reach)) return true;
+      } else if (const store::Group* group = indexes_[probe.index].find(*words)) {
+        if (run_over(*group, stage, probe, scope, reach, [](const base::Element*) { return true; })) return true;
+      }
     }
     return false;
   }
 
-  static bool find_near(const store::Index& index, const expr::Grid& grid, const std::uint64_t* centre,
-                        const auto& narrowing, const auto& visit) {
+  template <typename Reach>
+  [[gnu::noinline]] bool run_near(const plan::Stage& stage, const plan::Probe& probe, const std::uint64_t* centre,
+                                  expr::Scope& scope, const Reach& reach) {
     if (*centre == expr::no_group) return false;
-    if (expr::Grid::is_wild(centre)) return index.find_all(std::cref(visit));
-    const auto visit_in_reach = [&](const base::Element* element) {
-      return grid.in_reach(centre, index.words_of(element)) && visit(element);
+    const store::Index& index = indexes_[probe.index];
+    const expr::Grid& grid = *probe.key.grid();
+    const auto visit = [&](const store::Group& group) {
+      return run_over(group, stage, probe, scope, reach,
+                      [&](const base::Element* element) { return grid.in_reach(centre, index.words_of(element)); });
     };
-    return grid.find_near(centre, [&](std::uint64_t cell) { return index.find(cell, narrowing, visit_in_reach); });
+    if (expr::Grid::is_wild(centre)) return index.find_any(std::cref(visit));
+    return grid.find_near(centre, [&](std::uint64_t cell) {
+      const store::Group* group = index.find(cell);
+      return group && visit(*group);
+    });
+  }
+
+  template <typename Reach>
+  [[gnu::always_inline]] bool run_over(const store::Group& group, const plan::Stage& stage, const plan::Probe& probe,
+                                       expr::Scope& scope, const Reach& reach, const auto& is_candidate) {
+    const auto visit = [&](const base::Element* element) __attribute__((always_inline)) {
+      scope.bound[stage.variable] = element;
+      return is_candidate(element) && search(stage.then, scope, reach);
+    };
+    if (!group.crowd()) [[likely]] {
+      pulse_.count(group.few().size());
+      for (const base::Element* const* element = std::to_address(group.few().end()); element != group.few().data();) {
+        if (visit(*--element)) return true;
+      }
+      return false;
+    }
+    return run_over_crowd(*group.crowd(), stage, probe, scope,
+                          [this, visit](const base::Element* element) { return pulse_.count(), visit(element); });
+  }
+
+  [[gnu::noinline]] bool run_over_crowd(store::Crowd& crowd, const plan::Stage& stage, const plan::Probe& probe,
+                                        const expr::Scope& scope, const auto& visit) {
+    if (!stage.box || crowd.size() <= worth_a_tree_) return crowd.scan(visit);
+    return crowd.find({*stage.box, scope, probe.tree, worth_a_tree_}, std::cref(visit));
   }
 
   std::vector<store::Index> indexes_;

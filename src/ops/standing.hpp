@@ -44,6 +44,10 @@ class Standing {
     return violation != nullptr;
   }
 
+  [[nodiscard]] bool mentions(const base::Element* element, std::uint32_t feed) const {
+    return mentions_of(element, feed) != nullptr;
+  }
+
   /// Erases those that bind the element to a variable over the feed, after `cleared(clause, elements)`.
   void forget(const base::Element* element, std::uint32_t feed, const auto& cleared) {
     Mentions* const mentions = mentions_of(element, feed);

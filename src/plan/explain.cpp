@@ -186,7 +186,8 @@ class Explainer {
       return warn("a key that many records of {} share costs time with their number, because {}", context(hop.variable),
                   cause);
     }
-    warn("{} scan {} for {}, because {}", hop.box == Expr{} ? "must" : "may have to", context(hop.variable), name(hop.variable), cause);
+    warn("{} scan {} for {}, because {}", hop.box == Expr{} ? "must" : "may have to", context(hop.variable),
+         name(hop.variable), cause);
     scans_ = true;
   }
 

@@ -49,8 +49,8 @@ struct Stage;
 
 /// The sieve's first exits are the stages, and the rest the goals.
 struct Fork {
+  std::vector<Stage> open_stages;  ///< Those with no test before them, which the sieve knows nothing of.
   expr::Sieve sieve;
-  std::uint32_t stage_count = 0;
   std::vector<Stage> stages;
   std::vector<Goal> goals;
 };
@@ -91,7 +91,7 @@ struct Feed {
   std::vector<std::uint32_t> owner_in;  ///< Witnessed blocks.
   std::vector<std::uint32_t> witness_in;
   bool concerns_witnesses = false;
-  std::optional<Fork> violations;  ///< If a link variable ranges over it.
+  Fork violations;  ///< Of the clauses with a link variable over it.
 };
 
 struct ClausePlan {

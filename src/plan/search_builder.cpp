@@ -91,15 +91,15 @@ Fork SearchBuilder::fork(const std::vector<const Walk*>& walks, std::size_t leg)
     routes.push_back({static_cast<std::uint32_t>(routes.size()), tests.conditions, tests.keys});
   };
   for (const auto& [shared, sharers] : going_on) {
-    add_route(shared);
-    fork.stages.push_back(stage(sharers, leg));
+    const bool open = shared.conditions.empty() && shared.keys.empty();
+    if (!open) add_route(shared);
+    (open ? fork.open_stages : fork.stages).push_back(stage(sharers, leg));
   }
   for (const Walk* walk : walks) {
     if (leg + 1 < walk->legs.size()) continue;
     add_route(walk->legs[leg]);
     fork.goals.push_back(walk->goal);
   }
-  fork.stage_count = static_cast<std::uint32_t>(fork.stages.size());
   fork.sieve = expr::Sieve{std::move(routes)};
   return fork;
 }

@@ -41,12 +41,10 @@ Core::Core(const Rules& rules, const Options& options, const base::Tuning& tunin
       timeline_(Access::program(rules), plan_, options, log_),
       intake_(Access::program(rules), plan_.layouts, stores_, timeline_, externs_, tuning.inputs_per_slice),
       delivery_(rules, surroundings_),
-      spare_batch_(rules) {}
-
-inline bool Core::part_is_full() const {
-  constexpr std::size_t deltas_per_step = 4;
-  return std::max({log_.open_steps(), timeline_.ledger().retired(), log_.open_deltas() / deltas_per_step}) >=
-         tuning_.steps_per_part;
+      spare_batch_(rules) {
+  // With no fork to pay for, a part is best small enough for the nearest caches. Only a schedule could tell.
+  constexpr std::size_t small_part = 512;
+  if (options.threads == 1 && !options.schedule) tuning_.steps_per_part = std::min(tuning_.steps_per_part, small_part);
 }
 
 /// `take_one()` gives the timeline one more thing to do, or returns false.
@@ -55,7 +53,10 @@ Outcome Core::run(const auto& take_one) {
   try {
     bool more = true;
     const auto fill_part = [&] {
-      while (!part_is_full() && (more = take_one())) {
+      // An input that is refused makes no step, but takes memory all the same.
+      const std::size_t steps = tuning_.steps_per_part, deltas = 4 * steps;
+      for (std::size_t taken = 0; taken < steps && log_.open_steps() < steps && log_.open_deltas() < deltas; ++taken) {
+        if (!take_one()) return void(more = false);
       }
     };
     fill_part();
@@ -74,7 +75,7 @@ Outcome Core::run(const auto& take_one) {
 
 void Core::check_part(const std::function<void()>& meanwhile) {
   if (!timeline_.refusals().empty()) delivery_.refusals(timeline_.refusals());
-  timeline_.ledger().seal_retired();
+  const std::span<base::Element* const> retired = timeline_.ledger().seal_retired();
   if (log_.open_steps() > 0) {
     const store::Part& part = log_.seal();
     operators_.check(
@@ -82,7 +83,7 @@ void Core::check_part(const std::function<void()>& meanwhile) {
   } else if (meanwhile) {
     meanwhile();
   }
-  timeline_.ledger().recycle_sealed(stores_);
+  for (base::Element* element : retired) stores_.recycle(element);
 }
 
 Outcome Core::apply(const store::Chunk& first, const Chunks& more) {

@@ -46,7 +46,6 @@ class Core {
 
   Outcome run(const auto& take_one);
   void check_part(const std::function<void()>& meanwhile);
-  [[nodiscard]] bool part_is_full() const;
 
   Rules rules_;
   const plan::Plan& plan_;

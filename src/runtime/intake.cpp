@@ -8,12 +8,12 @@ using store::Input;
 using Kind = Input::Kind;
 
 Intake::Inputs Intake::slice_of(Inputs inputs) const {
-  const Input& first = inputs.front();
   inputs = inputs.first(std::min(inputs.size(), slice_size_));
-  const auto differs = [&](const Input& input) {
-    return input.kind != first.kind || input.target != first.target || input.faulty;
+  const auto breaks_the_run = [](const Input& before, const Input& input) {
+    return input.kind != before.kind || input.target != before.target || input.faulty || input.row != before.row + 1;
   };
-  return {inputs.begin(), std::ranges::find_if(inputs, differs)};
+  const auto last = std::ranges::adjacent_find(inputs, breaks_the_run);
+  return last == inputs.end() ? inputs : Inputs{inputs.begin(), last + 1};
 }
 
 bool Intake::start_pushing() {

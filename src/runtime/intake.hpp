@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "store/store.hpp"
 #include "store/timeline.hpp"
 
 namespace infuse::runtime {

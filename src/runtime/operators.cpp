@@ -1,6 +1,7 @@
 #include "runtime/operators.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "ops/join_shard.hpp"
 
@@ -13,8 +14,7 @@ constexpr std::size_t max_shards = 64;
 
 // Which thread does the work goes by timing, and changes no result.
 constexpr std::size_t deltas_worth_timing = 32;
-constexpr double ns_worth_waking_a_thread = 100'000;
-constexpr double ns_per_step_worth_moving = 100;  // less is lost again in fetching the elements from another core
+constexpr double ns_worth_waking_a_thread = 40'000;
 constexpr double guessed_ns_per_delta = 500;
 
 bool forks(Engine engine) { return engine != Engine::ecc && engine != Engine::pcc; }
@@ -69,7 +69,7 @@ void Operators::Unit::run_timed(std::size_t enough) {
   ns_per_delta += (seen - ns_per_delta) / (ns_per_delta == 0 ? 1 : 4);
 }
 
-void Operators::run_ready(std::size_t enough, std::size_t steps, const std::function<void()>& meanwhile) {
+void Operators::run_ready(std::size_t enough, const std::function<void()>& meanwhile) {
   const auto expected_ns = [](const Unit* unit) {
     return static_cast<double>(unit->rest.size()) *
            (unit->ns_per_delta == 0 ? guessed_ns_per_delta : unit->ns_per_delta);
@@ -78,9 +78,7 @@ void Operators::run_ready(std::size_t enough, std::size_t steps, const std::func
   double ns = 0;
   for (const Unit* unit : ready_) deltas += unit->rest.size(), ns += expected_ns(unit);
 
-  if (tuning_.always_shares ||
-      (workers_.concurrent() &&
-       ns >= std::max(ns_worth_waking_a_thread, ns_per_step_worth_moving * static_cast<double>(steps)))) {
+  if (tuning_.always_shares || (workers_.concurrent() && ns >= ns_worth_waking_a_thread)) {
     // The slowest start first, so that the threads finish together.
     std::ranges::sort(ready_, std::greater{}, expected_ns);
     return workers_.for_each(
@@ -93,17 +91,14 @@ void Operators::run_ready(std::size_t enough, std::size_t steps, const std::func
 
 void Operators::check(const store::Part& part, const Deliver& deliver, const std::function<void()>& meanwhile) {
   concerned_.clear();
-  const auto concern = [&](std::size_t number) {
-    concerned_.emplace_back(&units_[number])->rest = part.inboxes[number];
-  };
-  if (std::exchange(started_, true)) {
-    for (const std::uint32_t number : part.concerned) concern(number);
-  } else {
-    for (std::size_t number = 0; number < units_.size(); ++number) concern(number);
+  for (const auto& [reader, deltas] : part.inboxes) concerned_.emplace_back(&units_[reader])->rest = deltas;
+  if (!std::exchange(started_, true)) {
+    concerned_.resize(units_.size());
+    std::iota(concerned_.begin(), concerned_.end(), units_.data());
   }
   const std::size_t enough = tuning_.held_events / (concerned_.size() + 1) + 1;
   ready_ = concerned_;
-  run_ready(enough, part.instants.size(), meanwhile);
+  run_ready(enough, meanwhile);
 
   while (!concerned_.empty()) {
     const Unit& slowest = **std::ranges::min_element(concerned_, {}, [](const Unit* unit) {
@@ -116,7 +111,7 @@ void Operators::check(const store::Part& part, const Deliver& deliver, const std
     std::ranges::copy_if(concerned_, std::back_inserter(ready_), [enough](const Unit* unit) {
       return !unit->rest.empty() && !unit->failure && unit->events.size() < enough;
     });
-    run_ready(enough, part.instants.size() - slowest.next_step(), {});
+    run_ready(enough, {});
   }
 }
 

@@ -54,7 +54,7 @@ class Operators {
     void run_timed(std::size_t enough);
   };
 
-  void run_ready(std::size_t enough, std::size_t steps, const std::function<void()>& meanwhile);
+  void run_ready(std::size_t enough, const std::function<void()>& meanwhile);
   void deliver_before(std::uint32_t step, const Deliver& deliver);
 
   base::Tuning tuning_;

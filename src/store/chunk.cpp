@@ -46,6 +46,17 @@ Fault bad_id() { return {Refusal::Reason::bad_id, {}, "it needs an id that is a 
 
 }  // namespace
 
+[[gnu::noinline]] void Table::set_missing(std::size_t field, std::size_t row) {
+  missing_.resize(row * fields_ + field + 1);
+  missing_.back() = true;
+  has_missing_ = true;
+}
+
+/// A bad record may have left some.
+[[gnu::noinline]] void Table::forget_missing_from(std::size_t row) {
+  if (missing_.size() > row * fields_) missing_.resize(row * fields_);
+}
+
 void Table::grow(std::size_t fields) {
   const std::size_t capacity =
       capacity_ + capacity_ / 2 + 3;  // far from a power of two, where columns share cache sets
@@ -57,54 +68,67 @@ void Table::grow(std::size_t fields) {
   fields_ = fields;
 }
 
-inline std::uint64_t Chunk::cell(Value value) {
-  if (!base::is_text(value)) return Access::word(value);
-  const std::string_view text = base::text(value);
-  const std::size_t size = text.size(), end = text_used_ + sizeof size + size;
+[[gnu::noinline]] std::uint64_t Chunk::keep(std::string_view text) {
+  const std::size_t size = text.size(), start = text_used_;
+  const std::size_t end = start + sizeof size + size;
   if (end > text_.size()) text_.resize(2 * end);
-  std::memcpy(&text_[text_used_], &size, sizeof size);
-  std::ranges::copy(text, &text_[text_used_] + sizeof size);
-  return std::exchange(text_used_, end);
+  char* const place = text_.data() + start;
+  text_used_ = end;
+  std::memcpy(place, &size, sizeof size);
+  base::copy_text(text, place + sizeof size);
+  return start;
 }
 
-inline Input Chunk::labelled(Kind kind, std::uint32_t target, const Label& label) {
+Input Chunk::labelled(Kind kind, std::uint32_t target, const Label& label) {
   if (kind != Kind::push && label.id.type() == Type::integer) {  // so that 7 and "7" are one id
-    return {kind, false, Type::text, target, 0, cell(base::id_text(label.id)), label.tag};
+    return {kind, false, Type::text, target, 0, keep(base::id_text(label.id)), label.tag};
   }
   return {kind, false, Access::kind(label.id), target, 0, cell(label.id), label.tag};
+}
+
+[[gnu::noinline]] Table& Chunk::table_with_room(std::uint32_t type, std::size_t fields) {
+  if (type >= tables_.size()) tables_.resize(type + 1);
+  Table& table = tables_[type];
+  if (table.rows_ == table.capacity_) table.grow(fields);
+  if (table.room_ == 0) tables_in_use_.push_back(type);
+  table.room_ = table.capacity_;
+  return table;
 }
 
 // An input is listed last, so a failed allocation leaves nothing but unused room behind.
 void Chunk::append(Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
                    std::span<const Value> values, const Label& label) {
-  if (!is_usable_id(label.id, kind)) return append_fault(kind, target, label, bad_id());
-  if (type >= tables_.size()) tables_.resize(type + 1);
-  Table& table = tables_[type];
-  if (table.rows_ == table.capacity_) table.grow(values.size());
-  if (table.rows_ == 0 && (tables_in_use_.empty() || tables_in_use_.back() != type)) tables_in_use_.push_back(type);
-
+  const bool plain_id = kind == Kind::push && (label.id.missing() || Access::kind(label.id) == Type::integer);
+  if (!plain_id && !is_usable_id(label.id, kind)) return append_fault(kind, target, label, bad_id());
+  const bool has_room = type < tables_.size() && tables_[type].rows_ < tables_[type].room_;
+  Table& table = has_room ? tables_[type] : table_with_room(type, values.size());
   const std::size_t row = table.rows_, stride = table.capacity_;
-  if (table.has_missing() && table.missing_.size() > row * values.size())
-    table.missing_.resize(row * values.size());  // of a bad record
-  std::uint64_t* const cells = table.cells_.data() + row;
-  const FieldInfo* const fields = record.fields.data();
-  for (std::size_t field = 0; field < values.size(); ++field) {
-    if (is_sound(values[field], fields[field].type)) [[likely]] {
-      cells[field * stride] = cell(values[field]);
-    } else if (values[field].missing() && fields[field].optional) {
-      table.missing_.resize(row * values.size() + field + 1);
-      table.missing_.back() = true;
+  if (table.has_missing()) [[unlikely]]
+    table.forget_missing_from(row);
+
+  std::uint64_t* cell = table.cells_.data() + row;
+  const FieldInfo* field = record.fields.data();
+  for (const Value& value : values) {
+    if (is_sound(value, field->type)) [[likely]] {
+      *cell = field->type == Type::text ? keep(base::text(value)) : Access::word(value);
+    } else if (value.missing() && field->optional) {
+      table.set_missing(static_cast<std::size_t>(field - record.fields.data()), row);
     } else {
       return append_mended(kind, target, type, record, values, label);
     }
+    cell += stride, ++field;
   }
-  const Input input = labelled(kind, target, label);
-  (inputs_.emplace_back() = input).row = row;
-  ++table.rows_;
+  if (plain_id) [[likely]] {
+    inputs_.push_back({kind, false, Access::kind(label.id), target, row, Access::word(label.id), label.tag});
+  } else {
+    inputs_.emplace_back(labelled(kind, target, label)).row = row;
+  }
+  table.rows_ = row + 1;
 }
 
-void Chunk::append_mended(Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
-                          std::span<const Value> values, const Label& label) {
+[[gnu::noinline]] void Chunk::append_mended(Kind kind, std::uint32_t target, std::uint32_t type,
+                                            const RecordInfo& record, std::span<const Value> values,
+                                            const Label& label) {
   boost::container::small_vector<Value, 16> mended(values.begin(), values.end());
   for (std::size_t field = 0; field < values.size(); ++field) {
     const FieldInfo& info = record.fields[field];
@@ -165,8 +189,10 @@ void Chunk::append_group(const Chunk& changes, const Rules& rules) {
 
 void Chunk::clear() {
   for (const std::uint32_t type : tables_in_use_) {
-    tables_[type].rows_ = 0;
-    tables_[type].missing_.clear();
+    Table& table = tables_[type];
+    table.rows_ = table.room_ = 0;
+    table.missing_.clear();
+    table.has_missing_ = false;
   }
   tables_in_use_.clear();
   inputs_.clear();

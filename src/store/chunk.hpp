@@ -39,7 +39,7 @@ struct Fault {
 class Table {
  public:
   [[nodiscard]] const std::uint64_t* column(std::size_t field) const { return &cells_[field * capacity_]; }
-  [[nodiscard]] bool has_missing() const { return !missing_.empty(); }
+  [[nodiscard]] bool has_missing() const { return has_missing_; }
   [[nodiscard]] bool is_missing(std::size_t field, std::size_t row) const {
     return row * fields_ + field < missing_.size() && missing_[row * fields_ + field];
   }
@@ -47,10 +47,14 @@ class Table {
  private:
   friend class Chunk;
   void grow(std::size_t fields);
+  void set_missing(std::size_t field, std::size_t row);
+  void forget_missing_from(std::size_t row);
 
   std::size_t fields_ = 0;
   std::size_t rows_ = 0;
   std::size_t capacity_ = 0;
+  std::size_t room_ = 0;  // the capacity, or 0 until the chunk lists it as in use
+  bool has_missing_ = false;
   std::vector<std::uint64_t> cells_;
   std::vector<bool> missing_;  // as far as the last that is
 };
@@ -90,7 +94,11 @@ class Chunk {
   void clear();
 
  private:
-  std::uint64_t cell(Value value);
+  std::uint64_t keep(std::string_view text);
+  std::uint64_t cell(Value value) {
+    return base::is_text(value) ? keep(base::text(value)) : detail::Access::word(value);
+  }
+  Table& table_with_room(std::uint32_t type, std::size_t fields);
   Input labelled(Input::Kind kind, std::uint32_t target, const Label& label);
   void append_mended(Input::Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
                      std::span<const Value> values, const Label& label);

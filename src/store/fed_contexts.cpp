@@ -11,7 +11,8 @@ namespace {
 using base::Element;
 
 /// Those that the element is bound for, in order.
-void for_each_cohort(const Element& element, const plan::Layout& layout, const auto& visit) {
+[[gnu::always_inline]] inline void for_each_cohort(const Element& element, const plan::Layout& layout,
+                                                   const auto& visit) {
   for (std::uint32_t first = 0; first < layout.cohorts; first += 64) {
     std::uint64_t bits = element.words(layout.words)[first / 64];
     if (layout.cohorts - first < 64) bits &= (std::uint64_t{1} << (layout.cohorts - first)) - 1;
@@ -39,7 +40,7 @@ std::size_t FedContexts::add_cohorts() {
   return queues.size();
 }
 
-inline void FedContexts::fire(const Timer& timer) {
+[[gnu::always_inline]] inline void FedContexts::fire(const Timer& timer) {
   const Cohort& cohort = cohorts_[timer.cohort];
   if (timer.enters) return ledger_.enter(cohort.plan, timer.element);
   if (cohort.newest) cohort.newest->erase(timer.element);
@@ -59,7 +60,7 @@ inline void FedContexts::move_clock(Time time) {
   ledger_.set_clock(time);
 }
 
-inline void FedContexts::arrive(std::uint32_t number, Element* element) {
+[[gnu::always_inline]] inline void FedContexts::arrive(std::uint32_t number, Element* element) {
   const Cohort& cohort = cohorts_[number];
   if (cohort.newest) return arrive_among_newest(number, element);
   ledger_.hold(element);
@@ -81,13 +82,13 @@ std::optional<Refusal> FedContexts::push(Element* element, const plan::Layout& l
   }
   if (element->time < ledger_.clock() || !ledger_.has_room_for(1)) [[unlikely]] {
     if (std::optional<Refusal> refusal = screen(*element, layout)) {
-      ledger_.retire(element);
+      ledger_.retire_unless_held(element);
       return refusal;
     }
   }
   for_each_cohort(*element, layout, [&](std::uint32_t number) { arrive(number, element); });
   ledger_.end_step();
-  if (element->holds == 0) ledger_.retire(element);
+  ledger_.retire_unless_held(element);
   return std::nullopt;
 }
 

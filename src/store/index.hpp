@@ -2,15 +2,33 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <memory>
+#include <span>
 
 #include "base/hash_table.hpp"
 #include "store/crowd.hpp"
 
 namespace infuse::store {
 
-/// Elements by the word of a key. A visitor returns true to stop a search, which returns whether it was stopped. It may
-/// search the index itself, but not change it.
+/// The elements whose keys have one word. Most keys have a few, which lie in the table's own node.
+class Group {
+ public:
+  /// Null while there are few.
+  [[nodiscard]] Crowd* crowd() const { return crowd_.get(); }
+
+  /// Mostly from the oldest.
+  [[nodiscard]] std::span<const base::Element* const> few() const { return {few_.data(), count_}; }
+
+ private:
+  friend class Index;
+
+  std::size_t count_ = 0;  // stays full once there is a crowd
+  std::unique_ptr<Crowd> crowd_;
+  std::array<const base::Element*, 6> few_{};
+};
+
+/// Elements by the word of a key.
 class Index {
  public:
   void bind(const plan::IndexPlan& plan) {
@@ -22,65 +40,45 @@ class Index {
     return element->words(key_offset_);
   }
 
-  void insert(const base::Element* element) {
+  [[gnu::always_inline]] void insert(const base::Element* element) {
     const std::uint64_t word = *words_of(element);
     if (word == expr::no_group) return;
     Group* const found = groups_.find(word);
     Group& group = found ? *found : groups_.insert(word);
-    if (group.count >= group.few.size()) [[unlikely]]
+    if (group.count_ == group.few_.size()) [[unlikely]]
       return insert_in_crowd(group, element);
-    group.few[group.count++] = element;
+    group.few_[group.count_++] = element;
   }
 
-  void erase(const base::Element* element) {
+  [[gnu::always_inline]] void erase(const base::Element* element) {
     Group* const group = groups_.find(*words_of(element));
     if (!group) return;
-    if (group->crowd) {
-      if (group->crowd->size() == 1) return groups_.erase(*group);
-      return group->crowd->erase(element);
-    }
-    if (--group->count == 0) return groups_.erase(*group);
-    auto& few = group->few;
+    if (group->count_ == 1) return groups_.erase(*group);
+    if (group->crowd_) [[unlikely]]
+      return erase_from_crowd(*group, element);
+    auto& few = group->few_;
     if (few[0] != element) std::swap(few[0], *std::ranges::find(few, element));  // seldom, as the oldest leaves first
-    few = {few[1], few[2], few[3], few[4]};
+    few = {few[1], few[2], few[3], few[4], few[5]};
+    --group->count_;
   }
 
-  /// The newest mostly come first. `narrowing()` gives a `std::optional<Narrowing>`, and is only asked for a crowd.
-  bool find(std::uint64_t word, const auto& narrowing, const auto& visit) const {
-    const Group* const group = groups_.find(word);
-    if (!group) return false;
-    if (!group->crowd) return scan_few(*group, visit);
-    const std::optional<Narrowing> narrow = narrowing();
-    if (!narrow || group->crowd->size() <= narrow->worth_a_tree) return group->crowd->scan(visit);
-    return group->crowd->find(*narrow, std::cref(visit));
-  }
+  /// Null if it has no elements.
+  [[nodiscard]] const Group* find(std::uint64_t word) const { return groups_.find(word); }
 
-  bool find_all(const Visitor& visit) const {
-    return groups_.find_any(
-        [&](const Group& group) { return group.crowd ? group.crowd->scan(visit) : scan_few(group, visit); });
-  }
+  /// Until `visit` returns true.
+  bool find_any(const std::function<bool(const Group&)>& visit) const { return groups_.find_any(visit); }
 
  private:
-  /// Most keys have a few elements, which lie in the table's own node.
-  struct Group {
-    std::size_t count = 0;  // stays full once there is a crowd
-    std::array<const base::Element*, 5> few{};
-    std::unique_ptr<Crowd> crowd;
-  };
-
-  static bool scan_few(const Group& group, const auto& visit) {
-    for (std::size_t i = group.count; i-- > 0;) {
-      if (visit(group.few[i])) return true;
+  [[gnu::noinline]] void insert_in_crowd(Group& group, const base::Element* element) {
+    if (!group.crowd_) {
+      group.crowd_ = std::make_unique<Crowd>(*plan_);
+      for (const base::Element* earlier : group.few_) group.crowd_->insert(earlier);
     }
-    return false;
+    group.crowd_->insert(element);
   }
 
-  [[gnu::noinline]] void insert_in_crowd(Group& group, const base::Element* element) {
-    if (!group.crowd) {
-      group.crowd = std::make_unique<Crowd>(*plan_);
-      for (const base::Element* earlier : group.few) group.crowd->insert(earlier);
-    }
-    group.crowd->insert(element);
+  [[gnu::noinline]] void erase_from_crowd(Group& group, const base::Element* element) {
+    group.crowd_->size() == 1 ? groups_.erase(group) : group.crowd_->erase(element);
   }
 
   std::uint32_t key_offset_ = 0;

@@ -9,7 +9,6 @@
 #include "plan/plan.hpp"
 #include "store/log.hpp"
 #include "store/step_counts.hpp"
-#include "store/store.hpp"
 
 namespace infuse::store {
 
@@ -40,18 +39,17 @@ class Ledger {
   /// For a cohort that it enters now or later.
   void hold(base::Element* element) { live_ += element->holds++ == 0 ? 1 : 0; }
 
-  void enter(const plan::Cohort& cohort, const base::Element* element) { write(cohort, element, true); }
-
-  void leave(const plan::Cohort& cohort, base::Element* element) {
-    write(cohort, element, false);
-    if (--element->holds != 0) return;
-    --live_;
-    retire(element);
+  [[gnu::always_inline]] void enter(const plan::Cohort& cohort, const base::Element* element) {
+    write(cohort, element, true);
   }
 
-  /// Takes over an element that no cohort holds.
-  void retire(base::Element* element) { retired_.push_back(element); }
-  [[nodiscard]] std::size_t retired() const { return retired_.size(); }
+  [[gnu::always_inline]] void leave(const plan::Cohort& cohort, base::Element* element) {
+    write(cohort, element, false);
+    live_ -= --element->holds == 0 ? 1 : 0;
+    retire_unless_held(element);
+  }
+
+  void retire_unless_held(base::Element* element) { retired_.append(element, element->holds == 0); }
 
   /// After each single entry, exit or replacement.
   void end_change() {
@@ -64,15 +62,11 @@ class Ledger {
     stepped_ = false;
   }
 
-  /// When the log is sealed, and then when the operators have read that part.
-  void seal_retired() { std::swap(retired_, sealed_); }
-  void recycle_sealed(Stores& stores) {
-    for (base::Element* element : sealed_) stores.recycle(element);
-    sealed_.clear();
-  }
+  /// The elements that have been retired since the last time. They are free once the operators have read this part.
+  std::span<base::Element* const> seal_retired() { return retired_.seal(); }
 
  private:
-  void write(const plan::Cohort& cohort, const base::Element* element, bool enters) {
+  [[gnu::always_inline]] void write(const plan::Cohort& cohort, const base::Element* element, bool enters) {
     for (const auto& [offset, mask, marks] : cohort.bits) {
       for (std::uint64_t bits = *element->words(offset) & mask; bits != 0; bits &= bits - 1) {
         const plan::Mark& mark = marks[std::countr_zero(bits)];
@@ -93,8 +87,7 @@ class Ledger {
   Log& log_;
   StepCounts counts_;
   Time clock_ = no_time;
-  std::vector<base::Element*> retired_;
-  std::vector<base::Element*> sealed_;
+  Tape<base::Element*> retired_;
   std::uint64_t arrivals_ = 0;
   std::size_t live_ = 0;
   bool stepped_ = false;

@@ -20,7 +20,7 @@ std::optional<Refusal> ManagedContexts::apply(std::span<const Edit> group) {
 
 void ManagedContexts::discard(std::span<const Edit> edits) {
   for (const Edit& edit : edits) {
-    if (edit.added) ledger_.retire(edit.added);
+    if (edit.added) ledger_.retire_unless_held(edit.added);
   }
 }
 

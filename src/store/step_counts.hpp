@@ -16,12 +16,14 @@ class StepCounts {
       : sets_(sets), recent_(contexts), earlier_(sets.size()) {}
 
   void note(std::uint32_t context) {
-    recent_[context].steps[step_ / 64] |= std::uint64_t{1} << step_ % 64;
-    recent_[context].any = true;
+    Recent& recent = recent_[context];
+    recent.steps[word_] |= bit_;
+    recent.any = true;
   }
 
   void end_step() {
-    if (++step_ == 64 * words) [[unlikely]]
+    bit_ = std::rotl(bit_, 1);
+    if (bit_ == 1 && ++word_ == words) [[unlikely]]
       settle();
   }
 
@@ -51,13 +53,14 @@ class StepCounts {
     for (Recent& recent : recent_) {
       if (recent.any) recent = {};
     }
-    step_ = 0;
+    word_ = 0;
   }
 
   std::span<const std::vector<std::uint32_t>> sets_;
   std::vector<Recent> recent_;  // by context
   std::vector<std::uint64_t> earlier_;
-  std::uint32_t step_ = 0;
+  std::uint32_t word_ = 0;  // of the present step
+  std::uint64_t bit_ = 1;
 };
 
 }  // namespace infuse::store

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/prefetch.hpp"
+
 namespace infuse::store {
 
 using base::Element;
@@ -17,6 +19,9 @@ inline Element* Store::allocate(std::size_t text_bytes) {
   if (size_class < spare_.size() && !spare_[size_class].empty()) {
     Element* const element = spare_[size_class].back();
     spare_[size_class].pop_back();
+    constexpr std::ptrdiff_t lookahead = 8;
+    if (std::ssize(spare_[size_class]) >= lookahead)
+      base::prefetch_to_write<4>(spare_[size_class].end()[-lookahead]->words(layout_.words));
     return element;
   }
   Element*& owner = owned_.emplace_back();
@@ -55,20 +60,21 @@ void Store::make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_
   // An element's text is filled from its end, so its count of bytes runs down to 0.
   const auto owned = [&](std::size_t i, std::string_view text) {
     char* const place = reinterpret_cast<char*>(elements[i]->values() + fields) + (text_bytes[i] -= text.size());
-    std::ranges::copy(text, place);
+    base::copy_text(text, place);
     return Value{std::string_view{place, text.size()}};
   };
   const std::uint32_t words = layout_.words;
   for (std::size_t i = 0; i < count; ++i) {
-    const Label label = chunk.label(inputs[i]);
-    Element& element = *(elements[i] = allocate(text_bytes[i] += base::text(label.id).size()));
+    const Input& input = inputs[i];
+    const std::string_view id = input.id_type == Type::text ? chunk.text(input.id) : std::string_view{};
+    Element& element = *(elements[i] = allocate(text_bytes[i] += id.size()));
     std::fill_n(element.words(words), words, 0);
-    element.id = label.id.missing()        ? Value{static_cast<std::int64_t>(first_number + i)}
-                 : base::is_text(label.id) ? owned(i, base::text(label.id))
-                                           : label.id;
-    element.tag = label.tag;
+    const std::uint64_t number = input.id_type == Type::integer ? input.id : first_number + i;
+    element.id = Value{static_cast<std::int64_t>(number)};
+    if (input.id_type == Type::text) element.id = owned(i, id);
+    element.tag = input.tag;
     element.arrival = first_number + i;  // until the timeline, which may reorder them, gives its own
-    element.managed = inputs[i].kind == Input::Kind::add;
+    element.managed = input.kind == Input::Kind::add;
   }
 
   for (std::size_t field = 0; field < fields; ++field) {

@@ -21,7 +21,7 @@ void Timeline::push_guarded(base::Element* element, const plan::Layout& layout, 
   const bool timed = layout.time_field.has_value();
   const Time time = element->time;
   if (timed && max_jump_ && newest_ != no_time && time - newest_ > *max_jump_) {
-    ledger_.retire(element);
+    ledger_.retire_unless_held(element);
     return note(refuse(Refusal::Reason::too_far_ahead, label_of(*element),
                        fmt::format("too far ahead: its time is {}, more than {} after the newest so far, {}",
                                    to_string(time), to_string(*max_jump_), to_string(newest_))),

@@ -35,17 +35,17 @@ class Timers {
   /// Queues are numbered from 0.
   explicit Timers(std::size_t queues) : queues_(queues), leaves_(std::bit_ceil(queues + 1)), matches_(2 * leaves_) {}
 
-  void set(std::size_t queue, const Timer& timer) {
+  [[gnu::always_inline]] void set(std::size_t queue, const Timer& timer) {
     std::deque<Timer>& timers = queues_[queue];
     if (timers.empty()) {
       replay(queue, timer.due);
     } else if (timer.due < timers.back().due) [[unlikely]] {
       return set_cancellable(timer);
     }
-    timers.push_back(timer);
+    timers.emplace_back(timer.due, timer.element, timer.cohort, timer.enters);  // by parts: copying a temporary stalls
   }
 
-  void set_cancellable(const Timer& timer) {
+  [[gnu::noinline]] void set_cancellable(Timer timer) {
     others_.insert(timer);
     replay_others();
   }
@@ -83,8 +83,10 @@ class Timers {
   void replay(std::size_t queue, Time due) {
     Winner* const matches = matches_.data();
     std::size_t at = leaves_ + queue;
-    for (matches[at] = {due, queue}; at > 1; at /= 2) {
-      matches[at / 2] = matches[at ^ static_cast<std::size_t>(matches[at ^ 1].due < matches[at].due)];
+    for (matches[at] = {due, queue}; at > 1; matches[at /= 2] = {due, queue}) {
+      const Winner& rival = matches[at ^ 1];
+      queue ^= (queue ^ rival.queue) & -static_cast<std::size_t>(rival.due < due);  // no branch, as it is a toss-up
+      due = std::min(due, rival.due);
     }
   }
 

@@ -243,6 +243,8 @@ TEST_CASE("an application's own use of BuDDy is left alone") {
   CHECK(bdd_varnum() == 2);
   bdd_done();
   CHECK_NOTHROW(verify(machine));
+  CHECK(bdd_init(1000, 100) == 0);
+  bdd_done();  // with no variables of its own, so it must not find the verifier's to free
 }
 
 TEST_CASE("known findings are ignored by kind, state or rule") {

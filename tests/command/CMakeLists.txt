@@ -1,4 +1,4 @@
-foreach(name cases manual reading running sources taxi)
+foreach(name cases layers manual reading release running sources taxi)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${name}_test
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77

@@ -94,6 +94,27 @@ class Running(CommandTest):
         self.assertEqual(process.wait(60), 2)
         self.assertIn(b"<stdin>:3: unclosed quote", process.stderr.read())
 
+    def test_an_interrupt_ends_a_slow_run(self):
+        self.write("r.rules", """record R { at: time, n: int } context A of R keep 1h
+            constraint first: forall a in A: a.n != 0
+            constraint slow: forall a in A, b in A, c in A: (a.n + b.n + c.n) % 100000 != 99999""")
+        for engine in ["auto", "infuse"]:
+            process = self.start("--engine", engine)
+            process.stdin.write(b"at,n\n0,0\n")
+            self.assertIn("first", self.next_line(process))
+            process.stdin.write(b"".join(b"1,%d\n" % n for n in range(1, 5000)))
+            time.sleep(0.2)
+            process.send_signal(signal.SIGTERM)
+            self.assertEqual(process.wait(60), 2)
+            self.assertIn(b"Interrupted after", process.stdout.read())
+            self.assertIn(b"checked only in part", process.stderr.read())
+
+    def test_the_limit_on_violations_ends_the_run_after_what_was_found(self):
+        self.write("many.csv", "at,name,paid\n" + "0,?,1\n" * 9)
+        result = self.infuse("check", "r.rules", "many.csv", "--max-violations", "4", "--format", "links")
+        self.assert_error(result, "constraint 'named' would pass the limit of 4")
+        self.assertEqual(len(result.stdout.splitlines()), 4)
+
     def test_a_closed_pipe_ends_the_run_quietly(self):
         process = self.start()
         process.stdout.close()

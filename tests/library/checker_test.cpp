@@ -249,3 +249,85 @@ TEST_CASE("a matcher that fails shows the offending records") {
   CHECK_THAT(matcher.describe(), says("celsius: 91") && says("l = Limit max {most: 90}"));
   CHECK_FALSE(violated_by("cool", {{2, "max"}}).match(checker));
 }
+
+TEST_CASE("a sink takes what it has functions for, and the rest stays in the outcome") {
+  Checker checker = checker_for(sensors), plain = checker_for(sensors);
+  Outcome taken;
+  checker.deliver_to({.on_event = [&](const infuse::Event& event) {
+    taken.events.push_back(event);
+    CHECK_THROWS_WITH(checker.stats(), says("already in a call"));
+  }});
+  const auto feed = [](Checker& fed) {
+    return fed.apply(
+        Batch{fed.rules()}.push("Reading", reading(0s, 0)).push("Reading", {}).push("Reading", reading(1s, 99)));
+  };
+  const Outcome rest = feed(checker);
+  CHECK((taken.events == feed(plain).events && taken.events.size() == 1));
+  CHECK((rest.events.empty() && rest.refusals.size() == 1));
+
+  checker.deliver_to({.on_refusal = [&](const infuse::Refusal& refusal) { taken.refusals.push_back(refusal); }});
+  CHECK(checker.remove("Limits", "none").refusals.empty());
+  CHECK(only_refusal(taken) == Reason::bad_id);
+  CHECK(brief(checker.drain()) == Lines{"-steady 1 3"});
+}
+
+TEST_CASE("a step that would pass the limit on violations names its constraint, and the checker has failed") {
+  const infuse::Engine engine = GENERATE(infuse::Engine::automatic, infuse::Engine::infuse);
+  const bool in_one_step = GENERATE(false, true);
+  Checker checker = checker_for(sensors, {.engine = engine, .max_violations = 3});
+  std::size_t events = 0;
+  checker.deliver_to({.on_event = [&events](const infuse::Event&) { ++events; }});
+  Batch batch{checker.rules()};
+  batch.add("Limits", "high", {{"most", 5}});
+  for (int i = 0; i < 9; ++i) batch.push("Reading", reading(i * 1s, in_one_step && i > 2 ? 1 : 9));
+  batch.add("Limits", "low", {{"most", 0}});
+  CHECK_THROWS_MATCHES(checker.apply(batch), infuse::TooManyViolations,
+                       Catch::Matchers::Message("constraint 'cool' would pass the limit of 3 standing violations"));
+  CHECK(events == 3);
+  CHECK_THROWS_WITH(checker.drain(), says("has failed"));
+}
+
+TEST_CASE("with no schedule, an event has its own instant however the calls are cut") {
+  const infuse::Engine engine = GENERATE(infuse::Engine::automatic, infuse::Engine::infuse);
+  Checker checker = checker_for(R"(
+    record R { at: time, x: int } context C of R keep 100s context D of R where x < 0 keep 100s
+    constraint c: forall a in C, b in C: a.x < 5 or exists d in D: d.x * a.x == b.x)",
+                                {.engine = engine});
+  Batch batch{checker.rules()};
+  for (const auto& [time, x] : {std::pair{0s, 1}, {10s, 9}, {20s, 1}, {90s, 1}})
+    batch.push("R", {{"at", at(time)}, {"x", x}});
+  CHECK(checker.apply(batch).events.at(0).time == at(10s));
+}
+
+TEST_CASE("a getter may return its text by value") {
+  struct Plate {
+    std::array<char, 7> letters;
+    operator std::string_view() const { return {letters.data(), letters.size()}; }
+  };
+  Checker checker = checker_for(
+      "record Car { a: text, b: text?, c: text } context X of Car keep all constraint k: forall x in X: false");
+  const auto cars = checker.source<char>("Car",
+                                         field("a",
+                                               [](char c) {
+                                                 return Plate{{c, 'B', '1', '2', 'C', 'D', 'E'}};
+                                               }),
+                                         field("b",
+                                               [](char c) {
+                                                 return std::optional{Plate{{c, 'Y', '9', '9', 'Z', 'Z', 'Z'}}};
+                                               }),
+                                         field("c", [](char c) { return std::string(20, c); }));
+  CHECK_THAT(printed(cars.push('A')), says(R"({a: "AB12CDE", b: "AY99ZZZ", c: "AAAAAAAAAAAAAAAAAAAA"})"));
+}
+
+TEST_CASE("a value is not read as a type that it does not fit") {
+  using infuse::Value;
+  using namespace std::chrono;
+  const Value last_day{sys_days{9999y / 12 / 31}};
+  CHECK_THROWS_WITH(last_day.get<sys_time<nanoseconds>>(), says("does not fit"));
+  CHECK(last_day.get<sys_days>() == sys_days{9999y / 12 / 31});
+  CHECK_THROWS_AS(Value{1e300}.get<float>(), UsageError);
+  CHECK_THROWS_AS((Value{1h}.get<duration<int, std::micro>>()), UsageError);
+  CHECK_THROWS_AS((Value{-1us}.get<duration<std::uint64_t, std::micro>>()), UsageError);
+  CHECK(Value{-1500ms}.get<seconds>() == -2s);
+  CHECK(Value{1500ms}.get<duration<double>>() == 1.5s);
+}

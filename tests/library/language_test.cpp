@@ -185,11 +185,15 @@ TEST_CASE("explain names the indexes, and warns of what it cannot help") {
   CHECK_THAT(explained(pair + "abs(a.x - b.x) > 2 or a.b"), says("an ordered index on b.x (a band)"));
   CHECK_THAT(explained(pair + "a.s != b.s or meters(a.x, a.n, b.x, b.n) > 9"),
              says("great-circle grid on b.x, b.n for each b.s"));
-  CHECK_THAT(explained(pair + "a.x * b.x < 9"), says("may have to scan C for b, because no index answers a.x * b.x >= 9"));
+  CHECK_THAT(explained(pair + "a.x * b.x < 9"),
+             says("may have to scan C for b, because no index answers a.x * b.x >= 9"));
   CHECK_THAT(explained(pair + "contains(a.s, b.s)"), says("must scan C for b"));
-  CHECK_THAT(explained(pair + "a.n == b.n implies contains(a.s, b.s)"), says("warning: a key that many records of C share"));
-  CHECK_THAT(explained(pair + "a.n == b.n implies abs(a.x - b.x) < 1"), says("threads share it by a.n") && says("n^2 violations") && !says("warning"));
-  CHECK_THAT(explained("context D of R keep all context E of R keep last 1 per n"), says("D keeps all, so memory grows") && says("E keeps every key for good"));
+  CHECK_THAT(explained(pair + "a.n == b.n implies contains(a.s, b.s)"),
+             says("warning: a key that many records of C share"));
+  CHECK_THAT(explained(pair + "a.n == b.n implies abs(a.x - b.x) < 1"),
+             says("threads share it by a.n") && says("n^2 violations") && !says("warning"));
+  CHECK_THAT(explained("context D of R keep all context E of R keep last 1 per n"),
+             says("D keeps all, so memory grows") && says("E keeps every key for good"));
   CHECK_THAT(explained("extern predicate p(a: R, b: R) " + pair + "p(a, b)"),
              says("c: infuse") && says("extern predicate"));
   CHECK_THAT(explained("constraint c: true"), says("no constraint uses the context C"));

@@ -5,25 +5,36 @@
 #include <cstdlib>
 #include <new>
 
+#include "base/access.hpp"
+#include "base/tuning.hpp"
 #include "support/rules.hpp"
 
 namespace {
 
 std::atomic<std::size_t> live_bytes = 0;
+std::atomic<std::size_t> peak_bytes = 0;
+std::atomic<long> allocations_until_failure = 0;  // 0 for never
+
+void* counted(void* block) {
+  peak_bytes = std::max<std::size_t>(peak_bytes, live_bytes += malloc_usable_size(block));
+  return block;
+}
+
+void fail_if_due() {
+  if (allocations_until_failure > 0 && --allocations_until_failure == 0) throw std::bad_alloc{};
+}
 
 }  // namespace
 
 // Defined here for a sanitizer's sake too, which would otherwise pair its own forms with these.
-void* operator new(std::size_t size, const std::nothrow_t&) noexcept {
-  void* block = std::malloc(size);
-  live_bytes += malloc_usable_size(block);
-  return block;
-}
+void* operator new(std::size_t size, const std::nothrow_t&) noexcept { return counted(std::malloc(size)); }
 
 void* operator new(std::size_t size) {
-  if (void* block = operator new(size, std::nothrow)) return block;
-  throw std::bad_alloc{};
+  fail_if_due();
+  return counted(std::malloc(size));
 }
+
+void* operator new[](std::size_t size) { return operator new(size); }
 
 void operator delete(void* block) noexcept {
   live_bytes -= malloc_usable_size(block);
@@ -31,14 +42,15 @@ void operator delete(void* block) noexcept {
 }
 
 void* operator new(std::size_t size, std::align_val_t alignment) {
-  void* block = std::aligned_alloc(static_cast<std::size_t>(alignment), size);
-  live_bytes += malloc_usable_size(block);
-  return block;
+  fail_if_due();
+  return counted(std::aligned_alloc(static_cast<std::size_t>(alignment), size));
 }
 
 void operator delete(void* block, std::align_val_t) noexcept { operator delete(block); }
 void operator delete(void* block, std::size_t, std::align_val_t) noexcept { operator delete(block); }
 void operator delete(void* block, std::size_t) noexcept { operator delete(block); }
+void operator delete[](void* block) noexcept { operator delete(block); }
+void operator delete[](void* block, std::size_t) noexcept { operator delete(block); }
 
 TEST_CASE("after a long stream of ever-new text keys, live memory is back where it was") {
   const infuse::Engine engine = GENERATE(infuse::Engine::automatic, infuse::Engine::infuse);
@@ -68,4 +80,106 @@ TEST_CASE("after a long stream of ever-new text keys, live memory is back where 
   feed(10'000);
   CHECK(checker.stats().constraints[0].cleared > 10'000);
   CHECK(live_bytes < before + 4096);
+}
+
+TEST_CASE("whichever allocation of a call fails, the checker refuses later calls, and frees all that it had") {
+  const auto rules = infuse::Rules::parse(R"(
+    record R { at: time, key: text, n: int, x: real? }
+    extern predicate odd(r: R)
+    context Window of R keep 20s
+    context Waiting of R where odd(this) after 1s keep 5s
+    context Latest of R keep last 2 per key keep 9s
+    context Listed of R managed
+    constraint band: forall a in Window, b in Window: abs(a.n - b.n) < 2 and a.key != b.key implies a.x < 3
+    constraint near: forall a in Waiting, b in Latest, c in Listed: distance(a.x, a.n, b.x, b.n) > 1 or c.n != a.n
+    constraint listed: forall a in Latest: exists b in Listed: a.key == b.key
+    constraint covered: forall a in Window: exists b in Latest: b.n > a.n)");
+  infuse::Batch batch{rules}, group{rules};
+  group.add("Listed", "x", {{"at", at(0s)}, {"key", "k1"}, {"n", 5}})
+      .add("Listed", 7, {{"at", at(0s)}, {"key", ""}, {"n", 1}});
+  batch.group(group).push("R", {{"at", at(0s)}});
+  for (int i = 0; i < 26; ++i) {
+    batch.push(
+        "R", {{"at", at((i % 9 == 8 ? i - 4 : i) * 1s)}, {"key", "k" + std::to_string(i % 3)}, {"n", i}, {"x", i % 5}});
+  }
+  batch.remove("Listed", "x").advance(at(30s));
+
+  infuse::Options options{
+      .engine = GENERATE(infuse::Engine::automatic, infuse::Engine::infuse), .threads = 1, .reorder = 2s};
+  options.predicates.define("odd", [](infuse::RecordView r) { return r.get<int>("n") % 2 == 1; });
+  const infuse::base::Tuning tuning{
+      .inputs_per_slice = 7, .steps_per_part = 20, .held_events = 8, .crowd = 0, .shards = 2};
+  const auto make = [&] { return infuse::detail::Access::make<infuse::Checker>(rules, options, tuning); };
+  REQUIRE(make().apply(batch).events.size() > 50);
+
+  long failures = 0, refusals = 0, leaks = 0;
+  for (bool failed = true; failed;) {
+    const std::size_t before = live_bytes;
+    {
+      infuse::Checker checker = make();
+      allocations_until_failure = failures + 1;
+      try {
+        checker.apply(batch);
+        failed = false;
+      } catch (const std::bad_alloc&) {
+        ++failures;
+      }
+      allocations_until_failure = 0;
+      try {
+        checker.drain();
+      } catch (const infuse::UsageError&) {
+        ++refusals;
+      }
+    }
+    leaks += live_bytes == before ? 0 : 1;
+  }
+  CHECK(failures > 200);
+  CHECK(refusals == failures);
+  CHECK(leaks == 0);
+}
+
+TEST_CASE("a batch that could not grow is as it was") {
+  const auto rules = infuse::Rules::parse(R"(
+    record R { key: text, n: int? } context C of R keep all context M of R managed
+    constraint c: forall a in C, m in M: missing(a.n) or a.key != m.key)");
+  infuse::Batch group{rules};
+  for (int i = 0; i < 5; ++i) group.add("M", i, {{"key", "a key too long for a small string"}});
+  const infuse::Fields without{{"key", "a key too long for a small string"}}, with{without[0], {"n", 1}};
+  for (long failing = 1;; ++failing) {
+    infuse::Batch batch{rules};
+    allocations_until_failure = failing;
+    try {
+      batch.push("R", without).group(group);
+      break;
+    } catch (const std::bad_alloc&) {
+    }
+    CHECK(infuse::Checker{rules}.apply(batch.push("R", with).group(group)).events.size() == 5);
+  }
+  allocations_until_failure = 0;
+}
+
+TEST_CASE("with a sink, memory follows the violations that stand, and not those that a call raises") {
+  const auto rules = infuse::Rules::parse(R"(
+    record R { at: time, v: int } context A of R keep 50ms
+    constraint moves: forall a in A, b in A: a.at < b.at implies a.v != b.v)");
+  infuse::Batch stuck{rules};
+  for (int i = 0; i < 2'000; ++i) stuck.push("R", {{"at", at(i * 1ms)}, {"v", 7}});
+  infuse::Checker checker{rules};
+  std::size_t events = 0;
+  checker.deliver_to({.on_event = [&events](const infuse::Event&) { ++events; }});
+  const std::size_t before = peak_bytes = live_bytes.load();
+  CHECK(checker.apply(stuck).events.empty());
+  CHECK(events > 190'000);
+  CHECK(peak_bytes - before < events * sizeof(infuse::Event) / 4);
+}
+
+TEST_CASE("memory that runs out under standing violations names their constraint") {
+  infuse::Checker checker = checker_for(
+      "record R { v: int } context A of R keep all constraint unique: forall a in A, b in A: a == b", {.threads = 1});
+  for (int i = 0; i < 30; ++i) checker.push("R", {{"v", i}});
+  const auto push = [&] {
+    allocations_until_failure = 20;
+    checker.push("R", {{"v", 0}});
+  };
+  CHECK_THROWS_WITH(push(), says("out of memory") && says("'unique'"));
 }

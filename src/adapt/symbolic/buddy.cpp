@@ -8,6 +8,9 @@
 // collector then follows whatever malloc left there, so a new stack has to be cleared.
 extern "C" int* bddrefstack;
 
+// `bdd_done` frees these and goes on pointing to them, so the host's next `bdd_done` could free them again.
+extern "C" int *bddvar2level, *bddlevel2var;
+
 namespace infuse::adapt {
 namespace {
 
@@ -65,6 +68,7 @@ Buddy::Buddy(int variables, std::size_t max_nodes) : turn_(buddy_mutex) {
 
 Buddy::~Buddy() {
   bdd_done();
+  bddvar2level = bddlevel2var = nullptr;
   list_index = std::vector<std::uint32_t>{};
 }
 

@@ -1,0 +1,83 @@
+// What must not grow with the window or with the rules. Work is counted, by the interrupt's polls, and never timed.
+#include <fmt/format.h>
+
+#include <array>
+#include <random>
+
+#include "support/rules.hpp"
+
+namespace {
+
+struct Run {
+  std::size_t polls = 0;  // one for every few thousand elements that a search visits
+  Lines events;
+};
+
+Run run(const std::string& constraints, std::size_t window, std::size_t records,
+        infuse::Engine engine = infuse::Engine::automatic) {
+  const auto rules = infuse::Rules::parse(fmt::format(R"(
+    record R {{ at: time, key: int, fleet: int, site: text, start: real, end: real, x: real, y: real, r: real }}
+    record Zone {{ x: real, y: real, r: real }}
+    context A of R keep {}ms context Zones of Zone managed {})",
+                                                      window, constraints));
+  std::mt19937 random{1};
+  const auto uniform = [&](double most) { return most * static_cast<double>(random()) / 0x1p32; };
+  const double side = std::sqrt(static_cast<double>(window));
+  infuse::Batch batch{rules};
+  for (const int radius : {1, 3, 1000}) batch.add("Zones", radius, {{"x", 0}, {"y", 0}, {"r", radius}});
+  for (std::size_t i = 0; i < records; ++i) {
+    const double start = uniform(static_cast<double>(window));
+    const std::array<infuse::Value, 9> row{
+        at(i * 1ms), random() % (window / 2), i % 2,         i % 2 == 0 ? "the northern site" : "the north",
+        start,       start + uniform(1),      uniform(side), uniform(side),
+        uniform(1)};
+    batch.push(rules.records()[0], row);
+  }
+  Run run;
+  infuse::Checker checker{rules, {.engine = engine, .threads = 1, .interrupt = [&run] { ++run.polls; }}};
+  run.events = brief(checker.apply(batch));
+  return run;
+}
+
+std::string forbidden_by(int count) {
+  std::string formula = "forall a in A: a.r < 2";
+  for (int i = 0; i < count; ++i)
+    formula += fmt::format(" and not (exists b{0} in A: b{0}.key == a.key and floor(b{0}.r * 500) == {0})", i);
+  return formula;
+}
+
+}  // namespace
+
+TEST_CASE("a record meets its candidates, and not the window") {
+  const std::string pair = "forall a in A, b in A: a.at < b.at and ";
+  const std::string formula = GENERATE_COPY(
+      pair + "a.fleet == b.fleet implies distance(a.x, a.y, b.x, b.y) <= 90",
+      pair + "a.fleet == b.fleet implies meters(a.x / 100, a.y / 100, b.x / 100, b.y / 100) <= 100000",
+      pair + "a.fleet == b.fleet implies a.site == b.site",
+      pair + "a.fleet == b.fleet implies a.end <= b.start or b.end <= a.start",
+      pair + "abs(a.start - b.start) <= 1 implies abs(a.r - b.r) > 0.5",
+      pair + "abs(a.r - b.r) <= 0.5 implies abs(a.start - b.start) > 1",
+      pair + "true implies distance(a.x, a.y, b.x, b.y) > b.r",
+      pair +
+          "a.key == b.key implies exists z in Zones: distance(a.x, a.y, z.x, z.y) <= z.r and distance(b.x, b.y, z.x, "
+          "z.y) <= z.r",
+      std::string{"forall a in A: exists b in A: b.start < a.start and a.start < b.end"}, forbidden_by(14));
+  CAPTURE(formula);
+  const std::string constraint = "constraint c: " + formula;
+  CHECK((run(constraint, 150, 300).events == run(constraint, 150, 300, infuse::Engine::pcc).events));
+  // A scan of the window would poll 1,400 times or more.
+  CHECK(run(constraint, 4'000, 5'000).polls < 150);
+}
+
+TEST_CASE("rules that differ in a constant share one probe") {
+  const std::string test = GENERATE("abs(a.x - b.x) <= {}", "a.x < {} or b.x < a.x");
+  const auto polls = [&](int count) {
+    std::string constraints;
+    for (int i = 0; i < count; ++i) {
+      constraints += fmt::format("constraint c{}: forall a in A, b in A: a.key == b.key implies {}\n", i,
+                                 fmt::format(fmt::runtime(test), 40 + i));
+    }
+    return run(constraints, 2'000, 4'000).polls;
+  };
+  CHECK(polls(300) <= polls(10) + 1);
+}
