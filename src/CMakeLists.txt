@@ -4,13 +4,13 @@ infuse_configure_component(infuse_syntax)
 
 # In the order of their dependencies: a folder uses only those above it.
 infuse_add_library(infuse infuse
-  base/values.cpp base/workers.cpp
+  base/polygon.cpp base/values.cpp base/workers.cpp
   language/builtins.cpp language/expr.cpp language/literals.cpp language/parser.cpp language/program.cpp
   language/spelling.cpp language/typing.cpp
   expr/box_test.cpp expr/externs.cpp expr/fused.cpp expr/key.cpp expr/ranges.cpp expr/sieve.cpp expr/term.cpp expr/test.cpp
   plan/clauses.cpp plan/explain.cpp plan/guards.cpp plan/layout_builder.cpp plan/network_builder.cpp plan/paths.cpp
   plan/plan.cpp plan/queries.cpp plan/search_builder.cpp plan/shape.cpp plan/split.cpp plan/strategy.cpp
-  store/box_tree.cpp store/chunk.cpp store/crowd.cpp store/fed_contexts.cpp store/managed_contexts.cpp store/store.cpp
+  store/box_tree.cpp store/chunk.cpp store/crowd.cpp store/fed_contexts.cpp store/log.cpp store/managed_contexts.cpp store/store.cpp
   store/timeline.cpp
   ops/join_shard.cpp
   paper/arranger.cpp paper/evaluator.cpp paper/links.cpp paper/members.cpp paper/tree_engine.cpp

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include <infuse/batch.hpp>
+#include <infuse/detail/rows.hpp>
 
 #include "api/lookup.hpp"
 #include "plan/plan.hpp"
@@ -110,6 +111,14 @@ Batch& Batch::group(const Batch& changes) {
   }
   chunk().append_group(edits, rules_);
   return *this;
+}
+
+void detail::push_rows(Batch& batch, const RecordInfo& record, std::span<const Value> values,
+                       std::span<const Label> labels) {
+  const std::uint32_t type = index_of(pushable(record), Access::rules(batch).records());
+  if (values.size() != labels.size() * record.fields.size())
+    throw UsageError("there must be a value for each field of each row");
+  Access::chunk_to_fill(batch).append_pushes(type, record, values, labels);
 }
 
 std::size_t Batch::size() const { return chunk_ ? chunk_->size() : 0; }

@@ -17,7 +17,8 @@ class Pulse {
   explicit Pulse(const std::function<void()>& interrupt) : interrupt_(interrupt ? &interrupt : nullptr) {}
 
   void count(std::size_t tests = 1) {
-    if ((tests_ += tests) >= tests_between_polls) [[unlikely]]
+    tests_ += tests;
+    if (tests_ >= tests_between_polls) [[unlikely]]
       poll();
   }
 

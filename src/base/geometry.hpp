@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numbers>
 #include <span>
-#include <vector>
 
 namespace infuse::base {
 
@@ -36,29 +35,5 @@ inline bool inside(Point p, std::span<const Point> corners) {
   }
   return odd;
 }
-
-/// A polygon with a bounding box, which settles most points.
-class Polygon {
- public:
-  explicit Polygon(std::vector<Point> corners) : corners_(std::move(corners)) {
-    const auto [west, east] = std::ranges::minmax(corners_, {}, &Point::x);
-    const auto [south, north] = std::ranges::minmax(corners_, {}, &Point::y);
-    // A crossing is rounded, and so can lie just outside the corners' box.
-    const double rounding = 1e-9 * (std::abs(west.x) + std::abs(east.x));
-    low_ = {west.x - rounding, south.y};
-    high_ = {east.x + rounding, north.y};
-  }
-
-  [[nodiscard]] bool contains(Point p) const {
-    // One branch that is mostly false predicts better than four that are each a toss-up.
-    return std::max(std::max(low_.x - p.x, p.x - high_.x), std::max(low_.y - p.y, p.y - high_.y)) <= 0 &&
-           inside(p, corners_);
-  }
-
- private:
-  std::vector<Point> corners_;
-  Point low_{};
-  Point high_{};
-};
 
 }  // namespace infuse::base

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include <infuse/detail/rows.hpp>
+
 namespace infuse::cli {
 namespace {
 
@@ -92,15 +94,39 @@ void Feeder::merge() {
   }
 }
 
-inline void Feeder::take(const io::Entry& entry, std::size_t file) {
+void Feeder::take(const io::Entry& entry, std::size_t file) {
   append(entry, file, parcel_.batch);
-  if (++entries_ >= entries_per_parcel || bytes_read_ - bytes_delivered_ >= bytes_per_parcel) deliver();
+  deliver_if_full();
 }
 
 /// With nothing to merge it with. The reader is left at its end.
 void Feeder::take_rest_of_file(Stream& stream) {
   const std::size_t file = stream.files.front();
-  for (io::Reader& reader = *stream.reader; reader.next(stream.entry);) take(stream.entry, file);
+  for (std::vector<Label> labels;;) {
+    if (const io::Rows rows = stream.reader->next_rows(); !rows.ids.empty()) {
+      labels.resize(rows.ids.size());
+      for (std::size_t i = 0; i < labels.size(); ++i)
+        labels[i] = label_of_next(rows.ids[i], {file, rows.first_line + i});
+      detail::push_rows(parcel_.batch, *rows.record, rows.values, labels);
+      deliver_if_full();
+    } else if (stream.reader->next(stream.entry)) {
+      take(stream.entry, file);
+    } else {
+      return;
+    }
+  }
+}
+
+/// Pushed records are numbered here, since one that the reader refuses has a position too.
+Label Feeder::label_of_next(Value id, io::Place place) {
+  ++pushed_;
+  return {id.missing() ? Value{pushed_} : id, place.tag()};
+}
+
+void Feeder::deliver_if_full() {
+  if (parcel_.batch.size() + parcel_.rejected.size() >= entries_per_parcel ||
+      bytes_read_ - bytes_delivered_ >= bytes_per_parcel)
+    deliver();
 }
 
 bool Feeder::advance(Stream& stream) {
@@ -155,20 +181,13 @@ std::unique_ptr<io::Reader> Feeder::open(std::size_t file) {
   return io::open_reader({InputFile::name_of(source.path), read, note}, rules_, source.reading);
 }
 
-inline void Feeder::append(const io::Entry& entry, std::size_t file, Batch& batch) {
+void Feeder::append(const io::Entry& entry, std::size_t file, Batch& batch) {
   const io::Place place{file, entry.line};
-  // Numbered here, since a record that the reader refuses has a position too.
-  if (entry.kind == Kind::push) ++pushed_;
-  if (entry.kind != Kind::push || entry.fault) [[unlikely]]
-    return append_other(entry, place, batch);
-  batch.push(*entry.record, entry.values,
-             {entry.id.missing() ? Value{static_cast<std::int64_t>(pushed_)} : entry.id, place.tag()});
-}
-
-void Feeder::append_other(const io::Entry& entry, io::Place place, Batch& batch) {
-  const Label label{entry.id, place.tag()};
+  const Label label = entry.kind == Kind::push ? label_of_next(entry.id, place) : Label{entry.id, place.tag()};
   if (entry.fault) {
     parcel_.rejected.push_back({batch.size(), place, *entry.fault});
+  } else if (entry.kind == Kind::push) {
+    batch.push(*entry.record, entry.values, label);
   } else if (entry.kind == Kind::add) {
     batch.add(*entry.context, label, entry.values);
   } else if (entry.kind == Kind::remove) {
@@ -177,7 +196,7 @@ void Feeder::append_other(const io::Entry& entry, io::Place place, Batch& batch)
     batch.advance(entry.time);
   } else {
     Batch changes{rules_};
-    for (const io::Entry& change : entry.group) append(change, place.file, changes);
+    for (const io::Entry& change : entry.group) append(change, file, changes);
     batch.group(changes);
   }
 }
@@ -190,7 +209,6 @@ void Feeder::deliver() {
   parcel_.rejected.clear();
   parcel_.notes.clear();
   parcel_.essential = false;
-  entries_ = 0;
 }
 
 }  // namespace infuse::cli

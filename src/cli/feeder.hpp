@@ -59,7 +59,8 @@ class Feeder {
   static void refuse_if_stray(Stream& stream, Duration max_jump);
   std::unique_ptr<io::Reader> open(std::size_t file);
   void append(const io::Entry& entry, std::size_t file, Batch& batch);
-  void append_other(const io::Entry& entry, io::Place place, Batch& batch);
+  Label label_of_next(Value id, io::Place place);
+  void deliver_if_full();
   void deliver();
 
   Rules rules_;
@@ -67,8 +68,7 @@ class Feeder {
   Deliver deliver_;
   InputFile::WhenQuiet when_quiet_;
   Parcel parcel_;
-  std::size_t entries_ = 0;  // in the parcel
-  std::uint64_t pushed_ = 0;
+  std::int64_t pushed_ = 0;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_delivered_ = 0;
 };

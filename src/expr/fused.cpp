@@ -140,7 +140,8 @@ std::optional<Test> fused_inside(const Expr& test, const base::Polygon& polygon)
   if (!is_field<double>(test.operands[0]) || !is_field<double>(test.operands[1])) return std::nullopt;
   return Test{[polygon, x = Field<double>{FieldTerm{test.operands[0]}},
                y = Field<double>{FieldTerm{test.operands[1]}}](const Scope& scope) {
-    return polygon.contains({x(scope).number, y(scope).number}) && x(scope).known && y(scope).known;
+    const Maybe<double> east = x(scope), north = y(scope);
+    return all_of(east.known, north.known, polygon.contains({east.number, north.number}));
   }};
 }
 

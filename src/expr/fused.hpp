@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "base/geometry.hpp"
+#include "base/polygon.hpp"
 #include "expr/test.hpp"
 
 namespace infuse::expr {

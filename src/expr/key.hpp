@@ -45,31 +45,36 @@ class Grid {
 
   [[nodiscard]] static bool is_wild(const std::uint64_t* words) { return std::isnan(coordinate(words, 0)); }
 
+  template <std::size_t Dimensions>
   [[nodiscard]] bool in_reach(const std::uint64_t* a, const std::uint64_t* b) const {
-    bool far = false;
-    for (std::size_t axis = 0; axis < dimensions_; ++axis)
-      far |= std::abs(coordinate(a, axis) - coordinate(b, axis)) > reach_;
-    return !far;
+    double furthest = 0;  // which passes over a NaN
+    for (std::size_t axis = 0; axis < Dimensions; ++axis)
+      furthest = std::max(furthest, std::abs(coordinate(a, axis) - coordinate(b, axis)));
+    return furthest <= reach_;
   }
 
-  /// Calls `visit(group)` for each cell near a place that is not wild, until it returns true.
-  bool find_near(const std::uint64_t* words, const auto& visit) const {
-    std::array<std::uint64_t, 9> near{words[terms_word]};
-    std::size_t count = 1;
-    for (std::size_t axis = 0; axis < dimensions_; ++axis) {
-      const double centre = coordinate(words, axis);
-      const std::uint64_t first = cell(centre - reach_), last = cell(centre + reach_);
-      for (std::size_t i = 0; i < count; ++i) {
-        near[count + i] = extend(near[i], last);
-        near[i] = extend(near[i], first);
+  /// The groups of the cells near a place that is not wild. Returns how many there are.
+  template <std::size_t Dimensions>
+  std::size_t near(const std::uint64_t* words, std::array<std::uint64_t, 9>& groups) const {
+    std::array<std::uint64_t, Dimensions> first{}, last{};
+    for (std::size_t axis = 0; axis < Dimensions; ++axis) {
+      first[axis] = cell(coordinate(words, axis) - reach_);
+      last[axis] = cell(coordinate(words, axis) + reach_);
+    }
+    // Every corner is written, and counted only if it is a cell of its own: a toss-up, which so takes no branch.
+    std::size_t count = 0;
+    for (std::size_t corner = 0; corner < 1 << Dimensions; ++corner) {
+      std::uint64_t cells = words[terms_word], distinct = 1;
+      for (std::size_t axis = 0; axis < Dimensions; ++axis) {
+        const bool upper = (corner >> axis & 1) != 0;
+        cells = extend(cells, upper ? last[axis] : first[axis]);
+        distinct &= upper ? std::uint64_t{first[axis] != last[axis]} : 1;
       }
-      count *= first == last ? 1 : 2;
+      groups[count] = group_of(cells);
+      count += distinct;
     }
-    if (dimensions_ == 3) near[count++] = words[terms_word];  // the wild
-    for (std::size_t i = 0; i < count; ++i) {
-      if (visit(group_of(near[i]))) return true;
-    }
-    return false;
+    if (Dimensions == 3) groups[count++] = group_of(words[terms_word]);  // the wild
+    return count;
   }
 
  private:

@@ -58,7 +58,7 @@ std::vector<Route> in_testing_order(std::vector<Route> given) {
 
 Sieve::Sieve(std::vector<Route> routes) : Sieve(in_testing_order(std::move(routes)), 0) {}
 
-Sieve::Sieve(std::vector<Route> routes, std::size_t depth) {
+Sieve::Sieve(std::vector<Route>&& routes, std::size_t depth) {
   Routes by_test;
   for (auto& [exit, conditions, likely] : routes) {
     if (conditions.empty()) {

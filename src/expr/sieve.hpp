@@ -59,7 +59,7 @@ class Sieve {
 
   using Routes = std::map<language::Expr, std::vector<Route>>;  // by their next condition
 
-  Sieve(std::vector<Route> routes, std::size_t depth);
+  Sieve(std::vector<Route>&& routes, std::size_t depth);
   void add_table(const Threshold::Family& family, Routes&& members, std::size_t depth);
 
   template <typename Visit>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
 
-#include "base/geometry.hpp"
+#include "base/polygon.hpp"
 #include "base/values.hpp"
 #include "expr/externs.hpp"
 #include "expr/fused.hpp"

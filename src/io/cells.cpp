@@ -50,7 +50,7 @@ void refuse_field(const FieldInfo& field, std::string_view problem) {
   throw BadRecord(field.name, fmt::format("field '{}': {}", field.name, problem));
 }
 
-Value CellParser::parse_any(std::string_view cell, const FieldInfo& field) {
+Value CellParser::parse_unusual(std::string_view cell, const FieldInfo& field) {
   if (field.type == Type::text) return says_missing(cell, field.type) ? Value{} : Value{cell};
   if (field.type == Type::integer) {
     if (const std::optional<std::int64_t> whole = parse_all<std::int64_t>(cell)) return *whole;

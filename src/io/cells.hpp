@@ -23,23 +23,35 @@ class CellParser {
 
   /// A text points into the cell. Throws BadRecord, naming the field.
   Value parse(std::string_view cell, const FieldInfo& field) {
-    if (field.type == Type::text && !field.optional) return cell;
-    return parse_any(cell, field);
+    constexpr std::size_t longest_short = 31;
+    if (field.type == Type::text || cell.size() > longest_short) return parse_any(cell, field);
+    std::array<char, longest_short + 2 * sizeof(Digits)> padded{};
+    cell.copy(padded.data(), cell.size());
+    Value value;
+    return parse_short(padded.data(), padded.data() + cell.size(), field.type, value) ? value : parse_any(cell, field);
   }
 
-  /// The same, and quicker, for a cell that is followed by a delimiter or a line end, and then by `Lines::padding`.
-  [[gnu::always_inline]] void parse_padded(const char* begin, const char* end, const FieldInfo& field, Value& value) {
-    const bool parsed = field.type == Type::integer ? parse_short_int(begin, end, value)
-                        : field.type == Type::real
-                            ? mark_ == '.' && parse_short_real(begin, end, value)
-                            : field.type == Type::time && times_.parse_in_same_minute(begin, end, value);
-    if (!parsed) value = parse({begin, end}, field);
+  /// The same, for a cell that is followed by a delimiter or a line end, and then by `Lines::padding`. With no `type`,
+  /// the field has no column, and is missing.
+  [[gnu::always_inline]] void parse_padded(const char* begin, const char* end, Type type, const FieldInfo& field,
+                                           Value& value) {
+    if (!parse_short(begin, end, type, value)) value = type == Type{} ? Value{} : parse_any({begin, end}, field);
   }
 
   [[nodiscard]] Time count_as_time(Value number, const FieldInfo& field) const;
 
  private:
-  Value parse_any(std::string_view cell, const FieldInfo& field);
+  [[gnu::always_inline]] bool parse_short(const char* begin, const char* end, Type type, Value& value) const {
+    if (type == Type::integer) return parse_short_int(begin, end, value);
+    if (type == Type::real) return mark_ == '.' && parse_short_real(begin, end, value);
+    return type == Type::time && times_.parse_in_same_minute(begin, end, value);
+  }
+
+  Value parse_any(std::string_view cell, const FieldInfo& field) {
+    return field.type == Type::text && !field.optional ? Value{cell} : parse_unusual(cell, field);
+  }
+
+  Value parse_unusual(std::string_view cell, const FieldInfo& field);
   Value parse_trimmed(std::string_view cell, const FieldInfo& field);
   std::string in_plain_notation(std::string_view number, Type type);
 

@@ -4,7 +4,7 @@
 
 #include "io/cells.hpp"
 #include "io/columns.hpp"
-#include "io/plain_row.hpp"
+#include "io/plain_rows.hpp"
 #include "io/row_splitter.hpp"
 #include "io/text.hpp"
 
@@ -27,46 +27,29 @@ class CsvReader final : public Reader {
   }
 
   bool next(Entry& entry) override {
-    if (!plain_ || !plain_->split(lines_.unread()) || may_be_no_record(plain_->cell(0))) [[unlikely]]
-      return next_of_any_form(entry);
-    lines_.skip_through(plain_->line_end());
-    row_line_ = lines_.number();
-    return fill(entry, [&] { convert_plain(*plain_, entry); });
-  }
-
- private:
-  [[gnu::noinline]] bool next_of_any_form(Entry& entry) {
     if (!layout_.record && !(options_.columns.empty() ? find_header() : take_given_columns())) return false;
     while (read_row()) {
       const std::span<const std::string_view> cells = row().cells();
       if (std::ranges::all_of(cells, is_empty) || std::ranges::equal(cells, header_))
         continue;  // logs repeat their header
-      return fill(entry, [&] {
+      entry.kind = Entry::Kind::push;
+      entry.line = row_line_;
+      entry.record = layout_.record;
+      entry.fault.reset();
+      try {
         check_shape(cells);
         convert(cells, entry);
-      });
+      } catch (const BadRecord& fault) {
+        entry.fault = fault;
+      }
+      return true;
     }
     return false;
   }
 
-  [[nodiscard]] bool may_be_no_record(std::string_view first_cell) const {
-    return first_cell.empty() || is_blank(first_cell.front()) || first_cell == header_.front();
-  }
+  Rows next_rows() override { return plain_ ? plain_->read(lines_, parser_) : Rows{}; }
 
-  bool fill(Entry& entry, const auto& convert_cells) {
-    entry.kind = Entry::Kind::push;
-    entry.line = row_line_;
-    entry.record = layout_.record;
-    entry.values.resize(layout_.columns.size());
-    entry.fault.reset();
-    try {
-      convert_cells();
-    } catch (const BadRecord& fault) {
-      entry.fault = fault;
-    }
-    return true;
-  }
-
+ private:
   RowSplitter& row() { return splitters_.front(); }
 
   /// Into every splitter that is still in the running.
@@ -186,7 +169,7 @@ class CsvReader final : public Reader {
     if (is_padded(splitter.cells())) chosen.expect_padding();
     if (chosen.delimiter() == ';') parser_.expect_decimal_commas();
     if (!chosen.is_padded() && !names.empty() && names.size() < RowSplitter::max_cells)
-      plain_.emplace(chosen.delimiter(), names.size());
+      plain_.emplace(chosen.delimiter(), header_, layout_);
     splitters_ = {chosen};
     for (std::size_t field = 0; field < layout_.columns.size(); ++field) {
       if (layout_.columns[field] != Layout::absent) continue;
@@ -212,6 +195,7 @@ class CsvReader final : public Reader {
   }
 
   void convert(std::span<const std::string_view> cells, Entry& entry) {
+    entry.values.resize(layout_.columns.size());
     const FieldInfo* field = layout_.record->fields.data();
     for (Value* value = entry.values.data(); const std::size_t column : layout_.columns) {
       *value++ = column < cells.size() ? parser_.parse(cells[column], *field) : Value{};
@@ -221,27 +205,13 @@ class CsvReader final : public Reader {
     entry.id = has_id ? Value{cells[layout_.id_column]} : Value{};
   }
 
-  void convert_plain(const PlainRow& row, Entry& entry) {
-    const FieldInfo* field = layout_.record->fields.data();
-    for (Value* value = entry.values.data(); const std::size_t column : layout_.columns) {
-      if (column == Layout::absent) {
-        *value = {};
-      } else {
-        parser_.parse_padded(row.begin(column), row.end(column), *field, *value);
-      }
-      ++value, ++field;
-    }
-    const bool has_id = layout_.id_column != Layout::absent && !row.cell(layout_.id_column).empty();
-    entry.id = has_id ? Value{row.cell(layout_.id_column)} : Value{};
-  }
-
   Lines lines_;
   ReadOptions options_;
   std::vector<const RecordInfo*> types_;
   CellParser parser_;
   std::vector<RowSplitter> splitters_;  // one for each delimiter, until the header settles it
-  std::optional<PlainRow> plain_;
   Layout layout_;
+  std::optional<PlainRows> plain_;
   std::vector<std::string> header_;
   std::size_t named_columns_ = 0;
   std::uint64_t row_line_ = 0;

@@ -44,11 +44,11 @@ class Lines {
     return between_lines ? std::string_view{buffer_.data() + start, valid_until_ - start} : std::string_view{};
   }
 
-  /// Passes over the line of `unread()` that this byte ends.
-  void skip_through(const char* line_end) {
+  /// Passes over the lines of `unread()` up to the one that this byte ends.
+  void skip_through(const char* line_end, std::size_t lines) {
     start_ = static_cast<std::size_t>(line_end + 1 - buffer_.data());
     last_end_ = *line_end;
-    ++number_;
+    number_ += lines;
   }
 
   /// The next call gives the same line again.

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -41,12 +42,23 @@ struct Entry {
   std::optional<BadRecord> fault;  ///< If it is refused.
 };
 
+/// Sound records on consecutive lines. Their text lasts until the reader's next call.
+struct Rows {
+  const RecordInfo* record = nullptr;
+  std::uint64_t first_line = 0;
+  std::span<const Value> values;  ///< One record after another.
+  std::span<const Value> ids;
+};
+
 class Reader {
  public:
   virtual ~Reader() = default;
 
   /// False at the end. Throws InputError if it cannot go on.
   virtual bool next(Entry& entry) = 0;
+
+  /// As many of the next entries as are plain records and at hand, perhaps none. It is quicker, and never waits.
+  virtual Rows next_rows() { return {}; }
 };
 
 /// Reads as far as it must to tell the format. The rules must outlive the reader.

@@ -21,7 +21,7 @@ JoinShard::JoinShard(const plan::Network& network, const std::vector<std::uint32
   for (const std::uint32_t clause : linkless) doubts_.push_back({clause});
 }
 
-inline bool JoinShard::search(const plan::Fork& fork, expr::Scope& scope) {
+[[gnu::always_inline]] inline bool JoinShard::search(const plan::Fork& fork, expr::Scope& scope) {
   return searcher_.search(fork, scope,
                           [this](const plan::Goal& goal, const expr::Scope& bound) { return reach(goal, bound); });
 }
@@ -38,7 +38,7 @@ bool JoinShard::holds(std::uint32_t block, expr::Scope& scope) {
 }
 
 /// Returns whether the search is over.
-bool JoinShard::reach(const plan::Goal& goal, const expr::Scope& scope) {
+[[gnu::noinline]] bool JoinShard::reach(const plan::Goal& goal, const expr::Scope& scope) {
   if (goal.kind == plan::Goal::Kind::witness) {
     witness_found_ = scope.bound[goal.variables.front()];
     return true;

@@ -43,7 +43,9 @@ class Searcher {
         probe.key.compute(scope, computed.data());
       }
       if (probe.key.grid()) {
-        if (run_near(stage, probe, words, scope, reach)) return true;
+        const bool planar = probe.key.grid()->dimensions() == 2;
+        if (planar ? run_near<2>(stage, probe, words, scope, reach) : run_near<3>(stage, probe, words, scope, reach))
+          return true;
       } else if (const store::Group* group = indexes_[probe.index].find(*words)) {
         if (run_over(*group, stage, probe, scope, reach, [](const base::Element*) { return true; })) return true;
       }
@@ -51,27 +53,30 @@ class Searcher {
     return false;
   }
 
-  template <typename Reach>
+  template <std::size_t Dimensions, typename Reach>
   [[gnu::noinline]] bool run_near(const plan::Stage& stage, const plan::Probe& probe, const std::uint64_t* centre,
                                   expr::Scope& scope, const Reach& reach) {
     if (*centre == expr::no_group) return false;
     const store::Index& index = indexes_[probe.index];
     const expr::Grid& grid = *probe.key.grid();
-    const auto visit = [&](const store::Group& group) {
-      return run_over(group, stage, probe, scope, reach,
-                      [&](const base::Element* element) { return grid.in_reach(centre, index.words_of(element)); });
+    const auto visit = [&](const store::Group& group) __attribute__((always_inline)) {
+      return run_over(group, stage, probe, scope, reach, [&](const base::Element* element) {
+        return grid.in_reach<Dimensions>(centre, index.words_of(element));
+      });
     };
-    if (expr::Grid::is_wild(centre)) return index.find_any(std::cref(visit));
-    return grid.find_near(centre, [&](std::uint64_t cell) {
-      const store::Group* group = index.find(cell);
-      return group && visit(*group);
-    });
+    if (Dimensions == 3 && expr::Grid::is_wild(centre)) return index.find_any(visit);
+    std::array<std::uint64_t, 9> cells;
+    for (const std::uint64_t cell : std::span{cells}.first(grid.near<Dimensions>(centre, cells))) {
+      if (const store::Group* group = index.find(cell); group && visit(*group)) return true;
+    }
+    return false;
   }
 
   template <typename Reach>
   [[gnu::always_inline]] bool run_over(const store::Group& group, const plan::Stage& stage, const plan::Probe& probe,
                                        expr::Scope& scope, const Reach& reach, const auto& is_candidate) {
     const auto visit = [&](const base::Element* element) __attribute__((always_inline)) {
+      if (element == (stage.spares_first ? scope.bound[0] : nullptr)) return false;
       scope.bound[stage.variable] = element;
       return is_candidate(element) && search(stage.then, scope, reach);
     };

@@ -45,7 +45,7 @@ class Standing {
   }
 
   [[nodiscard]] bool mentions(const base::Element* element, std::uint32_t feed) const {
-    return mentions_of(element, feed) != nullptr;
+    return !by_element_.empty() && mentions_of(element, feed) != nullptr;
   }
 
   /// Erases those that bind the element to a variable over the feed, after `cleared(clause, elements)`.
@@ -83,7 +83,8 @@ class Standing {
   };
 
   static std::uint64_t hash(const base::Element* element, std::uint64_t seed) {
-    return base::mix(seed << 48 | seed >> 16, reinterpret_cast<std::uintptr_t>(element));
+    const std::uint64_t product = (reinterpret_cast<std::uintptr_t>(element) + seed) * 0x9E3779B97F4A7C15;
+    return product ^ product >> 32;
   }
 
   static std::uint64_t hash(Elements elements) {

@@ -52,16 +52,8 @@ struct Layout {
 
 /// Contexts that an element enters together and leaves together, and so share a timer.
 struct Cohort {
-  /// Its marks within one word of an element.
-  struct Bits {
-    std::uint32_t offset;
-    std::uint64_t mask;
-    const Mark* marks;  ///< By bit of that word.
-  };
-
   language::Window window;
   std::uint32_t name_rank = 0;
-  std::vector<Bits> bits;
   std::vector<std::uint32_t> contexts;
 };
 

@@ -50,7 +50,6 @@ Layouts LayoutBuilder::finish(const std::vector<std::uint32_t>& stand_ins, Steps
     }
     layout.wheres = expr::Sieve{std::move(wheres)};
     layout.words += static_cast<std::uint32_t>((layout.marks.size() + 63) / 64);
-    find_bits(layout);
   }
   for (std::uint32_t rank = 0; const auto& [name, context] : by_name)
     layouts_.cohorts[layouts_.contexts[context].cohort].name_rank = rank++;
@@ -83,15 +82,6 @@ void LayoutBuilder::add_marks(Layout& layout, std::uint32_t context) {
     layout.marks.emplace_back(std::move(mark)).context = context;
   }
   layouts_.contexts[context].filters = expr::Sieve{std::move(filters)};
-}
-
-void LayoutBuilder::find_bits(const Layout& layout) {
-  for (std::uint32_t bit = layout.cohorts; bit < layout.marks.size(); ++bit) {
-    std::vector<Cohort::Bits>& bits = layouts_.cohorts[layouts_.contexts[layout.marks[bit].context].cohort].bits;
-    const std::uint32_t offset = layout.words - bit / 64;
-    if (bits.empty() || bits.back().offset != offset) bits.push_back({offset, 0, &layout.marks[bit - bit % 64]});
-    bits.back().mask |= std::uint64_t{1} << bit % 64;
-  }
 }
 
 }  // namespace infuse::plan

@@ -35,7 +35,6 @@ class LayoutBuilder {
   [[nodiscard]] std::size_t type_of(std::uint32_t context) const;
   void add_cohorts(Layout& layout, const std::vector<std::uint32_t>& contexts, Steps steps);
   void add_marks(Layout& layout, std::uint32_t context);
-  void find_bits(const Layout& layout);
 
   const language::Program& program_;
   Layouts layouts_;

@@ -58,6 +58,7 @@ struct Fork {
 /// Binds one more variable to each element that the probes find.
 struct Stage {
   std::uint32_t variable;
+  bool spares_first = false;  ///< The element of variable 0 is known to fail as this one too.
   std::vector<Probe> probes;
   std::optional<expr::BoxTest> box;
   Fork then;

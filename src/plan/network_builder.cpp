@@ -124,8 +124,8 @@ class NetworkBuilder {
   void add_block(std::size_t number, const BlockPaths& paths) {
     const Query& query = join_->queries[number];
     const Walk witness = walk(paths.witness, {Goal::Kind::witness, 0, {query.sources.front().variable}});
-    std::vector<std::uint32_t> outer_feeds;
-    for (const std::uint32_t outer : paths.witness.given) outer_feeds.push_back(feed(number, outer));
+    std::vector<std::uint32_t> outer_feeds = paths.witness.given;
+    for (std::uint32_t& outer : outer_feeds) outer = feed(number, outer);
     const auto [known, is_new] =
         shared_blocks_.try_emplace({query.upkeep, outer_feeds, witness.legs}, network_.blocks.size());
     blocks_[number] = known->second;

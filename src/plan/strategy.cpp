@@ -36,6 +36,7 @@ std::vector<std::uint32_t> stand_ins_of(const language::Program& program, Steps 
 /// The most that one search binds: those of a block and of all around it.
 std::size_t widest_search(const Join& join) {
   std::vector<std::size_t> widths;
+  widths.reserve(join.queries.size());
   for (const Query& query : join.queries)
     widths.push_back(query.sources.size() + (widths.empty() ? 0 : widths[query.parent]));
   return std::ranges::max(widths);

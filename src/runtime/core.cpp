@@ -26,26 +26,28 @@ class OutOfMemory : public std::bad_alloc {
   std::array<char, 512> message_{};
 };
 
+/// With no fork to pay for, a part is best small enough for the nearest caches. Only a schedule could tell.
+base::Tuning fitted(base::Tuning tuning, const Options& options) {
+  constexpr std::size_t small_part = 512;
+  if (options.threads == 1 && !options.schedule) tuning.steps_per_part = std::min(tuning.steps_per_part, small_part);
+  return tuning;
+}
+
 }  // namespace
 
 Core::Core(const Rules& rules, const Options& options, const base::Tuning& tuning)
     : rules_(rules),
       plan_(Access::plans(rules).get(options.steps, options.engine)),
-      tuning_(tuning),
+      tuning_(fitted(tuning, options)),
       interrupt_(options.interrupt),
       stores_(rules.records(), plan_.layouts),
       externs_(resolve_predicates(Access::program(rules), options.predicates), interrupt_),
       surroundings_{externs_, base::Pulse{interrupt_}, options.max_violations.value_or(SIZE_MAX)},
       operators_(plan_, options, tuning, surroundings_),
-      log_(operators_.shards(), plan_.trees.size()),
-      timeline_(Access::program(rules), plan_, options, log_),
+      timeline_(Access::program(rules), plan_, options, operators_.shards(), tuning_.steps_per_part),
       intake_(Access::program(rules), plan_.layouts, stores_, timeline_, externs_, tuning.inputs_per_slice),
       delivery_(rules, surroundings_),
-      spare_batch_(rules) {
-  // With no fork to pay for, a part is best small enough for the nearest caches. Only a schedule could tell.
-  constexpr std::size_t small_part = 512;
-  if (options.threads == 1 && !options.schedule) tuning_.steps_per_part = std::min(tuning_.steps_per_part, small_part);
-}
+      spare_batch_(rules) {}
 
 /// `take_one()` gives the timeline one more thing to do, or returns false.
 Outcome Core::run(const auto& take_one) {
@@ -54,13 +56,15 @@ Outcome Core::run(const auto& take_one) {
     bool more = true;
     const auto fill_part = [&] {
       // An input that is refused makes no step, but takes memory all the same.
-      const std::size_t steps = tuning_.steps_per_part, deltas = 4 * steps;
-      for (std::size_t taken = 0; taken < steps && log_.open_steps() < steps && log_.open_deltas() < deltas; ++taken) {
+      for (std::size_t taken = 0; taken < tuning_.steps_per_part && !timeline_.ledger().log().is_full(); ++taken) {
         if (!take_one()) return void(more = false);
       }
     };
     fill_part();
-    for (; more; surroundings_.pulse.poll()) check_part(std::cref(fill_part));
+    while (more) {
+      check_part(std::cref(fill_part));
+      surroundings_.pulse.poll();
+    }
     check_part({});
     if (externs_.failed()) delivery_.errors(take_errors(externs_, rules_));
   } catch (const ops::Flood& flood) {
@@ -76,8 +80,8 @@ Outcome Core::run(const auto& take_one) {
 void Core::check_part(const std::function<void()>& meanwhile) {
   if (!timeline_.refusals().empty()) delivery_.refusals(timeline_.refusals());
   const std::span<base::Element* const> retired = timeline_.ledger().seal_retired();
-  if (log_.open_steps() > 0) {
-    const store::Part& part = log_.seal();
+  if (store::Log& log = timeline_.ledger().log(); !log.is_empty()) {
+    const store::Part& part = log.seal();
     operators_.check(
         part, [this, &part](auto events) { delivery_.events(part, events); }, meanwhile);
   } else if (meanwhile) {
@@ -115,14 +119,14 @@ void Core::append_standing(std::uint32_t constraint, std::vector<Violation>& vio
 
 Stats Core::stats() const {
   Stats stats{.records = intake_.records(),
-              .steps = log_.all_steps(),
+              .steps = timeline_.ledger().log().all_steps(),
               .constraints = delivery_.counts(),
               .predicate_errors = externs_.throws()};
   timeline_.add_to(stats);
   for (std::uint32_t number = 0; number < stats.constraints.size(); ++number) {
     const paper::TreeEngine* tree = operators_.tree_of(number);
     ConstraintStats& own = stats.constraints[number];
-    own.steps = tree ? tree->steps() : timeline_.ledger().counts().of(plan_.context_set_of[number]);
+    own.steps = tree ? tree->steps() : timeline_.ledger().log().counts().of(plan_.context_set_of[number]);
     own.tasks = tree ? tree->tasks() : own.steps;
   }
   return stats;

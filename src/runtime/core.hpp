@@ -55,7 +55,6 @@ class Core {
   expr::Externs externs_;
   ops::Surroundings surroundings_;
   Operators operators_;
-  store::Log log_;
   store::Timeline timeline_;
   Intake intake_;
   Delivery delivery_;

@@ -30,11 +30,10 @@ class Intake {
 
   [[nodiscard]] bool finished() const { return rest_.empty() && made_rest_.empty(); }
 
-  /// Takes the next input, or a whole group.
+  /// Takes the next input, a whole group, or some of a slice.
   void take() {
     if (made_rest_.empty() && !start_pushing()) return take_other();
-    timeline_.push(made_rest_.front(), *layout_, index_++);
-    made_rest_ = made_rest_.subspan(1);
+    timeline_.push(made_rest_, *layout_, index_);
   }
 
   [[nodiscard]] std::uint64_t records() const { return pushed_ + added_; }

@@ -42,6 +42,8 @@ bool is_usable_id(Value id, Kind kind) {
   return id.missing() ? kind == Kind::push : base::is_text(id) || Access::kind(id) == Type::integer;
 }
 
+bool is_number_or_none(const Label& label) { return label.id.missing() || Access::kind(label.id) == Type::integer; }
+
 Fault bad_id() { return {Refusal::Reason::bad_id, {}, "it needs an id that is a text or a signed 64-bit int"}; }
 
 }  // namespace
@@ -86,10 +88,10 @@ Input Chunk::labelled(Kind kind, std::uint32_t target, const Label& label) {
   return {kind, false, Access::kind(label.id), target, 0, cell(label.id), label.tag};
 }
 
-[[gnu::noinline]] Table& Chunk::table_with_room(std::uint32_t type, std::size_t fields) {
+[[gnu::noinline]] Table& Chunk::table_with_room(std::uint32_t type, std::size_t fields, std::size_t rows) {
   if (type >= tables_.size()) tables_.resize(type + 1);
   Table& table = tables_[type];
-  if (table.rows_ == table.capacity_) table.grow(fields);
+  while (table.rows_ + rows > table.capacity_) table.grow(fields);
   if (table.room_ == 0) tables_in_use_.push_back(type);
   table.room_ = table.capacity_;
   return table;
@@ -98,7 +100,7 @@ Input Chunk::labelled(Kind kind, std::uint32_t target, const Label& label) {
 // An input is listed last, so a failed allocation leaves nothing but unused room behind.
 void Chunk::append(Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
                    std::span<const Value> values, const Label& label) {
-  const bool plain_id = kind == Kind::push && (label.id.missing() || Access::kind(label.id) == Type::integer);
+  const bool plain_id = kind == Kind::push && is_number_or_none(label);
   if (!plain_id && !is_usable_id(label.id, kind)) return append_fault(kind, target, label, bad_id());
   const bool has_room = type < tables_.size() && tables_[type].rows_ < tables_[type].room_;
   Table& table = has_room ? tables_[type] : table_with_room(type, values.size());
@@ -124,6 +126,42 @@ void Chunk::append(Kind kind, std::uint32_t target, std::uint32_t type, const Re
     inputs_.emplace_back(labelled(kind, target, label)).row = row;
   }
   table.rows_ = row + 1;
+}
+
+/// Past the table's last row. False if some value needs more than copying.
+bool Chunk::fill_columns(Table& table, const RecordInfo& record, std::span<const Value> values) {
+  const std::size_t stride = record.fields.size();
+  for (std::size_t field = 0; field < stride; ++field) {
+    std::uint64_t* cell = table.cells_.data() + field * table.capacity_ + table.rows_;
+    const auto fill = [&]<Type Of>(std::integral_constant<Type, Of>) {
+      for (std::size_t i = field; i < values.size(); i += stride) {
+        if (!is_sound(values[i], Of)) return false;
+        *cell++ = Of == Type::text ? keep(base::text(values[i])) : Access::word(values[i]);
+      }
+      return true;
+    };
+    const auto fill_as = [&]<Type... Of>() {
+      return ((record.fields[field].type == Of && fill(std::integral_constant<Type, Of>{})) || ...);
+    };
+    if (!fill_as.template operator()<Type::real, Type::text, Type::integer, Type::boolean, Type::time>()) return false;
+  }
+  return true;
+}
+
+void Chunk::append_pushes(std::uint32_t type, const RecordInfo& record, std::span<const Value> values,
+                          std::span<const Label> labels) {
+  const std::size_t fields = record.fields.size();
+  Table& table = table_with_room(type, fields, labels.size());
+  table.forget_missing_from(table.rows_);
+  const std::size_t text_before = text_used_;
+  if (!std::ranges::all_of(labels, is_number_or_none) || !fill_columns(table, record, values)) {
+    text_used_ = text_before;
+    for (std::size_t i = 0; i < labels.size(); ++i)
+      append(Kind::push, type, type, record, values.subspan(i * fields, fields), labels[i]);
+    return;
+  }
+  for (const auto& [id, tag] : labels)
+    inputs_.push_back({Kind::push, false, Access::kind(id), type, table.rows_++, Access::word(id), tag});
 }
 
 [[gnu::noinline]] void Chunk::append_mended(Kind kind, std::uint32_t target, std::uint32_t type,

@@ -64,6 +64,8 @@ class Chunk {
   /// `type` is the record's number. A missing id is for the checker to fill in, if it is pushed.
   void append(Input::Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
               std::span<const Value> values, const Label& label);
+  void append_pushes(std::uint32_t type, const RecordInfo& record, std::span<const Value> values,
+                     std::span<const Label> labels);
   void append_removal(std::uint32_t context, const Label& label);
   void append_fault(Input::Kind kind, std::uint32_t target, const Label& label, Fault fault);
   void append_advance(Time time);
@@ -98,7 +100,8 @@ class Chunk {
   std::uint64_t cell(Value value) {
     return base::is_text(value) ? keep(base::text(value)) : detail::Access::word(value);
   }
-  Table& table_with_room(std::uint32_t type, std::size_t fields);
+  Table& table_with_room(std::uint32_t type, std::size_t fields, std::size_t rows = 1);
+  bool fill_columns(Table& table, const RecordInfo& record, std::span<const Value> values);
   Input labelled(Input::Kind kind, std::uint32_t target, const Label& label);
   void append_mended(Input::Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
                      std::span<const Value> values, const Label& label);

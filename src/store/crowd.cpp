@@ -55,7 +55,7 @@ bool Crowd::find(const Narrowing& narrowing, const Visitor& visit) {
   // Once there is a tree, it takes new elements before they slow many searches.
   if (scanned <= (tree ? narrowing.worth_a_tree / 16 : narrowing.worth_a_tree)) return stopped;
   trees_.resize(plan_.trees.size());
-  if (!trees_[narrowing.tree]) trees_[narrowing.tree].reset(new Tree{BoxTree{plan_.trees[narrowing.tree]}});
+  if (!trees_[narrowing.tree]) trees_[narrowing.tree] = std::make_unique<Tree>(plan_.trees[narrowing.tree]);
   constexpr std::size_t least = 16, most = 1024, scans_per_insertion = 8;
   extend(*trees_[narrowing.tree], std::clamp(scanned / scans_per_insertion, least, most), narrowing);
   return stopped;

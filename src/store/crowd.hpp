@@ -51,6 +51,8 @@ class Crowd {
   };
 
   struct Tree {
+    explicit Tree(std::span<const plan::Axis> axes) : boxes(axes) {}
+
     BoxTree boxes;
     std::uint64_t through = 0;  // it has the elements that arrived up to this
     std::size_t taken = 0;

@@ -31,8 +31,10 @@ std::size_t FedContexts::add_cohorts() {
   std::map<Duration, std::size_t> queues;
   const auto queue_for = [&queues](Duration offset) { return queues.try_emplace(offset, queues.size()).first->second; };
   for (const plan::Cohort& plan : layouts_.cohorts) {
-    Cohort& cohort = cohorts_.emplace_back(Cohort{plan});
+    Cohort& cohort =
+        cohorts_.emplace_back(Cohort{plan, ledger_.log().gates_of(static_cast<std::uint32_t>(cohorts_.size()))});
     const language::Window& window = plan.window;
+    if (!window.last && window.after == Duration::zero()) cohort.only_keep = window.keep;
     if (window.last) cohort.newest = std::make_unique<Newest>(window);
     if (window.keep && !window.last) cohort.exits = queue_for(*window.keep);
     if (window.after > Duration::zero()) cohort.entries = queue_for(window.after);
@@ -42,15 +44,17 @@ std::size_t FedContexts::add_cohorts() {
 
 [[gnu::always_inline]] inline void FedContexts::fire(const Timer& timer) {
   const Cohort& cohort = cohorts_[timer.cohort];
-  if (timer.enters) return ledger_.enter(cohort.plan, timer.element);
-  if (cohort.newest) cohort.newest->erase(timer.element);
-  ledger_.leave(cohort.plan, timer.element);
+  if (!cohort.only_keep) [[unlikely]] {
+    if (timer.enters) return ledger_.enter(cohort.gates, timer.element);
+    if (cohort.newest) cohort.newest->erase(timer.element);
+  }
+  ledger_.leave(cohort.gates, timer.element);
 }
 
-inline void FedContexts::move_clock(Time time) {
+[[gnu::always_inline]] inline void FedContexts::move_clock(Time time) {
   for (Time instant; (instant = timers_.next()) <= time; ledger_.end_step()) {
     ledger_.set_clock(instant);
-    if (ledger_.steps() == Steps::change) {
+    if (ledger_.steps() == Steps::change) [[unlikely]] {
       fall_due_one_by_one();
       continue;
     }
@@ -62,34 +66,59 @@ inline void FedContexts::move_clock(Time time) {
 
 [[gnu::always_inline]] inline void FedContexts::arrive(std::uint32_t number, Element* element) {
   const Cohort& cohort = cohorts_[number];
-  if (cohort.newest) return arrive_among_newest(number, element);
+  if (!cohort.only_keep) [[unlikely]]
+    return arrive_otherwise(number, element);
   ledger_.hold(element);
-  const auto& [after, keep, last, per] = cohort.plan.window;
-  if (keep) timers_.set(cohort.exits, {element->time + *keep, element, number, false});
-  if (after > Duration::zero() && element->time + after > ledger_.clock()) {
-    return timers_.set(cohort.entries, {element->time + after, element, number, true});
-  }
-  ledger_.enter(cohort.plan, element);
+  timers_.set(cohort.exits, element->time + *cohort.only_keep, element, number, false);
+  ledger_.enter(cohort.gates, element);
   ledger_.end_change();
 }
 
-std::optional<Refusal> FedContexts::push(Element* element, const plan::Layout& layout) {
-  ledger_.stamp(*element);
-  if (!layout.time_field) element->time = ledger_.clock();
-  if (element->time > ledger_.clock()) {
-    move_clock(element->time);
-    mover_ = base::is_text(element->id) ? Value{mover_text_.assign(base::text(element->id))} : element->id;
+[[gnu::noinline]] void FedContexts::arrive_otherwise(std::uint32_t number, Element* element) {
+  const Cohort& cohort = cohorts_[number];
+  if (cohort.newest) return arrive_among_newest(number, element);
+  ledger_.hold(element);
+  const auto& [after, keep, last, per] = cohort.plan.window;
+  if (keep) timers_.set(cohort.exits, element->time + *keep, element, number, false);
+  if (after > Duration::zero() && element->time + after > ledger_.clock()) {
+    return timers_.set(cohort.entries, element->time + after, element, number, true);
   }
-  if (element->time < ledger_.clock() || !ledger_.has_room_for(1)) [[unlikely]] {
-    if (std::optional<Refusal> refusal = screen(*element, layout)) {
-      ledger_.retire_unless_held(element);
-      return refusal;
+  ledger_.enter(cohort.gates, element);
+  ledger_.end_change();
+}
+
+std::optional<Refusal> FedContexts::push(std::span<Element* const>& elements, const plan::Layout& layout) {
+  const Element* mover = nullptr;
+  std::optional<Refusal> refusal;
+  auto next = elements.begin();
+  do {
+    Element* const element = *next++;
+    ledger_.stamp(*element);
+    element->time = layout.time_field ? time_of(*element, layout) : ledger_.clock();
+    if (element->time > ledger_.clock()) {
+      move_clock(element->time);
+      mover = element;
     }
-  }
-  for_each_cohort(*element, layout, [&](std::uint32_t number) { arrive(number, element); });
-  ledger_.end_step();
-  ledger_.retire_unless_held(element);
-  return std::nullopt;
+    if (element->time < ledger_.clock() || !ledger_.has_room_for(1)) [[unlikely]] {
+      note_mover(mover);
+      refusal = screen(*element, layout);
+      if (refusal) {
+        ledger_.retire_unless_held(element);
+        break;
+      }
+    }
+    for_each_cohort(
+        *element, layout, [&](std::uint32_t number) __attribute__((always_inline)) { arrive(number, element); });
+    ledger_.end_step();
+    if (element->holds == 0) ledger_.retire_unless_held(element);
+  } while (next != elements.end() && !ledger_.log().is_full());
+  note_mover(mover);
+  elements = {next, elements.end()};
+  return refusal;
+}
+
+void FedContexts::note_mover(const Element* mover) {
+  if (mover) mover_ = base::is_text(mover->id) ? Value{mover_text_.assign(base::text(mover->id))} : mover->id;
 }
 
 void FedContexts::advance(Time time) {
@@ -102,7 +131,7 @@ std::optional<Time> FedContexts::next_due() const {
   return timers_.next() == never ? std::nullopt : std::optional{timers_.next()};
 }
 
-void FedContexts::fall_due_one_by_one() {
+[[gnu::noinline]] void FedContexts::fall_due_one_by_one() {
   due_.clear();
   while (timers_.next() == ledger_.clock()) due_.push_back(timers_.take());
   std::ranges::sort(due_, {}, [this](const Timer& timer) {
@@ -114,10 +143,10 @@ void FedContexts::fall_due_one_by_one() {
   }
 }
 
-std::optional<Refusal> FedContexts::screen(Element& element, const plan::Layout& layout) {
+[[gnu::noinline]] std::optional<Refusal> FedContexts::screen(Element& element, const plan::Layout& layout) {
   if (element.time < ledger_.clock() && misses_every_context(element, layout)) return refuse_as_late(element);
   if (!ledger_.has_room_for(1) && would_add_one(element, layout))
-    return refuse_for_room(label_of(element), *ledger_.max_live());
+    return refuse_for_room(label_of(element), ledger_.max_live());
   return std::nullopt;
 }
 
@@ -170,14 +199,14 @@ void FedContexts::arrive_among_newest(std::uint32_t number, Element* element) {
     if (element->time < oldest->time) return;
     if (keep) timers_.cancel(expiry(oldest));
     cohort.newest->replace(element);
-    ledger_.leave(cohort.plan, oldest);
+    ledger_.leave(cohort.gates, oldest);
     ledger_.end_change();
   } else {
     cohort.newest->insert(element);
   }
   ledger_.hold(element);
   if (keep) timers_.set_cancellable(expiry(element));
-  ledger_.enter(cohort.plan, element);
+  ledger_.enter(cohort.gates, element);
   ledger_.end_change();
 }
 

@@ -12,13 +12,18 @@
 
 namespace infuse::store {
 
+/// Its layout has a field for that.
+inline Time time_of(const base::Element& element, const plan::Layout& layout) {
+  return Time{Duration{base::whole(element.values()[*layout.time_field])}};
+}
+
 /// The windows that pushed records enter, and the clock.
 class FedContexts {
  public:
   FedContexts(const plan::Layouts& layouts, Ledger& ledger);
 
-  /// The element is marked, and has its time if its layout has a field for that.
-  std::optional<Refusal> push(base::Element* element, const plan::Layout& layout);
+  /// Takes marked elements off the front: one, and then more until the log is full or one is refused.
+  std::optional<Refusal> push(std::span<base::Element* const>& elements, const plan::Layout& layout);
 
   /// Makes a step of each instant that falls due on the way.
   void advance(Time time);
@@ -30,7 +35,9 @@ class FedContexts {
  private:
   struct Cohort {
     const plan::Cohort& plan;
-    std::size_t entries = 0;  // queues of timers
+    const Log::Gate* gates;
+    std::optional<Duration> only_keep;  // if that is all there is to its window
+    std::size_t entries = 0;            // queues of timers
     std::size_t exits = 0;
     std::unique_ptr<Newest> newest;
   };
@@ -44,6 +51,8 @@ class FedContexts {
   [[nodiscard]] Refusal refuse_as_late(const base::Element& element) const;
   [[nodiscard]] bool would_add_one(const base::Element& element, const plan::Layout& layout) const;
   void arrive(std::uint32_t number, base::Element* element);
+  void arrive_otherwise(std::uint32_t number, base::Element* element);
+  void note_mover(const base::Element* mover);
   void arrive_among_newest(std::uint32_t number, base::Element* element);
 
   const plan::Layouts& layouts_;

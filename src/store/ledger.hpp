@@ -1,14 +1,10 @@
 #pragma once
 
-#include <bit>
-#include <optional>
-#include <vector>
+#include <span>
 
 #include <infuse/options.hpp>
 
-#include "plan/plan.hpp"
 #include "store/log.hpp"
-#include "store/step_counts.hpp"
 
 namespace infuse::store {
 
@@ -18,17 +14,15 @@ namespace infuse::store {
 /// operators have run.
 class Ledger {
  public:
-  Ledger(const plan::Plan& plan, const Options& options, Log& log)
-      : steps_(options.steps),
-        max_live_(options.max_elements),
-        log_(log),
-        counts_(plan.layouts.contexts.size(), plan.context_sets) {}
+  Ledger(const plan::Plan& plan, const Options& options, std::size_t shards, std::size_t steps_per_part)
+      : steps_(options.steps), max_live_(options.max_elements.value_or(SIZE_MAX)), log_(plan, shards, steps_per_part) {}
 
   [[nodiscard]] Steps steps() const { return steps_; }
-  [[nodiscard]] const StepCounts& counts() const { return counts_; }
+  [[nodiscard]] Log& log() { return log_; }
+  [[nodiscard]] const Log& log() const { return log_; }
   [[nodiscard]] std::size_t live() const { return live_; }
-  [[nodiscard]] std::optional<std::size_t> max_live() const { return max_live_; }
-  [[nodiscard]] bool has_room_for(std::size_t more) const { return !max_live_ || live_ + more <= *max_live_; }
+  [[nodiscard]] std::size_t max_live() const { return max_live_; }
+  [[nodiscard]] bool has_room_for(std::size_t more) const { return live_ + more <= max_live_; }
 
   /// The instant of the steps that follow.
   [[nodiscard]] Time clock() const { return clock_; }
@@ -39,12 +33,12 @@ class Ledger {
   /// For a cohort that it enters now or later.
   void hold(base::Element* element) { live_ += element->holds++ == 0 ? 1 : 0; }
 
-  [[gnu::always_inline]] void enter(const plan::Cohort& cohort, const base::Element* element) {
-    write(cohort, element, true);
+  [[gnu::always_inline]] void enter(const Log::Gate* cohort, const base::Element* element) {
+    log_.write(cohort, element, true);
   }
 
-  [[gnu::always_inline]] void leave(const plan::Cohort& cohort, base::Element* element) {
-    write(cohort, element, false);
+  [[gnu::always_inline]] void leave(const Log::Gate* cohort, base::Element* element) {
+    log_.write(cohort, element, false);
     live_ -= --element->holds == 0 ? 1 : 0;
     retire_unless_held(element);
   }
@@ -66,26 +60,14 @@ class Ledger {
   std::span<base::Element* const> seal_retired() { return retired_.seal(); }
 
  private:
-  [[gnu::always_inline]] void write(const plan::Cohort& cohort, const base::Element* element, bool enters) {
-    for (const auto& [offset, mask, marks] : cohort.bits) {
-      for (std::uint64_t bits = *element->words(offset) & mask; bits != 0; bits &= bits - 1) {
-        const plan::Mark& mark = marks[std::countr_zero(bits)];
-        counts_.note(mark.context);
-        for (const plan::Reader& reader : mark.readers) log_.write(reader, element, enters);
-      }
-    }
-  }
-
   void step() {
     log_.end_step(clock_);
-    counts_.end_step();
     stepped_ = true;
   }
 
   Steps steps_;
-  std::optional<std::size_t> max_live_;
-  Log& log_;
-  StepCounts counts_;
+  std::size_t max_live_;
+  Log log_;
   Time clock_ = no_time;
   Tape<base::Element*> retired_;
   std::uint64_t arrivals_ = 0;

@@ -1,13 +1,16 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "plan/layout.hpp"
+#include "plan/plan.hpp"
 #include "store/delta.hpp"
+#include "store/step_counts.hpp"
 #include "store/tape.hpp"
 
 namespace infuse::store {
@@ -17,7 +20,7 @@ constexpr Time no_time = Time::min();
 inline std::optional<Time> unless_unset(Time time) { return time == no_time ? std::nullopt : std::optional{time}; }
 
 /// The shard for a fraction of 2^32.
-inline std::uint32_t shard_at(std::uint32_t fraction, std::size_t shards) {
+inline std::uint32_t shard_at(std::uint64_t fraction, std::size_t shards) {
   return static_cast<std::uint32_t>(fraction * shards >> 32);
 }
 
@@ -36,64 +39,83 @@ struct Part {
 /// The timeline writes one part while the operators read the one before.
 class Log {
  public:
-  Log(std::size_t shards, std::size_t trees) : shards_(shards), inboxes_(shards + trees) {}
+  /// A word of an element that has some of a cohort's marks.
+  struct Gate;
 
-  [[gnu::always_inline]] void write(const plan::Reader& reader, const base::Element* element, bool enters) {
-    using enum plan::Reader::Kind;
-    ++deltas_;
-    if (reader.kind > by_key) [[unlikely]]
-      return write_otherwise(reader, element, enters);
-    std::size_t shard = 0;
-    if (shards_ > 1) {
-      const bool keyed = reader.kind == by_key;
-      const auto of_key = static_cast<std::uint32_t>(*element->words(keyed ? reader.where : 1) >> 32);
-      shard = shard_at(keyed ? of_key : reader.where, shards_);
-    }
-    file(shard, {element, step_, reader.source, enters});
-  }
+  Log(const plan::Plan& plan, std::size_t shards, std::size_t steps_per_part);
+
+  [[nodiscard]] const Gate* gates_of(std::uint32_t cohort) const;
+
+  /// Writes a delta for each reader of each mark that the element has in a cohort.
+  void write(const Gate* gate, const base::Element* element, bool enters);
 
   void end_step(Time instant) {
     instants_.append(instant);
+    counts_.end_step();
     ++step_;
   }
 
-  [[nodiscard]] std::size_t open_steps() const { return step_; }
-
-  /// One that every shard gets counts once, so that no part's end depends on the threads.
-  [[nodiscard]] std::size_t open_deltas() const { return deltas_; }
-
+  /// A delta that every shard gets counts once, so that no part's end depends on the threads.
+  [[nodiscard]] bool is_full() const { return std::max<std::size_t>(step_, deltas_ / 4) >= steps_per_part_; }
+  [[nodiscard]] bool is_empty() const { return step_ == 0; }
   [[nodiscard]] std::uint64_t all_steps() const { return earlier_steps_ + step_; }
+  [[nodiscard]] const StepCounts& counts() const { return counts_; }
 
   /// Gives what has been written, which stays as it is until the next time.
-  const Part& seal() {
-    sealed_.inboxes.clear();
-    for (const std::size_t reader : concerned_) sealed_.inboxes.push_back({reader, inboxes_[reader].seal()});
-    concerned_.clear();
-    sealed_.instants = instants_.seal();
-    sealed_.earlier_steps = std::exchange(earlier_steps_, all_steps());
-    deltas_ = step_ = 0;
-    return sealed_;
-  }
+  const Part& seal();
 
  private:
-  [[gnu::always_inline]] void file(std::size_t reader, const Delta& delta) {
-    inboxes_[reader].append(delta, true, [this, reader] { concerned_.push_back(reader); });
-  }
+  /// A mark, resolved so that writing takes no branch, whether it has one reader or none, and a key or none.
+  struct Outlet {
+    StepCounts::Recent* steps;
+    Tape<Delta>* first_inbox;
+    std::uint32_t inboxes = 0;  // to choose among by the key; 0 if it is always the first
+    std::uint32_t key_offset = 1;
+    std::uint32_t source = 0;
+    bool is_read = false;
+    std::span<const plan::Reader> others;
+  };
 
-  [[gnu::noinline]] void write_otherwise(const plan::Reader& reader, const base::Element* element, bool enters) {
-    const Delta delta{element, step_, reader.source, enters};
-    if (reader.kind == plan::Reader::Kind::tree) return file(shards_ + reader.where, delta);
-    for (std::size_t shard = 0; shard < shards_; ++shard) file(shard, delta);
+  Outlet outlet_of(const plan::Mark& mark);
+  void write_to(std::span<const plan::Reader> readers, const base::Element* element, bool enters);
+
+  [[gnu::always_inline]] void file(Tape<Delta>& inbox, const Delta& delta, bool wanted = true) {
+    inbox.append(delta, wanted, [this, &inbox] { concerned_.push_back(&inbox); });
   }
 
   std::size_t shards_;
+  std::size_t steps_per_part_;
   std::uint32_t step_ = 0;
   std::size_t deltas_ = 0;
   std::uint64_t earlier_steps_ = 0;
-  std::vector<Tape<Delta>> inboxes_;
+  StepCounts counts_;
+  std::vector<Tape<Delta>> inboxes_;  // by operator, and one more for the marks that none reads
   Tape<Time> instants_;
-  std::vector<std::size_t> concerned_;
+  std::vector<Tape<Delta>*> concerned_;
+  std::vector<std::vector<Outlet>> outlets_;  // by record type and bit
+  std::vector<std::vector<Gate>> gates_;      // by cohort
   Part sealed_;
 };
+
+struct Log::Gate {
+  std::uint32_t offset;
+  bool is_last;
+  std::uint64_t mask;
+  const Outlet* outlets;  ///< By bit of that word.
+};
+
+[[gnu::always_inline]] inline void Log::write(const Gate* gate, const base::Element* element, bool enters) {
+  do {
+    for (std::uint64_t bits = *element->words(gate->offset) & gate->mask; bits != 0; bits &= bits - 1) {
+      const Outlet& outlet = gate->outlets[static_cast<unsigned>(std::countr_zero(bits))];
+      const std::uint32_t shard = shard_at(*element->words(outlet.key_offset) >> 32, outlet.inboxes);
+      file(outlet.first_inbox[shard], {element, step_, outlet.source, enters}, outlet.is_read);
+      counts_.note(*outlet.steps);
+      ++deltas_;
+      if (!outlet.others.empty()) [[unlikely]]
+        write_to(outlet.others, element, enters);
+    }
+  } while (!gate++->is_last);
+}
 
 }  // namespace infuse::store

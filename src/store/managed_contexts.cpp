@@ -48,11 +48,11 @@ std::optional<Refusal> ManagedContexts::rehearse(std::span<const Edit> group) {
     growth += (added ? 1 : 0) - (present ? 1 : 0);
   }
   if (growth <= 0 || ledger_.has_room_for(static_cast<std::size_t>(growth))) return std::nullopt;
-  return refuse_for_room({group.back().id, group.back().tag}, *ledger_.max_live());
+  return refuse_for_room({group.back().id, group.back().tag}, ledger_.max_live());
 }
 
 void ManagedContexts::apply(const Edit& edit) {
-  const plan::Cohort& cohort = layouts_.cohorts[layouts_.contexts[edit.context].cohort];
+  const Log::Gate* const cohort = ledger_.log().gates_of(layouts_.contexts[edit.context].cohort);
   if (Member* const old = find(edit)) {
     ledger_.leave(cohort, old->element);
     members_.erase(*old);

@@ -11,12 +11,21 @@ namespace infuse::store {
 /// How many steps have changed each of some sets of contexts. A change only sets a bit, and bits are counted in bulk,
 /// so that a constraint which shares all its work with others costs nothing here either.
 class StepCounts {
+  static constexpr std::size_t words = 31;
+
  public:
+  /// The steps that have changed one context since the last count.
+  struct Recent {
+    std::array<std::uint64_t, words> steps{};
+    bool any = false;
+  };
+
   StepCounts(std::size_t contexts, std::span<const std::vector<std::uint32_t>> sets)
       : sets_(sets), recent_(contexts), earlier_(sets.size()) {}
 
-  void note(std::uint32_t context) {
-    Recent& recent = recent_[context];
+  [[nodiscard]] Recent& recent(std::uint32_t context) { return recent_[context]; }
+
+  void note(Recent& recent) const {
     recent.steps[word_] |= bit_;
     recent.any = true;
   }
@@ -41,13 +50,6 @@ class StepCounts {
   }
 
  private:
-  static constexpr std::size_t words = 31;
-
-  struct Recent {
-    std::array<std::uint64_t, words> steps{};
-    bool any = false;
-  };
-
   [[gnu::noinline]] void settle() {
     for (std::size_t set = 0; set < sets_.size(); ++set) earlier_[set] = of(set);
     for (Recent& recent : recent_) {

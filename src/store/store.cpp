@@ -109,7 +109,8 @@ void Store::mark_in(std::uint32_t context, std::span<Element* const> elements, E
                     expr::Scope& scope) const {
   const plan::ContextPlan& plan = layouts_.contexts[context];
   const auto set = [offset = layout_.words](std::uint32_t bit, std::span<Element* const> passing) {
-    for (Element* element : passing) element->words(offset)[bit / 64] |= std::uint64_t{1} << bit % 64;
+    const std::uint64_t flag = std::uint64_t{1} << bit % 64;
+    for (Element* element : passing) *element->words(offset - bit / 64) |= flag;
   };
   set(plan.cohort - layout_.first_cohort, elements);
   plan.filters.sift(elements, free, scope, [&](std::uint32_t bit, std::span<Element* const> passing) {

@@ -5,8 +5,9 @@
 
 namespace infuse::store {
 
-Timeline::Timeline(const language::Program& program, const plan::Plan& plan, const Options& options, Log& log)
-    : ledger_(plan, options, log),
+Timeline::Timeline(const language::Program& program, const plan::Plan& plan, const Options& options, std::size_t shards,
+                   std::size_t steps_per_part)
+    : ledger_(plan, options, shards, steps_per_part),
       fed_(plan.layouts, ledger_),
       managed_(program, plan.layouts, ledger_),
       reorder_(std::min(options.reorder, syntax::max_duration)),
@@ -17,9 +18,22 @@ Timeline::Timeline(const language::Program& program, const plan::Plan& plan, con
   }
 }
 
+void Timeline::push(std::span<base::Element* const>& elements, const plan::Layout& layout, std::size_t& index) {
+  if (guarded_) return push_guarded(std::exchange(elements, elements.subspan(1)).front(), layout, index++);
+  const std::size_t given = elements.size();
+  std::optional<Refusal> refusal = fed_.push(elements, layout);
+  index += given - elements.size();
+  note(std::move(refusal), index - 1);
+}
+
+std::optional<Refusal> Timeline::push_one(base::Element* element, const plan::Layout& layout) {
+  std::span<base::Element* const> one{&element, 1};
+  return fed_.push(one, layout);
+}
+
 void Timeline::push_guarded(base::Element* element, const plan::Layout& layout, std::size_t index) {
   const bool timed = layout.time_field.has_value();
-  const Time time = element->time;
+  const Time time = timed ? time_of(*element, layout) : no_time;
   if (timed && max_jump_ && newest_ != no_time && time - newest_ > *max_jump_) {
     ledger_.retire_unless_held(element);
     return note(refuse(Refusal::Reason::too_far_ahead, label_of(*element),
@@ -28,7 +42,7 @@ void Timeline::push_guarded(base::Element* element, const plan::Layout& layout, 
                 index);
   }
   if (timed && time > newest_) newest_ = time;
-  if (!is_behind()) return note(fed_.push(element, layout), index);
+  if (!is_behind()) return note(push_one(element, layout), index);
   held_.emplace(timed ? time : newest_, Held{element, &layout, {}});
   release_until(newest_ - reorder_);
 }
@@ -60,7 +74,7 @@ void Timeline::release_until(Time time) {
     const auto node = held_.extract(held_.begin());
     const auto& [record, layout, group] = node.mapped();
     if (!record || !layout->time_field) fed_.advance(node.key());
-    note(record ? fed_.push(record, *layout) : managed_.apply(group), std::nullopt);
+    note(record ? push_one(record, *layout) : managed_.apply(group), std::nullopt);
   }
   fed_.advance(time);
 }

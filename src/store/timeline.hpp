@@ -16,14 +16,11 @@ namespace infuse::store {
 
 class Timeline {
  public:
-  Timeline(const language::Program& program, const plan::Plan& plan, const Options& options, Log& log);
+  Timeline(const language::Program& program, const plan::Plan& plan, const Options& options, std::size_t shards,
+           std::size_t steps_per_part);
 
-  /// `index` is for a refusal, unless the input is held back.
-  void push(base::Element* element, const plan::Layout& layout, std::size_t index) {
-    if (layout.time_field) element->time = Time{Duration{base::whole(element->values()[*layout.time_field])}};
-    if (guarded_) return push_guarded(element, layout, index);
-    note(fed_.push(element, layout), index);
-  }
+  /// Takes one or more marked elements off the front, and counts them in `index`, which is for a refusal.
+  void push(std::span<base::Element* const>& elements, const plan::Layout& layout, std::size_t& index);
 
   void change(std::span<const Edit> group, std::size_t index);
   void advance(Time time);
@@ -55,6 +52,7 @@ class Timeline {
 
   [[nodiscard]] bool is_behind() const { return reorder_ > Duration::zero() && ledger_.clock() < newest_; }
   void push_guarded(base::Element* element, const plan::Layout& layout, std::size_t index);
+  std::optional<Refusal> push_one(base::Element* element, const plan::Layout& layout);
   void release_until(Time time);
 
   Ledger ledger_;

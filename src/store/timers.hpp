@@ -6,10 +6,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <deque>
+#include <memory>
 #include <set>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "base/element.hpp"
@@ -30,19 +32,72 @@ struct Timer {
   }
 };
 
+/// A queue in linked blocks, which unlike an array never has to move. The place past its last is never due.
+class TimerQueue {
+ public:
+  TimerQueue() = default;
+  TimerQueue(const TimerQueue&) = delete;
+  TimerQueue& operator=(const TimerQueue&) = delete;
+  ~TimerQueue() {
+    while (first_) first_ = std::move(first_->next);
+  }
+
+  [[nodiscard]] const Timer& front() const { return *front_; }
+  [[nodiscard]] Time latest() const { return latest_; }
+
+  void push(Time due, base::Element* element, std::uint32_t cohort, bool enters) {
+    Timer* const place = end_;
+    if (++end_ == std::to_address(last_->timers.end())) [[unlikely]]
+      add_block();
+    end_->due = never;
+    // By parts, since copying a temporary would stall.
+    std::tie(place->due, place->element, place->cohort, place->enters) = std::tie(due, element, cohort, enters);
+    latest_ = due;
+  }
+
+  void pop() {
+    if (++front_ == std::to_address(first_->timers.end())) [[unlikely]]
+      drop_block();
+  }
+
+ private:
+  struct Block {
+    std::array<Timer, 64> timers{Timer{never}};
+    std::unique_ptr<Block> next;
+  };
+
+  [[gnu::noinline]] void add_block() {
+    last_->next = spare_ ? std::move(spare_) : std::make_unique<Block>();
+    last_ = last_->next.get();
+    end_ = last_->timers.data();
+  }
+
+  [[gnu::noinline]] void drop_block() {
+    spare_ = std::exchange(first_, std::move(first_->next));
+    front_ = first_->timers.data();
+  }
+
+  std::unique_ptr<Block> first_ = std::make_unique<Block>();
+  std::unique_ptr<Block> spare_;
+  Block* last_ = first_.get();
+  Timer* front_ = first_->timers.data();
+  Timer* end_ = front_;
+  Time latest_ = Time::min();
+};
+
 class Timers {
  public:
   /// Queues are numbered from 0.
-  explicit Timers(std::size_t queues) : queues_(queues), leaves_(std::bit_ceil(queues + 1)), matches_(2 * leaves_) {}
+  explicit Timers(std::size_t queues)
+      : queues_(queues), others_place_(queues), leaves_(std::bit_ceil(queues + 1)), matches_(2 * leaves_) {}
 
-  [[gnu::always_inline]] void set(std::size_t queue, const Timer& timer) {
-    std::deque<Timer>& timers = queues_[queue];
-    if (timers.empty()) {
-      replay(queue, timer.due);
-    } else if (timer.due < timers.back().due) [[unlikely]] {
-      return set_cancellable(timer);
-    }
-    timers.emplace_back(timer.due, timer.element, timer.cohort, timer.enters);  // by parts: copying a temporary stalls
+  [[gnu::always_inline]] void set(std::size_t number, Time due, base::Element* element, std::uint32_t cohort,
+                                  bool enters) {
+    TimerQueue& queue = queues_[number];
+    if (due < queue.latest()) [[unlikely]]
+      return set_cancellable({due, element, cohort, enters});
+    if (queue.front().due == never) replay(number, due);
+    queue.push(due, element, cohort, enters);
   }
 
   [[gnu::noinline]] void set_cancellable(Timer timer) {
@@ -58,19 +113,15 @@ class Timers {
   [[nodiscard]] Time next() const { return matches_[1].due; }
 
   /// One of those that are due at `next()`.
-  Timer take() {
-    const std::size_t queue = matches_[1].queue;
-    if (queue == queues_.size()) {
-      const Timer timer = others_.extract(others_.begin()).value();
-      replay_others();
-      return timer;
-    }
-    std::deque<Timer>& timers = queues_[queue];
-    const Timer timer = timers.front();
-    timers.pop_front();
-    if (timers.empty()) return replay(queue, never), timer;
-    replay(queue, timers.front().due);
-    __builtin_prefetch(timers.front().element->words(1));  // it was last touched a whole window ago
+  [[gnu::always_inline]] Timer take() {
+    const std::size_t number = matches_[1].queue;
+    if (number == others_place_) [[unlikely]]
+      return take_other();
+    TimerQueue& queue = queues_[number];
+    const Timer timer = queue.front();
+    queue.pop();
+    replay(number, queue.front().due);
+    __builtin_prefetch(queue.front().element);  // it was last touched a whole window ago
     return timer;
   }
 
@@ -90,10 +141,17 @@ class Timers {
     }
   }
 
-  void replay_others() { replay(queues_.size(), others_.empty() ? never : others_.begin()->due); }
+  [[gnu::noinline]] Timer take_other() {
+    const Timer timer = others_.extract(others_.begin()).value();
+    replay_others();
+    return timer;
+  }
 
-  std::vector<std::deque<Timer>> queues_;
+  void replay_others() { replay(others_place_, others_.empty() ? never : others_.begin()->due); }
+
+  std::vector<TimerQueue> queues_;
   std::set<Timer> others_;  // they play as one more queue
+  std::size_t others_place_;
   std::size_t leaves_;
   std::vector<Winner> matches_;  // a complete binary tree, with its root at 1
 };

@@ -1,4 +1,5 @@
-// Any bytes give the same entries or the same error, however they are cut into reads. The first byte picks the options.
+// Any bytes give the same entries or the same error, however they are cut into reads, and whether or not plain rows
+// take their short cut. The first byte picks the options.
 #include <cstdlib>
 
 #include "io/reader.hpp"
@@ -19,6 +20,16 @@ void describe(const io::Entry& entry, std::string& text) {
   }
 }
 
+void describe(const io::Rows& rows, std::string& text) {
+  for (std::size_t row = 0; row < rows.ids.size(); ++row) {
+    const std::span values = rows.values.subspan(row * rows.record->fields.size(), rows.record->fields.size());
+    describe(io::Entry{.line = rows.first_line + row, .id = rows.ids[row], .values = {values.begin(), values.end()}},
+             text);
+  }
+}
+
+constexpr std::size_t whole = SIZE_MAX;
+
 std::string read_all(std::string_view bytes, unsigned choices, std::size_t read_size) {
   static const auto rules = infuse::Rules::parse(
       "record R { at: time, s: text, x: real?, n: int?, b: bool? } context C of R keep 1s context M of R managed");
@@ -35,7 +46,10 @@ std::string read_all(std::string_view bytes, unsigned choices, std::size_t read_
   std::string text;
   try {
     const auto reader = io::open_reader({"f", read, [](const std::string&) {}}, rules, options);
-    for (io::Entry entry; reader->next(entry);) describe(entry, text);
+    for (io::Entry entry; reader->next(entry);) {
+      describe(entry, text);
+      if (read_size == whole) describe(reader->next_rows(), text);
+    }
   } catch (const io::InputError& error) {
     text += error.what();
   }
@@ -49,6 +63,6 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   if (size == 0) return 0;
   const std::string_view bytes{data + 1, size - 1};
   const auto choices = static_cast<unsigned char>(*data);
-  if (read_all(bytes, choices, size) != read_all(bytes, choices, 1 + choices / 16 + size / 32)) std::abort();
+  if (read_all(bytes, choices, whole) != read_all(bytes, choices, 1 + choices / 16 + size / 32)) std::abort();
   return 0;
 }

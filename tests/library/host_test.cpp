@@ -1,4 +1,5 @@
 // The library is a guest in its host's process, whatever the host does. ThreadSanitizer runs this one.
+#include <fmt/format.h>
 #include <oneapi/tbb/global_control.h>
 #include <pthread.h>
 
@@ -101,8 +102,7 @@ TEST_CASE("a thread can be cancelled inside a predicate, a getter or a sink", "[
 
 TEST_CASE("rules nested to the limit load, explain and run on a small stack", "[no-sanitizer]") {
   std::string deep = "a.k > 0", sum = "a.k";
-  for (int i = 0; i < 90; ++i)
-    deep = "(a.k != " + std::to_string(i) + (i % 2 == 0 ? " and " : " or ") + "(" + deep + "))";
+  for (int i = 0; i < 90; ++i) deep = fmt::format("(a.k != {} {} ({}))", i, i % 2 == 0 ? "and" : "or", deep);
   for (int i = 0; i < 480; ++i) sum += " + b.k";
   const std::string text = "record R { k: int } context C of R keep last 5 constraint deep: forall a in C: " + deep +
                            " constraint sum: forall a in C, b in C: " + sum + " > 0";

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <random>
+
 #include "support/rules.hpp"
 
 namespace {
@@ -176,6 +178,35 @@ TEST_CASE("input past a limit is refused, and names the limit") {
   }
   CHECK_THAT(faults(doubling), says("larger than the limit"));
   CHECK_THAT(faults(deepening), says("deeper than the limit"));
+}
+
+TEST_CASE("a constant polygon holds just the points that the same corners do when they are computed") {
+  std::mt19937 random{1};
+  for (const double scale : {1.0, 1e-7, 1e-13, 1e150}) {
+    const auto coordinate = [&](std::uint32_t places) {
+      return (scale < 1 ? 100 : 0) + scale * (random() % places) / (places - 1.0);
+    };
+    for (int round = 0; round < 8; ++round) {
+      std::string constant, computed;
+      for (int corner = 0; corner < 3 + round; ++corner) {
+        const double x = coordinate(8), y = coordinate(8);
+        constant += fmt::format("({}, {}), ", x, y);
+        computed += fmt::format("({} + p.zero, {}), ", x, y);
+      }
+      infuse::Checker checker = checker_for(fmt::format(R"(
+        record P {{ x: real, y: real, zero: real }} context C of P keep last 1
+        constraint fast: forall p in C: inside(p.x, p.y, [{}])
+        constraint slow: forall p in C: inside(p.x, p.y, [{}]))",
+                                                        constant, computed));
+      bool agree = true;
+      for (int point = 0; point < 600; ++point) {
+        checker.push("P", {{"x", coordinate(113) - scale / 16}, {"y", coordinate(57)}, {"zero", 0}});
+        agree = agree && checker.holds("fast") == checker.holds("slow");
+      }
+      CAPTURE(constant);
+      CHECK(agree);
+    }
+  }
 }
 
 TEST_CASE("explain names the indexes, and warns of what it cannot help") {

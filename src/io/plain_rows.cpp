@@ -1,0 +1,98 @@
+#include "io/plain_rows.hpp"
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+#include <bit>
+
+#include "io/text.hpp"
+
+namespace infuse::io {
+namespace {
+
+using Bits = std::uint64_t;
+constexpr std::size_t block = 64;
+static_assert(block <= Lines::padding);
+
+constexpr std::size_t values_at_once = 512;  // few enough for the nearest cache
+
+/// A bit for each delimiter, and one for each line end or quote.
+std::pair<Bits, Bits> scan(const char* bytes, char delimiter) {
+  Bits delimiters = 0, stops = 0;
+#ifdef __SSE2__
+  for (std::size_t at = 0; at < block; at += sizeof(__m128i)) {
+    const __m128i some = _mm_loadu_si128(reinterpret_cast<const __m128i*>(bytes + at));
+    const auto are = [some](char wanted) { return _mm_cmpeq_epi8(some, _mm_set1_epi8(wanted)); };
+    delimiters |= static_cast<Bits>(_mm_movemask_epi8(are(delimiter))) << at;
+    stops |= static_cast<Bits>(_mm_movemask_epi8(are('\n') | are('\r') | are('"'))) << at;
+  }
+#else
+  for (std::size_t at = 0; at < block; ++at) {
+    delimiters |= Bits{bytes[at] == delimiter} << at;
+    stops |= Bits{bytes[at] == '\n' || bytes[at] == '\r' || bytes[at] == '"'} << at;
+  }
+#endif
+  return {delimiters, stops};
+}
+
+}  // namespace
+
+PlainRows::PlainRows(char delimiter, std::span<const std::string> header, const Layout& layout)
+    : delimiter_(delimiter),
+      header_(header),
+      layout_(layout),
+      starts_(header.size() + block + 1),
+      ids_(1 + values_at_once / (1 + layout.columns.size())) {
+  values_.resize(ids_.size() * layout.columns.size());
+  for (const FieldInfo& field : layout.record->fields) {
+    const std::size_t column = layout.columns[cells_.size()];
+    cells_.push_back(column == Layout::absent ? Cell{0, Type{}, &field} : Cell{column, field.type, &field});
+  }
+}
+
+/// Returns the line's end, or null if it is not plain or does not end before `end`.
+inline const char* PlainRows::split(const char* line, const char* end) {
+  const char** next = starts_.data();
+  const char** const last = next + header_.size();
+  *next++ = line;
+  for (const char* bytes = line; bytes < end && next <= last; bytes += block) {
+    const auto [delimiters, stops] = scan(bytes, delimiter_);
+    for (Bits ends = delimiters & (stops ^ (stops - 1)); ends != 0; ends &= ends - 1) {
+      *next++ = bytes + 1 + static_cast<unsigned>(std::countr_zero(ends));
+    }
+    if (stops == 0) continue;
+    const char* const stop = bytes + std::countr_zero(stops);
+    *last = stop + 1;
+    return next == last && stop < end && *stop != '"' ? stop : nullptr;
+  }
+  return nullptr;
+}
+
+Rows PlainRows::read(Lines& lines, CellParser& parser) {
+  const std::string_view text = lines.unread();
+  const char *line = text.data(), *const end = line + text.size(), *last_end = nullptr;
+  const std::string_view first_name = header_.front();
+  const char* const* const starts = starts_.data();
+  Value* value = values_.data();
+  std::size_t count = 0;
+  try {
+    for (const char* line_end = nullptr; count < ids_.size() && (line_end = split(line, end)); ++count) {
+      // Such a row may be blank, or a repeat of the header.
+      if (const std::string_view first = cell(0); first.empty() || is_blank(first.front()) || first == first_name)
+        break;
+      for (const auto& [column, type, field] : cells_)
+        parser.parse_padded(starts[column], starts[column + 1] - 1, type, *field, *value++);
+      if (layout_.id_column != Layout::absent)
+        ids_[count] = cell(layout_.id_column).empty() ? Value{} : Value{cell(layout_.id_column)};
+      last_end = line_end;
+      line = line_end + (line_end[0] == '\r' && line_end[1] == '\n' ? 2 : 1);
+    }
+  } catch (const BadRecord&) {
+  }
+  const std::uint64_t first_line = lines.number() + 1;
+  if (count > 0) lines.skip_through(last_end, count);
+  return {layout_.record, first_line, std::span{values_}.first(count * cells_.size()), std::span{ids_}.first(count)};
+}
+
+}  // namespace infuse::io

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "io/cells.hpp"
+#include "io/columns.hpp"
+
+namespace infuse::io {
+
+/// Reads the usual rows of a table, which have no quote and one cell for each column, straight from the buffer. It
+/// stops before any other row, and before one with a bad cell.
+class PlainRows {
+ public:
+  /// The header and the layout must outlive it.
+  PlainRows(char delimiter, std::span<const std::string> header, const Layout& layout);
+
+  Rows read(Lines& lines, CellParser& parser);
+
+ private:
+  struct Cell {
+    std::size_t column;
+    Type type;  // none for a column that is absent
+    const FieldInfo* field;
+  };
+
+  const char* split(const char* line, const char* end);
+  [[nodiscard]] std::string_view cell(std::size_t column) const { return {starts_[column], starts_[column + 1] - 1}; }
+
+  char delimiter_;
+  std::span<const std::string> header_;
+  const Layout& layout_;
+  std::vector<Cell> cells_;          // by field
+  std::vector<const char*> starts_;  // of each cell of a row, and of the next line
+  std::vector<Value> values_;
+  std::vector<Value> ids_;
+};
+
+}  // namespace infuse::io

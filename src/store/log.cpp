@@ -1,0 +1,69 @@
+#include "store/log.hpp"
+
+namespace infuse::store {
+
+using Kind = plan::Reader::Kind;
+
+Log::Log(const plan::Plan& plan, std::size_t shards, std::size_t steps_per_part)
+    : shards_(shards),
+      steps_per_part_(steps_per_part),
+      counts_(plan.layouts.contexts.size(), plan.context_sets),
+      inboxes_(shards + plan.trees.size() + 1),
+      gates_(plan.layouts.cohorts.size()) {
+  for (const plan::Layout& layout : plan.layouts.types) {
+    std::vector<Outlet>& outlets = outlets_.emplace_back(layout.marks.size());
+    for (std::uint32_t bit = layout.cohorts; bit < layout.marks.size(); ++bit) {
+      outlets[bit] = outlet_of(layout.marks[bit]);
+      std::vector<Gate>& gates = gates_[plan.layouts.contexts[layout.marks[bit].context].cohort];
+      const std::uint32_t offset = layout.words - bit / 64;
+      if (gates.empty() || gates.back().offset != offset) gates.push_back({offset, false, 0, &outlets[bit - bit % 64]});
+      gates.back().mask |= std::uint64_t{1} << bit % 64;
+    }
+  }
+  for (std::vector<Gate>& gates : gates_) gates.back().is_last = true;
+}
+
+Log::Outlet Log::outlet_of(const plan::Mark& mark) {
+  Outlet outlet{.steps = &counts_.recent(mark.context), .first_inbox = &inboxes_.back(), .others = mark.readers};
+  if (mark.readers.empty() || mark.readers.front().kind == Kind::every_shard) return outlet;
+  const auto [kind, where, source] = mark.readers.front();
+  outlet.first_inbox = &inboxes_[kind == Kind::tree        ? shards_ + where
+                                 : kind == Kind::one_shard ? shard_at(where, shards_)
+                                                           : 0];
+  if (kind == Kind::by_key) std::tie(outlet.inboxes, outlet.key_offset) = std::pair{shards_, where};
+  outlet.source = source;
+  outlet.is_read = true;
+  outlet.others = outlet.others.subspan(1);
+  return outlet;
+}
+
+const Log::Gate* Log::gates_of(std::uint32_t cohort) const { return gates_[cohort].data(); }
+
+void Log::write_to(std::span<const plan::Reader> readers, const base::Element* element, bool enters) {
+  deltas_ += readers.size();
+  for (const auto& [kind, where, source] : readers) {
+    const Delta delta{element, step_, source, enters};
+    if (kind == Kind::every_shard) {
+      for (Tape<Delta>& inbox : std::span{inboxes_}.first(shards_)) file(inbox, delta);
+    } else if (kind == Kind::tree) {
+      file(inboxes_[shards_ + where], delta);
+    } else {
+      file(inboxes_[shard_at(kind == Kind::by_key ? *element->words(where) >> 32 : where, shards_)], delta);
+    }
+  }
+}
+
+const Part& Log::seal() {
+  sealed_.inboxes.clear();
+  for (Tape<Delta>* inbox : concerned_) {
+    if (inbox != &inboxes_.back())
+      sealed_.inboxes.push_back({static_cast<std::size_t>(inbox - inboxes_.data()), inbox->seal()});
+  }
+  concerned_.clear();
+  sealed_.instants = instants_.seal();
+  sealed_.earlier_steps = std::exchange(earlier_steps_, all_steps());
+  deltas_ = step_ = 0;
+  return sealed_;
+}
+
+}  // namespace infuse::store
