@@ -9,7 +9,7 @@ infuse_add_library(infuse infuse
   language/spelling.cpp language/typing.cpp
   expr/box_test.cpp expr/externs.cpp expr/fused.cpp expr/key.cpp expr/ranges.cpp expr/sieve.cpp expr/term.cpp expr/test.cpp
   plan/clauses.cpp plan/explain.cpp plan/guards.cpp plan/layout_builder.cpp plan/network_builder.cpp plan/paths.cpp
-  plan/plan.cpp plan/queries.cpp plan/search_builder.cpp plan/shape.cpp plan/split.cpp plan/strategy.cpp
+  plan/plan.cpp plan/queries.cpp plan/search_builder.cpp plan/shape.cpp plan/sharing.cpp plan/split.cpp plan/strategy.cpp
   store/box_tree.cpp store/chunk.cpp store/crowd.cpp store/fed_contexts.cpp store/log.cpp store/managed_contexts.cpp store/store.cpp
   store/timeline.cpp
   ops/join_shard.cpp

@@ -36,6 +36,7 @@ def peers(lab: Lab, name: str, title: str, data: Path) -> Table:
         lab.infuse("infuse", TAXI, data),
         lab.infuse("infuse, one thread", TAXI, data, "--threads", "1"),
         lab.infuse("infuse, taxi48.rules", TAXI48, data, job="48 constraints"),
+        lab.infuse("infuse, the paper's steps", TAXI48, data, "--steps", "change", job="48 constraints, by change"),
     ]
     if shutil.which("duckdb"):
         query = BENCHMARKS / "peers/taxi.sql"

@@ -35,7 +35,7 @@ def readings(lab: Lab, count: int, keys: int, values: int) -> Path:
 
 def many_rules(lab: Lab) -> Table:
     window, many = lab.setting.records // 60, lab.setting.window // 3
-    data = readings(lab, lab.setting.records // 3, max(1, window // 4), 50)
+    data = readings(lab, lab.setting.records // 6, max(1, window // 4), 50)
     table = Table("rules", f"{many:,} rules over one window of {window:,}", ["Rules", "CPU seconds", "CPU over that of 10 rules", "Peak MiB"])
     for name, formula in FAMILIES.items():
         contenders = []

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 
 namespace infuse::base {
 
@@ -11,7 +12,9 @@ struct Tuning {
   std::size_t held_events = 16'384;   ///< Operators pause when they hold this many between them.
   std::size_t crowd = 48;             ///< A search that scans more rows of one key than this starts a box tree.
   std::size_t shards = 0;             ///< 0 suits the threads.
-  bool always_shares = false;         ///< Uses the threads even where waking them takes longer than the work.
+
+  /// If there is one, every part is shared between the threads, however small, and each calls this before an operator.
+  std::function<void(std::size_t jobs)> before_each_job = nullptr;
 };
 
 }  // namespace infuse::base

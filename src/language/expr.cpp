@@ -111,6 +111,12 @@ Variables free_variables(const Expr& expr) {
   return expr.is_quantifier() ? free & ~only(expr.variable) : free;
 }
 
+std::size_t size_of(const Expr& expr, std::span<const std::size_t> arguments) {
+  std::size_t size = expr.op == Op::parameter && !arguments.empty() ? arguments[expr.variable] : own_size(expr);
+  for (const Expr& operand : expr.operands) size += size_of(operand, arguments);
+  return size;
+}
+
 bool contains(const Expr& expr, Op op) {
   return expr.op == op || std::ranges::any_of(expr.operands, [op](const Expr& part) { return contains(part, op); });
 }

@@ -110,6 +110,12 @@ Op mirrored(Op comparison);
 /// Those that it reads and does not bind.
 Variables free_variables(const Expr& expr);
 
+/// Counts a long text as the many nodes whose memory it takes.
+inline std::size_t own_size(const Expr& expr) { return 1 + expr.text.size() / sizeof(Expr); }
+
+/// The size that it would have with its parameters replaced by arguments of these sizes.
+std::size_t size_of(const Expr& expr, std::span<const std::size_t> arguments = {});
+
 bool contains(const Expr& expr, Op op);
 inline bool is_quantified(const Expr& expr) { return contains(expr, Op::forall) || contains(expr, Op::exists); }
 

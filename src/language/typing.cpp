@@ -21,16 +21,6 @@ std::size_t height_of(const Expr& expr) {
   return below + 1;
 }
 
-/// Counts a long text as the many nodes whose memory it takes.
-std::size_t own_size(const Expr& expr) { return 1 + expr.text.size() / sizeof(Expr); }
-
-/// The size that `expr` would have with its parameters replaced by arguments of these sizes.
-std::size_t size_of(const Expr& expr, const std::vector<std::size_t>& arguments = {}) {
-  std::size_t size = expr.op == Op::parameter && !arguments.empty() ? arguments[expr.variable] : own_size(expr);
-  for (const Expr& operand : expr.operands) size += size_of(operand, arguments);
-  return size;
-}
-
 void substitute(Expr& expr, const std::vector<Expr>& arguments) {
   if (expr.op == Op::parameter) {
     expr = arguments[expr.variable];

@@ -36,11 +36,11 @@ Expr is_met(const Clause& clause) {
 }
 
 /// A false `or` has the product of its sides' links.
-Clauses product(const Expr& any) {
+Clauses product(const Expr& any, std::size_t most) {
   std::vector<Clause> clauses(1);
   for (const Expr& operand : any.operands) {
-    const Clauses side = clauses_of(operand);
-    if (!side || clauses.size() * side->size() > max_clauses) return std::nullopt;
+    const Clauses side = clauses_of(operand, most);
+    if (!side || clauses.size() * side->size() > most) return std::nullopt;
     const std::size_t count = clauses.size();
     clauses.resize(count * side->size());
     for (std::size_t i = clauses.size(); i-- > 0;) {
@@ -54,12 +54,12 @@ Clauses product(const Expr& any) {
 }
 
 /// A false `and` unites its false sides' links. It has none when only sides without links are false.
-Clauses united(const Expr& all) {
+Clauses united(const Expr& all, std::size_t most) {
   std::vector<Clause> clauses;
   std::vector<Expr> linkless;
   for (const Expr& operand : all.operands) {
-    Clauses side = clauses_of(operand);
-    if (!side || clauses.size() >= max_clauses) return std::nullopt;
+    Clauses side = clauses_of(operand, most);
+    if (!side || clauses.size() >= most) return std::nullopt;
     for (Clause& clause : *side) {
       clause.links == 0 ? linkless.push_back(is_met(clause)) : clauses.push_back(std::move(clause));
     }
@@ -88,13 +88,13 @@ bool is_manageable(const std::vector<Clause>& clauses) {
 
 }  // namespace
 
-Clauses clauses_of(const Expr& constraint) {
+Clauses clauses_of(const Expr& constraint, std::size_t most) {
   if (!can_have_links(constraint)) return std::vector{Clause{0, conjuncts(fails(constraint))}};
   if (constraint.is_connective()) {
-    Clauses clauses = constraint.op == Op::any ? product(constraint) : united(constraint);
+    Clauses clauses = constraint.op == Op::any ? product(constraint, most) : united(constraint, most);
     return clauses && is_manageable(*clauses) ? std::move(clauses) : std::nullopt;
   }
-  Clauses clauses = clauses_of(constraint.operands.front());
+  Clauses clauses = clauses_of(constraint.operands.front(), most);
   if (!clauses) return std::nullopt;
   for (Clause& clause : *clauses) clause.links |= language::only(constraint.variable);
   return clauses;

@@ -21,7 +21,8 @@ struct Clause {
   std::vector<language::Expr> conditions;
 };
 
-/// The violations are those of all the clauses, and no two clauses share one. Nothing if there would be too many.
-std::optional<std::vector<Clause>> clauses_of(const language::Expr& constraint);
+/// The violations are those of all the clauses, and no two clauses share one. Nothing if there would be more than about
+/// `most`.
+std::optional<std::vector<Clause>> clauses_of(const language::Expr& constraint, std::size_t most);
 
 }  // namespace infuse::plan

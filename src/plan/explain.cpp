@@ -21,6 +21,12 @@ constexpr std::string_view remedy =
     "a condition that every violation meets would help, such as equal keys (a.id == b.id), a band "
     "(abs(a.x - b.x) <= 5) or a limit on a distance; so would a shorter window";
 
+Expr with_constants_last(Expr formula) {
+  for (Expr& operand : formula.operands) operand = with_constants_last(std::move(operand));
+  if (!formula.is_comparison() || formula.operands[0].op != Op::constant) return formula;
+  return operation(mirrored(formula.op), formula.type, {formula.operands[1], formula.operands[0]});
+}
+
 class Explainer {
  public:
   Explainer(const language::Program& program, const language::Constraint& constraint, std::vector<std::string>& lines)
@@ -55,7 +61,7 @@ class Explainer {
   void explain(const Join& join, const Paths& paths) {
     for (const Query& query : join.queries) {
       for (const Source& source : query.sources) {
-        const Expr filter = connect(Op::all, source.filter);
+        const Expr filter = with_constants_last(connect(Op::all, source.filter));
         if (filter != Expr{})
           say("  {} matters only if {}", name(source.variable), spelt({&filter, 1}, source.variable));
       }
@@ -82,6 +88,7 @@ class Explainer {
       say("  when {} enters or leaves {}: each {} keeps one witness; of those with none, {}", name(first),
           context(first), name(paths.witness.given.front()), steps(paths.owners));
     }
+    if (block.upkeep == Upkeep::witnessed) warn_of_churn(paths.owners.hops.front(), first);
     for (const Path& ripple : paths.ripples) {
       const std::uint32_t changed = ripple.given.front();
       if (ripple.hops.empty()) continue;
@@ -189,6 +196,18 @@ class Explainer {
     warn("{} scan {} for {}, because {}", hop.box == Expr{} ? "must" : "may have to", context(hop.variable),
          name(hop.variable), cause);
     scans_ = true;
+  }
+
+  /// All the owners that one witness serves look for another when it leaves.
+  void warn_of_churn(const Hop& to_owners, std::uint32_t witness) {
+    const language::Window &own = window(witness), &owners = window(to_owners.variable);
+    const bool short_lived = own.last || (own.keep && (!owners.keep || *owners.keep > 2 * *own.keep));
+    if (!short_lived || owners.last || to_owners.band || std::ranges::all_of(to_owners.guards, &Guard::has_grid))
+      return;
+    warn(
+        "each {} that leaves {} can cost time with all {} {}, because they outlive their witnesses and must find new "
+        "ones",
+        name(witness), context(witness), to_owners.is_guarded() ? "of its key in" : "of", context(to_owners.variable));
   }
 
   /// Terms over variable 0, as terms of `variable`.

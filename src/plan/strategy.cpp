@@ -2,11 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <bit>
 #include <map>
 
 #include "expr/externs.hpp"
-#include "expr/threshold.hpp"
+#include "plan/sharing.hpp"
 #include "plan/split.hpp"
 
 namespace infuse::plan {
@@ -18,8 +17,9 @@ using language::Op;
 /// Planning takes time with the cube of this.
 constexpr std::size_t max_joined_variables = 24;
 
-/// So many thresholds on one term would make too many indexes that are nearly alike.
-constexpr std::size_t crowded_family = 8;
+/// A join of many variables or clauses copies its conditions for each search. One that is no larger than an ordinary
+/// rule is always made, and the others share this many operations in a file.
+constexpr std::size_t ordinary_variables = 12, ordinary_clauses = 8, ordinary_size = 10'000, budget_of_file = 1'000'000;
 
 std::vector<std::uint32_t> stand_ins_of(const language::Program& program, Steps steps) {
   std::map<std::tuple<const RecordInfo*, language::Window, Expr>, std::uint32_t> first;
@@ -73,63 +73,58 @@ std::string objection_to(const Strategy& strategy, const language::Program& prog
   return guarded ? "" : objection;
 }
 
-void choose_joins(Strategy& strategy, const language::Program& program) {
-  std::optional<std::vector<Clause>> clauses = clauses_of(strategy.constraint.formula);
-  if (!clauses) strategy.objection = "its violations bind too many different sets of variables; split it at an 'and'";
-  for (std::size_t i = 0; clauses && i < clauses->size() && strategy.objection.empty(); ++i) {
-    Join join{std::move((*clauses)[i]), strategy.constraint};
-    if (widest_search(join) > max_joined_variables) {
-      strategy.objection = fmt::format("it relates more than {} variables at once", max_joined_variables);
-      break;
-    }
+/// About how many operations its searches come to.
+std::size_t size_of_searches(const Join& join) {
+  constexpr std::size_t per_hop = 50;
+  std::size_t searches = 0, each = per_hop * widest_search(join);
+  for (const Query& query : join.queries) {
+    searches += query.sources.size();
+    for (const Expr& condition : query.conditions) each += size_of(condition);
+  }
+  return searches * each;
+}
+
+/// Returns the objection to a join, if there is one.
+std::string choose_joins(Strategy& strategy, const language::Program& program, std::size_t& budget) {
+  const Expr& formula = strategy.constraint.formula;
+  std::optional<std::vector<Clause>> clauses =
+      clauses_of(formula, size_of(formula) > ordinary_size ? ordinary_clauses : max_clauses);
+  if (!clauses) return "its violations bind too many different sets of variables; split it at an 'and'";
+  std::vector<Join> joins;
+  std::size_t width = 0, size = 0;
+  for (Clause& clause : *clauses) {
+    const Join& join = joins.emplace_back(std::move(clause), strategy.constraint);
+    width = std::max(width, widest_search(join));
+    size += size_of_searches(join);
+  }
+  if (width > max_joined_variables)
+    return fmt::format("it relates more than {} variables at once", max_joined_variables);
+  if ((width > ordinary_variables || joins.size() > ordinary_clauses) && size > ordinary_size) {
+    if (size > budget) return "its join would be too large to plan; relate fewer variables at once";
+    budget -= size;
+  }
+  for (Join& join : joins) {
     choose_split(join, program);
     Paths paths{join};
     strategy.clauses.push_back({std::move(join), std::move(paths)});
   }
-  if (strategy.objection.empty()) strategy.objection = objection_to(strategy, program);
-  if (!strategy.objection.empty()) strategy.clauses.clear();
-}
-
-/// Joins that filter one context by many thresholds on one term all take the weakest, and so share an index. Each then
-/// tests its own threshold on what that finds.
-void share_filters(std::vector<Strategy>& strategies) {
-  std::vector<JoinedClause*> joins;
-  for (Strategy& strategy : strategies) {
-    for (JoinedClause& clause : strategy.clauses) {
-      if (clause.join.queries.size() == 1 && clause.paths.links.size() > 1) joins.push_back(&clause);
-    }
-  }
-  std::map<std::uint32_t, expr::Families> by_context;
-  for (const JoinedClause* clause : joins) {
-    for (const Source& source : clause->join.queries.front().sources) {
-      for (const Expr& condition : source.filter) by_context[source.context].add(condition);
-    }
-  }
-  for (JoinedClause* clause : joins) {
-    Query& query = clause->join.queries.front();
-    const std::size_t before = query.conditions.size();
-    for (Source& source : query.sources) {
-      for (Expr& condition : source.filter) {
-        const Expr& weakest = by_context[source.context].weakest(condition, crowded_family);
-        if (&weakest != &condition)
-          query.conditions.push_back(swapped(std::exchange(condition, weakest), 0, source.variable));
-      }
-    }
-    if (query.conditions.size() > before) clause->paths = Paths{clause->join};
-  }
+  return objection_to(strategy, program);
 }
 
 }  // namespace
 
 Strategies::Strategies(const language::Program& program, Steps steps, bool joins)
     : stand_ins(stand_ins_of(program, steps)) {
+  std::size_t budget = budget_of_file;
   for (const auto& [formula, variables] : program.constraints) {
     Strategy strategy{{expr::with_calls_of(constraints.size(), formula), variables}};
     for (language::Variable& variable : strategy.constraint.variables) variable.context = stand_ins[variable.context];
-    if (joins) choose_joins(strategy, program);
+    if (joins) strategy.objection = choose_joins(strategy, program, budget);
+    if (!strategy.objection.empty()) strategy.clauses.clear();
     constraints.push_back(std::move(strategy));
   }
   share_filters(constraints);
+  share_grids(constraints);
 }
 
 }  // namespace infuse::plan

@@ -43,7 +43,7 @@ Core::Core(const Rules& rules, const Options& options, const base::Tuning& tunin
       stores_(rules.records(), plan_.layouts),
       externs_(resolve_predicates(Access::program(rules), options.predicates), interrupt_),
       surroundings_{externs_, base::Pulse{interrupt_}, options.max_violations.value_or(SIZE_MAX)},
-      operators_(plan_, options, tuning, surroundings_),
+      operators_(plan_, options, tuning_, surroundings_),
       timeline_(Access::program(rules), plan_, options, operators_.shards(), tuning_.steps_per_part),
       intake_(Access::program(rules), plan_.layouts, stores_, timeline_, externs_, tuning.inputs_per_slice),
       delivery_(rules, surroundings_),

@@ -78,11 +78,14 @@ void Operators::run_ready(std::size_t enough, const std::function<void()>& meanw
   double ns = 0;
   for (const Unit* unit : ready_) deltas += unit->rest.size(), ns += expected_ns(unit);
 
-  if (tuning_.always_shares || (workers_.concurrent() && ns >= ns_worth_waking_a_thread)) {
+  if (tuning_.before_each_job || (workers_.concurrent() && ns >= ns_worth_waking_a_thread)) {
     // The slowest start first, so that the threads finish together.
     std::ranges::sort(ready_, std::greater{}, expected_ns);
-    return workers_.for_each(
-        ready_.size(), [&](std::size_t i) { ready_[i]->run_timed(enough); }, meanwhile);
+    const auto job = [&](std::size_t i) {
+      if (tuning_.before_each_job) tuning_.before_each_job(ready_.size());
+      ready_[i]->run_timed(enough);
+    };
+    return workers_.for_each(ready_.size(), job, meanwhile);
   }
   const bool timed = workers_.concurrent() && deltas >= deltas_worth_timing;
   for (Unit* unit : ready_) timed ? unit->run_timed(enough) : unit->run(enough);

@@ -57,7 +57,7 @@ class Operators {
   void run_ready(std::size_t enough, const std::function<void()>& meanwhile);
   void deliver_before(std::uint32_t step, const Deliver& deliver);
 
-  base::Tuning tuning_;
+  const base::Tuning& tuning_;
   base::Workers workers_;
   std::size_t shards_;
   std::vector<Unit> units_;                      // the shards, and then the runtime trees

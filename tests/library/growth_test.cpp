@@ -81,3 +81,29 @@ TEST_CASE("rules that differ in a constant share one probe") {
   };
   CHECK(polls(300) <= polls(10) + 1);
 }
+
+TEST_CASE("a selective rule does not take the threshold of one that is unlike it") {
+  std::string selective;
+  for (int i = 0; i < 8; ++i) {
+    selective += fmt::format(
+        "constraint c{0}: forall a in A, b in A: a.r > 0.999{0} and a.fleet == b.fleet implies floor(a.x + b.x) % 7 != "
+        "8\n",
+        i);
+  }
+  const std::string unlike = "constraint other: forall a in A, b in A: a.r > 0.1 and a.key == b.key implies b.r < 2";
+  CHECK(run(selective + unlike, 2'000, 4'000).polls < 50);
+}
+
+TEST_CASE("rules that differ in a radius share a few grids") {
+  const auto rules = [](int first, int last) {
+    std::string constraints;
+    for (int i = first; i <= last; ++i) {
+      constraints += fmt::format(
+          "constraint c{}: forall a in A, b in A: distance(a.x, a.y, b.x, b.y) <= {} implies a.r + b.r < 1.9\n", i,
+          1 + i / 200.0);
+    }
+    return constraints;
+  };
+  CHECK(run(rules(0, 100), 2'000, 4'000).polls <= 2 * run(rules(100, 100), 2'000, 4'000).polls + 2);
+  CHECK((run(rules(90, 100), 150, 300).events == run(rules(90, 100), 150, 300, infuse::Engine::pcc).events));
+}

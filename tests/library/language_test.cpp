@@ -227,6 +227,15 @@ TEST_CASE("explain names the indexes, and warns of what it cannot help") {
              says("D keeps all, so memory grows") && says("E keeps every key for good"));
   CHECK_THAT(explained("extern predicate p(a: R, b: R) " + pair + "p(a, b)"),
              says("c: infuse") && says("extern predicate"));
+  CHECK_THAT(explained("context L of R keep last 1 constraint c: forall a in C: exists b in L: b.n > a.n"),
+             says("outlive their witnesses"));
+  std::string wide = "forall v0 in C";
+  for (int i = 1; i < 20; ++i) wide += fmt::format(", v{} in C", i);
+  wide += ": false";
+  for (int i = 1; i < 20; ++i) wide += fmt::format(" or v{}.n != v{}.n", i - 1, i);
+  std::string many_wide;
+  for (int i = 0; i < 60; ++i) many_wide += fmt::format("constraint c{}: {}\n", i, wide);
+  CHECK_THAT(explained(many_wide), says("c0: indexed join") && says("c59: infuse") && says("too large to plan"));
   CHECK_THAT(explained("constraint c: true"), says("no constraint uses the context C"));
   const std::string covered = "constraint c: forall a in D: exists b in C: a.n == b.n context D of R keep ";
   CHECK_THAT(explained(covered + "2s"), says("C (keep 1s) expires before D (keep 2s)"));

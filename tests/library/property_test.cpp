@@ -26,7 +26,7 @@ struct Tally {
   std::size_t violated = 0;
   std::size_t constraints = 0;
   std::size_t joined = 0;
-  std::size_t on_workers = 0;  ///< Runs in which another thread called the extern predicate.
+  std::size_t on_workers = 0;  ///< Runs in which another thread ran an operator.
   std::map<std::string, std::size_t> plans;
 };
 
@@ -45,18 +45,16 @@ naive::Setup setup_for(std::uint64_t seed, Engine engine, std::optional<Schedule
                   .held_events = seed % 5 == 0 ? 100U : 1U,
                   .crowd = seed % 11 == 0 ? 16U : 0U,
                   .shards = 1 + seed / 2 % 4,
-                  .always_shares = true};
+                  .before_each_job = [](std::size_t) {}};
   return setup;
 }
 
-/// Holds the calling thread up a few times, so that a worker gets its turn, and notes when one has.
-std::function<void()> watch_for_workers(std::atomic<bool>& seen) {
-  return [&seen, caller = std::this_thread::get_id(), waits = std::make_shared<int>(0)] {
-    if (std::this_thread::get_id() != caller) {
-      seen = true;
-    } else if (!seen && ++*waits <= 10) {
+/// The first time that there are jobs to share, holds the calling thread up until a worker has taken one.
+std::function<void(std::size_t)> watch_for_workers(std::atomic<bool>& seen) {
+  return [&seen, caller = std::this_thread::get_id()](std::size_t jobs) {
+    if (std::this_thread::get_id() != caller) seen = true;
+    for (int waits = 0; jobs > 1 && !seen && waits < 2'000; ++waits)
       std::this_thread::sleep_for(std::chrono::microseconds{50});
-    }
   };
 }
 
@@ -73,8 +71,8 @@ Tally compare(naive::Style style, const std::vector<Engine>& engines,
       for (const std::optional<Schedule> schedule : schedules) {
         naive::Setup setup = setup_for(seed, engine, schedule);
         std::atomic<bool> on_worker = false;
-        if (engine == Engine::automatic && setup.options.threads > 1)
-          setup.options.interrupt = watch_for_workers(on_worker);
+        const bool forks = engine != Engine::ecc && engine != Engine::pcc && setup.options.threads > 1;
+        if (forks && setup.tuning.before_each_job) setup.tuning.before_each_job = watch_for_workers(on_worker);
         const bool kept = naive::broken_promise(scenario, expected, rules, setup).empty();
         tally.on_workers += on_worker ? 1 : 0;
         if (kept) continue;
@@ -105,6 +103,7 @@ TEST_CASE("every engine and schedule keeps the promises on any formula") {
   const Tally tally =
       compare(naive::Style::any_formula, {Engine::ecc, Engine::con_c, Engine::pcc, Engine::infuse, Engine::automatic},
               {std::nullopt, Schedule::geas, Schedule::arranged});
+  CHECK(tally.on_workers > tally.cases / 4);
   CHECK(tally.violated > tally.cases / 2);
 }
 
@@ -113,7 +112,7 @@ TEST_CASE("the join keeps the promises on guards and their edge values") {
       compare(naive::Style::guarded, {Engine::automatic, Engine::infuse}, {Schedule::immediate, Schedule::arranged});
   CHECK(tally.violated > tally.cases / 2);
   CHECK(tally.joined > tally.constraints * 3 / 4);
-  CHECK(tally.on_workers > tally.cases / 400);
+  CHECK(tally.on_workers > tally.cases / 4);
   for (const auto& [part, count] : tally.plans) {
     CAPTURE(part);
     CHECK(count > tally.cases / 100);

@@ -254,7 +254,7 @@ class Generator {
   }
 
   Formula join_body(const Scope& scope, int depth) {
-    if (scope.size() < most_nested() && variables_ < 4 && !one_in(scope.size() == 1 ? 6 : 2)) {
+    if (scope.size() < most_nested() && variables_ < (crowded_ ? 2U : 4U) && !one_in(scope.size() == 1 ? 6 : 2)) {
       if (depth > 0 && one_in(4)) return any_connective([&] { return join_body(scope, depth - 1); });
       if (one_in(2)) return block(scope);
       return quantify(true, scope, [&](const Scope& inner) {
