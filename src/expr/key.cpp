@@ -5,7 +5,8 @@
 namespace infuse::expr {
 namespace {
 
-constexpr double reaches_per_cell = 4;
+/// Wider cells take fewer looks, and narrower ones find fewer elements in vain. In space most cells are empty anyway.
+double reaches_per_cell(Metric metric) { return metric == Metric::planar ? 4 : 2.25; }
 
 double widened(Metric metric, double reach) {
   // A little more, for rounding and for squares that underflow. A greater distance than the cap overflows anyway.
@@ -25,7 +26,7 @@ std::array<double, 3> in_space(double longitude, double latitude) {
 Grid::Grid(Metric metric, double reach)
     : dimensions_(metric == Metric::planar ? 2 : 3),
       reach_(widened(metric, reach)),
-      cells_per_unit_(1 / std::max(reaches_per_cell * reach_, 1e-9)) {}
+      cells_per_unit_(1 / std::max(reaches_per_cell(metric) * reach_, 1e-9)) {}
 
 void Grid::place(double x, double y, std::uint64_t* words) const {
   const std::array<double, 3> position = dimensions_ == 2 ? std::array{x, y, 0.0} : in_space(x, y);
