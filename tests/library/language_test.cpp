@@ -184,7 +184,7 @@ TEST_CASE("a constant polygon holds just the points that the same corners do whe
   std::mt19937 random{1};
   for (const double scale : {1.0, 1e-7, 1e-13, 1e150}) {
     const auto coordinate = [&](std::uint32_t places) {
-      return (scale < 1 ? 100 : 0) + scale * (random() % places) / (places - 1.0);
+      return (scale < 1 ? 100 : 0) + scale * static_cast<double>(random() % places) / (places - 1.0);
     };
     for (int round = 0; round < 8; ++round) {
       std::string constant, computed;
