@@ -59,7 +59,7 @@ inline void add_checking_options(CLI::App& command, CheckArguments& arguments) {
   add_duration(command, "--reorder", options.reorder, "Sort records that are out of order by at most this");
   add_duration(command, "--max-jump", options.max_jump, "Refuse a record further than this ahead of the newest");
   command.add_option("--max-violations", options.max_violations, "End the run if more than this many would stand")
-      ->check(CLI::NonNegativeNumber)
+      ->check(CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()).description(""))
       ->type_name("N");
 }
 
