@@ -64,3 +64,10 @@ TEST_CASE("results are aggregates, and calls have one address each") {
   CHECK(brief((checker.*std::get<3>(calls))(batch)) == Lines{"+cool 1 7"});
   CHECK(brief((checker.*std::get<5>(calls))()) == Lines{"-cool 1 7"});
 }
+
+TEST_CASE("options come apart in a structured binding") {
+  Options options{.threads = 3};
+  auto& [engine, schedule, threads, steps, reorder, max_jump, max_elements, predicates] = options;
+  max_elements = threads;
+  CHECK(options.max_elements == 3U);
+}
