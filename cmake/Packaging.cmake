@@ -19,8 +19,10 @@ endfunction()
 
 math(EXPR next_fmt "${fmt_VERSION_MAJOR} + 1")
 set(same_fmt "fmt >= ${fmt_VERSION_MAJOR}, fmt < ${next_fmt}")
-infuse_install_library(infuse infuse "${PROJECT_DESCRIPTION}" "tbb, ${same_fmt}" "-pthread")
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "libtbb-dev, libfmt-dev")
+infuse_install_library(infuse infuse "${PROJECT_DESCRIPTION}" "tbb, re2, ${same_fmt}" "-lcctz -pthread")
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/FindRE2.cmake ${CMAKE_CURRENT_LIST_DIR}/FindCCTZ.cmake
+  DESTINATION ${infuse_package_dir})
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libtbb-dev, libfmt-dev, libre2-dev, libcctz-dev, tzdata")
 if(TARGET infuse_adapt)
   infuse_install_library(infuse_adapt infuse-adapt "Verifies an application's adaptation rules" "${same_fmt}" "-lbdd -pthread")
   install(FILES ${CMAKE_CURRENT_LIST_DIR}/FindBuDDy.cmake DESTINATION ${infuse_package_dir})

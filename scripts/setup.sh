@@ -28,8 +28,8 @@ need() {
 
 # build PRESET [TARGET...]
 build() {
-  need g++:c++ cmake:cmake ninja-build:ninja python3:python3 libboost-dev libtbb-dev libfmt-dev libsimdjson-dev \
-    libcli11-dev libpugixml-dev libbdd-dev catch2
+  need g++:c++ cmake:cmake ninja-build:ninja python3:python3 libboost-dev libtbb-dev libfmt-dev libre2-dev \
+    libcctz-dev tzdata libsimdjson-dev libcli11-dev libpugixml-dev libbdd-dev catch2
   cmake --preset "$1" --log-level=WARNING >/dev/null
   cmake --build "build/$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "${@:2}"} >&2
 }

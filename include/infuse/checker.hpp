@@ -29,7 +29,8 @@ struct Tuning;
 /// One thread uses a checker at a time. Separate checkers are independent.
 class INFUSE_API Checker {
  public:
-  /// Throws UsageError if an extern predicate is undefined, or defined with other parameters than declared.
+  /// Throws UsageError if an extern predicate is undefined, or defined with other parameters than declared; or if
+  /// the options have `Steps::change` and a variable ranges over a record type.
   explicit Checker(const Rules& rules, const Options& options = {});
   Checker(Checker&&) noexcept = default;
   Checker& operator=(Checker&&) noexcept = default;

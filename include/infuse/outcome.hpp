@@ -40,7 +40,7 @@ struct Refusal {
 
 /// An extern predicate threw, so that one test was unknown.
 struct PredicateError {
-  std::string constraint;  ///< Empty if the test was part of a `where`.
+  std::string constraint;  ///< Empty if the test was part of a `where` or a computed field.
   std::string predicate;
   std::vector<Record> records;
   std::string message;

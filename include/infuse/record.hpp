@@ -27,7 +27,7 @@ class INFUSE_API RecordView {
   /// In the order of `info().fields`.
   [[nodiscard]] std::span<const Value> values() const;
 
-  /// Throws UsageError for an unknown field.
+  /// A given or a computed field. Throws UsageError for an unknown one.
   [[nodiscard]] Value operator[](std::string_view field) const;
 
   /// As `Value::get`.

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include <infuse/diagnostic.hpp>
@@ -25,9 +26,18 @@ struct FieldInfo {
 
 struct RecordInfo {
   std::string name;
-  std::vector<FieldInfo> fields;
-  bool fed = false;  ///< It feeds a context, and so can be pushed.
+  std::vector<FieldInfo> fields;  ///< Those that the application gives.
+  bool fed = false;               ///< It feeds a context or a variable ranges over it, and so it can be pushed.
+  std::vector<FieldInfo> computed = {};
 };
+
+/// A structured binding of RecordInfo has its first three members, however many are added.
+template <std::size_t Index, typename Self>
+  requires std::same_as<std::remove_cvref_t<Self>, RecordInfo>
+auto&& get(Self&& record) {
+  constexpr std::tuple members{&RecordInfo::name, &RecordInfo::fields, &RecordInfo::fed};
+  return std::forward<Self>(record).*std::get<Index>(members);
+}
 
 struct ContextInfo {
   std::string name;
@@ -66,6 +76,11 @@ class INFUSE_API Rules {
   static Rules load(const std::string& path);
   static Rules parse(std::string_view text, std::string file_name = "<rules>");
 
+  /// The same rules, loaded with other values for some constants: `with_constants({{"limit", 35}, {"span", 5min}})`.
+  /// A text is read as its constant's type. Throws UsageError for an unknown name or a value of another type, and
+  /// LoadError if the rules have a fault with these values.
+  [[nodiscard]] Rules with_constants(const std::vector<NamedValue>& values) const;
+
   // Declared so that a move is a copy, and leaves no empty Rules behind.
   Rules(const Rules&) = default;
   Rules& operator=(const Rules&) = default;
@@ -96,3 +111,10 @@ class INFUSE_API Rules {
 };
 
 }  // namespace infuse
+
+template <>
+struct std::tuple_size<infuse::RecordInfo> : std::integral_constant<std::size_t, 3> {};
+
+template <std::size_t Index>
+struct std::tuple_element<Index, infuse::RecordInfo>
+    : std::remove_reference<decltype(infuse::get<Index>(std::declval<infuse::RecordInfo>()))> {};

@@ -19,7 +19,7 @@ namespace infuse {
 using Duration = std::chrono::microseconds;
 using Time = std::chrono::sys_time<Duration>;
 
-/// The types of the rule language. Only a predicate's parameter can be a `duration`.
+/// The types of the rule language. A field is a `duration` only if it is computed.
 enum class Type : std::uint8_t { real = 1, text, integer, boolean, time, duration };
 
 /// A programming mistake, such as an unknown name. The call that throws it has changed nothing.

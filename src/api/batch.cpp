@@ -16,7 +16,7 @@ using Kind = store::Input::Kind;
 
 std::span<const Value> whole_row(const RecordInfo& record, std::span<const Value> values) {
   if (values.size() == record.fields.size()) return values;
-  throw UsageError(fmt::format("a {} has {} fields, not {}", record.name, record.fields.size(), values.size()));
+  throw UsageError(fmt::format("a {} is given {} fields, not {}", record.name, record.fields.size(), values.size()));
 }
 
 /// Values that were given by name, in the order declared.
@@ -28,7 +28,7 @@ struct Row {
     for (const NamedValue& given : fields) {
       const auto field = std::ranges::find(record.fields, given.name(), &FieldInfo::name);
       if (field == record.fields.end()) {
-        refuse(given.name(), detail::unknown("field", given.name(), std::span{record.fields}));
+        refuse(given.name(), detail::not_given(record, given.name()));
       } else if (!std::exchange(values[static_cast<std::size_t>(field - record.fields.begin())], given.value())
                       .missing()) {
         refuse(given.name(), fmt::format("field '{}' is given twice", given.name()));

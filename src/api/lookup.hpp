@@ -26,6 +26,20 @@ std::size_t index_of(std::string_view kind, std::string_view name, std::span<con
   return static_cast<std::size_t>(found - known.begin());
 }
 
+/// Of a given or a computed field, among an element's values.
+inline std::size_t readable_index(const RecordInfo& record, std::string_view name) {
+  const auto computed = std::ranges::find(record.computed, name, &FieldInfo::name);
+  if (computed == record.computed.end()) return index_of("field", name, std::span{record.fields});
+  return record.fields.size() + static_cast<std::size_t>(computed - record.computed.begin());
+}
+
+/// Why a name is none of the fields that the application gives.
+inline std::string not_given(const RecordInfo& record, std::string_view name) {
+  if (std::ranges::count(record.computed, name, &FieldInfo::name) == 0)
+    return unknown("field", name, std::span{record.fields});
+  return printable(fmt::format("field '{}' is computed by the rules, and cannot be given", name));
+}
+
 /// Out of line, so that the checks on a record's way in stay small.
 [[noreturn, gnu::noinline]] inline void misuse(fmt::format_string<const std::string&> format, const std::string& name) {
   throw UsageError(fmt::format(format, name));
@@ -40,7 +54,8 @@ std::uint32_t index_of(const Info& info, std::span<const Info> known) {
 }
 
 inline const RecordInfo& pushable(const RecordInfo& record) {
-  if (!record.fed) misuse("a {} cannot be pushed, because it feeds no context", record.name);
+  if (!record.fed)
+    misuse("a {} cannot be pushed, because it feeds no context and no variable ranges over it", record.name);
   return record;
 }
 

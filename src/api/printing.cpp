@@ -6,7 +6,9 @@
 #include <infuse/detail/text.hpp>
 #include <infuse/outcome.hpp>
 
+#include "base/element.hpp"
 #include "base/values.hpp"
+#include "language/program.hpp"
 
 namespace infuse {
 
@@ -15,8 +17,9 @@ using detail::printable;
 std::ostream& operator<<(std::ostream& out, const RecordView& record) {
   const RecordInfo& info = record.info();
   out << printable(info.name) << ' ' << printable(record.id()) << " {";
-  for (std::size_t i = 0; i < info.fields.size(); ++i) {
-    out << (i == 0 ? "" : ", ") << printable(info.fields[i].name) << ": " << record.values()[i];
+  for (std::size_t i = 0; i < language::field_count(info); ++i) {
+    out << (i == 0 ? "" : ", ") << printable(language::field_at(info, i).name) << ": "
+        << detail::Access::element(record).values()[i];
   }
   return out << '}';
 }

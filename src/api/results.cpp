@@ -27,7 +27,7 @@ const RecordInfo& RecordView::info() const { return *element_->record; }
 std::span<const Value> RecordView::values() const { return {element_->values(), info().fields.size()}; }
 
 Value RecordView::operator[](std::string_view field) const {
-  return values()[detail::index_of("field", field, std::span{info().fields})];
+  return element_->values()[detail::readable_index(info(), field)];
 }
 
 Value RecordView::at(const RecordInfo* record, std::size_t index) const {

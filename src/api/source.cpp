@@ -19,7 +19,7 @@ std::vector<std::size_t> bind(const RecordInfo& record, std::span<const MemberIn
   for (const auto& [name, type] : members) {
     const auto place = static_cast<std::size_t>(std::ranges::find(fields, name, &FieldInfo::name) - fields.begin());
     if (name && place == fields.size()) {
-      faults.push_back(unknown("field", *name, fields));
+      faults.push_back(not_given(record, *name));
     } else if (std::ranges::count(places, place) > 0) {
       faults.push_back(fmt::format("'{}' is bound twice", name.value_or("the id")));
     } else if (name && !converts(type, fields[place].type)) {

@@ -13,6 +13,14 @@ class Store;
 
 namespace infuse::base {
 
+/// What orders elements from the oldest to the newest.
+struct Seniority {
+  Time time;
+  std::uint64_t arrival;
+
+  auto operator<=>(const Seniority&) const = default;
+};
+
 /// A record in one block of memory: the words that the plan derives from it, this header, its values, then their text.
 /// Once it is in a context only `holds` changes, so operators on any thread read it freely.
 class Element {
@@ -26,6 +34,11 @@ class Element {
   }
   [[nodiscard]] std::uint64_t* words(std::uint32_t offset) { return reinterpret_cast<std::uint64_t*>(this) - offset; }
 
+  [[nodiscard]] Seniority seniority() const { return {time, arrival}; }
+
+  /// What `v == w` compares: a managed element's id, or where a pushed record is, which no other live one shares.
+  [[nodiscard]] Value identity() const { return managed ? id : Value{reinterpret_cast<std::intptr_t>(this)}; }
+
   /// For its store, and for each Record that shows it to the application. The last owner frees it.
   void share() const { owners_.fetch_add(1, std::memory_order_relaxed); }
   void release() const {
@@ -38,7 +51,7 @@ class Element {
   std::uint64_t tag = 0;
   std::uint64_t arrival = 0;  ///< Unique in its checker, and rising.
   Time time;
-  std::uint16_t holds = 0;  ///< The cohorts that it is in or is waiting to enter. Only the timeline reads this.
+  std::uint16_t holds = 0;  ///< Its cohorts, now or later, and its memories. Only the timeline reads this.
   bool managed = false;
 
  private:

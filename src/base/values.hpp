@@ -2,6 +2,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <compare>
 #include <cstdint>
 #include <cstring>
@@ -16,6 +17,15 @@ namespace infuse::base {
 inline bool is_real(Value value) { return detail::Access::kind(value) == Type::real; }
 inline bool is_text(Value value) { return detail::Access::kind(value) == Type::text; }
 
+constexpr bool is_number(Type type) { return type == Type::integer || type == Type::real; }
+
+/// In the years 0 to 9999.
+constexpr bool is_in_calendar(Time time) {
+  using namespace std::chrono;
+  constexpr Time first = sys_days{year{0} / 1 / 1}, end = sys_days{year{10'000} / 1 / 1};
+  return time >= first && time < end;
+}
+
 /// Ints, bools, times and durations are all 64-bit integers once the rules have been type-checked.
 inline bool is_whole(Value value) { return detail::Access::kind(value) >= Type::integer; }
 
@@ -25,11 +35,23 @@ inline double number(Value value) {
   return is_real(value) ? detail::Access::real(value) : static_cast<double>(whole(value));
 }
 
+inline Value finite(double real) { return std::isfinite(real) ? Value{real} : Value{}; }
+
 /// The integer that equals `real`, if there is one.
 inline std::optional<std::int64_t> exactly_whole(double real) {
   if (!(real >= -0x1p63 && real < 0x1p63)) return std::nullopt;
   const auto truncated = static_cast<std::int64_t>(real);
   return static_cast<double>(truncated) == real ? std::optional{truncated} : std::nullopt;
+}
+
+/// Arithmetic forgets that a number is a time or a duration, and leaves an int where a real is declared. This gives a
+/// value its type again, or is missing if it does not fit.
+inline Value as_type(Value value, Type type) {
+  if (detail::Access::kind(value) == type || value.missing()) return value;
+  if (type == Type::real) return number(value);
+  if (type == Type::integer) return value;
+  const std::optional<std::int64_t> micros = is_real(value) ? exactly_whole(std::round(number(value))) : whole(value);
+  return micros ? detail::Access::from_word(type, static_cast<std::uint64_t>(*micros)) : Value{};
 }
 
 /// Exact, also above 2^53.
@@ -98,6 +120,21 @@ inline std::uint64_t hash(std::uint64_t seed, Value value) {
   return mix(seed + (bytes.size() << 56),
              is_text(value) ? packed(bytes.data(), bytes.size()) : static_cast<std::uint64_t>(whole(value)));
 }
+
+/// A value that owns its text.
+class OwnedValue {
+ public:
+  OwnedValue() = default;
+  OwnedValue(Value value) : value_(value) {
+    if (is_text(value)) text_ = text(value);
+  }
+
+  [[nodiscard]] Value get() const { return is_text(value_) ? Value{text_} : value_; }
+
+ private:
+  Value value_;
+  std::string text_;
+};
 
 std::string_view name_of(Type type);
 

@@ -134,11 +134,11 @@ class Run {
 
 Exit check(const CheckArguments& arguments) {
   const Wall::time_point start = Wall::now();
-  const Rules rules = Rules::load(arguments.rules);
+  const Rules rules = load_rules(arguments.rules);
   for (const PredicateInfo& predicate : rules.predicates()) {
     if (!predicate.external) continue;
     throw io::InputError(
-        arguments.rules, 0,
+        arguments.rules.path, 0,
         fmt::format("extern predicate '{}' needs C++; to check from the command line, define it in the rules",
                     predicate.name));
   }

@@ -38,6 +38,24 @@ void add_duration(CLI::App& command, const std::string& name, Target& target, co
   command.add_option_function<std::string>(name, parse, help)->type_name("DURATION");
 }
 
+inline void add_rules(CLI::App& command, RulesArguments& arguments) {
+  command.add_option("RULES", arguments.path, "The rule file")->required();
+  const auto set = [&arguments](const std::vector<std::string>& settings) {
+    for (const std::string_view setting : settings) {
+      const std::size_t equals = setting.find('=');
+      if (equals == std::string_view::npos)
+        throw CLI::ValidationError("--set", "expected NAME=VALUE, not " + io::excerpt(setting));
+      std::string_view value = setting.substr(equals + 1);
+      if (value.size() >= 2 && value.starts_with('"') && value.ends_with('"'))
+        value = value.substr(1, value.size() - 2);
+      arguments.constants.emplace_back(std::string{setting.substr(0, equals)}, value);
+    }
+  };
+  command.add_option_function<std::vector<std::string>>("--set", set, "Give a constant of the rules another value")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+}
+
 inline void add_checking_options(CLI::App& command, CheckArguments& arguments) {
   Options& options = arguments.options;
   command.option_defaults()->group("Checking");
@@ -99,7 +117,7 @@ inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
 inline void add_check_commands(CLI::App& app, Exit& exit) {
   const auto checking = std::make_shared<CheckArguments>();
   CLI::App* command = app.add_subcommand("check", "Say which records break which constraint");
-  command->add_option("RULES", checking->rules, "The rule file")->required();
+  add_rules(*command, checking->rules);
   command->add_option("DATA", checking->data,
                       "CSV, TSV or JSON Lines; - or nothing is standard input; TYPE=FILE is merged by time");
   add_choice<io::OutputFormat>(
@@ -111,10 +129,10 @@ inline void add_check_commands(CLI::App& app, Exit& exit) {
   add_reading_options(*command, *checking);
   command->callback([checking, &exit] { exit = check(*checking); });
 
-  const auto explained = std::make_shared<std::string>();
+  const auto explained = std::make_shared<RulesArguments>();
   command =
       app.add_subcommand("explain", "Show each constraint's engine and indexes, and warn of slow or surprising rules");
-  command->add_option("RULES", *explained, "The rule file")->required();
+  add_rules(*command, *explained);
   command->callback([explained, &exit] { exit = explain_rules(*explained); });
 
   const auto importing = std::make_shared<ImportArguments>();

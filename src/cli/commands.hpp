@@ -16,8 +16,13 @@ namespace infuse::cli {
 
 enum class Exit : std::uint8_t { nothing_found = 0, found = 1, error = 2 };
 
+struct RulesArguments {
+  std::string path;
+  std::vector<NamedValue> constants;
+};
+
 struct CheckArguments {
-  std::string rules;
+  RulesArguments rules;
   std::vector<std::string> data;   ///< FILE or TYPE=FILE.
   std::vector<std::string> loads;  ///< CONTEXT=FILE.
   std::vector<std::string> maps;   ///< FIELD=COLUMN.
@@ -37,8 +42,10 @@ struct ImportArguments {
   bool managed = false;
 };
 
+Rules load_rules(const RulesArguments& arguments);
+
 Exit check(const CheckArguments& arguments);
-Exit explain_rules(const std::string& path);
+Exit explain_rules(const RulesArguments& arguments);
 Exit import_rules(const ImportArguments& arguments);
 
 }  // namespace infuse::cli

@@ -8,8 +8,17 @@
 
 namespace infuse::cli {
 
-Exit explain_rules(const std::string& path) {
-  write_results(explain(Rules::load(path)));
+Rules load_rules(const RulesArguments& arguments) {
+  const Rules rules = Rules::load(arguments.path);
+  try {
+    return arguments.constants.empty() ? rules : rules.with_constants(arguments.constants);
+  } catch (const UsageError& error) {
+    throw UsageError(std::string{"--set: "} + error.what());
+  }
+}
+
+Exit explain_rules(const RulesArguments& arguments) {
+  write_results(explain(load_rules(arguments)));
   return Exit::nothing_found;
 }
 

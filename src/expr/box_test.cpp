@@ -17,9 +17,8 @@ bool mentions(const Expr& term, std::uint32_t variable) { return (free_variables
 
 /// `b.time + 5s` is no axis, so that it and `b.time` are one.
 bool is_axis(const Expr& term, std::uint32_t variable) {
-  const auto is_constant = [](const Expr& operand) { return free_variables(operand) == 0; };
   const bool shifted =
-      (term.op == Op::add || term.op == Op::subtract) && std::ranges::any_of(term.operands, is_constant);
+      (term.op == Op::add || term.op == Op::subtract) && std::ranges::any_of(term.operands, language::is_constant);
   return free_variables(term) == only(variable) && !shifted;
 }
 
@@ -53,7 +52,7 @@ void gather_axes(const Expr& expr, std::uint32_t variable, std::set<Axis>& axes)
 }
 
 Expr boxable(const Expr& condition, std::uint32_t variable, std::size_t depth) {
-  if (condition.is_comparison()) {
+  if (condition.is_comparison() && is_plain(condition)) {
     const auto enclosable = [&](const Expr& side) { return is_enclosable(side, variable, 0); };
     const bool answerable = ranked_side(condition, variable) || std::ranges::all_of(condition.operands, enclosable);
     return answerable && mentions(condition, variable) && axes_of(condition, variable).size() <= BoxTest::max_axes

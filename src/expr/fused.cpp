@@ -95,7 +95,8 @@ bool is_field(const Expr& term) {
 /// If the term is a constant that a `Number` holds exactly.
 template <typename Number>
 std::optional<Constant<Number>> constant_of(const Expr& term) {
-  if (free_variables(term) != 0 || term.type == Type::text) return std::nullopt;
+  // An `if` has tests of its own, and trying each of them here too would double the work at every level.
+  if (!is_constant(term) || term.type == Type::text || contains(term, Op::choice)) return std::nullopt;
   const Value value = Term{term}.constant();
   if constexpr (std::is_floating_point_v<Number>) {
     if (base::equal(value, base::number(value))) return Constant<Number>{base::number(value)};

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <vector>
 
 #include "base/element.hpp"
+#include "base/values.hpp"
 #include "language/expr.hpp"
 
 namespace infuse::expr {
@@ -20,10 +22,20 @@ class Blocks {
   ~Blocks() = default;
 };
 
+/// Answers the aggregates of a plan, likewise.
+class Aggregates {
+ public:
+  virtual base::OwnedValue value(std::uint32_t aggregate, Scope& scope) = 0;
+
+ protected:
+  ~Aggregates() = default;
+};
+
 /// The paper's variable assignment α, and the rest of what a test needs.
 struct Scope {
   Externs* externs = nullptr;
   Blocks* blocks = nullptr;
+  Aggregates* aggregates = nullptr;
   std::array<const base::Element*, language::max_variables> bound;
 
   /// With nothing bound, and no time spent on clearing.
@@ -31,8 +43,27 @@ struct Scope {
     Scope scope;
     scope.externs = externs;
     scope.blocks = blocks;
+    scope.aggregates = aggregates;
     return scope;
   }
+};
+
+/// Those that a block or a summary reads.
+class OuterVariables {
+ public:
+  explicit OuterVariables(const language::Expr& subquery) {
+    for (const language::Expr& operand : subquery.operands) variables_.push_back(operand.variable);
+  }
+
+  /// With them alone bound, from 0.
+  [[nodiscard]] Scope from(const Scope& outer) const {
+    Scope inner = outer.fresh();
+    for (std::size_t i = 0; i < variables_.size(); ++i) inner.bound[i] = outer.bound[variables_[i]];
+    return inner;
+  }
+
+ private:
+  std::vector<std::uint32_t> variables_;
 };
 
 }  // namespace infuse::expr

@@ -44,7 +44,7 @@ std::vector<Route> in_testing_order(std::vector<Route> given) {
     std::multimap<std::pair<int, std::ptrdiff_t>, Expr> ranked;
     for (Expr& condition : likely) ranked.emplace(std::pair{1, 0}, canonical(std::move(condition)));
     for (Expr& condition : conditions) {
-      const int cost = contains(condition, Op::call) ? 3 : contains(condition, Op::block) ? 2 : 0;
+      const int cost = contains(condition, Op::call) ? 3 : has_subquery(condition) ? 2 : 0;
       const std::pair rank{cost, cost == 0 ? -uses[condition] : 0};
       ranked.emplace(rank, std::move(condition));
     }

@@ -1,24 +1,16 @@
 #include "expr/term.hpp"
 
-#include <cmath>
-
-#include <infuse/detail/text.hpp>
-
-#include "base/geometry.hpp"
-#include "base/values.hpp"
+#include "base/calendar.hpp"
+#include "base/text_room.hpp"
+#include "expr/arithmetic.hpp"
+#include "expr/test.hpp"
 
 namespace infuse::expr {
 namespace {
 
-using base::is_real;
-using base::is_whole;
-using base::number;
-using base::whole;
 using language::Expr;
 using language::Op;
 using Compute = std::function<Value(const Scope&)>;
-
-Value finite(double real) { return std::isfinite(real) ? Value{real} : Value{}; }
 
 template <auto Function, typename... Values>
 Value unless_missing(Values... values) {
@@ -39,49 +31,6 @@ Compute apply(const Expr& expr) {
   return has_only_fields(expr) ? apply<Function, FieldTerm>(expr, each) : apply<Function, Term>(expr, each);
 }
 
-Value add(Value a, Value b) {
-  if (is_real(a) || is_real(b)) return finite(number(a) + number(b));
-  std::int64_t sum = 0;
-  return __builtin_add_overflow(whole(a), whole(b), &sum) ? Value{} : Value{sum};
-}
-
-Value subtract(Value a, Value b) {
-  if (is_real(a) || is_real(b)) return finite(number(a) - number(b));
-  std::int64_t difference = 0;
-  return __builtin_sub_overflow(whole(a), whole(b), &difference) ? Value{} : Value{difference};
-}
-
-Value multiply(Value a, Value b) {
-  if (is_real(a) || is_real(b)) return finite(number(a) * number(b));
-  std::int64_t product = 0;
-  return __builtin_mul_overflow(whole(a), whole(b), &product) ? Value{} : Value{product};
-}
-
-Value divide(Value a, Value b) { return number(b) == 0 ? Value{} : finite(number(a) / number(b)); }
-
-Value remainder(Value a, Value b) {
-  if (whole(b) == 0) return {};
-  return whole(b) == -1 ? 0 : whole(a) % whole(b);  // the least int % -1 would trap
-}
-
-Value negate(Value a) { return is_real(a) ? Value{-number(a)} : subtract(0, a); }
-
-Value absolute(Value a) {
-  if (is_real(a)) return std::abs(number(a));
-  return whole(a) == std::numeric_limits<std::int64_t>::min() ? Value{} : Value{std::abs(whole(a))};
-}
-
-Value square_root(Value a) { return number(a) < 0 ? Value{} : Value{std::sqrt(number(a))}; }
-Value floor(Value a) { return is_whole(a) ? a : Value{base::exactly_whole(std::floor(number(a)))}; }
-Value length(Value text) { return detail::code_points(base::text(text)); }
-Value slice(Value text, Value from, Value to) { return detail::slice(base::text(text), whole(from), whole(to)); }
-Value seconds(Value duration) { return number(duration) / 1e6; }
-
-template <double (*Metric)(base::Point, base::Point)>
-Value between(Value x1, Value y1, Value x2, Value y2) {
-  return finite(Metric({number(x1), number(y1)}, {number(x2), number(y2)}));
-}
-
 Compute extreme(const Expr& expr) {
   const auto better = expr.op == Op::min ? std::partial_ordering::less : std::partial_ordering::greater;
   return [better, terms = compile_terms(expr.operands)](const Scope& scope) {
@@ -95,48 +44,158 @@ Compute extreme(const Expr& expr) {
   };
 }
 
-/// What `v == w` compares: a managed element's id, or where a pushed record is, which no other live one shares.
-Compute identity(std::uint32_t variable) {
-  return [variable](const Scope& scope) {
-    const base::Element& element = *scope.bound[variable];
-    return element.managed ? element.id : Value{reinterpret_cast<std::intptr_t>(&element)};
+Compute choice(const Expr& expr) {
+  std::vector<std::pair<Test, Term>> cases;
+  for (std::size_t i = 0; i + 1 < expr.operands.size(); i += 2)
+    cases.emplace_back(compile_test(expr.operands[i]), expr.operands[i + 1]);
+  return [cases = std::move(cases), otherwise = Term{expr.operands.back()}](const Scope& scope) {
+    for (const auto& [condition, term] : cases) {
+      if (condition(scope)) return term(scope);
+    }
+    return otherwise(scope);
+  };
+}
+
+Compute coalesce(const Expr& expr) {
+  return [terms = compile_terms(expr.operands)](const Scope& scope) {
+    for (const Term& term : terms) {
+      if (const Value value = term(scope); !value.missing()) return value;
+    }
+    return Value{};
+  };
+}
+
+Compute truth(const Expr& formula) {
+  return [holds = compile_test(formula), fails = compile_test(negation(formula))](const Scope& scope) {
+    return holds(scope) ? Value{true} : fails(scope) ? Value{false} : Value{};
+  };
+}
+
+Compute lower(const Expr& operand) {
+  return [term = Term{operand}, room = base::TextRoom{}](const Scope& scope) {
+    constexpr auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
+    const Value value = term(scope);
+    if (value.missing() || std::ranges::none_of(base::text(value), is_upper)) return value;
+    std::string& text = room.of_this_thread().assign(base::text(value));
+    for (char& c : text) c = is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
+    return Value{text};
+  };
+}
+
+std::int64_t part_of(const cctz::civil_second& civil, Op part) {
+  switch (part) {
+    case Op::year:
+      return civil.year();
+    case Op::month:
+      return civil.month();
+    case Op::day:
+      return civil.day();
+    case Op::hour:
+      return civil.hour();
+    case Op::minute:
+      return civil.minute();
+    default:
+      return static_cast<int>(cctz::get_weekday(cctz::civil_day{civil})) - static_cast<int>(cctz::weekday::monday) + 1;
+  }
+}
+
+Compute calendar(const Expr& expr) {
+  const cctz::time_zone zone =
+      expr.operands.size() == 1 ? cctz::utc_time_zone() : base::find_zone(expr.operands[1].text).value();
+  return [term = Term{expr.operands[0]}, zone, part = expr.op](const Scope& scope) {
+    const Value value = base::as_type(term(scope), Type::time);
+    const Time time{Duration{base::whole(value)}};
+    if (value.missing() || !base::is_in_calendar(time)) return Value{};
+    return Value{part_of(cctz::convert(std::chrono::floor<std::chrono::seconds>(time), zone), part)};
+  };
+}
+
+Compute previous(const Expr& expr) {
+  return [memory = expr.operands[0].variable, term = Term{expr.operands[1]}](const Scope& scope) {
+    return scope.bound[memory] ? term(scope) : Value{};
+  };
+}
+
+Compute summary(const Expr& expr) {
+  if (expr.type != Type::text)
+    return [outer = OuterVariables{expr}, number = expr.index](const Scope& scope) {
+      Scope inner = outer.from(scope);
+      return scope.aggregates->value(number, inner).get();
+    };
+  return [outer = OuterVariables{expr}, number = expr.index, room = base::TextRoom{}](const Scope& scope) {
+    Scope inner = outer.from(scope);
+    const base::OwnedValue value = scope.aggregates->value(number, inner);
+    return value.get().missing() ? Value{} : Value{room.of_this_thread().assign(base::text(value.get()))};
   };
 }
 
 Compute compile(const Expr& expr) {
   switch (expr.op) {
     case Op::record:
-      return identity(expr.variable);
+      return [variable = expr.variable](const Scope& scope) { return scope.bound[variable]->identity(); };
     case Op::add:
-      return apply<2, add>(expr);
+      return apply<2, arithmetic::add>(expr);
     case Op::subtract:
-      return apply<2, subtract>(expr);
+      return apply<2, arithmetic::subtract>(expr);
     case Op::multiply:
-      return apply<2, multiply>(expr);
+      return apply<2, arithmetic::multiply>(expr);
     case Op::divide:
-      return apply<2, divide>(expr);
+      return apply<2, arithmetic::divide>(expr);
     case Op::remainder:
-      return apply<2, remainder>(expr);
+      return apply<2, arithmetic::remainder>(expr);
     case Op::negate:
-      return apply<1, negate>(expr);
+      return apply<1, arithmetic::negate>(expr);
     case Op::abs:
-      return apply<1, absolute>(expr);
+      return apply<1, arithmetic::absolute>(expr);
     case Op::sqrt:
-      return apply<1, square_root>(expr);
+      return apply<1, arithmetic::square_root>(expr);
     case Op::floor:
-      return apply<1, floor>(expr);
+      return apply<1, arithmetic::floor>(expr);
     case Op::length:
-      return apply<1, length>(expr);
+      return apply<1, arithmetic::length>(expr);
     case Op::slice:
-      return apply<3, slice>(expr);
+      return apply<3, arithmetic::slice>(expr);
     case Op::seconds:
-      return apply<1, seconds>(expr);
+      return apply<1, arithmetic::seconds>(expr);
     case Op::distance:
-      return apply<4, between<base::distance>>(expr);
+      return apply<4, arithmetic::between<base::distance>>(expr);
     case Op::meters:
-      return apply<4, between<base::meters>>(expr);
-    default:
+      return apply<4, arithmetic::between<base::meters>>(expr);
+    case Op::as_real:
+      return apply<1, arithmetic::as_real>(expr);
+    case Op::ceil:
+      return apply<1, arithmetic::ceil>(expr);
+    case Op::round:
+      return apply<1, arithmetic::round>(expr);
+    case Op::log:
+      return apply<1, arithmetic::log>(expr);
+    case Op::exp:
+      return apply<1, arithmetic::exp>(expr);
+    case Op::pow:
+      return apply<2, arithmetic::pow>(expr);
+    case Op::sin:
+      return apply<1, arithmetic::sin>(expr);
+    case Op::cos:
+      return apply<1, arithmetic::cos>(expr);
+    case Op::atan2:
+      return apply<2, arithmetic::atan2>(expr);
+    case Op::min:
+    case Op::max:
       return extreme(expr);
+    case Op::lower:
+      return lower(expr.operands[0]);
+    case Op::choice:
+      return choice(expr);
+    case Op::coalesce:
+      return coalesce(expr);
+    case Op::truth:
+      return truth(expr.operands[0]);
+    case Op::previous:
+      return previous(expr);
+    case Op::summary:
+      return summary(expr);
+    default:
+      return calendar(expr);
   }
 }
 
@@ -145,16 +204,20 @@ Compute compile(const Expr& expr) {
 Term::Term(const Expr& expr) : field_(expr) {
   if (expr.op == Op::field) {
     form_ = Form::field;
-  } else if (expr.op == Op::constant) {
-    form_ = Form::constant;
-    if (expr.type == Type::text) text_ = std::make_shared<const std::string>(expr.text);
-    constant_ = text_ ? Value{*text_} : expr.value();
-  } else {
-    compute_ = compile(expr);
-    if (free_variables(expr) != 0) return;
-    form_ = Form::constant;
-    constant_ = compute_(Scope{});
+    return;
   }
+  if (expr.op != Op::constant) compute_ = compile(expr);
+  if (!language::is_constant(expr)) return;
+  form_ = Form::constant;
+  constant_ = compute_ ? compute_(Scope{}) : expr.value();
+  if (base::is_text(constant_)) constant_ = *(text_ = std::make_shared<const std::string>(base::text(constant_)));
+  compute_ = nullptr;
+}
+
+std::optional<Expr> evaluated(const Expr& term) {
+  const Term compiled{term};
+  const Value value = base::as_type(compiled.constant(), term.type);
+  return value.missing() ? std::nullopt : std::optional{language::constant(value)};
 }
 
 }  // namespace infuse::expr

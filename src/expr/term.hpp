@@ -20,12 +20,12 @@ struct FieldTerm {
   Value operator()(const Scope& scope) const { return scope.bound[variable]->values()[field]; }
 };
 
-/// A term, compiled once into closures. Evaluating it allocates nothing and looks up no name.
+/// A term, compiled once into closures. Evaluating it looks up no name.
 class Term {
  public:
   explicit Term(const language::Expr& expr);
 
-  /// Its text lasts as long as the bound elements and this term.
+  /// Its text lasts as long as the bound elements, and until this thread next evaluates this term or a copy.
   Value operator()(const Scope& scope) const {
     if (form_ == Form::field) return field_(scope);
     return form_ == Form::constant ? constant_ : compute_(scope);
@@ -43,6 +43,9 @@ class Term {
   std::function<Value(const Scope&)> compute_;
   std::shared_ptr<const std::string> text_;
 };
+
+/// A language::Evaluate.
+std::optional<language::Expr> evaluated(const language::Expr& term);
 
 inline bool has_only_fields(const language::Expr& expr) {
   return std::ranges::count(expr.operands, language::Op::field, &language::Expr::op) == std::ssize(expr.operands);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
 
+#include "base/pattern.hpp"
 #include "base/polygon.hpp"
 #include "base/values.hpp"
 #include "expr/externs.hpp"
@@ -86,8 +87,7 @@ bool evaluate_points(std::span<const Term> coordinates, const Scope& scope, auto
   return true;
 }
 
-std::optional<base::Polygon> constant_polygon(const Expr& test) {
-  const std::vector<Term> coordinates = compile_terms(std::span{test.operands}.subspan(2));
+std::optional<base::Polygon> constant_polygon(std::span<const Term> coordinates) {
   std::vector<base::Point> corners;
   if (!std::ranges::all_of(coordinates, &Term::is_constant) || !evaluate_points(coordinates, Scope{}, corners))
     return std::nullopt;
@@ -96,25 +96,25 @@ std::optional<base::Polygon> constant_polygon(const Expr& test) {
 
 Test inside(const Expr& expr) {
   const bool wanted = !expr.negated;
-  if (std::optional<base::Polygon> fixed = constant_polygon(expr)) {
+  std::vector<Term> terms = compile_terms(expr.operands);
+  if (std::optional<base::Polygon> fixed = constant_polygon(std::span{terms}.subspan(2))) {
     if (std::optional<Test> test = wanted ? fused_inside(expr, *fixed) : std::nullopt) return std::move(*test);
-    return binary(expr, [wanted, polygon = std::move(*fixed)](Value x, Value y) {
+    return binary(terms[0], terms[1], [wanted, polygon = std::move(*fixed)](Value x, Value y) {
       return polygon.contains({number(x), number(y)}) == wanted;
     });
   }
-  return [terms = compile_terms(expr.operands), wanted](const Scope& scope) {
+  return [terms = std::move(terms), wanted](const Scope& scope) {
     boost::container::small_vector<base::Point, 16> points;
     return evaluate_points(terms, scope, points) && base::inside(points[0], {&points[1], points.size() - 1}) == wanted;
   };
 }
 
-/// Arithmetic forgets that a number is a time or a duration, and a predicate is owed its declared type.
-Value as_type(Value value, Type type) {
-  if (value.missing() || (type != Type::time && type != Type::duration)) return value;
-  const std::optional<std::int64_t> micros =
-      base::is_real(value) ? base::exactly_whole(std::round(number(value))) : base::whole(value);
-  if (!micros) return {};
-  return type == Type::time ? Value{Time{Duration{*micros}}} : Value{Duration{*micros}};
+Test matches(const Expr& expr) {
+  return [subject = Term{expr.operands[0]}, pattern = base::compile_pattern(expr.operands[1].text),
+          wanted = !expr.negated](const Scope& scope) {
+    const Value value = subject(scope);
+    return !value.missing() && RE2::FullMatch(text(value), *pattern) == wanted;
+  };
 }
 
 Test call(const Expr& expr) {
@@ -123,7 +123,7 @@ Test call(const Expr& expr) {
     for (std::size_t i = 0; i < terms.size(); ++i) {
       if (const Expr& operand = expr.operands[i]; operand.op == Op::record) {
         arguments.emplace_back(detail::Access::make<RecordView>(*scope.bound[operand.variable]));
-      } else if (const Value value = as_type(terms[i](scope), operand.type); !value.missing()) {
+      } else if (const Value value = base::as_type(terms[i](scope), operand.type); !value.missing()) {
         arguments.emplace_back(value);
       } else {
         return false;
@@ -134,11 +134,8 @@ Test call(const Expr& expr) {
 }
 
 Test block(const Expr& expr) {
-  std::vector<std::uint32_t> outer(expr.operands.size());
-  std::ranges::transform(expr.operands, outer.begin(), &Expr::variable);
-  return [outer, number = expr.index, wanted = !expr.negated](const Scope& scope) {
-    Scope inner = scope.fresh();
-    for (std::size_t i = 0; i < outer.size(); ++i) inner.bound[i] = scope.bound[outer[i]];
+  return [outer = OuterVariables{expr}, number = expr.index, wanted = !expr.negated](const Scope& scope) {
+    Scope inner = outer.from(scope);
     return scope.blocks->holds(number, inner) == wanted;
   };
 }
@@ -190,6 +187,8 @@ Test compile_test(const Expr& formula) {
       return [wanted, term = Term{formula.operands[0]}](const Scope& scope) { return term(scope).missing() == wanted; };
     case Op::one_of:
       return one_of(formula);
+    case Op::matches:
+      return matches(formula);
     case Op::inside:
       return inside(formula);
     case Op::call:

@@ -59,7 +59,7 @@ class Test {
   std::shared_ptr<const Code> code_;
 };
 
-/// The formula has no quantifier, but it may have blocks.
+/// The formula has no quantifier, but it may have blocks and summaries.
 Test compile_test(const language::Expr& formula);
 
 }  // namespace infuse::expr

@@ -20,10 +20,10 @@ struct Threshold {
   /// Nothing for any other condition. `==` counts only if asked for.
   static std::optional<Threshold> of(const language::Expr& condition, bool or_equality = false) {
     if (!condition.is_ordering() && !(or_equality && condition.op == language::Op::equal)) return std::nullopt;
-    const bool limit_first = free_variables(condition.operands[0]) == 0;
+    const bool limit_first = is_constant(condition.operands[0]);
     const language::Expr &subject = condition.operands[limit_first ? 1 : 0],
                          &limit = condition.operands[limit_first ? 0 : 1];
-    if (free_variables(subject) == 0 || free_variables(limit) != 0) return std::nullopt;
+    if (is_constant(subject) || !is_constant(limit)) return std::nullopt;
     Threshold threshold{subject, limit_first ? mirrored(condition.op) : condition.op, Term{limit}};
     return threshold.value().missing() ? std::nullopt : std::optional{std::move(threshold)};
   }

@@ -29,6 +29,7 @@ void append_link(const Violation& violation, std::string& out) {
 
 std::string json_value(Value value) {
   if (value.missing()) return "null";
+  if (value.type() == Type::duration) return to_string(value.get<std::chrono::duration<double>>().count());
   return value.type() == Type::time ? json_quoted(to_string(value)) : to_string(value);
 }
 
@@ -39,10 +40,11 @@ void append_json(const Event& event, std::string& out) {
   for (const char* separator = ""; const auto& [variable, context, record] : event.violation.bindings()) {
     fmt::format_to(to, R"({}{{"variable":{},"context":{},"id":{},"fields":{{)", std::exchange(separator, ","),
                    json_quoted(variable), json_quoted(context), json_quoted(record.id()));
-    const std::vector<FieldInfo>& fields = record.info().fields;
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      fmt::format_to(to, "{}{}:{}", i == 0 ? "" : ",", json_quoted(fields[i].name), json_value(record.values()[i]));
-    }
+    auto append = [to, comma = ""](const FieldInfo& field, Value value) mutable {
+      fmt::format_to(to, "{}{}:{}", std::exchange(comma, ","), json_quoted(field.name), json_value(value));
+    };
+    for (std::size_t i = 0; i < record.values().size(); ++i) append(record.info().fields[i], record.values()[i]);
+    for (const FieldInfo& field : record.info().computed) append(field, record[field.name]);
     out += "}}";
   }
   out += "]}\n";

@@ -3,11 +3,17 @@
 #include <algorithm>
 #include <array>
 
+#include "base/values.hpp"
+
 namespace infuse::language {
 namespace {
 
 constexpr std::string_view alike = "two numbers, or two values of one type";
 constexpr std::string_view ordered = "two numbers, texts, times or durations";
+
+constexpr std::string_view mixable = "numbers, or values of one type";
+constexpr std::string_view in_zone = "a time, and perhaps a zone";
+constexpr std::size_t any_number = SIZE_MAX;
 
 constexpr Builtin table[]{
     {"+", Op::add, 2, "two numbers, or a duration and a time or duration"},
@@ -24,10 +30,29 @@ constexpr Builtin table[]{
     {">=", Op::greater_equal, 2, ordered},
     {"in", Op::one_of, 2, "a value and a list of such values"},
     {"abs", Op::abs, 1, "a number or a duration"},
-    {"min", Op::min, 2, ordered},
-    {"max", Op::max, 2, ordered},
+    {"min", Op::min, 2, ordered, any_number},
+    {"max", Op::max, 2, ordered, any_number},
     {"sqrt", Op::sqrt, 1, "a number"},
     {"floor", Op::floor, 1, "a number"},
+    {"ceil", Op::ceil, 1, "a number"},
+    {"round", Op::round, 1, "a number"},
+    {"log", Op::log, 1, "a number"},
+    {"exp", Op::exp, 1, "a number"},
+    {"pow", Op::pow, 2, "two numbers"},
+    {"sin", Op::sin, 1, "a number"},
+    {"cos", Op::cos, 1, "a number"},
+    {"atan2", Op::atan2, 2, "two numbers"},
+    {"time", Op::constant, 1, "a text"},
+    {"year", Op::year, 1, in_zone, 1},
+    {"month", Op::month, 1, in_zone, 1},
+    {"day", Op::day, 1, in_zone, 1},
+    {"hour", Op::hour, 1, in_zone, 1},
+    {"minute", Op::minute, 1, in_zone, 1},
+    {"weekday", Op::weekday, 1, in_zone, 1},
+    {"if", Op::choice, 3, mixable, any_number},
+    {"coalesce", Op::coalesce, 2, mixable, any_number},
+    {"previous", Op::previous, 1, "a value"},
+    {"lower", Op::lower, 1, "a text"},
     {"length", Op::length, 1, "a text"},
     {"slice", Op::slice, 3, "a text and two ints"},
     {"seconds", Op::seconds, 1, "a duration"},
@@ -37,10 +62,28 @@ constexpr Builtin table[]{
     {"starts_with", Op::starts_with, 2, "two texts"},
     {"ends_with", Op::ends_with, 2, "two texts"},
     {"contains", Op::contains, 2, "two texts"},
+    {"matches", Op::matches, 2, "a text and a pattern"},
     {"inside", Op::inside, 3, "two numbers and a list of at least three (x, y) corners"},
 };
 
-bool is_number(Type type) { return type == Type::integer || type == Type::real; }
+constexpr std::string_view amounts = "numbers or durations";
+constexpr std::string_view orderable_values = "numbers, texts, times or durations";
+
+constexpr AggregateInfo aggregate_table[]{
+    {"count", Aggregate::count},
+    {"count_distinct", Aggregate::count_distinct},
+    {"sum", Aggregate::sum, amounts},
+    {"avg", Aggregate::avg, amounts},
+    {"stddev", Aggregate::stddev, amounts},
+    {"min", Aggregate::min, orderable_values},
+    {"max", Aggregate::max, orderable_values},
+    {"median", Aggregate::median, amounts},
+    {"quantile", Aggregate::quantile, amounts},
+    {"first", Aggregate::first},
+    {"last", Aggregate::last},
+};
+
+using base::is_number;
 
 std::optional<Type> given(bool meaningful, Type type) { return meaningful ? std::optional{type} : std::nullopt; }
 
@@ -73,6 +116,7 @@ std::optional<Type> result_type(Op op, std::span<const Type> operands) {
   const std::optional<Type> common = common_type(operands);
   const bool numbers = common && is_number(*common);
   const bool orderable = common && common != Type::boolean;
+  if (is_calendar(op)) return given(operands[0] == Type::time, Type::integer);
   switch (op) {
     case Op::add:
     case Op::subtract:
@@ -88,14 +132,27 @@ std::optional<Type> result_type(Op op, std::span<const Type> operands) {
     case Op::min:
     case Op::max:
       return orderable ? common : std::nullopt;
+    case Op::choice:
+    case Op::coalesce:
+      return common;
     case Op::sqrt:
+    case Op::log:
+    case Op::exp:
+    case Op::pow:
+    case Op::sin:
+    case Op::cos:
+    case Op::atan2:
     case Op::distance:
     case Op::meters:
       return given(numbers, Type::real);
     case Op::floor:
+    case Op::ceil:
+    case Op::round:
       return given(numbers, Type::integer);
     case Op::length:
       return given(common == Type::text, Type::integer);
+    case Op::lower:
+      return given(common == Type::text, Type::text);
     case Op::slice:
       return given(std::ranges::equal(operands, std::array{Type::text, Type::integer, Type::integer}), Type::text);
     case Op::seconds:
@@ -108,11 +165,35 @@ std::optional<Type> result_type(Op op, std::span<const Type> operands) {
     case Op::starts_with:
     case Op::ends_with:
     case Op::contains:
+    case Op::matches:
       return given(common == Type::text, Type::boolean);
     case Op::inside:
       return given(numbers, Type::boolean);
     default:
       return given(orderable, Type::boolean);
+  }
+}
+
+std::span<const AggregateInfo> aggregates() { return aggregate_table; }
+
+const AggregateInfo* find_aggregate(std::string_view name) {
+  const AggregateInfo* found = std::ranges::find(aggregate_table, name, &AggregateInfo::name);
+  return found == std::end(aggregate_table) ? nullptr : found;
+}
+
+std::optional<Type> result_type(Aggregate kind, Type values) {
+  switch (kind) {
+    case Aggregate::count:
+    case Aggregate::count_distinct:
+      return Type::integer;
+    case Aggregate::first:
+    case Aggregate::last:
+      return values;
+    case Aggregate::min:
+    case Aggregate::max:
+      return given(values != Type::boolean, values);
+    default:
+      return values == Type::duration ? values : given(is_number(values), kind == Aggregate::sum ? values : Type::real);
   }
 }
 

@@ -15,9 +15,9 @@ struct Builtin {
   Op op;
   std::size_t arity;
   std::string_view takes;  ///< In words, for a diagnostic.
+  std::size_t more = 0;    ///< How many arguments it can take beyond its arity.
 
   [[nodiscard]] bool is_function() const { return name.front() >= 'a' && name != "in"; }
-  [[nodiscard]] bool is_test() const { return op >= Op::equal; }
 };
 
 std::span<const Builtin> builtins();
@@ -25,5 +25,16 @@ const Builtin* find_builtin(Op op);
 
 /// The type of `op` over operands of these types, or nothing if it has no meaning there.
 std::optional<Type> result_type(Op op, std::span<const Type> operands);
+
+struct AggregateInfo {
+  std::string_view name;
+  Aggregate kind;
+  std::string_view takes;
+};
+
+/// By kind.
+std::span<const AggregateInfo> aggregates();
+const AggregateInfo* find_aggregate(std::string_view name);
+std::optional<Type> result_type(Aggregate kind, Type values);
 
 }  // namespace infuse::language

@@ -31,6 +31,8 @@ std::optional<Op> opposite(Op op) {
   return std::nullopt;
 }
 
+bool looks_further(Op op) { return op == Op::aggregate || op == Op::summary || op == Op::block || op == Op::call; }
+
 }  // namespace
 
 std::vector<std::uint32_t> listed(Variables set) {
@@ -44,6 +46,7 @@ std::partial_ordering Expr::operator<=>(const Expr& other) const { return order(
 
 Value Expr::value() const {
   if (type == Type::duration) return Duration{whole};
+  if (type == Type::time) return Time{Duration{whole}};
   if (type == Type::boolean) return whole != 0;
   return type == Type::text ? Value{text} : type == Type::real ? Value{real} : Value{whole};
 }
@@ -58,6 +61,19 @@ Expr constant(Value value) {
 
 Expr operation(Op op, Type type, std::vector<Expr> operands) {
   return {.op = op, .type = type, .operands = std::move(operands)};
+}
+
+std::vector<Expr> records_of(Variables variables) {
+  std::vector<Expr> records;
+  for (const std::uint32_t variable : listed(variables)) records.push_back({.op = Op::record, .variable = variable});
+  return records;
+}
+
+Expr summary_of(const Expr& aggregate, std::size_t number) {
+  return {.op = Op::summary,
+          .type = aggregate.type,
+          .index = static_cast<std::uint32_t>(number),
+          .operands = records_of(free_variables(aggregate))};
 }
 
 Expr connect(Op connective, std::vector<Expr> operands) {
@@ -108,7 +124,7 @@ Op mirrored(Op comparison) {
 Variables free_variables(const Expr& expr) {
   Variables free = expr.reads_variable() ? only(expr.variable) : 0;
   for (const Expr& operand : expr.operands) free |= free_variables(operand);
-  return expr.is_quantifier() ? free & ~only(expr.variable) : free;
+  return expr.is_quantifier() || expr.op == Op::aggregate ? free & ~only(expr.variable) : free;
 }
 
 std::size_t size_of(const Expr& expr, std::span<const std::size_t> arguments) {
@@ -119,6 +135,13 @@ std::size_t size_of(const Expr& expr, std::span<const std::size_t> arguments) {
 
 bool contains(const Expr& expr, Op op) {
   return expr.op == op || std::ranges::any_of(expr.operands, [op](const Expr& part) { return contains(part, op); });
+}
+
+bool is_plain(const Expr& expr) { return !looks_further(expr.op) && std::ranges::all_of(expr.operands, is_plain); }
+
+bool is_constant(const Expr& expr) {
+  return !looks_further(expr.op) && !expr.reads_variable() && expr.op != Op::parameter &&
+         std::ranges::all_of(expr.operands, is_constant);
 }
 
 Expr swapped(Expr expr, std::uint32_t a, std::uint32_t b) {

@@ -32,6 +32,28 @@ enum class Op : std::uint8_t {
   seconds,
   distance,
   meters,
+  as_real,
+  ceil,
+  round,
+  log,
+  exp,
+  pow,
+  sin,
+  cos,
+  atan2,
+  lower,
+  year,  ///< These six take a time, and perhaps the name of a zone.
+  month,
+  day,
+  hour,
+  minute,
+  weekday,
+  choice,  ///< `if`: formulas and terms in turn, and one more term.
+  coalesce,
+  truth,      ///< A formula as a bool, which is missing where it is unknown.
+  previous,   ///< The variable of a Memory, and a term over it.
+  aggregate,  ///< It binds a variable in a formula and a term. `index` is its kind, and `real` a quantile's share.
+  summary,    ///< Only in a plan: the aggregate numbered `index`. The operands are the outer variables that it reads.
   // Tests.
   equal,
   unequal,
@@ -45,6 +67,7 @@ enum class Op : std::uint8_t {
   starts_with,
   ends_with,
   contains,
+  matches,
   inside,
   call,   ///< Of an extern predicate. In a plan, `whole` is its constraint's number plus one.
   block,  ///< Only in a plan: the `exists` numbered `index`. The operands are the outer variables that it reads.
@@ -55,6 +78,22 @@ enum class Op : std::uint8_t {
   forall,
   exists,
 };
+
+enum class Aggregate : std::uint8_t {
+  count,
+  count_distinct,
+  sum,
+  avg,
+  stddev,
+  min,
+  max,
+  median,
+  quantile,
+  first,
+  last
+};
+
+constexpr bool is_calendar(Op op) { return op >= Op::year && op <= Op::weekday; }
 
 /// A set of a constraint's variables, one bit each.
 using Variables = std::uint64_t;
@@ -69,8 +108,8 @@ struct Expr {
   Op op = Op::all;
   Type type = Type::boolean;
   bool negated = false;        ///< Of a test that is no comparison; see also plan::Clause.
-  std::uint32_t variable = 0;  ///< Of a field, record, parameter or quantifier.
-  std::uint32_t index = 0;     ///< Of a field in its record, or of an extern predicate among all.
+  std::uint32_t variable = 0;  ///< Of a field, record, parameter, quantifier or aggregate.
+  std::uint32_t index = 0;     ///< Of a field in its record, or an extern predicate among all; a pattern's size.
   std::int64_t whole = 0;      ///< A constant is in one of these three.
   double real = 0;
   std::string text;
@@ -82,6 +121,7 @@ struct Expr {
   std::partial_ordering operator<=>(const Expr& other) const;
 
   [[nodiscard]] Value value() const;
+  [[nodiscard]] Aggregate kind() const { return static_cast<Aggregate>(index); }
   [[nodiscard]] bool is_comparison() const { return op >= Op::equal && op <= Op::greater_equal; }
   [[nodiscard]] bool is_ordering() const { return op >= Op::less && op <= Op::greater_equal; }
   [[nodiscard]] bool is_connective() const { return op == Op::all || op == Op::any; }
@@ -93,6 +133,12 @@ struct Expr {
 Expr constant(Value value);
 
 Expr operation(Op op, Type type, std::vector<Expr> operands);
+
+/// Each variable itself.
+std::vector<Expr> records_of(Variables variables);
+
+/// What stands for an aggregate in a plan.
+Expr summary_of(const Expr& aggregate, std::size_t number);
 
 /// `all` or `any` of the operands, with nested ones of the same kind flattened.
 Expr connect(Op connective, std::vector<Expr> operands);
@@ -110,8 +156,10 @@ Op mirrored(Op comparison);
 /// Those that it reads and does not bind.
 Variables free_variables(const Expr& expr);
 
-/// Counts a long text as the many nodes whose memory it takes.
-inline std::size_t own_size(const Expr& expr) { return 1 + expr.text.size() / sizeof(Expr); }
+/// Counts a long text or a pattern as the many nodes whose memory it takes.
+inline std::size_t own_size(const Expr& expr) {
+  return 1 + expr.text.size() / sizeof(Expr) + (expr.op == Op::constant ? expr.index : 0);
+}
 
 /// The size that it would have with its parameters replaced by arguments of these sizes.
 std::size_t size_of(const Expr& expr, std::span<const std::size_t> arguments = {});
@@ -120,12 +168,18 @@ bool contains(const Expr& expr, Op op);
 inline bool is_quantified(const Expr& expr) { return contains(expr, Op::forall) || contains(expr, Op::exists); }
 
 /// It depends on the bound elements alone, and is cheap.
-inline bool is_plain(const Expr& expr) { return !contains(expr, Op::block) && !contains(expr, Op::call); }
+bool is_plain(const Expr& expr);
+
+/// It is plain, and reads no variable or parameter.
+bool is_constant(const Expr& expr);
+
+/// It has a block or a summary, and so depends on other elements than the bound ones.
+inline bool has_subquery(const Expr& expr) { return contains(expr, Op::block) || contains(expr, Op::summary); }
 
 /// With the two variables exchanged.
 Expr swapped(Expr expr, std::uint32_t a, std::uint32_t b);
 
-/// With each variable numbered by its place in `order`. It has no quantifier.
+/// With each variable numbered by its place in `order`. It has no quantifier or aggregate.
 Expr renumbered(Expr expr, std::span<const std::uint32_t> order);
 
 /// One spelling for all that differ only in the order of operands that commute exactly.

@@ -36,11 +36,17 @@ class Names {
     return entry == numbers_.end() ? std::nullopt : std::optional{entry->second};
   }
 
+  [[nodiscard]] std::vector<std::string_view> all() const {
+    std::vector<std::string_view> names(tokens_.size());
+    std::ranges::transform(tokens_, names.begin(), &Token::text);
+    return names;
+  }
+
   /// Reports an unknown name, and suggests one of these or of `also`.
   std::optional<std::uint32_t> resolve(const Token& name, syntax::Report& report,
                                        std::vector<std::string_view> also = {}) const {
     if (const std::optional<std::uint32_t> number = find(name.text)) return number;
-    if (excused_ && std::ranges::count(*excused_, name.text) > 0) return std::nullopt;
+    if (excuses(name.text)) return std::nullopt;
     for (const Token& token : tokens_) also.push_back(token.text);
     report.error(name.offset,
                  fmt::format("unknown {} '{}'{}", kind_, name.text, detail::did_you_mean(name.text, also)));
@@ -49,6 +55,9 @@ class Names {
 
   /// Names whose declarations were faulty, so that using them is no new fault.
   void excuse(const std::vector<std::string_view>& names) { excused_ = &names; }
+  [[nodiscard]] bool excuses(std::string_view name) const {
+    return excused_ && std::ranges::count(*excused_, name) > 0;
+  }
 
  private:
   std::string kind_;

@@ -11,9 +11,9 @@
 
 #include <infuse/detail/text.hpp>
 
+#include "language/hints.hpp"
 #include "language/syntax_tree.hpp"
 #include "syntax/lexing.hpp"
-#include "syntax/units.hpp"
 
 namespace infuse::language {
 namespace {
@@ -21,6 +21,7 @@ namespace {
 namespace x3 = syntax::x3;
 using syntax::Byte;
 using syntax::expected;
+using syntax::first_word;
 using syntax::nested;
 using syntax::SyntaxError;
 
@@ -87,8 +88,8 @@ constexpr auto then(Action action) {
 template <typename Subject>
 constexpr auto token(const Subject& subject, const char* spelling = nullptr) {
   return x3::raw[x3::lexeme[subject]][([spelling](auto& context) {
-    const auto& range = x3::_attr(context);
-    x3::get<Builder>(context).saw(range.begin(), spelling ? spelling : std::string_view{range.begin(), range.end()});
+    const auto& raw = x3::_attr(context);
+    x3::get<Builder>(context).saw(raw.begin(), spelling ? spelling : std::string_view{raw.begin(), raw.end()});
   })];
 }
 
@@ -133,6 +134,11 @@ constexpr x3::rule<struct OperandTag> operand{"operand"};
 constexpr x3::rule<struct QuantifiedTag> quantified{"quantified"};
 constexpr x3::rule<struct ParenthesesTag> parentheses{"parentheses"};
 constexpr x3::rule<struct ItemsTag> items{"items"};
+constexpr x3::rule<struct RangeTag> range{"range"};
+constexpr x3::rule<struct WhereTag> where{"where"};
+constexpr x3::rule<struct ArgumentsTag> arguments{"arguments"};
+constexpr x3::rule<struct NextIsDeclaredTag> next_is_declared{"next_is_declared"};
+constexpr x3::rule<struct AmountTag> amount{"amount"};
 constexpr x3::rule<struct TypedNameTag> typed_name{"typed_name"};
 constexpr x3::rule<struct WindowClauseTag> window_clause{"window_clause"};
 constexpr x3::rule<struct DeclarationTag> declaration{"declaration"};
@@ -152,6 +158,8 @@ constexpr auto string_def =
 
 template <Node::Kind Kind>
 constexpr auto leaf = then([](Builder& b) { b.leaf(Kind); });
+template <Node::Kind Kind>
+constexpr auto becomes = then([](Builder& b) { b.top().kind = Kind; });
 constexpr auto infix = then([](Builder& b) { b.wrap(Node::Kind::operation); });
 constexpr auto adopt = then([](Builder& b) { b.adopt(); });
 
@@ -173,15 +181,34 @@ constexpr auto product_def = operand >> *((sign("*") | sign("/") | sign("%")) >>
 constexpr auto items_def = -(nested(expression) >> adopt >> *(',' >> nested(expression) >> adopt) >> -x3::lit(','));
 constexpr auto parentheses_def = sign("(") >> leaf<Node::Kind::tuple> >> items >> expected("')'", ')') >>
                                  then([](Builder& b) { b.close_parentheses(); });
-constexpr auto quantified_def = name_child("a variable") >> expected("'in'", word("in", "∈")) >>
-                                name_child("a context") >>
-                                child("':' or '(' and then a formula",
-                                      (',' >> then([](Builder& b) { b.repeat_quantifier(); }) >> nested(quantified)) |
-                                          (':' >> expected("a formula", nested(expression))) | parentheses);
-// Two names in a row are no expression, so `constraint b` there means that the declaration before it is unfinished.
-constexpr auto next_is_declared = x3::lexeme[(x3::lit("record") | "context" | "predicate" | "constraint") >>
-                                             +Byte<syntax::is_space>{} >> !reserved >> +word_part] >>
-                                  (x3::lit(':') | '"' | '(' | '{' | syntax::keyword("of"));
+constexpr auto clause(const auto& start, const auto& rest) {
+  return start >> leaf<Node::Kind::clause> >> rest >> adopt;
+}
+constexpr auto where_def = clause(word("where"), child("a formula", nested(expression)));
+constexpr auto range_def = name_child("a variable") >> expected("'in'", word("in", "∈")) >> name_child("a context");
+constexpr auto body = ':' >> expected("a formula", nested(expression));
+constexpr auto quantified_def =
+    range >>
+    ((where >> child("':' and then a formula; after a list of variables, 'where' comes last", body)) |
+     child("':' or '(' and then a formula",
+           (',' >> then([](Builder& b) { b.repeat_quantifier(); }) >> nested(quantified)) | body | parentheses));
+
+// No argument is a name `in` another, so that starts an aggregate.
+constexpr auto aggregated = &(name >> word("in", "∈") >> name) >> becomes<Node::Kind::aggregate> >> range >> -where >>
+                            -clause(sign(":"), child("a value", nested(expression))) >>
+                            -clause(sign(","), child("a value", nested(expression)));
+constexpr auto arguments_def =
+    aggregated | (becomes<Node::Kind::call> >> items >>
+                  -clause(word("per"), child("a field", any_name >> leaf<Node::Kind::name>) % ',') >>
+                  -clause(word("within"), child("a duration, such as 5s", nested(expression))));
+
+// Two names in a row are no expression, so `constraint b:` there means that the declaration before it is unfinished.
+constexpr auto heading(const char* keyword) {
+  return x3::lexeme[x3::lit(keyword) >> +Byte<syntax::is_space>{} >> !reserved >> +word_part];
+}
+constexpr auto next_is_declared_def =
+    (heading("record") >> '{') | (heading("context") >> syntax::keyword("of")) | (heading("const") >> '=') |
+    ((heading("predicate") | heading("function")) >> '(') | (heading("constraint") >> (x3::lit(':') | '"'));
 constexpr auto operand_def =
     parentheses | (number >> leaf<Node::Kind::number>) | (string >> leaf<Node::Kind::string>) |
     (sign("[") >> leaf<Node::Kind::list> >> items >> expected("']'", ']')) |
@@ -191,39 +218,46 @@ constexpr auto operand_def =
     (token((x3::lit("false") | "False") >> !word_part, "false") >> leaf<Node::Kind::boolean>) |
     (!next_is_declared >> name >> leaf<Node::Kind::name> >>
      -(('.' >> expected("a field", any_name) >> then([](Builder& b) { b.wrap(Node::Kind::field); })) |
-       ('(' >> then([](Builder& b) { b.top().kind = Node::Kind::call; }) >> items >> expected("')'", ')'))));
+       ('(' >> arguments >> expected("')'", ')'))));
 
 constexpr auto typed_name_def = any_name >> then([](Builder& b) { b.declaration.members.push_back({b.token}); }) >>
                                 expected("':' and a type", ':') >> expected("a type", name) >>
                                 then([](Builder& b) { b.declaration.members.back().type = b.token; }) >>
                                 -('?' >> then([](Builder& b) { b.declaration.members.back().optional = true; })) >>
+                                -('=' >> expected("a value", expression) >>
+                                  then([](Builder& b) { b.declaration.members.back().term = b.pop(); })) >>
                                 -x3::lit(',');
 
 template <WindowClause::Kind Kind>
 constexpr auto clause_is = then([](Builder& b) {
   b.declaration.window.back().kind = Kind;
-  b.declaration.window.back().amount = b.token;
+  b.declaration.window.back().amount = b.pop();
 });
+constexpr auto amount_def =
+    (number >> leaf<Node::Kind::number>) | (!next_is_declared >> name >> leaf<Node::Kind::name>);
 constexpr auto new_clause = then([](Builder& b) { b.declaration.window.push_back({.offset = b.token.offset}); });
 constexpr auto per_field = expected("a field", any_name) >>
                            then([](Builder& b) { b.declaration.window.back().per.push_back(b.token); });
 constexpr auto window_clause_def =
-    (word("after") >> new_clause >> expected("a duration, such as 5s", number) >>
+    (word("after") >> new_clause >> expected("a duration, such as 5s", amount) >>
      clause_is<WindowClause::Kind::after>) |
     (word("keep") >> new_clause >>
      expected("a duration such as 5s, 'last' or 'all'",
-              (number >> clause_is<WindowClause::Kind::keep>) |
-                  (word("all") >> clause_is<WindowClause::Kind::keep_all>) |
-                  (word("last") >> expected("a count", number) >> clause_is<WindowClause::Kind::keep_last> >>
-                   -(word("per") >> per_field % ','))));
+              (word("all") >> leaf<Node::Kind::name> >> clause_is<WindowClause::Kind::keep_all>) |
+                  (word("last") >> expected("a count", !word("per") >> amount) >>
+                   clause_is<WindowClause::Kind::keep_last> >> -(word("per") >> per_field % ',')) |
+                  (amount >> clause_is<WindowClause::Kind::keep>)));
 
 template <Declaration::Kind Kind>
 constexpr auto named = expected("a name", name) >> then([](Builder& b) {
                          b.declaration = {Kind, b.token};
                        });
-constexpr auto formula = expected("a formula", expression) >> then([](Builder& b) { b.declaration.formula = b.pop(); });
-constexpr auto signature = named<Declaration::Kind::predicate> >> expected("'('", '(') >> *typed_name >>
-                           expected("a parameter or ')'", ')');
+constexpr auto take_formula = then([](Builder& b) { b.declaration.formula = b.pop(); });
+constexpr auto formula = expected("a formula", expression) >> take_formula;
+constexpr auto value = expected("'='", '=') >> expected("a value", expression) >> take_formula;
+constexpr auto parameters = expected("'('", '(') >> *typed_name >> expected("a parameter or ')'", ')');
+constexpr auto signature = named<Declaration::Kind::predicate> >> parameters;
+constexpr auto message = (string >> leaf<Node::Kind::string>) | (&(name >> ':') >> name >> leaf<Node::Kind::name>);
 constexpr auto declaration_def =
     (word("record") >> named<Declaration::Kind::record> >> expected("'{'", '{') >> *typed_name >>
      expected("a field or '}'", '}')) |
@@ -233,21 +267,20 @@ constexpr auto declaration_def =
               (word("managed") >> then([](Builder& b) { b.declaration.managed = true; })) |
                   (word("where") >> formula >> expected("'keep'", +window_clause)) | +window_clause)) |
     (word("predicate") >> signature >> expected("'='", '=') >> formula) |
+    (word("function") >> named<Declaration::Kind::function> >> parameters >> value) |
+    (word("const") >> named<Declaration::Kind::constant> >> value) |
     (word("extern") >> expected("'predicate'", word("predicate")) >> signature) |
     (word("constraint") >> named<Declaration::Kind::constraint> >>
-     -(string >> then([](Builder& b) { b.declaration.message = b.token; })) >> expected("':'", ':') >> formula);
+     -(message >> then([](Builder& b) { b.declaration.message = b.pop(); })) >> expected("':'", ':') >> formula);
 
 BOOST_SPIRIT_DEFINE(reserved, any_name, name, number, string, expression, disjunction, conjunction, negation,
-                    comparison, sum, product, operand, quantified, parentheses, items, typed_name, window_clause,
-                    declaration)
+                    comparison, sum, product, operand, quantified, parentheses, items, range, where, arguments,
+                    next_is_declared, amount, typed_name, window_clause, declaration)
 
 constexpr std::size_t max_declarations = 10'000;
 
-constexpr std::array<std::string_view, 5> declaration_words{"record", "context", "predicate", "extern", "constraint"};
-
-std::string_view first_word(std::string_view text) {
-  return {text.begin(), std::ranges::find_if_not(text, syntax::is_word)};
-}
+constexpr std::array<std::string_view, 7> declaration_words{"record",    "context", "const",     "function",
+                                                            "predicate", "extern",  "constraint"};
 
 /// The next line that starts like a declaration: one of its words, and then a name.
 const char* next_declaration(const char* from, const char* end) {
@@ -264,29 +297,8 @@ const char* next_declaration(const char* from, const char* end) {
 std::string not_a_declaration(std::string_view text) {
   std::vector<std::string_view> plausible(declaration_words.begin(), declaration_words.end());
   plausible.insert(plausible.end(), {"and", "or", "implies", "keep", "after"});
-  return "expected an operator, or a record, context, predicate or constraint" +
+  return "expected an operator, or a record, context, const, function, predicate or constraint" +
          detail::did_you_mean(first_word(text), plausible);
-}
-
-/// For what people bring from other languages, by the text at the fault.
-std::string_view hint_at(std::string_view text) {
-  constexpr std::pair<std::string_view, std::string_view> hints[]{
-      {"&&", "write 'and'"},
-      {"||", "write 'or'"},
-      {"!", "write 'not'"},
-      {"=>", "write 'implies', or '>='"},
-      {"=", "write '==' to compare"},
-      {"≤", "write '<='"},
-      {"≥", "write '>='"},
-      {"≠", "write '!='"},
-      {"'", "a text takes double quotes"},
-      {"“", "a text takes straight double quotes"},
-      {"not in", "write 'not x in [...]'"},
-      {"is ", "write 'missing(x)'"},
-      {"where ", "'where' comes before 'after' and 'keep'"}};
-  const auto* hint = std::ranges::find_if(hints, [text](const auto& known) { return text.starts_with(known.first); });
-  if (hint != std::end(hints)) return hint->second;
-  return syntax::unit_size(first_word(text)) ? "a unit follows its number with no space" : "";
 }
 
 bool starts_line(std::string_view before) {
@@ -316,7 +328,7 @@ SyntaxTree parse(syntax::Report& report) {
         report.throw_if_failed();
       }
     } catch (SyntaxError& error) {
-      if (const std::string_view hint = hint_at({error.where, end}); !hint.empty())
+      if (const std::string hint = syntax_hint({text.data(), error.where}, {error.where, end}); !hint.empty())
         error.message += fmt::format("; {}", hint);
       // The declaration before ended in mid-line, so it was cut short, and its types would only mislead.
       if (error.where == start && !tree.declarations.empty() && !starts_line({text.data(), start})) {

@@ -34,14 +34,25 @@ struct Speller {
     return fmt::format("{}", fmt::join(spelt, separator));
   }
 
+  [[nodiscard]] std::string aggregate(const Expr& expr) const {
+    const Variable& variable = constraint.variables[expr.variable];
+    const Expr &where = expr.operands[0], &term = expr.operands[1];
+    return fmt::format("{}({} in {}{}{}{})", aggregates()[expr.index].name, variable.name,
+                       program.context_infos[variable.context].name, where == Expr{} ? "" : " where " + spell(where),
+                       term == constant(true) ? "" : ": " + spell(term),
+                       expr.kind() == Aggregate::quantile ? fmt::format(", {}", expr.real) : "");
+  }
+
   [[nodiscard]] std::string positive(const Expr& expr) const {
     const std::span<const Expr> parts = expr.operands;
-    if (expr.op == Op::constant) return to_string(expr.value());
+    if (expr.op == Op::constant)
+      return expr.type == Type::time ? fmt::format(R"(time("{}"))", to_string(expr.value())) : to_string(expr.value());
+    if (expr.op == Op::aggregate) return aggregate(expr);
     if (expr.reads_variable() || expr.is_quantifier()) {
       const Variable& variable = constraint.variables[expr.variable];
       const ContextInfo& context = program.context_infos[variable.context];
       if (expr.op == Op::record) return variable.name;
-      if (expr.op == Op::field) return fmt::format("{}.{}", variable.name, context.record->fields[expr.index].name);
+      if (expr.op == Op::field) return fmt::format("{}.{}", variable.name, field_at(*context.record, expr.index).name);
       return fmt::format("{} {} in {}: {}", expr.op == Op::forall ? "forall" : "exists", variable.name, context.name,
                          spell(parts[0]));
     }
@@ -50,6 +61,8 @@ struct Speller {
         return parts.empty() ? "true" : joined(parts, " and ", precedence(expr));
       case Op::any:
         return parts.empty() ? "false" : joined(parts, " or ", precedence(expr));
+      case Op::as_real:
+        return joined(parts, "", precedence(expr));
       case Op::is_true:
         return spell(parts[0]);
       case Op::negate:

@@ -11,7 +11,7 @@
 
 namespace infuse::language {
 
-/// How deep a formula may be, also once its predicates are inlined. Every later stage recurses within this.
+/// How deep a formula may be, also once its calls are inlined. Every later stage recurses within this.
 constexpr std::size_t max_height = 500;
 
 struct Token {
@@ -27,24 +27,40 @@ struct Node {
     boolean,     // "true" or "false"
     name,        //
     field,       // the token is the field, and the one child its variable
-    call,        //
+    call,        // after its arguments come the clauses "per" and "within"
+    aggregate,   // the children are the variable, the context, and the clauses "where", ":" and ","
     operation,   // the token is the operator in its ASCII spelling
-    quantifier,  // the children are the variable, the context and the body
+    quantifier,  // the children are the variable, the context, the clause "where" and the body
     list,        // in brackets
     tuple,       // in parentheses
+    clause,      // an optional part; the token is what starts it
   };
 
   Kind kind = Kind::name;
   Token token;
   std::vector<Node> children;
   std::size_t height = 1;
+
+  [[nodiscard]] const Node* clause(std::string_view word) const {
+    for (const Node& child : children) {
+      if (child.kind == Kind::clause && child.token.text == word) return &child;
+    }
+    return nullptr;
+  }
 };
+
+/// Where a node starts, which for `a.x + 1` is not at its own token.
+inline const Token& start_of(const Node& node) {
+  const bool infix = !node.children.empty() && node.children.front().token.offset < node.token.offset;
+  return infix ? start_of(node.children.front()) : node.token;
+}
 
 /// A field or a parameter.
 struct TypedName {
   Token name;
   Token type;
   bool optional = false;
+  std::optional<Node> term;  // of a computed field
 };
 
 struct WindowClause {
@@ -52,18 +68,18 @@ struct WindowClause {
 
   Kind kind = Kind::keep;
   std::size_t offset = 0;
-  Token amount;
+  Node amount;
   std::vector<Token> per;
 };
 
 struct Declaration {
-  enum class Kind : std::uint8_t { record, context, predicate, constraint };
+  enum class Kind : std::uint8_t { record, context, constant, predicate, function, constraint };
 
   Kind kind = Kind::record;
   Token name;
   std::vector<TypedName> members;  // a record's fields, or a predicate's parameters
   std::optional<Node> formula;     // a `where`, or a body; an extern predicate has none
-  std::optional<Token> message;
+  std::optional<Node> message;
   Token record;
   bool managed = false;
   std::vector<WindowClause> window;

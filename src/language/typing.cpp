@@ -1,14 +1,16 @@
+// Names, literals, connectives and quantifiers, and the places in which a formula or a term can stand.
 #include "language/typing.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include <infuse/detail/text.hpp>
 
 #include "base/values.hpp"
+#include "language/hints.hpp"
 #include "language/literals.hpp"
+#include "syntax/units.hpp"
 
 namespace infuse::language {
 namespace {
@@ -21,66 +23,92 @@ std::size_t height_of(const Expr& expr) {
   return below + 1;
 }
 
-void substitute(Expr& expr, const std::vector<Expr>& arguments) {
-  if (expr.op == Op::parameter) {
-    expr = arguments[expr.variable];
-    return;
-  }
-  if (expr.reads_variable()) expr.variable = arguments[expr.variable].variable;
-  for (Expr& operand : expr.operands) substitute(operand, arguments);
-}
-
-/// Where a node starts, which for `a.x + 1` is not at its own token.
-const Token& start_of(const Node& node) {
-  const bool infix = !node.children.empty() && node.children.front().token.offset < node.token.offset;
-  return infix ? start_of(node.children.front()) : node.token;
-}
-
-/// Checks every item, even after a fault, so that all the faults are reported together.
-std::optional<std::vector<Expr>> check_each(std::size_t count, const auto& check) {
-  std::vector<Expr> results;
-  for (std::size_t i = 0; i < count; ++i) {
-    if (std::optional<Expr> result = check(i)) results.push_back(std::move(*result));
-  }
-  if (results.size() != count) return std::nullopt;
-  return results;
-}
-
-std::string takes_arguments(std::string_view name, std::size_t wanted, std::size_t given) {
-  return fmt::format("'{}' takes {} argument{}, not {}", name, wanted, wanted == 1 ? "" : "s", given);
-}
-
 }  // namespace
 
-std::optional<Expr> Typing::where(const Node& node, const RecordInfo& record) {
-  quantifier_ban_ = "a 'where' cannot hold a quantifier";
+void Typing::enter_record(const RecordInfo& record, std::string_view place) {
+  quantifier_ban_ = aggregate_ban_ = place;
   bare_fields_ = true;
   locals_.push_back({"this", 0, &record});
-  return whole_formula(node);
 }
 
-std::optional<Expr> Typing::body(const Node& node, const std::vector<Parameter>& parameters) {
-  quantifier_ban_ = "a predicate cannot hold a quantifier; write it in the constraint";
-  for (const auto& [name, record, type] : parameters) {
+Typing::Result Typing::where(const Node& node, const RecordInfo& record) {
+  enter_record(record, "a context's 'where'");
+  return within_height(formula(node), start_of(node));
+}
+
+Typing::Result Typing::body(const Node& node, const Callable& callable) {
+  quantifier_ban_ = callable.is_function ? "a function" : "a predicate";
+  for (const auto& [name, record, type] : callable.parameters) {
     locals_.push_back({name, static_cast<std::uint32_t>(locals_.size()), record, type});
   }
-  return whole_formula(node);
+  Result checked = callable.is_function ? expression(node) : formula(node);
+  if (checked && callable.is_function && is_formula(*checked))
+    return error(start_of(node), "a function gives a value, but this is a formula; declare a predicate");
+  return within_height(std::move(checked), start_of(node));
 }
 
 std::optional<Constraint> Typing::constraint(const Node& node) {
-  Result checked = whole_formula(node);
+  Result checked = within_height(formula(node), start_of(node));
   if (!checked) return std::nullopt;
+  if (std::vector<std::pair<std::uint32_t, std::uint32_t>> enclosing; !number_aggregates(*checked, enclosing)) {
+    return error(
+        start_of(node),
+        fmt::format("with those of its aggregates, this has more than the limit of {} variables", max_variables));
+  }
   return Constraint{std::move(*checked), std::move(variables_)};
 }
 
-Typing::Result Typing::whole_formula(const Node& node) {
-  Result checked = formula(node);
-  if (checked && height_of(*checked) > max_height) {
-    return error(
-        start_of(node),
-        fmt::format("with its predicates inlined, this is deeper than the limit of {} operations", max_height));
-  }
-  return checked;
+Typing::Result Typing::computed_field(const Node& node, const RecordInfo& record, std::uint32_t index,
+                                      std::vector<Memory>& memories) {
+  enter_record(record, "a computed field");
+  memories_ = &memories;
+  own_field_ = index;
+  const FieldInfo& own = field_at(record, index);
+  Result checked = within_height(own.type == Type::boolean ? formula(node) : term(node), start_of(node));
+  if (!checked || !reads_only_earlier_fields(*checked, start_of(node))) return std::nullopt;
+  if (is_formula(*checked)) return operation(Op::truth, Type::boolean, {std::move(*checked)});
+  if (detail::converts(checked->type, own.type)) return checked;
+  const bool rounds = own.type == Type::integer && checked->type == Type::real;
+  const bool counts = own.type == Type::real && checked->type == Type::duration;
+  return error(start_of(node), fmt::format("'{}' is {}, but this is {}{}", own.name, base::a_name_of(own.type),
+                                           base::a_name_of(checked->type),
+                                           rounds   ? "; write 'round(...)'"
+                                           : counts ? "; write 'seconds(...)', or declare it a duration"
+                                                    : ""));
+}
+
+Typing::Result Typing::constant_term(const Node& node, std::string_view what) {
+  if (locals_.empty() && quantifier_ban_.empty()) quantifier_ban_ = "a constant";
+  const Result checked = within_height(term(node), start_of(node));
+  if (!checked) return std::nullopt;
+  if (!is_constant(*checked))
+    return error(start_of(node), fmt::format("{} must be made of literals and constants", what));
+  const Result value = symbols_.evaluate(*checked);
+  return value ? value : error(start_of(node), "this has no value: it overflows, divides by zero or is undefined");
+}
+
+Typing::Result Typing::constant_of(Type type, const Node& node, std::string_view what) {
+  Result value = constant_term(node, what);
+  if (!value || detail::converts(value->type, type)) return value;
+  if (type == Type::duration && node.kind == Node::Kind::number)
+    return error(node.token, fmt::format("a duration needs a unit, as in {}s", node.token.text));
+  return error(start_of(node),
+               fmt::format("{} is {}, but this is {}", what, base::a_name_of(type), base::a_name_of(value->type)));
+}
+
+std::optional<Duration> Typing::age(const Node& node, const RecordInfo& record, std::string_view what) {
+  const Result value = constant_of(Type::duration, node, what);
+  if (!value) return std::nullopt;
+  const Duration age{value->whole};
+  if (age < Duration::zero() || age > syntax::max_duration)
+    return error(start_of(node), fmt::format("{} must be from 0s to 10,000 years, not {}", what, to_string(age)));
+  if (!time_field(record)) error(start_of(node), fmt::format("'{}' has no time field to count this from", record.name));
+  return age;
+}
+
+Typing::Result Typing::within_height(Result checked, const Token& at) {
+  if (!checked || height_of(*checked) <= max_height) return checked;
+  return error(at, fmt::format("with its calls inlined, this is deeper than the limit of {} operations", max_height));
 }
 
 Typing::Result Typing::formula(const Node& node) {
@@ -121,12 +149,16 @@ Typing::Result Typing::expression(const Node& node) {
     }
     case Node::Kind::call:
       return call(node);
+    case Node::Kind::aggregate:
+      return aggregate(node);
     case Node::Kind::quantifier:
       return quantifier(node);
     case Node::Kind::list:
       return error(node.token, "a list can only follow 'in', or be the corners of 'inside'");
     case Node::Kind::tuple:
       return error(node.token, "parentheses hold one formula or value, except for the corners of 'inside'");
+    case Node::Kind::clause:
+      return error(node.token, fmt::format("here '{}' belongs only in 'previous'", node.token.text));
     case Node::Kind::operation:
       break;
   }
@@ -137,7 +169,14 @@ Typing::Result Typing::expression(const Node& node) {
 }
 
 Typing::Result Typing::name(const Token& token) {
-  if (bare_fields_ && !find_local(token.text)) return field(locals_.front(), token);
+  if (!find_local(token.text)) {
+    const bool is_field = bare_fields_ && symbols_.fields_of(*locals_.front().record).find(token.text);
+    if (const auto number = symbols_.constant_names.find(token.text); number && !is_field) {
+      const Result& value = symbols_.constants[*number];
+      return value && grow(own_size(*value) - 1, token) ? value : std::nullopt;
+    }
+    if (bare_fields_) return field(locals_.front(), token);
+  }
   const Local* local = resolve_local(token);
   if (!local) return std::nullopt;
   if (local->record) return error(token, fmt::format("'{0}' is a whole record; name a field, as in {0}.x", token.text));
@@ -147,29 +186,57 @@ Typing::Result Typing::name(const Token& token) {
 Typing::Result Typing::field(const Local& owner, const Token& name) {
   if (!owner.record)
     return error(name, fmt::format("'{}' is {}, and has no fields", owner.name, base::a_name_of(*owner.type)));
-  const auto record = static_cast<std::size_t>(owner.record - symbols_.program.records.data());
-  const std::optional<std::uint32_t> index = symbols_.fields[record].resolve(name, report_);
+  const std::optional<std::uint32_t> index = symbols_.fields_of(*owner.record).resolve(name, report_);
   if (!index) return std::nullopt;
-  return Expr{.op = Op::field, .type = owner.record->fields[*index].type, .variable = owner.variable, .index = *index};
+  return Expr{
+      .op = Op::field, .type = field_at(*owner.record, *index).type, .variable = owner.variable, .index = *index};
+}
+
+/// A context, or else a record type, for which one is made that holds each record for its own step.
+std::optional<std::uint32_t> Typing::range(const Token& name) {
+  const std::optional<std::uint32_t> record = symbols_.records.find(name.text);
+  if (!record || symbols_.contexts.find(name.text))
+    return symbols_.contexts.resolve(name, report_, symbols_.records.all());
+  Program& program = symbols_.program;
+  const auto [known, is_new] = symbols_.momentary_contexts.try_emplace(*record, program.contexts.size());
+  if (is_new) {
+    program.records[*record].fed = true;
+    program.context_infos.push_back({program.records[*record].name, &program.records[*record]});
+    program.contexts.push_back({.window = {.momentary = true}});
+  }
+  return known->second;
+}
+
+/// Adds the variable of a quantifier or an aggregate to the locals.
+Variable Typing::bind(const Node& binder, std::uint32_t variable) {
+  const Token& name = binder.children[0].token;
+  if (find_local(name.text)) error(name, fmt::format("'{}' shadows an enclosing variable; rename one", name.text));
+  const std::optional<std::uint32_t> context = range(binder.children[1].token);
+  locals_.push_back({name.text, variable, context ? symbols_.program.context_infos[*context].record : nullptr});
+  return {std::string{name.text}, context.value_or(0)};
 }
 
 Typing::Result Typing::quantifier(const Node& node) {
-  if (quantifier_ban_) return error(node.token, quantifier_ban_);
-  const Token& name = node.children[0].token;
-  if (find_local(name.text)) error(name, fmt::format("'{}' shadows an enclosing variable; rename one", name.text));
+  if (!quantifier_ban_.empty())
+    return error(node.token, fmt::format("{} cannot hold a quantifier; write it in the constraint", quantifier_ban_));
   if (variables_.size() == max_variables) {
-    return error(name, fmt::format("this constraint has more than the limit of {} variables", max_variables));
+    return error(node.children[0].token,
+                 fmt::format("this constraint has more than the limit of {} variables", max_variables));
   }
-  const std::optional<std::uint32_t> context = symbols_.contexts.resolve(node.children[1].token, report_);
   const auto variable = static_cast<std::uint32_t>(variables_.size());
-  variables_.push_back({std::string{name.text}, context.value_or(0)});
-
-  locals_.push_back({name.text, variable, context ? symbols_.program.context_infos[*context].record : nullptr});
-  Result body = formula(node.children[2]);
+  variables_.push_back(bind(node, variable));
+  const Node* const where = node.clause("where");
+  auto parts = check_each(where ? 2 : 1, [&](std::size_t i) {
+    return formula(where && i == 0 ? where->children[0] : node.children.back());
+  });
   locals_.pop_back();
-  if (!body) return std::nullopt;
-  Expr quantified{.op = node.token.text == "forall" ? Op::forall : Op::exists, .variable = variable};
-  quantified.operands.push_back(std::move(*body));
+  if (!parts) return std::nullopt;
+
+  const bool universal = node.token.text == "forall";
+  if (where && universal) parts->front() = negation(std::move(parts->front()));
+  Expr quantified{.op = universal ? Op::forall : Op::exists, .variable = variable};
+  quantified.operands.push_back(where ? connect(universal ? Op::any : Op::all, std::move(*parts))
+                                      : std::move(parts->front()));
   return quantified;
 }
 
@@ -181,114 +248,6 @@ Typing::Result Typing::connective(const Node& node) {
   return connect(word == "and" ? Op::all : Op::any, std::move(*operands));
 }
 
-Typing::Result Typing::call(const Node& node) {
-  std::vector<std::string_view> functions;
-  if (!symbols_.predicate_names.find(node.token.text)) {
-    for (const Builtin& function : builtins()) {
-      if (!function.is_function()) continue;
-      if (function.name == node.token.text) return builtin(node, function);
-      functions.push_back(function.name);
-    }
-    functions.insert(functions.end(), {"forall", "exists", "not"});
-  }
-  const std::optional<std::uint32_t> number = symbols_.predicate_names.resolve(node.token, report_, functions);
-  if (!number) return std::nullopt;
-
-  if (!symbols_.predicates[*number]) return std::nullopt;
-  const Predicate& predicate = *symbols_.predicates[*number];
-  const std::vector<Parameter>& parameters = predicate.parameters;
-  if (parameters.size() != node.children.size()) {
-    return error(node.token, takes_arguments(node.token.text, parameters.size(), node.children.size()));
-  }
-  auto arguments =
-      check_each(parameters.size(), [&](std::size_t i) { return argument(node.children[i], parameters[i]); });
-  if (!arguments) return std::nullopt;
-  if (predicate.body) return inlined(*predicate.body, *arguments, node.token);
-  return Expr{.op = Op::call, .index = *number, .operands = std::move(*arguments)};
-}
-
-Typing::Result Typing::argument(const Node& node, const Parameter& parameter) {
-  const auto mismatch = [&](const std::string& given) {
-    const std::string wanted = parameter.record ? "a " + parameter.record->name : base::a_name_of(parameter.type);
-    return error(start_of(node), fmt::format("parameter '{}' is {}, but this is {}", parameter.name, wanted, given));
-  };
-  if (const Local* local = as_record(node)) {
-    if (local->record != parameter.record) return mismatch("a " + local->record->name);
-    return Expr{.op = Op::record, .variable = local->variable};
-  }
-  Result value = term(node);
-  if (value && (parameter.record || !detail::converts(value->type, parameter.type))) {
-    return mismatch(base::a_name_of(value->type));
-  }
-  return value;
-}
-
-Typing::Result Typing::inlined(const Expr& body, const std::vector<Expr>& arguments, const Token& call) {
-  std::vector<std::size_t> sizes(arguments.size());
-  std::ranges::transform(arguments, sizes.begin(), [](const Expr& argument) { return size_of(argument); });
-  if (!grow(size_of(body, sizes), call)) return std::nullopt;
-  Expr copy = body;
-  substitute(copy, arguments);
-  return copy;
-}
-
-Typing::Result Typing::builtin(const Node& node, const Builtin& function) {
-  const Node* first = node.children.empty() ? nullptr : &node.children.front();
-  if (function.op == Op::negate && first->kind == Node::Kind::number) return read_number(first->token, true, report_);
-  if (function.op == Op::equal || function.op == Op::unequal) {
-    if (const Local *a = as_record(*first), *b = as_record(node.children[1]); a && b) {
-      return operation(
-          function.op, Type::boolean,
-          {Expr{.op = Op::record, .variable = a->variable}, Expr{.op = Op::record, .variable = b->variable}});
-    }
-  }
-  const auto nodes = operands_of(node, function);
-  if (!nodes) return std::nullopt;
-  auto operands = check_each(nodes->size(), [&](std::size_t i) { return term(*(*nodes)[i]); });
-  if (!operands) return std::nullopt;
-
-  std::vector<Type> types(operands->size());
-  std::ranges::transform(*operands, types.begin(), &Expr::type);
-  if (const std::optional<Type> type = result_type(function.op, types)) {
-    return operation(function.op, *type, std::move(*operands));
-  }
-  if (types.size() > function.arity) types.erase(std::unique(types.begin(), types.end()), types.end());
-  types.resize(std::min<std::size_t>(types.size(), 4));
-  std::vector<std::string_view> names(types.size());
-  std::ranges::transform(types, names.begin(), base::name_of);
-  return error(node.token,
-               fmt::format("'{}' takes {}, not ({})", function.name, function.takes, fmt::join(names, ", ")));
-}
-
-/// The terms that a built-in is applied to, with the list of `in` or the corners of `inside` spread out.
-std::optional<std::vector<const Node*>> Typing::operands_of(const Node& node, const Builtin& function) {
-  const bool variadic = function.op == Op::min || function.op == Op::max;
-  if (variadic ? node.children.size() < function.arity : node.children.size() != function.arity) {
-    return error(node.token, takes_arguments(function.name, function.arity, node.children.size()));
-  }
-  std::vector<const Node*> nodes;
-  nodes.reserve(node.children.size());
-  for (const Node& child : node.children) nodes.push_back(&child);
-  if (function.op != Op::one_of && function.op != Op::inside) return nodes;
-
-  const Node& list = *nodes.back();
-  nodes.pop_back();
-  const auto misshapen = [&](const Node& at) {
-    return error(start_of(at), fmt::format("'{}' takes {}", function.name, function.takes));
-  };
-  if (list.kind != Node::Kind::list || (function.op == Op::inside && list.children.size() < 3)) return misshapen(list);
-  for (const Node& item : list.children) {
-    if (function.op == Op::one_of) {
-      nodes.push_back(&item);
-    } else if (item.kind == Node::Kind::tuple && item.children.size() == 2) {
-      nodes.insert(nodes.end(), {&item.children.front(), &item.children.back()});
-    } else {
-      return misshapen(item);
-    }
-  }
-  return nodes;
-}
-
 const Typing::Local* Typing::find_local(std::string_view name) const {
   const auto local = std::ranges::find(locals_.rbegin(), locals_.rend(), name, &Local::name);
   return local == locals_.rend() ? nullptr : &*local;
@@ -296,9 +255,22 @@ const Typing::Local* Typing::find_local(std::string_view name) const {
 
 const Typing::Local* Typing::resolve_local(const Token& name) {
   if (const Local* local = find_local(name.text)) return local->record || local->type ? local : nullptr;
-  std::vector<std::string_view> known{"true", "false"};
+  if (symbols_.constant_names.excuses(name.text)) return nullptr;
+  const auto has_it = [&](const Local& local) {
+    return local.record && symbols_.fields_of(*local.record).find(name.text);
+  };
+  std::vector<std::string_view> known = symbols_.constant_names.all();
+  known.insert(known.end(), {"true", "false"});
   for (const Local& local : locals_) known.push_back(local.name);
-  error(name, fmt::format("unknown variable '{}'{}", name.text, detail::did_you_mean(name.text, known)));
+  std::string hint = detail::did_you_mean(name.text, known);
+  if (const auto owner = std::find_if(locals_.rbegin(), locals_.rend(), has_it); owner != locals_.rend()) {
+    hint = fmt::format("; write '{}.{}'", owner->name, name.text);
+  } else if (symbols_.callable_names.find(name.text)) {
+    hint = fmt::format("; to call it, write '{}(...)'", name.text);
+  } else if (!name_hint(name.text).empty()) {
+    hint = fmt::format("; {}", name_hint(name.text));
+  }
+  error(name, fmt::format("unknown {} '{}'{}", locals_.empty() ? "constant" : "variable", name.text, hint));
   return nullptr;
 }
 
@@ -311,13 +283,13 @@ bool Typing::grow(std::size_t size, const Token& at) {
   if (size_ > max_formula_size) return false;
   size_ += size;
   if (size_ > max_formula_size) {
-    error(at, fmt::format("with its predicates inlined, this formula is larger than the limit of {} operations",
+    error(at, fmt::format("with its calls inlined, this formula is larger than the limit of {} operations",
                           max_formula_size));
     return false;
   }
   symbols_.program_size += size;
   if (symbols_.program_size > max_program_size) {
-    error(at, fmt::format("with their predicates inlined, the rules are larger than the limit of {} operations",
+    error(at, fmt::format("with their calls inlined, the rules are larger than the limit of {} operations",
                           max_program_size));
     report_.throw_if_failed();
   }

@@ -4,50 +4,36 @@
 #include <vector>
 
 #include "language/builtins.hpp"
-#include "language/names.hpp"
-#include "language/program.hpp"
+#include "language/symbols.hpp"
 
 namespace infuse::language {
 
-/// Limits on formulas once their predicates are inlined, which can double their size with each call.
+/// Limits on formulas once their calls are inlined, which can double their size with each call.
 constexpr std::size_t max_formula_size = 200'000;
 constexpr std::size_t max_program_size = 1'000'000;
 
-struct Parameter {
-  std::string name;
-  const RecordInfo* record = nullptr;  ///< Null for a value.
-  Type type = Type::integer;
-};
-
-/// A predicate whose declaration is sound.
-struct Predicate {
-  std::vector<Parameter> parameters;
-  std::optional<Expr> body;  ///< Each parameter is the variable of its own number. An extern predicate has none.
-};
-
-/// What formulas can name.
-struct Symbols {
-  const Program& program;
-  Names records{"record type"};
-  Names contexts{"context"};
-  Names predicate_names{"predicate or function"};
-  std::vector<Names> fields;  ///< For each record type.
-  std::vector<std::optional<Predicate>> predicates;
-  std::size_t program_size = 0;
-};
-
-/// Turns the syntax of one formula into an Expr. Where it gives nothing, the cause has been reported.
+/// Turns the syntax of one formula or term into an Expr. Where it gives nothing, the cause has been reported.
 class Typing {
  public:
-  Typing(Symbols& symbols, syntax::Report& report) : symbols_(symbols), report_(report) {}
-
-  std::optional<Expr> where(const Node& node, const RecordInfo& record);
-  std::optional<Expr> body(const Node& node, const std::vector<Parameter>& parameters);
-  std::optional<Constraint> constraint(const Node& node);
-
- private:
   using Result = std::optional<Expr>;
 
+  Typing(Symbols& symbols, syntax::Report& report) : symbols_(symbols), report_(report) {}
+
+  Result where(const Node& node, const RecordInfo& record);
+  Result body(const Node& node, const Callable& callable);
+  std::optional<Constraint> constraint(const Node& node);
+
+  /// Of the record's field with this index. Adds the memories that it needs.
+  Result computed_field(const Node& node, const RecordInfo& record, std::uint32_t index, std::vector<Memory>& memories);
+
+  // These work the value out. `what` is the place that needs it, as in "a time zone".
+  Result constant_term(const Node& node, std::string_view what);
+  Result constant_of(Type type, const Node& node, std::string_view what);
+
+  /// A duration that counts from the record's time.
+  std::optional<Duration> age(const Node& node, const RecordInfo& record, std::string_view what);
+
+ private:
   struct Local {
     std::string_view name;
     std::uint32_t variable = 0;
@@ -55,7 +41,18 @@ class Typing {
     std::optional<Type> type;  // of a value; with neither, its declaration was faulty
   };
 
-  Result whole_formula(const Node& node);
+  /// Checks every item, even after a fault, so that all the faults are reported together.
+  static std::optional<std::vector<Expr>> check_each(std::size_t count, const auto& check) {
+    std::vector<Expr> results;
+    for (std::size_t i = 0; i < count; ++i) {
+      if (Result result = check(i)) results.push_back(std::move(*result));
+    }
+    return results.size() == count ? std::optional{std::move(results)} : std::nullopt;
+  }
+
+  // In typing.cpp.
+  void enter_record(const RecordInfo& record, std::string_view place);
+  Result within_height(Result checked, const Token& at);
   Result formula(const Node& node);
   Result term(const Node& node);
   Result expression(const Node& node);
@@ -63,25 +60,51 @@ class Typing {
   Result field(const Local& owner, const Token& name);
   Result quantifier(const Node& node);
   Result connective(const Node& node);
-  Result call(const Node& node);
-  Result argument(const Node& node, const Parameter& parameter);
-  Result builtin(const Node& node, const Builtin& function);
-  std::optional<std::vector<const Node*>> operands_of(const Node& node, const Builtin& function);
-  Result inlined(const Expr& body, const std::vector<Expr>& arguments, const Token& call);
-
+  Variable bind(const Node& binder, std::uint32_t variable);
+  std::optional<std::uint32_t> range(const Token& name);
   [[nodiscard]] const Local* find_local(std::string_view name) const;
   const Local* resolve_local(const Token& name);
   [[nodiscard]] const Local* as_record(const Node& node) const;
   bool grow(std::size_t size, const Token& at);
   std::nullopt_t error(const Token& at, std::string message);
 
+  // In typing_calls.cpp.
+  Result call(const Node& node);
+  Result unknown_call(const Node& node);
+  Result declared_call(const Node& node, const Callable& callable);
+  Result argument(const Node& node, const Parameter& parameter, bool converts);
+  Result inlined(const Expr& body, const std::vector<Expr>& arguments, const Token& call);
+  Result builtin(const Node& node, const Builtin& function);
+  std::optional<std::vector<const Node*>> operands_of(const Node& node, const Builtin& function);
+  Result applied(const Node& node, const Builtin& function, std::vector<Expr> operands);
+  Result choice(const Node& node, const Builtin& function);
+  Result time_literal(const Node& node);
+  Result zone(const Node& node);
+  Result pattern(const Node& node);
+
+  // In typing_history.cpp.
+  Result aggregate(const Node& node);
+  Result aggregate_parts(const Node& node, const AggregateInfo& info);
+  Result share(const Node& node, const AggregateInfo& info);
+  bool number_aggregates(Expr& expr, std::vector<std::pair<std::uint32_t, std::uint32_t>>& enclosing);
+  Result previous(const Node& node);
+  std::optional<Memory> memory(const Node& node);
+  bool reads_only_earlier_fields(const Expr& expr, const Token& at);
+
   Symbols& symbols_;
   syntax::Report& report_;
   std::vector<Local> locals_;
   std::vector<Variable> variables_;
-  const char* quantifier_ban_ = nullptr;
-  bool bare_fields_ = false;
   std::size_t size_ = 0;
+
+  // What the place allows. A ban names the place.
+  std::string_view quantifier_ban_;
+  std::string_view aggregate_ban_;
+  bool bare_fields_ = false;
+
+  // Of a computed field.
+  std::vector<Memory>* memories_ = nullptr;
+  std::uint32_t own_field_ = 0;
 };
 
 }  // namespace infuse::language

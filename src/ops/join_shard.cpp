@@ -17,7 +17,8 @@ JoinShard::JoinShard(const plan::Network& network, const std::vector<std::uint32
       standing_(network.clauses),
       witnesses_(network.blocks.size()),
       max_violations_(surroundings.max_violations),
-      scope_{&surroundings.externs, this} {
+      scope_{&surroundings.externs, this, this} {
+  for (const plan::SummaryPlan& plan : network.summaries) summaries_.push_back(std::make_unique<Summary>(plan));
   for (const std::uint32_t clause : linkless) doubts_.push_back({clause});
 }
 
@@ -37,6 +38,20 @@ bool JoinShard::holds(std::uint32_t block, expr::Scope& scope) {
                                                 : search(plan.witness, scope);
 }
 
+base::OwnedValue JoinShard::value(std::uint32_t aggregate, expr::Scope& scope) {
+  const auto& plan = network_.aggregates[aggregate];
+  const auto* const kept = std::get_if<plan::KeptAggregate>(&plan);
+  return kept ? summaries_[kept->summary]->answer(*kept, scope) : scan(std::get<plan::ScannedAggregate>(plan), scope);
+}
+
+[[gnu::noinline]] base::OwnedValue JoinShard::scan(const plan::ScannedAggregate& aggregate, expr::Scope& scope) {
+  const std::size_t start = members_.size();
+  search(aggregate.members, scope);
+  std::vector<const Element*> members{members_.rbegin(), members_.rend() - static_cast<std::ptrdiff_t>(start)};
+  members_.resize(start);
+  return aggregate.scan.over(members, scope);
+}
+
 /// Returns whether the search is over.
 [[gnu::noinline]] bool JoinShard::reach(const plan::Goal& goal, const expr::Scope& scope) {
   if (goal.kind == plan::Goal::Kind::witness) {
@@ -49,8 +64,8 @@ bool JoinShard::holds(std::uint32_t block, expr::Scope& scope) {
   const Elements elements{bound.data(), goal.variables.size()};
   if (goal.kind == plan::Goal::Kind::violation) {
     raise(goal.clause, elements);
-  } else if (goal.kind == plan::Goal::Kind::owner) {
-    owners_.push_back(elements.front());
+  } else if (goal.kind != plan::Goal::Kind::doubt) {
+    (goal.kind == plan::Goal::Kind::owner ? owners_ : members_).push_back(elements.front());
   } else {
     doubts_.emplace_back(Doubt{goal.clause}).elements.assign(elements.begin(), elements.end());
     constexpr std::size_t few = 1024;
@@ -62,7 +77,7 @@ bool JoinShard::holds(std::uint32_t block, expr::Scope& scope) {
 
 [[gnu::always_inline]] inline void JoinShard::ripple(const plan::Ripple& ripple, const Element* changed,
                                                      bool block_gains) {
-  const bool can_only_clear = block_gains != ripple.incriminates;
+  const bool can_only_clear = !(block_gains ? ripple.gain_can_raise : ripple.loss_can_raise);
   if (can_only_clear && !standing_.has_any(ripple.clause)) return;
   if (!ripple.key_index || !shares_key(ripple, changed)) search_from(changed, ripple.search);
 }
@@ -70,6 +85,10 @@ bool JoinShard::holds(std::uint32_t block, expr::Scope& scope) {
 [[gnu::always_inline]] inline void JoinShard::enter(const Delta& delta) {
   const plan::Feed& feed = network_.feeds[delta.source];
   for (const std::uint32_t index : feed.indexes) searcher_.index(index).insert(delta.element);
+  for (const std::uint32_t number : feed.summaries) {
+    Summary& summary = *summaries_[number];
+    summary.lags() ? lagging_.push_back({&summary, delta.element}) : summary.add(delta.element);
+  }
   for (const plan::Ripple& one : feed.ripples) ripple(one, delta.element, true);
   witnesses_concerned_ |= feed.concerns_witnesses;
 }
@@ -78,6 +97,7 @@ bool JoinShard::holds(std::uint32_t block, expr::Scope& scope) {
   const plan::Feed& feed = network_.feeds[delta.source];
   for (const plan::Ripple& one : feed.ripples) ripple(one, delta.element, false);
   for (const std::uint32_t index : feed.indexes) searcher_.index(index).erase(delta.element);
+  for (const std::uint32_t number : feed.summaries) summaries_[number]->remove(delta.element);
   if (standing_.mentions(delta.element, delta.source)) [[unlikely]]
     clear_all_with(delta);
   witnesses_concerned_ |= feed.concerns_witnesses;
@@ -99,6 +119,7 @@ bool JoinShard::holds(std::uint32_t block, expr::Scope& scope) {
   for (const Delta& delta : step) {
     if (delta.enters) search_from(delta.element, network_.feeds[delta.source].violations);
   }
+  for (; !lagging_.empty(); lagging_.pop_back()) lagging_.back().first->add(lagging_.back().second);
   return last;
 }
 
@@ -120,14 +141,9 @@ void JoinShard::check(std::span<const Delta>& deltas, std::vector<LinkEvent>& ev
 }
 
 bool JoinShard::shares_key(const plan::Ripple& ripple, const Element* element) {
-  const auto key_of = [this](const expr::Term& term, const Element* owner) {
-    scope_.bound[0] = owner;
-    return term(scope_);
-  };
+  scope_.bound[0] = element;
   const auto is_peer = [&](const Element* other) {
-    return other != element && std::ranges::all_of(ripple.key, [&](const expr::Term& term) {
-             return base::equal(key_of(term, element), key_of(term, other));
-           });
+    return (scope_.bound[1] = other) != element && ripple.same_key(scope_);
   };
   const store::Index& index = searcher_.index(*ripple.key_index);
   const store::Group* group = index.find(*index.words_of(element));

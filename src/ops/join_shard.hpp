@@ -4,21 +4,23 @@
 // guards' indexes find, so a step costs its candidates plus what it raises and clears.
 //
 // Invariant: after each step, `standing_` holds exactly the bindings of the link variables that meet their clause. A
-// step first brings the indexes up to date, noting the bindings that a block's change puts in doubt. Only then does it
-// judge any, so it raises nothing only to clear it again.
+// step first brings the indexes and summaries up to date, noting the bindings that a change in a block or an aggregate
+// puts in doubt. Only then does it judge any, so it raises nothing only to clear it again.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "base/tuning.hpp"
 #include "ops/operator.hpp"
 #include "ops/searcher.hpp"
 #include "ops/standing.hpp"
+#include "ops/summary.hpp"
 #include "ops/witnesses.hpp"
 
 namespace infuse::ops {
 
-class JoinShard final : public Operator, expr::Blocks {
+class JoinShard final : public Operator, expr::Blocks, expr::Aggregates {
  public:
   /// `linkless` has the clauses with no link variable that live here. They can be violated with no change at all.
   JoinShard(const plan::Network& network, const std::vector<std::uint32_t>& linkless, const Surroundings& surroundings,
@@ -41,6 +43,8 @@ class JoinShard final : public Operator, expr::Blocks {
   };
 
   bool holds(std::uint32_t block, expr::Scope& scope) override;
+  base::OwnedValue value(std::uint32_t aggregate, expr::Scope& scope) override;
+  base::OwnedValue scan(const plan::ScannedAggregate& aggregate, expr::Scope& scope);
   bool search(const plan::Fork& fork, expr::Scope& scope);
   void search_from(const base::Element* element, const plan::Fork& fork);
   bool reach(const plan::Goal& goal, const expr::Scope& scope);
@@ -66,6 +70,7 @@ class JoinShard final : public Operator, expr::Blocks {
   Searcher searcher_;
   Standing standing_;
   std::vector<Witnesses> witnesses_;  // by block
+  std::vector<std::unique_ptr<Summary>> summaries_;
   std::size_t max_violations_;
   expr::Scope scope_;
 
@@ -79,6 +84,8 @@ class JoinShard final : public Operator, expr::Blocks {
   std::size_t distinct_doubts_ = 0;
   const base::Element* witness_found_ = nullptr;
   std::vector<const base::Element*> owners_;
+  std::vector<const base::Element*> members_;  // a stack, as one scan can start another
+  std::vector<std::pair<Summary*, const base::Element*>> lagging_;
   std::vector<std::pair<const base::Element*, std::uint32_t>> exits_;
 };
 

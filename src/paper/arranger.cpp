@@ -19,7 +19,13 @@ Effect Arranger::classify(std::span<const store::Delta> step) const {
       }
     }
   };
-  for_each_use([&](std::uint32_t variable, const store::Delta&) { effect.touched |= only(variable); });
+  bool moves_an_aggregate = false;
+  for_each_use([&](std::uint32_t variable, const store::Delta&) {
+    effect.touched |= only(variable);
+    moves_an_aggregate |= shape_.quantifiers[variable].aggregated;
+  });
+  // That can turn any test, either way.
+  if (moves_an_aggregate) return {.touched = ~language::Variables{}, .exposes_otherwise = true, .hides = true};
   for_each_use([&](std::uint32_t variable, const store::Delta& change) {
     const plan::Quantifier& quantifier = shape_.quantifiers[variable];
     if (!change.enters && hides_only_the_reported(variable, change)) return;

@@ -60,7 +60,7 @@ bool Evaluator::evaluate(const Formula& formula, Node& node, Mode mode, Scope& s
   if (formula.kind == Formula::Kind::leaf) {
     node.truth = formula.decides(scope) == formula.deciding;
   } else if (formula.is_innermost()) {
-    evaluate_innermost(formula, node, mode, scope);
+    evaluate_innermost(formula, node, affected(formula.parts.front()) ? Mode::entire : mode, scope);
   } else if (formula.is_quantifier()) {
     evaluate_quantifier(formula, node, mode, scope);
   } else {

@@ -42,7 +42,20 @@ TreeEngine::TreeEngine(const plan::Shape& shape, std::uint32_t constraint, Techn
       arranger_(shape_, technique.schedule, *this),
       evaluator_(shape_, members_, points_),
       generator_(members_, points_, surroundings.max_violations, {constraint}),
-      scope_{{&surroundings.externs}, surroundings.pulse} {}
+      pulse_(surroundings.pulse),
+      scope_{{&surroundings.externs, nullptr, this}, surroundings.pulse} {}
+
+// Forked branches call this side by side, so it changes nothing.
+base::OwnedValue TreeEngine::value(std::uint32_t aggregate, expr::Scope& scope) {
+  const auto& [variable, where, scan] = shape_.aggregates[aggregate];
+  base::Pulse{pulse_}.poll();
+  std::vector<const base::Element*> passing;
+  for (const base::Element* element : members_[variable]->elements()) {
+    scope.bound[scan.variable()] = element;
+    if (where(scope)) passing.push_back(element);
+  }
+  return scan.over(passing, scope);
+}
 
 std::vector<const Members*> TreeEngine::gather_members() {
   std::vector<const Members*> by_variable;

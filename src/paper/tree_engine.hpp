@@ -19,7 +19,7 @@ struct Technique {
   Schedule schedule = Schedule::arranged;
 };
 
-class TreeEngine final : public ops::Operator, public LastCheck {
+class TreeEngine final : public ops::Operator, public LastCheck, expr::Aggregates {
  public:
   TreeEngine(const plan::Shape& shape, std::uint32_t constraint, Technique technique,
              const ops::Surroundings& surroundings);
@@ -35,6 +35,7 @@ class TreeEngine final : public ops::Operator, public LastCheck {
   [[nodiscard]] Branches branches(std::uint32_t variable, const store::Delta& removal) const override;
 
  private:
+  base::OwnedValue value(std::uint32_t aggregate, expr::Scope& scope) override;
   std::vector<const Members*> gather_members();
   void check_task(std::span<const store::Delta> task, std::uint32_t last_step, std::vector<ops::LinkEvent>& events);
   void evaluate();
@@ -50,6 +51,7 @@ class TreeEngine final : public ops::Operator, public LastCheck {
   Arranger arranger_;
   Evaluator evaluator_;
   LinkGenerator generator_;
+  base::Pulse pulse_;
   Scope scope_;
   Node root_;
   std::vector<ops::Link> standing_;  // sorted

@@ -27,6 +27,23 @@ Expr with_constants_last(Expr formula) {
   return operation(mirrored(formula.op), formula.type, {formula.operands[1], formula.operands[0]});
 }
 
+std::string_view in_words(summary::Method method) {
+  switch (method) {
+    case summary::Method::count:
+      return "a count, in O(1)";
+    case summary::Method::distinct:
+      return "a table of its values, in O(1)";
+    case summary::Method::sum:
+    case summary::Method::sum_and_squares:
+      return "exact sums, in O(1)";
+    case summary::Method::sorted_by_value:
+    case summary::Method::sorted_by_time:
+      return "a sorted list, in O(log n)";
+    default:
+      return "a queue of candidates, in O(1)";
+  }
+}
+
 class Explainer {
  public:
   Explainer(const language::Program& program, const language::Constraint& constraint, std::vector<std::string>& lines)
@@ -36,12 +53,18 @@ class Explainer {
     if (strategy.clauses.empty()) {
       say("{}: infuse (the paper's runtime tree)", name);
       warn("each change meets the whole window, and the tree's memory grows with it, because {}", strategy.objection);
+      if (contains(constraint_.formula, Op::aggregate)) warn("each aggregate must scan its context each time");
       scans_ = true;
     } else {
       say("{}: indexed join", name);
       for (const JoinedClause& clause : strategy.clauses) explain(clause.join, clause.paths);
     }
     warn_of_expiry(constraint_.formula, 0);
+    for (std::uint32_t variable = 0; variable < constraint_.variables.size(); ++variable) {
+      if (constraint_.variables[variable].aggregated && window(variable).momentary)
+        warn("an aggregate over the record type {} sees only the record being pushed; name a context that keeps some",
+             context(variable));
+    }
     for (const std::string& warning : warnings_) say("  warning: {}", warning);
     if (scans_) say("  hint: {}", remedy);
   }
@@ -59,24 +82,29 @@ class Explainer {
   }
 
   void explain(const Join& join, const Paths& paths) {
+    join_ = &join;
     for (const Query& query : join.queries) {
+      if (query.aggregation) continue;
       for (const Source& source : query.sources) {
         const Expr filter = with_constants_last(connect(Op::all, source.filter));
         if (filter != Expr{})
           say("  {} matters only if {}", name(source.variable), spelt({&filter, 1}, source.variable));
       }
     }
-    const bool symmetric = is_symmetric(join);
+    const bool symmetric = !join.trigger && is_symmetric(join);
     for (const Path& link : paths.links) {
       const bool mirrored = symmetric && &link != &paths.links.front();
       const std::uint32_t variable = link.given.front();
-      say("  when {} enters {}: {}", name(variable), context(variable),
+      if (!join.searches_from(variable)) continue;
+      say("  when {} {}: {}", name(variable), window(variable).momentary ? "arrives" : "enters " + context(variable),
           mirrored ? "the same search serves, as the rule is symmetric" : steps(link));
     }
-    for (std::size_t number = 1; number < join.queries.size(); ++number)
-      explain(join.queries[number], paths.blocks[number]);
+    for (std::size_t number = 1; number < join.queries.size(); ++number) {
+      const Query& query = join.queries[number];
+      query.aggregation ? explain_aggregate(join, number, paths.blocks[number]) : explain(query, paths.blocks[number]);
+    }
     explain_split(join);
-    explain_memory(paths);
+    if (!join.trigger) explain_memory(paths);
   }
 
   void explain(const Query& block, const BlockPaths& paths) {
@@ -99,6 +127,58 @@ class Explainer {
             keyed ? " as the only one of its key" : "", steps(ripple));
       }
     }
+  }
+
+  void explain_aggregate(const Join& join, std::size_t number, const BlockPaths& paths) {
+    const Aggregation& aggregation = *join.queries[number].aggregation;
+    const std::uint32_t variable = aggregation.written.variable;
+    const std::string written = spelling(aggregation.written, program_, constraint_);
+    if (!said_.insert(written).second) return;
+    if (const std::optional<Grouping>& grouping = aggregation.grouping) {
+      say("  {}: kept up{} as {}", written,
+          grouping->own_key.empty() ? "" : " for each " + spelt(grouping->own_key, variable),
+          in_words(grouping->method));
+    } else {
+      const Hop& hop = paths.witness.hops.front();
+      say("  {}: worked out each time; {}", written, how(hop));
+      const bool is_narrow = hop.band || std::ranges::all_of(hop.guards, &Guard::has_grid);
+      warn(
+          "{} must scan {} each time, because {} cannot be kept up; it can where the value is of {} alone, and only "
+          "equal keys and '{} != ...' tie it to other variables",
+          written,
+          is_narrow ? "what it finds" : (hop.is_guarded() ? "all of its key in " : "all of ") + context(variable),
+          spelling(as_written(aggregation.obstacle), program_, constraint_), name(variable), name(variable));
+    }
+    for (const Path& ripple : paths.ripples) explain_ripple(ripple, variable);
+  }
+
+  void explain_ripple(const Path& ripple, std::uint32_t changed) {
+    std::vector<std::string> parts;
+    for (const Hop& hop : ripple.hops) {
+      parts.push_back(how(hop));
+      const language::Window& own = window(hop.variable);
+      const auto finds_few = [&](const Guard& guard) {
+        return guard.has_grid() || (own.last == 1 && covers_per(guard.own.terms, own));
+      };
+      if (hop.band || own.momentary || constraint_.variables[hop.variable].aggregated ||
+          std::ranges::all_of(hop.guards, finds_few))
+        continue;
+      warn(
+          "each change to {} looks again at every {}{} in {}; to judge each record once, as it comes, range over its "
+          "record type",
+          context(changed), name(hop.variable), hop.is_guarded() ? " of its key" : "", context(hop.variable));
+    }
+    if (parts.empty()) return;
+    const std::string line =
+        fmt::format("  when {} enters or leaves {}: {}", name(changed), context(changed), fmt::join(parts, ", then "));
+    if (said_.insert(line).second) lines_.push_back(line);
+  }
+
+  /// With its aggregates back in.
+  [[nodiscard]] Expr as_written(Expr expr) const {
+    if (expr.op == Op::summary) return join_->queries[expr.index].aggregation->written;
+    for (Expr& operand : expr.operands) operand = as_written(std::move(operand));
+    return expr;
   }
 
   void explain_split(const Join& join) {
@@ -185,7 +265,7 @@ class Explainer {
         "a change to " + context(path.given.empty() ? hop.variable : path.given.front()) + " can concern any of them";
     if (loose != hop.conditions.end()) {
       cause = contains(*loose, Op::block) ? "a quantifier is tested for each"
-                                          : "no index answers " + spelling(*loose, program_, constraint_);
+                                          : "no index answers " + spelling(as_written(*loose), program_, constraint_);
     } else if (&hop != &path.hops.back()) {
       cause = "each is a start for the variables after it";
     }
@@ -252,6 +332,8 @@ class Explainer {
   const language::Constraint& constraint_;
   std::vector<std::string>& lines_;
   std::vector<std::string> warnings_;
+  std::set<std::string> said_;
+  const Join* join_ = nullptr;
   bool scans_ = false;
 };
 
@@ -274,11 +356,20 @@ std::string explain(const language::Program& program) {
                                                                    strategies.constraints[number]);
     for (const language::Variable& variable : program.constraints[number].variables) used[variable.context] = true;
   }
-  for (std::size_t number = 0; number < used.size(); ++number) {
+  for (std::size_t number = 0; number < program.declared_contexts; ++number) {
     const ContextInfo& info = program.context_infos[number];
     const std::optional<std::string_view> growth = how_it_grows(program.contexts[number].window);
     if (!info.managed && growth) lines.push_back(fmt::format("warning: {} {}", info.name, *growth));
     if (!used[number]) lines.push_back(fmt::format("warning: no constraint uses the context {}", info.name));
+  }
+  for (std::size_t type = 0; type < program.records.size(); ++type) {
+    const auto grows = [](const language::Memory& memory) { return !memory.per.empty() && !memory.within; };
+    if (std::ranges::any_of(program.computations[type].memories, grows)) {
+      lines.push_back(
+          fmt::format("warning: 'previous' keeps a {} of every key for good, so memory grows with the keys; 'within' "
+                      "forgets old ones",
+                      program.records[type].name));
+    }
   }
   if (program.constraints.empty()) lines.emplace_back("warning: there are no constraints");
   std::string text;

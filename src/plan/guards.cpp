@@ -35,7 +35,7 @@ Oriented orient(const Expr& comparison, std::uint32_t variable) {
 
 /// `keyed`, narrowed by a grid, if the condition puts a constant limit on a distance.
 std::optional<Guard> with_grid(const Expr& condition, const Target& target, Guard keyed) {
-  if (!condition.is_comparison()) return std::nullopt;
+  if (!condition.is_comparison() || !is_plain(condition)) return std::nullopt;
   const auto [op, metric, radius] = orient(condition, target.variable);
   const bool limited = (is_at_most(op) || op == Op::equal) && free_variables(radius) == 0;
   if (!limited || (metric.op != Op::distance && metric.op != Op::meters)) return std::nullopt;
@@ -124,7 +124,7 @@ bool has_mixed_product(const Expr& expr, std::uint32_t variable) {
 }  // namespace
 
 bool is_key(const Expr& condition, const Target& target) {
-  if (condition.op != Op::equal) return false;
+  if (condition.op != Op::equal || !is_plain(condition)) return false;
   const auto [op, own, known] = orient(condition, target.variable);
   return is_own(own, target) && is_known(known, target);
 }

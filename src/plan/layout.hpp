@@ -36,6 +36,12 @@ struct StoredKey {
   expr::Key key;
 };
 
+struct ComputedField {
+  expr::Term term;
+  Type type;
+  std::size_t memories;  ///< As in language::ComputedField.
+};
+
 /// The words of one record type's elements.
 struct Layout {
   std::optional<std::uint32_t> time_field;
@@ -48,6 +54,10 @@ struct Layout {
   std::vector<Mark> marks;  ///< By bit.
 
   expr::Sieve wheres;  ///< Its exits are fed contexts.
+
+  std::vector<ComputedField> computed;
+  std::vector<language::Memory> memories;
+  std::optional<std::uint32_t> momentary_cohort;
 };
 
 /// Contexts that an element enters together and leaves together, and so share a timer.

@@ -7,7 +7,13 @@ namespace infuse::plan {
 LayoutBuilder::LayoutBuilder(const language::Program& program)
     : program_(program), keys_(program.records.size()), marks_(program.contexts.size()) {
   layouts_.contexts.resize(program.contexts.size());
-  for (const RecordInfo& record : program.records) layouts_.types.push_back({language::time_field(record)});
+  for (const RecordInfo& record : program.records) {
+    const auto& [fields, memories] = program.computations[layouts_.types.size()];
+    Layout& layout =
+        layouts_.types.emplace_back(Layout{.time_field = language::time_field(record), .memories = memories});
+    for (const auto& [term, needed] : fields)
+      layout.computed.push_back({expr::Term{term}, record.computed[layout.computed.size()].type, needed});
+  }
 }
 
 std::size_t LayoutBuilder::type_of(std::uint32_t context) const {
@@ -67,6 +73,7 @@ void LayoutBuilder::add_cohorts(Layout& layout, const std::vector<std::uint32_t>
     const std::size_t number = alone ? cohorts.size() : by_window.try_emplace(window, cohorts.size()).first->second;
     if (number == cohorts.size()) cohorts.push_back({window});
     cohorts[number].contexts.push_back(context);
+    if (window.momentary) layout.momentary_cohort = number;
     layouts_.contexts[context].cohort = static_cast<std::uint32_t>(number);
   }
   layout.cohorts = static_cast<std::uint32_t>(cohorts.size()) - layout.first_cohort;

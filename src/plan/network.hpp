@@ -1,4 +1,5 @@
-// The joins' part of a plan: every clause's searches, compiled, with each distinct index, probe and block once.
+// The joins' part of a plan: every clause's searches, compiled, with each distinct index, probe, block and aggregate
+// once.
 //
 // A search numbers its variables in the order that it binds them. Searches that begin alike are then equal so far, and
 // form a trie: one probe serves them all, and a sieve fans out to what is left of each. The two searches of a symmetric
@@ -6,6 +7,7 @@
 #pragma once
 
 #include <optional>
+#include <variant>
 #include <vector>
 
 #include "expr/box_test.hpp"
@@ -38,11 +40,11 @@ struct Probe {
 
 /// The end of a search.
 struct Goal {
-  enum class Kind : std::uint8_t { violation, doubt, witness, owner };
+  enum class Kind : std::uint8_t { violation, doubt, witness, owner, member };
 
   Kind kind;
   std::uint32_t clause = 0;
-  std::vector<std::uint32_t> variables;  ///< Those that have the link's elements, the witness or the owner.
+  std::vector<std::uint32_t> variables;  ///< Those that have the link's elements, the witness, the owner or the member.
 };
 
 struct Stage;
@@ -64,15 +66,38 @@ struct Stage {
   Fork then;
 };
 
-/// From a change in a block, as variable 0, to the bindings of a clause that need rechecking.
+/// From a change in a block or an aggregate, as variable 0, to the bindings of a clause that need rechecking.
 struct Ripple {
   std::uint32_t clause;
-  bool incriminates;
+  bool gain_can_raise;
+  bool loss_can_raise;
   Fork search;
 
   /// Of a keyed block: only an element that is alone with its key here changes anything.
   std::optional<std::uint32_t> key_index;
+  expr::Test same_key;  ///< Of variables 0 and 1.
+};
+
+/// The elements of a feed by a key, and what aggregates need of each group. The terms are over variable 0.
+struct SummaryPlan {
   std::vector<expr::Term> key;
+  bool lags;                   ///< See Grouping.
+  bool knows_members = false;  ///< So that they can be left out.
+  std::vector<summary::Column> columns;
+};
+
+struct KeptAggregate {
+  std::uint32_t summary;
+  std::uint32_t column;
+  summary::Question question;
+  std::vector<expr::Term> key;
+  std::optional<expr::Test> gate;
+  std::vector<std::uint32_t> left_out;
+};
+
+struct ScannedAggregate {
+  Fork members;
+  summary::Scan scan;
 };
 
 struct Block {
@@ -88,6 +113,7 @@ struct Block {
 /// The elements of a context that pass a filter, and all that is to be done when one enters or leaves.
 struct Feed {
   std::vector<std::uint32_t> indexes;
+  std::vector<std::uint32_t> summaries;
   std::vector<Ripple> ripples;
   std::vector<std::uint32_t> owner_in;  ///< Witnessed blocks.
   std::vector<std::uint32_t> witness_in;
@@ -99,7 +125,7 @@ struct ClausePlan {
   std::uint32_t constraint;
   std::vector<std::uint32_t> variables;  ///< The link variables, as the constraint numbers them.
   std::vector<std::uint32_t> feeds;      ///< Beside those.
-  expr::Test violated;                   ///< Of the link variables, from 0. Only if it has blocks or no links.
+  expr::Test violated;                   ///< Of the link variables, from 0. Only if it has subqueries or no links.
   std::uint32_t home = 0;                ///< If it has no links, its shard, as in Reader.
 };
 
@@ -107,6 +133,8 @@ struct Network {
   std::vector<Feed> feeds;
   std::vector<IndexPlan> indexes;
   std::vector<Block> blocks;
+  std::vector<SummaryPlan> summaries;
+  std::vector<std::variant<KeptAggregate, ScannedAggregate>> aggregates;
   std::vector<ClausePlan> clauses;
 };
 

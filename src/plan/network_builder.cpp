@@ -2,7 +2,7 @@
 
 #include <boost/pending/disjoint_sets.hpp>
 
-#include "plan/search_builder.hpp"
+#include "plan/aggregate_builder.hpp"
 
 namespace infuse::plan {
 namespace {
@@ -26,24 +26,37 @@ std::uint32_t evenly_spread(std::uint32_t number) {
   return reversed;
 }
 
+expr::Test same_key(const expr::KeyPlan& key) {
+  std::vector<Expr> equations(key.terms.size());
+  std::ranges::transform(key.terms, equations.begin(), [](const Expr& term) {
+    return operation(Op::equal, Type::boolean, {term, swapped(term, 0, 1)});
+  });
+  return expr::compile_test(connect(Op::all, std::move(equations)));
+}
+
 class NetworkBuilder {
  public:
-  explicit NetworkBuilder(LayoutBuilder& layouts) : layouts_(layouts), searches_(network_.indexes) {}
+  explicit NetworkBuilder(LayoutBuilder& layouts)
+      : layouts_(layouts), searches_(network_.indexes), aggregates_(network_, searches_) {}
 
   void add(const JoinedClause& joined, std::uint32_t constraint) {
     join_ = &joined.join;
     clause_ = static_cast<std::uint32_t>(network_.clauses.size());
     blocks_.assign(join_->queries.size(), 0);
     clause_feeds_.emplace_back();
+    ripples_.clear();
     const Query& root = join_->queries.front();
     links_ = language::listed(root.variables);
     // Inner blocks have higher numbers, and are needed by those around them.
-    for (std::size_t number = blocks_.size(); number-- > 1;) add_block(number, joined.paths.blocks[number]);
+    for (std::size_t number = blocks_.size(); number-- > 1;) {
+      const BlockPaths& paths = joined.paths.blocks[number];
+      join_->queries[number].aggregation ? add_aggregate(number, paths) : add_block(number, paths);
+    }
 
     ClausePlan clause{constraint, links_};
     for (const Path& path : joined.paths.links) {
       clause.feeds.push_back(feed(0, path.given.front()));
-      walks_[clause.feeds.back()].push_back(link_walk(path));
+      if (join_->searches_from(path.given.front())) walks_[clause.feeds.back()].push_back(link_walk(path));
     }
     if (blocks_.size() > 1 || links_.empty()) {
       std::vector<Expr> conditions = root.conditions;
@@ -95,7 +108,7 @@ class NetworkBuilder {
   }
 
   [[nodiscard]] Expr with_blocks(Expr formula) const {
-    if (formula.op == Op::block) formula.index = blocks_[formula.index];
+    if (formula.op == Op::block || formula.op == Op::summary) formula.index = blocks_[formula.index];
     for (Expr& operand : formula.operands) operand = with_blocks(std::move(operand));
     return formula;
   }
@@ -133,14 +146,33 @@ class NetworkBuilder {
     if (is_new && query.upkeep == Upkeep::witnessed) add_owners(number, paths.owners);
 
     for (const Path& path : paths.ripples) {
-      Ripple ripple{clause_, query.incriminates, searches_.merge({walk(path, {Goal::Kind::doubt, clause_, links_})})};
+      Ripple ripple{clause_, query.incriminates, !query.incriminates,
+                    searches_.merge({walk(path, {Goal::Kind::doubt, clause_, links_})})};
       if (query.upkeep == Upkeep::keyed) {
         ripple.key_index = witness.legs.front().probes.front().index;
-        ripple.key = expr::compile_terms(paths.witness.hops.front().guards.front().own.terms);
+        ripple.same_key = same_key(paths.witness.hops.front().guards.front().own);
       }
       const std::uint32_t changed = feed(number, path.given.front());
       (query.upkeep == Upkeep::witnessed ? network_.blocks[known->second].ripples : network_.feeds[changed].ripples)
           .push_back(std::move(ripple));
+    }
+  }
+
+  void add_aggregate(std::size_t number, const BlockPaths& paths) {
+    const Query& query = join_->queries[number];
+    const std::uint32_t variable = query.sources.front().variable, own_feed = feed(number, variable);
+    std::vector<std::uint32_t> order = paths.witness.given;
+    order.push_back(variable);
+    const auto translate = [&](Expr expr) { return renumbered(with_blocks(std::move(expr)), order); };
+    blocks_[number] =
+        query.aggregation->grouping
+            ? aggregates_.add_kept(query, own_feed, translate)
+            : aggregates_.add_scanned(query, walk(paths.witness, {Goal::Kind::member, 0, {variable}}), translate);
+    for (const Path& path : paths.ripples) {
+      const Walk doubts = walk(path, {Goal::Kind::doubt, clause_, links_});
+      if (!ripples_.emplace(own_feed, doubts.legs, doubts.goal.variables).second) continue;
+      Fork search = searches_.merge({doubts});
+      network_.feeds[own_feed].ripples.push_back({clause_, true, true, std::move(search)});
     }
   }
 
@@ -184,6 +216,7 @@ class NetworkBuilder {
   LayoutBuilder& layouts_;
   Network network_;
   SearchBuilder searches_;
+  AggregateBuilder aggregates_;
   std::map<FeedSpec, std::uint32_t> feeds_;
   std::vector<const FeedSpec*> specs_;                // by feed
   std::map<std::uint32_t, std::vector<Walk>> walks_;  // by the feed that starts them
@@ -195,7 +228,9 @@ class NetworkBuilder {
   const Join* join_ = nullptr;
   std::uint32_t clause_ = 0;
   std::vector<std::uint32_t> links_;
-  std::vector<std::uint32_t> blocks_;  // by query
+  std::vector<std::uint32_t> blocks_;  // or aggregates, by query
+  std::set<std::tuple<std::uint32_t, std::vector<SearchBuilder::Leg>, std::vector<std::uint32_t>>>
+      ripples_;  // of its aggregates
 };
 
 }  // namespace

@@ -114,6 +114,9 @@ Paths::Paths(const Join& join) : blocks(join.queries.size()) {
     witness = PathFinder{block.outer, block.variables, block.conditions}.find(number, true);
     if (block.upkeep == Upkeep::witnessed) {
       owners = PathFinder{block.variables, block.outer, block.conditions}.find(number, true);
+    }
+    if (join.trigger) continue;
+    if (block.upkeep == Upkeep::witnessed) {
       ripples.push_back(ripple(join, witness.given.front(), 0, one_decides));
       continue;
     }

@@ -31,10 +31,11 @@ struct Path {
 };
 
 struct BlockPaths {
-  Path witness;  ///< From the outer variables.
+  Path witness;  ///< From the outer variables; of an aggregate, to its elements.
   Path owners;   ///< Of a witnessed block: from a new witness to the owners that lack one.
 
   /// To the bindings of the link variables that need rechecking: from each of the block's variables, or from its owner.
+  /// A join with a trigger has none.
   std::vector<Path> ripples;
 };
 

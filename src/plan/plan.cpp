@@ -1,5 +1,9 @@
 #include "plan/plan.hpp"
 
+#include <fmt/format.h>
+
+#include <infuse/detail/text.hpp>
+
 #include "plan/network_builder.hpp"
 #include "syntax/stack.hpp"
 
@@ -29,6 +33,11 @@ Plan::Plan(const language::Program& program, Steps steps, bool joins) {
 }
 
 const Plan& Plans::get(Steps steps, Engine engine) const {
+  if (steps == Steps::change && program.declared_contexts < program.contexts.size()) {
+    throw UsageError(detail::printable(fmt::format(
+        "a variable ranges over the record type {}, which needs a step for each record, and not for each change",
+        program.context_infos[program.declared_contexts].name)));
+  }
   const bool joins = engine == Engine::automatic;
   const std::scoped_lock lock{mutex_};
   std::unique_ptr<const Plan>& plan = plans_.at((steps == Steps::record ? 0 : 2) + (joins ? 0 : 1));

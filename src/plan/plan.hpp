@@ -31,13 +31,21 @@ struct Plan {
   std::vector<std::uint32_t> context_set_of;
 };
 
+/// What a program was loaded from.
+struct Origin {
+  std::string file_name;
+  std::string text;
+  std::vector<NamedValue> settings;
+};
+
 /// What Rules holds: a program, and its plans, each made when a checker first needs it.
 class Plans {
  public:
-  explicit Plans(language::Program loaded) : program(std::move(loaded)) {}
+  Plans(Origin source, language::Program loaded) : origin(std::move(source)), program(std::move(loaded)) {}
 
   const Plan& get(Steps steps, Engine engine) const;
 
+  const Origin origin;
   const language::Program program;
 
  private:

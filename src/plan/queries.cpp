@@ -35,8 +35,8 @@ void flatten(Query& block) {
 
 class Builder {
  public:
-  Builder(std::vector<Query>& queries, const language::Constraint& constraint)
-      : queries_(queries), constraint_(constraint) {}
+  Builder(Join& join, const language::Constraint& constraint, const language::Program& program)
+      : queries_(join.queries), trigger_(join.trigger), constraint_(constraint), program_(program) {}
 
   void add(Query query) {
     const std::size_t number = queries_.size();
@@ -49,7 +49,11 @@ class Builder {
       extract_blocks(condition, number, queries_[number].incriminates);
       add_condition(std::move(condition), queries_[number]);
     }
-    queries_[number].upkeep = upkeep(queries_[number]);
+    if (!queries_[number].aggregation) return void(queries_[number].upkeep = upkeep(queries_[number]));
+    Expr term = queries_[number].aggregation->written.operands[1];
+    extract_aggregates(term, number);
+    queries_[number].aggregation->term = std::move(term);
+    choose_grouping(*queries_[number].aggregation, queries_[number].conditions, constraint_, program_);
   }
 
  private:
@@ -64,11 +68,28 @@ class Builder {
                   .incriminates = incriminates};
       block.conditions = conjuncts(std::move(condition.operands.front()));
       flatten(block);
-      condition = {.op = Op::block, .negated = condition.negated, .index = static_cast<std::uint32_t>(queries_.size())};
-      for (const std::uint32_t outer : language::listed(block.outer))
-        condition.operands.push_back({.op = Op::record, .variable = outer});
+      condition = {.op = Op::block,
+                   .negated = condition.negated,
+                   .index = static_cast<std::uint32_t>(queries_.size()),
+                   .operands = language::records_of(block.outer)};
       add(std::move(block));
+    } else {
+      extract_aggregates(condition, parent);
     }
+  }
+
+  void extract_aggregates(Expr& expr, std::size_t parent) {
+    if (expr.op != Op::aggregate) {
+      for (Expr& operand : expr.operands) extract_aggregates(operand, parent);
+      return;
+    }
+    Query query{.variables = only(expr.variable),
+                .conditions = conjuncts(expr.operands[0]),
+                .parent = parent,
+                .outer = free_variables(expr)};
+    Expr summary = summary_of(expr, queries_.size());
+    query.aggregation = {std::exchange(expr, std::move(summary))};
+    add(std::move(query));
   }
 
   static void add_condition(Expr condition, Query& query) {
@@ -82,8 +103,8 @@ class Builder {
   }
 
   [[nodiscard]] Upkeep upkeep(const Query& block) const {
-    const auto nests = [](const Expr& condition) { return contains(condition, Op::block); };
-    if (block.sources.size() != 1 || std::ranges::any_of(block.conditions, nests)) return Upkeep::searched;
+    if (block.sources.size() != 1 || std::ranges::any_of(block.conditions, language::has_subquery))
+      return Upkeep::searched;
     const auto shared_by_key = [&](const Expr& condition) {
       return is_key(condition, {block.sources.front().variable, block.outer}) ||
              (free_variables(condition) & block.variables) == 0;
@@ -91,17 +112,23 @@ class Builder {
     if (block.conditions.size() <= max_conditions && std::ranges::all_of(block.conditions, shared_by_key))
       return Upkeep::keyed;
     const bool one_owner = std::has_single_bit(block.outer) && (block.outer & queries_.front().variables) != 0;
-    return one_owner ? Upkeep::witnessed : Upkeep::searched;
+    const bool owner_stays = !trigger_ || block.outer != only(*trigger_);
+    return one_owner && owner_stays ? Upkeep::witnessed : Upkeep::searched;
   }
 
   std::vector<Query>& queries_;
+  std::optional<std::uint32_t> trigger_;
   const language::Constraint& constraint_;
+  const language::Program& program_;
 };
 
 }  // namespace
 
-Join::Join(Clause clause, const language::Constraint& constraint) {
-  Builder{queries, constraint}.add({.variables = clause.links, .conditions = std::move(clause.conditions)});
+Join::Join(Clause clause, const language::Constraint& constraint, const language::Program& program) {
+  for (const std::uint32_t link : language::listed(clause.links)) {
+    if (program.contexts[constraint.variables[link].context].window.momentary) trigger = link;
+  }
+  Builder{*this, constraint, program}.add({.variables = clause.links, .conditions = std::move(clause.conditions)});
 }
 
 const Source& Join::source(std::size_t query, std::uint32_t variable) const {

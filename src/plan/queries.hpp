@@ -1,10 +1,11 @@
-// A clause as nested queries: one for its link variables, and one for each `exists` block.
+// A clause as nested queries: one for its link variables, and one for each `exists` block and aggregate.
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
 #include "language/program.hpp"
+#include "plan/aggregation.hpp"
 #include "plan/clauses.hpp"
 
 namespace infuse::plan {
@@ -28,28 +29,35 @@ struct Query {
   std::vector<Source> sources;
   language::Variables variables = 0;
 
-  /// A block in these has the number of its query as its `index`.
+  /// A block or a summary in these has the number of its query as its `index`.
   std::vector<language::Expr> conditions;
 
-  // Of a block.
+  // Of a block or an aggregate.
   std::size_t parent = 0;
   language::Variables outer = 0;
   Upkeep upkeep = Upkeep::searched;
   bool incriminates = true;  ///< A witness can only raise violations. Otherwise it can only clear them.
+  std::optional<Aggregation> aggregation;
 };
 
 struct Join {
-  Join(Clause clause, const language::Constraint& constraint);
+  Join(Clause clause, const language::Constraint& constraint, const language::Program& program);
 
   /// As the query sees it: its own, or that of one around it.
   [[nodiscard]] const Source& source(std::size_t query, std::uint32_t variable) const;
+
+  [[nodiscard]] bool searches_from(std::uint32_t link) const { return trigger.value_or(link) == link; }
 
   /// Whether its work is spread over the shards.
   [[nodiscard]] bool splits() const {
     return std::ranges::any_of(queries.front().sources, [](const Source& link) { return !link.split.empty(); });
   }
 
-  std::vector<Query> queries;  ///< The clause's own comes first, and each block after the query that it is in.
+  std::vector<Query> queries;  ///< The clause's own comes first, and each other after the query that it is in.
+
+  /// A link variable over a record type. Every violation then comes and goes with its record, so no other change need
+  /// start a search.
+  std::optional<std::uint32_t> trigger;
 };
 
 }  // namespace infuse::plan

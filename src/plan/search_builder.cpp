@@ -26,7 +26,8 @@ expr::KeyPlan renumbered(expr::KeyPlan key, std::span<const std::uint32_t> order
 
 /// Whether a condition that relates two variables is false where they are one element, as most such conditions are.
 bool fails_on_one_element(const Expr& condition, std::uint32_t other) {
-  if (!condition.is_comparison() || language::free_variables(condition) != (language::only(0) | language::only(other)))
+  if (!condition.is_comparison() || !is_plain(condition) ||
+      language::free_variables(condition) != (language::only(0) | language::only(other)))
     return false;
   const auto are_alike = [other](const Expr& a, const Expr& b) {
     return std::has_single_bit(language::free_variables(a)) && a == swapped(b, 0, other);

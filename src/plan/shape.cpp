@@ -30,7 +30,9 @@ class Builder {
   Formula build(const Expr& expr, bool deciding) {
     Formula formula{.number = shape_.formulas++, .deciding = deciding};
     if (!is_quantified(expr)) {
-      formula.decides = expr::compile_test(deciding ? expr : negation(expr));
+      Expr test = deciding ? expr : negation(expr);
+      extract_aggregates(test, formula);
+      formula.decides = expr::compile_test(test);
     } else if (expr.is_quantifier()) {
       build_quantifier(expr, formula);
     } else {
@@ -41,6 +43,20 @@ class Builder {
   }
 
  private:
+  void extract_aggregates(Expr& expr, Formula& leaf) {
+    for (Expr& operand : expr.operands) extract_aggregates(operand, leaf);
+    if (expr.op != Op::aggregate) return;
+    std::vector<std::uint32_t> order = language::listed(free_variables(expr));
+    const auto own = static_cast<std::uint32_t>(order.size());
+    order.push_back(expr.variable);
+    shape_.aggregates.push_back({expr.variable,
+                                 expr::compile_test(renumbered(expr.operands[0], order)),
+                                 {renumbered(expr.operands[1], order), own, {expr.kind(), expr.real}}});
+    shape_.quantifiers[expr.variable] = {.aggregated = true, .context = constraint_.variables[expr.variable].context};
+    leaf.quantifiers |= language::only(expr.variable);
+    expr = summary_of(expr, shape_.aggregates.size() - 1);
+  }
+
   void build_connective(const Expr& expr, Formula& formula, bool deciding) {
     formula.kind = expr.op == Op::all ? Kind::all : Kind::any;
     formula.deciding = expr.op == Op::any;

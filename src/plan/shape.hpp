@@ -6,6 +6,7 @@
 
 #include "expr/test.hpp"
 #include "language/program.hpp"
+#include "summary/accumulator.hpp"
 
 namespace infuse::plan {
 
@@ -16,7 +17,7 @@ struct Formula {
   Kind kind = Kind::leaf;
   std::uint32_t number = 0;             ///< Unique in its Shape.
   std::uint32_t variable = 0;           ///< Of a quantifier.
-  language::Variables quantifiers = 0;  ///< This one and all below it.
+  language::Variables quantifiers = 0;  ///< This one and all below it, with the variables of its aggregates.
   std::vector<Formula> parts;
 
   /// Of a leaf: it has the truth value `deciding` when `decides` holds, and the other one when not, or when unknown.
@@ -31,16 +32,25 @@ struct Formula {
 
 struct Quantifier {
   bool universal = true;
+  bool aggregated = false;   ///< It is no quantifier, but the variable of some aggregates.
   bool binds_links = false;  ///< It is a `forall` with no `exists` above it.
   std::uint32_t context = 0;
   language::Variables nested = 0;    ///< The quantifiers that enclose it, and those that it encloses.
   std::vector<Formula::Kind> above;  ///< From the root down.
 };
 
+/// These engines scan its context each time. Its outer variables are numbered from 0, and its own comes next.
+struct ShapedAggregate {
+  std::uint32_t variable;  ///< As the constraint numbers it.
+  expr::Test where;
+  summary::Scan scan;
+};
+
 struct Shape {
   explicit Shape(const language::Constraint& constraint);
 
   std::vector<Quantifier> quantifiers;  ///< By variable.
+  std::vector<ShapedAggregate> aggregates;
   std::uint32_t formulas = 0;
   bool calls_externs = false;
 

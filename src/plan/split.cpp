@@ -20,7 +20,7 @@ std::vector<const Expr*> equations(const Query& query) {
   for (const Expr& condition : query.conditions) {
     const auto has_one_variable = [](const Expr& side) { return std::has_single_bit(free_variables(side)); };
     if (condition.op == language::Op::equal && std::ranges::all_of(condition.operands, has_one_variable) &&
-        found.size() < max_conditions) {
+        is_plain(condition) && found.size() < max_conditions) {
       found.push_back(&condition);
     }
   }

@@ -17,9 +17,10 @@ using language::Op;
 /// Planning takes time with the cube of this.
 constexpr std::size_t max_joined_variables = 24;
 
-/// A join of many variables or clauses copies its conditions for each search. One that is no larger than an ordinary
-/// rule is always made, and the others share this many operations in a file.
-constexpr std::size_t ordinary_variables = 12, ordinary_clauses = 8, ordinary_size = 10'000, budget_of_file = 1'000'000;
+/// A join of many variables, clauses or aggregates copies its conditions for each search. One that is no larger than an
+/// ordinary rule is always made, and the others share this many operations in a file.
+constexpr std::size_t ordinary_variables = 12, ordinary_clauses = 8, ordinary_aggregates = 32, ordinary_size = 10'000,
+                      budget_of_file = 1'000'000;
 
 std::vector<std::uint32_t> stand_ins_of(const language::Program& program, Steps steps) {
   std::map<std::tuple<const RecordInfo*, language::Window, Expr>, std::uint32_t> first;
@@ -62,12 +63,14 @@ std::string objection_to(const Strategy& strategy, const language::Program& prog
   };
   const auto is_fed = [&](const Source& source) { return !program.context_infos[source.context].managed; };
   for (const auto& [join, paths] : strategy.clauses) {
-    for (const Path& link : paths.links) judge(link, false);
+    for (const Path& link : paths.links) {
+      if (join.searches_from(link.given.front())) judge(link, false);
+    }
     for (std::size_t number = 1; number < join.queries.size(); ++number) {
       const Query& block = join.queries[number];
       const bool is_still =
           std::ranges::none_of(block.sources, is_fed) && std::ranges::any_of(join.queries.front().sources, is_fed);
-      judge(paths.blocks[number].witness, block.upkeep == Upkeep::searched && !is_still);
+      judge(paths.blocks[number].witness, block.upkeep == Upkeep::searched && !is_still && !join.trigger);
     }
   }
   return guarded ? "" : objection;
@@ -91,16 +94,18 @@ std::string choose_joins(Strategy& strategy, const language::Program& program, s
       clauses_of(formula, size_of(formula) > ordinary_size ? ordinary_clauses : max_clauses);
   if (!clauses) return "its violations bind too many different sets of variables; split it at an 'and'";
   std::vector<Join> joins;
-  std::size_t width = 0, size = 0;
+  std::size_t width = 0, size = 0, aggregates = 0;
   for (Clause& clause : *clauses) {
-    const Join& join = joins.emplace_back(std::move(clause), strategy.constraint);
+    const Join& join = joins.emplace_back(std::move(clause), strategy.constraint, program);
     width = std::max(width, widest_search(join));
     size += size_of_searches(join);
+    for (const Query& query : join.queries) aggregates += query.aggregation ? 1 : 0;
   }
   if (width > max_joined_variables)
     return fmt::format("it relates more than {} variables at once", max_joined_variables);
-  if ((width > ordinary_variables || joins.size() > ordinary_clauses) && size > ordinary_size) {
-    if (size > budget) return "its join would be too large to plan; relate fewer variables at once";
+  if ((width > ordinary_variables || joins.size() > ordinary_clauses || aggregates > ordinary_aggregates) &&
+      size > ordinary_size) {
+    if (size > budget) return "its join would be too large to plan; split it, or relate fewer variables at once";
     budget -= size;
   }
   for (Join& join : joins) {
@@ -108,7 +113,7 @@ std::string choose_joins(Strategy& strategy, const language::Program& program, s
     Paths paths{join};
     strategy.clauses.push_back({std::move(join), std::move(paths)});
   }
-  return objection_to(strategy, program);
+  return aggregates > 0 ? "" : objection_to(strategy, program);  // the tree would scan for each aggregate
 }
 
 }  // namespace

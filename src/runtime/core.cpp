@@ -44,7 +44,7 @@ Core::Core(const Rules& rules, const Options& options, const base::Tuning& tunin
       externs_(resolve_predicates(Access::program(rules), options.predicates), interrupt_),
       surroundings_{externs_, base::Pulse{interrupt_}, options.max_violations.value_or(SIZE_MAX)},
       operators_(plan_, options, tuning_, surroundings_),
-      timeline_(Access::program(rules), plan_, options, operators_.shards(), tuning_.steps_per_part),
+      timeline_(Access::program(rules), plan_, options, operators_.shards(), tuning_.steps_per_part, stores_, externs_),
       intake_(Access::program(rules), plan_.layouts, stores_, timeline_, externs_, tuning.inputs_per_slice),
       delivery_(rules, surroundings_),
       spare_batch_(rules) {}

@@ -21,8 +21,8 @@ bool Intake::start_pushing() {
   const Inputs slice = slice_of(rest_);
   store::Store& store = stores_[slice.front().target];
   store.make(*chunk_, slice, pushed_ + 1, made_);
-  store.mark(made_, std::nullopt, scope_);
   layout_ = &layouts_.types[slice.front().target];
+  if (layout_->computed.empty()) store.mark(made_, std::nullopt, scope_);
   made_rest_ = made_;
   pushed_ += slice.size();
   rest_ = rest_.subspan(slice.size());
@@ -54,17 +54,21 @@ void Intake::change(Inputs group) {
     const Inputs slice = slice_of(group);
     const std::uint32_t context = slice.front().target;
     made_.assign(slice.size(), nullptr);
-    if (slice.front().kind == Kind::add) {
-      store::Store& store =
-          stores_[static_cast<std::size_t>(program_.context_infos[context].record - program_.records.data())];
-      store.make(*chunk_, slice, 0, made_);
-      store.mark(made_, context, scope_);
-    }
+    if (slice.front().kind == Kind::add) make_added(slice);
     for (std::size_t i = 0; i < slice.size(); ++i)
       edits_.push_back({context, std::string{chunk_->text(slice[i].id)}, slice[i].tag, made_[i]});
     group = group.subspan(slice.size());
   }
   timeline_.change(edits_, index_);
+}
+
+void Intake::make_added(Inputs slice) {
+  const std::uint32_t context = slice.front().target;
+  const auto type = static_cast<std::size_t>(program_.context_infos[context].record - program_.records.data());
+  stores_[type].make(*chunk_, slice, 0, made_);
+  const plan::Layout& layout = layouts_.types[type];
+  if (layout.computed.empty()) return stores_[type].mark(made_, context, scope_);
+  for (base::Element*& element : made_) element = timeline_.computed().finish(element, layout, context);
 }
 
 void Intake::refuse(const Input& input, Value id) {

@@ -44,6 +44,7 @@ class Intake {
   bool start_pushing();
   void take_other();
   void change(Inputs group);
+  void make_added(Inputs slice);
   [[nodiscard]] Inputs slice_of(Inputs inputs) const;
   void refuse(const store::Input& input, Value id);
 

@@ -13,12 +13,9 @@ using detail::Access;
 using Kind = Input::Kind;
 
 bool is_sound(Value value, Type type) {
-  using namespace std::chrono;
-  constexpr Time first = sys_days{year{0} / 1 / 1}, end = sys_days{year{10'000} / 1 / 1};
   if (Access::kind(value) != type) return false;
   if (type == Type::real) return std::isfinite(Access::real(value));
-  return type != Type::time ||
-         (Time{Duration{base::whole(value)}} >= first && Time{Duration{base::whole(value)}} < end);
+  return type != Type::time || base::is_in_calendar(Time{Duration{base::whole(value)}});
 }
 
 /// Converts a number to the field's kind of number where nothing is lost, and otherwise says what is wrong.

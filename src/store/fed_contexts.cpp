@@ -23,8 +23,8 @@ using base::Element;
 
 }  // namespace
 
-FedContexts::FedContexts(const plan::Layouts& layouts, Ledger& ledger)
-    : layouts_(layouts), ledger_(ledger), timers_(add_cohorts()) {}
+FedContexts::FedContexts(const plan::Layouts& layouts, Ledger& ledger, ComputedFields& computed)
+    : layouts_(layouts), ledger_(ledger), computed_(computed), timers_(add_cohorts()) {}
 
 /// Returns how many queues they need.
 std::size_t FedContexts::add_cohorts() {
@@ -46,7 +46,7 @@ std::size_t FedContexts::add_cohorts() {
   const Cohort& cohort = cohorts_[timer.cohort];
   if (!cohort.only_keep) [[unlikely]] {
     if (timer.enters) return ledger_.enter(cohort.gates, timer.element);
-    if (cohort.newest) cohort.newest->erase(timer.element);
+    if (cohort.newest) cohort.newest->expire(*timer.element);
   }
   ledger_.leave(cohort.gates, timer.element);
 }
@@ -62,6 +62,7 @@ std::size_t FedContexts::add_cohorts() {
     while (timers_.next() == instant);
   }
   ledger_.set_clock(time);
+  computed_.forget_expired();
 }
 
 [[gnu::always_inline]] inline void FedContexts::arrive(std::uint32_t number, Element* element) {
@@ -77,8 +78,9 @@ std::size_t FedContexts::add_cohorts() {
 [[gnu::noinline]] void FedContexts::arrive_otherwise(std::uint32_t number, Element* element) {
   const Cohort& cohort = cohorts_[number];
   if (cohort.newest) return arrive_among_newest(number, element);
+  const auto& [after, keep, last, per, momentary] = cohort.plan.window;
+  if (momentary) return ledger_.enter(cohort.gates, element);
   ledger_.hold(element);
-  const auto& [after, keep, last, per] = cohort.plan.window;
   if (keep) timers_.set(cohort.exits, element->time + *keep, element, number, false);
   if (after > Duration::zero() && element->time + after > ledger_.clock()) {
     return timers_.set(cohort.entries, element->time + after, element, number, true);
@@ -92,13 +94,13 @@ std::optional<Refusal> FedContexts::push(std::span<Element* const>& elements, co
   std::optional<Refusal> refusal;
   auto next = elements.begin();
   do {
-    Element* const element = *next++;
-    ledger_.stamp(*element);
-    element->time = layout.time_field ? time_of(*element, layout) : ledger_.clock();
+    Element* element = *next++;
+    ledger_.stamp(*element, layout);
     if (element->time > ledger_.clock()) {
       move_clock(element->time);
       mover = element;
     }
+    if (!layout.computed.empty()) element = computed_.finish(element, layout, std::nullopt);
     if (element->time < ledger_.clock() || !ledger_.has_room_for(1)) [[unlikely]] {
       note_mover(mover);
       refusal = screen(*element, layout);
@@ -110,11 +112,20 @@ std::optional<Refusal> FedContexts::push(std::span<Element* const>& elements, co
     for_each_cohort(
         *element, layout, [&](std::uint32_t number) __attribute__((always_inline)) { arrive(number, element); });
     ledger_.end_step();
+    if (!layout.memories.empty()) remember(element, layout);
+    if (layout.momentary_cohort) {
+      ledger_.log().write(cohorts_[*layout.momentary_cohort].gates, element, false);
+      ledger_.end_step();
+    }
     if (element->holds == 0) ledger_.retire_unless_held(element);
   } while (next != elements.end() && !ledger_.log().is_full());
   note_mover(mover);
   elements = {next, elements.end()};
   return refusal;
+}
+
+[[gnu::noinline]] void FedContexts::remember(Element* element, const plan::Layout& layout) {
+  for (Memory* memory : computed_.memories_of(layout)) memory->remember(element);
 }
 
 void FedContexts::note_mover(const Element* mover) {
@@ -177,17 +188,22 @@ Refusal FedContexts::refuse_as_late(const Element& element) const {
                             to_string(ledger_.clock())));
 }
 
-/// Whether it would stay anywhere, and not evict an element from the last of its contexts.
+/// Whether it would stay anywhere, and not evict an element from the last place that holds it.
 bool FedContexts::would_add_one(const Element& element, const plan::Layout& layout) const {
   bool stays = false, frees = false;
   std::map<const Element*, std::uint32_t> evictions;
+  const auto evict = [&](const Element* old) { frees |= old && ++evictions[old] == old->holds; };
   for_each_cohort(element, layout, [&](std::uint32_t number) {
     const std::unique_ptr<Newest>& newest = cohorts_[number].newest;
-    const Element* oldest = newest ? newest->oldest_if_full(element) : nullptr;
-    if (oldest && element.time < oldest->time) return;
-    frees |= oldest && ++evictions[oldest] == oldest->holds;
+    const Element* oldest = newest ? newest->oldest_if_full(newest->peers_of(element)) : nullptr;
+    if ((oldest && element.time < oldest->time) || number == layout.momentary_cohort) return;
+    evict(oldest);
     stays = true;
   });
+  for (const Memory* memory : computed_.memories_of(layout)) {
+    evict(memory->recalled());
+    stays |= memory->would_keep(element);
+  }
   return stays && !frees;
 }
 
@@ -195,15 +211,15 @@ void FedContexts::arrive_among_newest(std::uint32_t number, Element* element) {
   const Cohort& cohort = cohorts_[number];
   const std::optional<Duration> keep = cohort.plan.window.keep;
   const auto expiry = [&](Element* member) { return Timer{member->time + *keep, member, number, false}; };
-  if (Element* const oldest = cohort.newest->oldest_if_full(*element)) {
+  Newest::Peers* const peers = cohort.newest->peers_of(*element);
+  if (Element* const oldest = cohort.newest->oldest_if_full(peers)) {
     if (element->time < oldest->time) return;
     if (keep) timers_.cancel(expiry(oldest));
-    cohort.newest->replace(element);
+    peers->erase_oldest();
     ledger_.leave(cohort.gates, oldest);
     ledger_.end_change();
-  } else {
-    cohort.newest->insert(element);
   }
+  cohort.newest->insert(element, peers);
   ledger_.hold(element);
   if (keep) timers_.set_cancellable(expiry(element));
   ledger_.enter(cohort.gates, element);

@@ -6,23 +6,20 @@
 
 #include <infuse/outcome.hpp>
 
+#include "store/computed_fields.hpp"
 #include "store/ledger.hpp"
 #include "store/newest.hpp"
 #include "store/timers.hpp"
 
 namespace infuse::store {
 
-/// Its layout has a field for that.
-inline Time time_of(const base::Element& element, const plan::Layout& layout) {
-  return Time{Duration{base::whole(element.values()[*layout.time_field])}};
-}
-
 /// The windows that pushed records enter, and the clock.
 class FedContexts {
  public:
-  FedContexts(const plan::Layouts& layouts, Ledger& ledger);
+  FedContexts(const plan::Layouts& layouts, Ledger& ledger, ComputedFields& computed);
 
-  /// Takes marked elements off the front: one, and then more until the log is full or one is refused.
+  /// Takes elements, which are marked unless they have computed fields, off the front: one, and then more until the log
+  /// is full or one is refused.
   std::optional<Refusal> push(std::span<base::Element* const>& elements, const plan::Layout& layout);
 
   /// Makes a step of each instant that falls due on the way.
@@ -52,11 +49,13 @@ class FedContexts {
   [[nodiscard]] bool would_add_one(const base::Element& element, const plan::Layout& layout) const;
   void arrive(std::uint32_t number, base::Element* element);
   void arrive_otherwise(std::uint32_t number, base::Element* element);
+  void remember(base::Element* element, const plan::Layout& layout);
   void note_mover(const base::Element* mover);
   void arrive_among_newest(std::uint32_t number, base::Element* element);
 
   const plan::Layouts& layouts_;
   Ledger& ledger_;
+  ComputedFields& computed_;
   std::vector<Cohort> cohorts_;
   Timers timers_;
   std::vector<Timer> due_;

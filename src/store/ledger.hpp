@@ -8,10 +8,15 @@
 
 namespace infuse::store {
 
+/// Its layout has a field for that.
+inline Time time_of(const base::Element& element, const plan::Layout& layout) {
+  return Time{Duration{base::whole(element.values()[*layout.time_field])}};
+}
+
 /// Turns entries and exits into deltas, and says where one step ends. Fed and managed contexts both go through this.
 ///
-/// An element is live while some cohort holds it. After that the log may still name it, so it is kept until the
-/// operators have run.
+/// An element is live while some cohort or memory holds it. After that the log may still name it, so it is kept until
+/// the operators have run.
 class Ledger {
  public:
   Ledger(const plan::Plan& plan, const Options& options, std::size_t shards, std::size_t steps_per_part)
@@ -28,9 +33,12 @@ class Ledger {
   [[nodiscard]] Time clock() const { return clock_; }
   void set_clock(Time time) { clock_ = time; }
 
-  void stamp(base::Element& element) { element.arrival = ++arrivals_; }
+  void stamp(base::Element& element, const plan::Layout& layout) {
+    element.arrival = ++arrivals_;
+    element.time = layout.time_field ? time_of(element, layout) : clock_;
+  }
 
-  /// For a cohort that it enters now or later.
+  /// For a cohort that it enters now or later, or for a memory.
   void hold(base::Element* element) { live_ += element->holds++ == 0 ? 1 : 0; }
 
   [[gnu::always_inline]] void enter(const Log::Gate* cohort, const base::Element* element) {
@@ -39,6 +47,10 @@ class Ledger {
 
   [[gnu::always_inline]] void leave(const Log::Gate* cohort, base::Element* element) {
     log_.write(cohort, element, false);
+    release(element);
+  }
+
+  [[gnu::always_inline]] void release(base::Element* element) {
     live_ -= --element->holds == 0 ? 1 : 0;
     retire_unless_held(element);
   }

@@ -1,77 +1,71 @@
 #pragma once
 
 #include <algorithm>
-#include <set>
-#include <tuple>
+#include <vector>
 
-#include "base/element.hpp"
 #include "base/hash_table.hpp"
-#include "base/values.hpp"
+#include "base/queue.hpp"
 #include "language/program.hpp"
+#include "store/per_key.hpp"
 
 namespace infuse::store {
 
-/// The members of a `keep last N per KEY` context, by key. Missing is a key like any other.
+/// The members of a `keep last N per KEY` context, by key. Whether evicted or expired, a key's oldest leaves first.
 class Newest {
  public:
-  explicit Newest(const language::Window& window) : count_(*window.last), per_(window.per) {}
+  /// Those of one key: a queue of the many that came in order, and a heap of the others.
+  class Peers {
+   public:
+    [[nodiscard]] std::size_t size() const { return in_order_.size() + late_.size(); }
+    [[nodiscard]] base::Element* oldest() const { return oldest_is_late() ? late_.front() : in_order_.front(); }
 
-  /// The oldest member with this element's key, if there is no room beside it.
-  [[nodiscard]] base::Element* oldest_if_full(const base::Element& element) const {
-    const Peers* peers = find(element);
-    return peers && peers->members.size() == count_ ? *peers->members.begin() : nullptr;
+    void insert(base::Element* element) {
+      if (in_order_.empty() || is_newer(element, in_order_.back())) return in_order_.push_back(element);
+      late_.push_back(element);
+      std::ranges::push_heap(late_, is_newer);
+    }
+
+    void erase_oldest() {
+      if (!oldest_is_late()) return in_order_.pop_front();
+      std::ranges::pop_heap(late_, is_newer);
+      late_.pop_back();
+    }
+
+   private:
+    static bool is_newer(const base::Element* a, const base::Element* b) { return a->seniority() > b->seniority(); }
+    [[nodiscard]] bool oldest_is_late() const {
+      return !late_.empty() && (in_order_.empty() || is_newer(in_order_.front(), late_.front()));
+    }
+
+    base::Queue<base::Element*> in_order_;
+    std::vector<base::Element*> late_;
+  };
+
+  explicit Newest(const language::Window& window) : count_(*window.last), key_{window.per} {}
+
+  /// Null if no member has this element's key.
+  [[nodiscard]] Peers* peers_of(const base::Element& element) const {
+    return by_key_.find(key_.hash(element),
+                        [&](const Peers& peers) { return key_.is_shared_by(element, *peers.oldest()); });
   }
 
-  void insert(base::Element* element) {
-    Peers* const found = find(*element);
-    Members& members = (found ? *found : by_key_.insert(hash(*element))).members;
-    members.insert(members.end(), element);
+  /// The one that a new element would evict, or null.
+  [[nodiscard]] base::Element* oldest_if_full(const Peers* peers) const {
+    return peers && peers->size() == count_ ? peers->oldest() : nullptr;
   }
 
-  /// In place of the oldest of its key.
-  void replace(base::Element* element) {
-    Members& members = find(*element)->members;
-    Members::node_type node = members.extract(members.begin());
-    node.value() = element;
-    members.insert(members.end(), std::move(node));
+  void insert(base::Element* element, Peers* peers) {
+    (peers ? *peers : by_key_.insert(key_.hash(*element))).insert(element);
   }
 
-  void erase(base::Element* element) {
-    Peers& peers = *find(*element);
-    if (peers.members.size() == 1) return by_key_.erase(peers);
-    peers.members.erase(element);
+  void expire(const base::Element& oldest) {
+    Peers& peers = *peers_of(oldest);
+    peers.size() == 1 ? by_key_.erase(peers) : peers.erase_oldest();
   }
 
  private:
-  struct Older {
-    bool operator()(const base::Element* a, const base::Element* b) const {
-      return std::tie(a->time, a->arrival) < std::tie(b->time, b->arrival);
-    }
-  };
-
-  using Members = std::set<base::Element*, Older>;
-
-  struct Peers {
-    Members members;
-  };
-
-  [[nodiscard]] std::uint64_t hash(const base::Element& element) const {
-    std::uint64_t hash = 0;
-    for (const std::uint32_t field : per_) hash = base::hash(hash, element.values()[field]);
-    return hash;
-  }
-
-  [[nodiscard]] Peers* find(const base::Element& element) const {
-    return by_key_.find(hash(element), [&](const Peers& peers) {
-      return std::ranges::all_of(per_, [&](std::uint32_t field) {
-        const Value own = element.values()[field], other = (*peers.members.begin())->values()[field];
-        return own.missing() ? other.missing() : base::equal(own, other);
-      });
-    });
-  }
-
   std::size_t count_;
-  std::vector<std::uint32_t> per_;
+  PerKey key_;
   base::HashTable<Peers> by_key_;
 };
 

@@ -21,7 +21,7 @@ class Ranks {
       // A gap can be halved only so often. After that neighbours share a number, and cannot be told apart.
       const bool shared = middle == low || middle == high;
       if (shared) (middle == low ? std::prev(place) : place)->second.shared = true;
-      place = ranks_.emplace_hint(place, NamedValue{{}, value}, Rank{middle, 0, shared});
+      place = ranks_.emplace_hint(place, value, Rank{middle, 0, shared});
     }
     ++place->second.uses;
     return {place->second.number, place->second.number};
@@ -54,11 +54,11 @@ class Ranks {
   struct Order {
     using is_transparent = void;
     static Value plain(Value value) { return value; }
-    static Value plain(const NamedValue& owned) { return owned.value(); }
+    static Value plain(const base::OwnedValue& owned) { return owned.get(); }
     bool operator()(const auto& a, const auto& b) const { return base::compare(plain(a), plain(b)) < 0; }
   };
 
-  using Map = std::map<NamedValue, Rank, Order>;
+  using Map = std::map<base::OwnedValue, Rank, Order>;
 
   [[nodiscard]] std::pair<double, double> gap_before(Map::const_iterator place) const {
     if (ranks_.empty()) return {0, 2};

@@ -55,11 +55,12 @@ void Store::make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_
     for (std::size_t i = 0; i < count; ++i) text_bytes[i] += is_missing(field, i) ? 0 : chunk.text(cells[i]).size();
   }
 
+  const std::size_t all_fields = language::field_count(record_);
   made.resize(count);
   Element** const elements = made.data();
   // An element's text is filled from its end, so its count of bytes runs down to 0.
   const auto owned = [&](std::size_t i, std::string_view text) {
-    char* const place = reinterpret_cast<char*>(elements[i]->values() + fields) + (text_bytes[i] -= text.size());
+    char* const place = reinterpret_cast<char*>(elements[i]->values() + all_fields) + (text_bytes[i] -= text.size());
     base::copy_text(text, place);
     return Value{std::string_view{place, text.size()}};
   };
@@ -92,6 +93,31 @@ void Store::make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_
       fill(word);
     }
   }
+  for (std::size_t field = fields; field < all_fields; ++field) {
+    for (Element* element : made) new (element->values() + field) Value;
+  }
+}
+
+Element* Store::with_text(const Element& element, std::size_t field, std::string_view text) {
+  const std::size_t fields = language::field_count(record_);
+  const auto value = [&](std::size_t index) { return index == field ? Value{text} : element.values()[index]; };
+  std::size_t text_bytes = base::text(element.id).size();
+  for (std::size_t index = 0; index < fields; ++index) text_bytes += base::text(value(index)).size();
+
+  Element& copy = *allocate(text_bytes);
+  char* free = reinterpret_cast<char*>(copy.values() + fields);
+  const auto owned = [&free](Value given) {
+    if (!base::is_text(given)) return given;
+    const std::size_t size = base::text(given).size();
+    base::copy_text(base::text(given), free);
+    return Value{std::string_view{std::exchange(free, free + size), size}};
+  };
+  std::fill_n(copy.words(layout_.words), layout_.words, 0);
+  std::tie(copy.tag, copy.arrival, copy.time, copy.managed) =
+      std::tie(element.tag, element.arrival, element.time, element.managed);
+  copy.id = owned(element.id);
+  for (std::size_t index = 0; index < fields; ++index) new (copy.values() + index) Value{owned(value(index))};
+  return &copy;
 }
 
 void Store::mark(std::span<Element* const> elements, std::optional<std::uint32_t> managed_context, expr::Scope& scope) {

@@ -21,8 +21,12 @@ class Store {
   ~Store();
 
   /// The inputs are sound, and have consecutive rows. One with no id gets its number, counted from `first_number`.
+  /// Computed fields are left missing.
   void make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_t first_number,
             std::vector<base::Element*>& made);
+
+  /// A copy of an element that is not yet marked, with a text in one more of its fields.
+  base::Element* with_text(const base::Element& element, std::size_t field, std::string_view text);
 
   /// Marks pushed elements for the contexts whose `where` they satisfy, or added ones for their context.
   void mark(std::span<base::Element* const> elements, std::optional<std::uint32_t> managed_context, expr::Scope& scope);
@@ -43,7 +47,8 @@ class Store {
   void mark_in(std::uint32_t context, std::span<base::Element* const> elements, base::Element** free,
                expr::Scope& scope) const;
   [[nodiscard]] std::size_t fixed_bytes() const {
-    return layout_.words * sizeof(std::uint64_t) + sizeof(base::Element) + record_.fields.size() * sizeof(Value);
+    return layout_.words * sizeof(std::uint64_t) + sizeof(base::Element) +
+           language::field_count(record_) * sizeof(Value);
   }
 
   const RecordInfo& record_;

@@ -6,9 +6,10 @@
 namespace infuse::store {
 
 Timeline::Timeline(const language::Program& program, const plan::Plan& plan, const Options& options, std::size_t shards,
-                   std::size_t steps_per_part)
+                   std::size_t steps_per_part, Stores& stores, expr::Externs& externs)
     : ledger_(plan, options, shards, steps_per_part),
-      fed_(plan.layouts, ledger_),
+      computed_(plan.layouts, stores, ledger_, externs),
+      fed_(plan.layouts, ledger_, computed_),
       managed_(program, plan.layouts, ledger_),
       reorder_(std::min(options.reorder, syntax::max_duration)),
       max_jump_(options.max_jump),

@@ -17,9 +17,9 @@ namespace infuse::store {
 class Timeline {
  public:
   Timeline(const language::Program& program, const plan::Plan& plan, const Options& options, std::size_t shards,
-           std::size_t steps_per_part);
+           std::size_t steps_per_part, Stores& stores, expr::Externs& externs);
 
-  /// Takes one or more marked elements off the front, and counts them in `index`, which is for a refusal.
+  /// Takes one or more elements off the front, and counts them in `index`, which is for a refusal.
   void push(std::span<base::Element* const>& elements, const plan::Layout& layout, std::size_t& index);
 
   void change(std::span<const Edit> group, std::size_t index);
@@ -39,6 +39,7 @@ class Timeline {
   [[nodiscard]] std::vector<Refusal>& refusals() { return refusals_; }
 
   [[nodiscard]] std::optional<Time> next_due() const;
+  [[nodiscard]] ComputedFields& computed() { return computed_; }
   [[nodiscard]] Ledger& ledger() { return ledger_; }
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
   void add_to(Stats& stats) const;
@@ -56,6 +57,7 @@ class Timeline {
   void release_until(Time time);
 
   Ledger ledger_;
+  ComputedFields computed_;
   FedContexts fed_;
   ManagedContexts managed_;
   Duration reorder_;

@@ -6,6 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "syntax/characters.hpp"
+
 namespace infuse::syntax {
 
 namespace x3 = boost::spirit::x3;
@@ -32,12 +34,6 @@ struct Byte : x3::parser<Byte<Accepts>> {
     return true;
   }
 };
-
-constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
-constexpr bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
-constexpr bool is_word(char c) { return is_letter(c) || is_digit(c); }
-constexpr bool is_space(char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; }
-constexpr bool is_in_line(char c) { return c != '\r' && c != '\n'; }
 
 inline constexpr auto skipper = Byte<is_space>{} | ('#' >> *Byte<is_in_line>{});
 

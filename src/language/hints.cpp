@@ -1,0 +1,115 @@
+#include "language/hints.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "syntax/characters.hpp"
+#include "syntax/units.hpp"
+
+namespace infuse::language {
+namespace {
+
+using Hint = std::pair<std::string_view, std::string_view>;
+
+constexpr std::string_view comment = "a comment starts with '#'";
+constexpr std::string_view power = "write 'pow(x, 2)'";
+constexpr std::string_view range = "write 'low <= x and x <= high'";
+constexpr std::string_view choice = "write 'if(condition, x, y)' for a value, or 'condition implies formula'";
+constexpr std::string_view pattern = R"(write 'matches(s, "pattern")')";
+constexpr std::string_view absence = "write 'missing(x)'";
+constexpr std::string_view clock =
+    "rules cannot read the clock, but a window follows it: to notice silence, ask for a record in a context with "
+    "'keep 30s', as in the recipe 'A heartbeat'";
+constexpr std::string_view mean = "write 'avg(w in CONTEXT: w.x)'";
+constexpr std::string_view spread = "write 'stddev(w in CONTEXT: w.x)'";
+constexpr std::string_view earlier = "declare a field such as 'last_x: real = previous(x per sensor)'";
+
+/// A sign comes before any that it starts with.
+constexpr Hint signs[]{{"&&", "write 'and'"},
+                       {"||", "write 'or'"},
+                       {"!", "write 'not'"},
+                       {"=>", "write 'implies', or '>='"},
+                       {"=~", pattern},
+                       {"~", pattern},
+                       {"=", "write '==' to compare"},
+                       {"≤", "write '<='"},
+                       {"≥", "write '>='"},
+                       {"≠", "write '!='"},
+                       {"'", "a text takes double quotes"},
+                       {"“", "a text takes straight double quotes"},
+                       {"not in", "write 'not x in [...]'"},
+                       {"//", comment},
+                       {"/*", comment},
+                       {"^", power},
+                       {"**", power},
+                       {"?", choice},
+                       {";", "leave the ';' out, since nothing ends a declaration or a field"}};
+
+constexpr Hint words[]{
+    {"is", absence},
+    {"between", range},
+    {"then", choice},
+    {"else", choice},
+    {"when", choice},
+    {"like", pattern},
+    {"matches", pattern},
+    {"where", "a 'where' follows 'VARIABLE in CONTEXT', or in a context comes before 'after' and 'keep'"}};
+
+constexpr Hint units[]{{"microsecond", "us"}, {"millisecond", "ms"}, {"second", "s"}, {"sec", "s"}, {"minute", "min"},
+                       {"min", "min"},        {"hour", "h"},         {"hr", "h"},     {"day", "d"}};
+
+constexpr Hint names[]{{"now", clock},
+                       {"clock", clock},
+                       {"today", clock},
+                       {"between", range},
+                       {"null", absence},
+                       {"isnull", absence},
+                       {"mean", mean},
+                       {"average", mean},
+                       {"std", spread},
+                       {"variance", spread},
+                       {"percentile", "write 'quantile(w in CONTEXT: w.x, 0.95)'"},
+                       {"prev", earlier},
+                       {"lag", earlier},
+                       {"ln", "write 'log'"},
+                       {"upper", "write 'lower'"}};
+
+std::string_view look_up(std::span<const Hint> hints, std::string_view word) {
+  const auto hint = std::ranges::find(hints, word, &Hint::first);
+  return hint == hints.end() ? "" : hint->second;
+}
+
+std::string_view sign_hint(std::string_view text) {
+  const auto* hint = std::ranges::find_if(signs, [text](const Hint& known) { return text.starts_with(known.first); });
+  return hint == std::end(signs) ? "" : hint->second;
+}
+
+/// A word or a number.
+std::string_view last_word(std::string_view text) {
+  const auto end = std::find_if_not(text.rbegin(), text.rend(), syntax::is_space);
+  return {std::find_if_not(end, text.rend(), [](char c) { return syntax::is_word(c) || c == '.'; }).base(), end.base()};
+}
+
+std::string_view unit_meant(std::string_view word) {
+  if (syntax::unit_size(word)) return word;
+  return look_up(units, word.substr(0, word.size() - (word.ends_with('s') ? 1 : 0)));
+}
+
+}  // namespace
+
+std::string syntax_hint(std::string_view before, std::string_view after) {
+  const std::string_view last = last_word(before), next = syntax::first_word(after), unit = unit_meant(next);
+  if (!unit.empty() && !last.empty() && syntax::is_digit(last.front()))
+    return fmt::format("a unit follows its number with no space: write '{}{}'", last, unit);
+  if (last == "if") return std::string{choice};
+  // The first half of `//` or `**` has been taken for an operator.
+  const bool halved = (before.ends_with('/') || before.ends_with('*')) && !after.empty();
+  const std::string_view sign = sign_hint(halved ? std::string{before.back(), after.front()} : after);
+  return std::string{sign.empty() ? look_up(words, next) : sign};
+}
+
+std::string_view name_hint(std::string_view name) { return look_up(names, name); }
+
+}  // namespace infuse::language

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <boost/intrusive/set.hpp>
+
+#include "base/hash_table.hpp"
+#include "store/ledger.hpp"
+#include "store/per_key.hpp"
+
+namespace infuse::store {
+
+/// For `previous`: the record of each key that was accepted last. It keeps that one live, and makes no step.
+class Memory {
+ public:
+  Memory(const language::Memory& plan, Ledger& ledger) : key_{plan.per}, within_(plan.within), ledger_(ledger) {}
+
+  /// Null if there is none. The next three are about the element that was given here last.
+  const base::Element* recall(const base::Element& element) {
+    hash_ = key_.hash(element);
+    found_ = by_key_.find(hash_, [&](const Entry& entry) { return key_.is_shared_by(element, *entry.element); });
+    return recalled();
+  }
+
+  [[nodiscard]] const base::Element* recalled() const { return found_ ? found_->element : nullptr; }
+  [[nodiscard]] bool would_keep(const base::Element& element) const {
+    return !within_ || element.time + *within_ > ledger_.clock();
+  }
+
+  void remember(base::Element* element) {
+    if (!would_keep(*element)) return found_ ? forget(*found_) : void();
+    Entry& entry = found_ ? *found_ : by_key_.insert(hash_);
+    if (found_) release(entry);
+    ledger_.hold(entry.element = element);
+    if (within_) by_time_.insert(by_time_.end(), entry);
+  }
+
+  /// After the clock has moved.
+  void forget_expired() {
+    while (!by_time_.empty() && !would_keep(*by_time_.begin()->element)) forget(*by_time_.begin());
+  }
+
+ private:
+  struct Entry : boost::intrusive::set_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
+    base::Element* element = nullptr;
+    bool operator<(const Entry& other) const { return element->time < other.element->time; }
+  };
+
+  void release(Entry& entry) {
+    if (within_) by_time_.erase(by_time_.iterator_to(entry));
+    ledger_.release(entry.element);
+  }
+
+  void forget(Entry& entry) {
+    release(entry);
+    by_key_.erase(entry);
+  }
+
+  PerKey key_;
+  std::optional<Duration> within_;
+  Ledger& ledger_;
+  base::HashTable<Entry> by_key_;
+  boost::intrusive::multiset<Entry> by_time_;
+  std::uint64_t hash_ = 0;
+  Entry* found_ = nullptr;
+};
+
+}  // namespace infuse::store

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "base/element.hpp"
+#include "base/values.hpp"
+
+namespace infuse::store {
+
+/// The fields after a `per`. Missing is a key like any other.
+struct PerKey {
+  std::vector<std::uint32_t> fields;
+
+  [[nodiscard]] std::uint64_t hash(const base::Element& element) const {
+    std::uint64_t hash = 0;
+    for (const std::uint32_t field : fields) hash = base::hash(hash, element.values()[field]);
+    return hash;
+  }
+
+  [[nodiscard]] bool is_shared_by(const base::Element& a, const base::Element& b) const {
+    return std::ranges::all_of(fields, [&](std::uint32_t field) {
+      const Value own = a.values()[field], other = b.values()[field];
+      return own.missing() ? other.missing() : base::equal(own, other);
+    });
+  }
+};
+
+}  // namespace infuse::store
