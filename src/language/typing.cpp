@@ -78,8 +78,9 @@ Typing::Result Typing::computed_field(const Node& node, const RecordInfo& record
 }
 
 Typing::Result Typing::constant_term(const Node& node, std::string_view what) {
-  if (locals_.empty() && quantifier_ban_.empty()) quantifier_ban_ = "a constant";
+  const std::string_view ban = std::exchange(quantifier_ban_, what);
   const Result checked = within_height(term(node), start_of(node));
+  quantifier_ban_ = ban;
   if (!checked) return std::nullopt;
   if (!is_constant(*checked))
     return error(start_of(node), fmt::format("{} must be made of literals and constants", what));

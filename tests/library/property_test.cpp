@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <map>
 #include <thread>
 
 #include "naive/promises.hpp"
@@ -27,7 +26,7 @@ struct Tally {
   std::size_t constraints = 0;
   std::size_t joined = 0;
   std::size_t on_workers = 0;  ///< Runs in which another thread ran an operator.
-  std::map<std::string, std::size_t> plans;
+  std::string plans;
 };
 
 std::size_t occurrences(const std::string& text, const std::string& part) {
@@ -59,9 +58,10 @@ std::function<void(std::size_t)> watch_for_workers(std::atomic<bool>& seen) {
 }
 
 Tally compare(naive::Style style, const std::vector<Engine>& engines,
-              const std::vector<std::optional<Schedule>>& schedules) {
+              const std::vector<std::optional<Schedule>>& schedules, std::size_t one_case_in = 1) {
   const tbb::global_control allow{tbb::global_control::max_allowed_parallelism, 2};
   Tally tally;
+  tally.cases /= one_case_in;
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + tally.cases; ++seed) {
     const naive::Scenario scenario = naive::generate(seed, style);
     INFO("INFUSE_SEED=" << seed);
@@ -89,12 +89,16 @@ Tally compare(naive::Style style, const std::vector<Engine>& engines,
     tally.violated += std::ranges::any_of(expected.steps, [](const auto& step) { return !step.violations.empty(); });
     tally.constraints += scenario.constraints.size();
     tally.joined += occurrences(plan, ": indexed join");
-    for (const char* part : {"hash index", "ordered index", "box index", "planar grid", "great-circle grid",
-                             "one witness", "only one of its key", "threads share it"}) {
-      tally.plans[part] += occurrences(plan, part);
-    }
+    tally.plans += plan;
   }
   return tally;
+}
+
+void require_often(const Tally& tally, std::initializer_list<const char*> parts) {
+  for (const char* part : parts) {
+    CAPTURE(part);
+    CHECK(occurrences(tally.plans, part) > tally.cases / 100);
+  }
 }
 
 }  // namespace
@@ -113,10 +117,23 @@ TEST_CASE("the join keeps the promises on guards and their edge values") {
   CHECK(tally.violated > tally.cases / 2);
   CHECK(tally.joined > tally.constraints * 3 / 4);
   CHECK(tally.on_workers > tally.cases / 4);
-  for (const auto& [part, count] : tally.plans) {
-    CAPTURE(part);
-    CHECK(count > tally.cases / 100);
-  }
+  require_often(tally, {"hash index", "ordered index", "box index", "planar grid", "great-circle grid", "one witness",
+                        "only one of its key", "threads share it"});
+}
+
+TEST_CASE("every engine and schedule keeps the promises on aggregates and computed fields") {
+  const Tally tally =
+      compare(naive::Style::aggregated, {Engine::ecc, Engine::con_c, Engine::pcc, Engine::infuse, Engine::automatic},
+              {std::nullopt, Schedule::geas, Schedule::arranged}, 2);
+  CHECK(tally.violated > tally.cases / 2);
+  CHECK(tally.joined > tally.constraints * 9 / 10);
+  require_often(tally, {"a count", "exact sums", "a table of its values", "a sorted list", "a queue of candidates",
+                        "worked out each time", "arrives", "threads share it", "'previous' keeps"});
+}
+
+TEST_CASE("aggregates are right in long windows") {
+  const Tally tally = compare(naive::Style::long_windows, {Engine::automatic}, {std::nullopt}, 10);
+  CHECK(tally.violated > tally.cases / 3);
 }
 
 TEST_CASE("box trees lose nothing that the runtime tree finds") {

@@ -4,6 +4,8 @@
 #include <map>
 #include <span>
 
+#include "naive/history.hpp"
+
 namespace naive {
 namespace {
 
@@ -30,7 +32,9 @@ Links product(const Links& left, const Links& right) {
 
 class Model {
  public:
-  explicit Model(const Scenario& scenario) : scenario_(scenario), members_(scenario.contexts.size()) {}
+  explicit Model(const Scenario& scenario) : scenario_(scenario), judges_each_(scenario.ranges_over_records()) {
+    world_.members.resize(scenario.contexts.size() + 1);
+  }
 
   Run run() && {
     for (const Action& action : scenario_.history) {
@@ -87,13 +91,21 @@ class Model {
 
   [[nodiscard]] std::size_t live() const {
     std::set<const Row*> rows;
-    for (const std::vector<const Row*>& members : members_) rows.insert(members.begin(), members.end());
+    for (const std::vector<const Row*>& members : world_.members) rows.insert(members.begin(), members.end());
     for (const Due& due : due_) rows.insert(std::get<const Row*>(due));
-    return rows.size();
+    for (const Memory& memory : scenario_.memories) {
+      for (const Row* row : world_.accepted) rows.insert(recall(memory, *row, world_));
+    }
+    return rows.size() - rows.count(nullptr);
   }
 
-  void stamp(const Row& row) { run_.arrivals.emplace(row.serial, run_.arrivals.size()); }
-  [[nodiscard]] std::uint64_t arrival(const Row* row) const { return run_.arrivals.at(row->serial); }
+  const Row& completed(const Row& given) {
+    const auto row = std::make_shared<Row>(given);
+    row->arrival = run_.arrivals[row->serial] = run_.rows.size();
+    for (std::size_t field = given_fields; const Term& term : scenario_.computed)
+      row->cells[field++] = term.value({{row.get()}, &world_});
+    return *run_.rows.emplace_back(row);
+  }
 
   /// The truth value and links, where a test of a missing value counts as `unknown`.
   std::pair<bool, Links> check(const Formula& formula, Rows& rows, bool unknown) const {
@@ -101,10 +113,10 @@ class Model {
     if (formula.kind == Kind::forall || formula.kind == Kind::exists) {
       const bool deciding = formula.kind == Kind::exists;
       Links links;
-      for (const Row* row : members_[formula.context]) {
+      for (const Row* row : world_.members[formula.context]) {
         rows[formula.variable] = row;
         const auto [truth, inner] = check(formula.parts[0], rows, !deciding);
-        if (truth == deciding) links.merge(product({{{formula.variable, arrival(row)}}}, inner));
+        if (truth == deciding) links.merge(product({{{formula.variable, row->arrival}}}, inner));
       }
       return {links.empty() != deciding, links};
     }
@@ -119,9 +131,9 @@ class Model {
   }
 
   void observe() {
-    Step& step = run_.steps.emplace_back(Step{clock_});
+    Step& step = run_.steps.emplace_back(Step{world_.clock});
     for (std::size_t number = 0; number < scenario_.constraints.size(); ++number) {
-      Rows rows{};
+      Rows rows{{}, &world_};
       const auto [truth, links] = check(scenario_.constraints[number], rows, true);
       for (const Link& link : truth ? Links{} : links.empty() ? Links{Link{}} : links) {
         Violation violation{number};
@@ -145,85 +157,88 @@ class Model {
   }
 
   void leave(std::size_t context, const Row* row) {
-    std::erase(members_[context], row);
+    std::erase(world_.members[context], row);
     std::erase_if(due_, [&](const Due& due) { return std::get<4>(due) == context && std::get<5>(due) == row; });
     changed();
   }
 
   void enter(std::size_t context, const Row* row) {
-    members_[context].push_back(row);
+    world_.members[context].push_back(row);
     changed();
   }
 
   void advance(std::int64_t time) {
     const auto is_due = [this](std::int64_t by) { return !due_.empty() && std::get<0>(*due_.begin()) <= by; };
     while (is_due(time)) {
-      clock_ = std::get<0>(*due_.begin());
+      world_.clock = std::get<0>(*due_.begin());
       step([&] {
-        while (is_due(*clock_)) {
+        while (is_due(*world_.clock)) {
           const auto [instant, enters, name, arrived, context, row] = due_.extract(due_.begin()).value();
           enters ? enter(context, row) : leave(context, row);
         }
       });
     }
-    clock_ = std::max(clock_.value_or(time), time);
+    world_.clock = std::max(world_.clock.value_or(time), time);
   }
 
   void arrive(std::size_t number, const Row& row) {
     const Context& context = scenario_.contexts[number];
     std::vector<const Row*> peers{&row};
-    std::ranges::copy_if(members_[number], std::back_inserter(peers), [&](const Row* other) {
+    std::ranges::copy_if(world_.members[number], std::back_inserter(peers), [&](const Row* other) {
       return std::ranges::all_of(context.per, [&](Field field) { return other->cells[field] == row.cells[field]; });
     });
     if (context.last && peers.size() > *context.last) {
-      const Row* oldest = std::ranges::min(peers, {}, [this](const Row* peer) {
-        return std::pair{peer->time(), arrival(peer)};
+      const Row* oldest = std::ranges::min(peers, {}, [](const Row* peer) {
+        return std::pair{peer->time(), peer->arrival};
       });
       if (oldest == &row) return;
       leave(number, oldest);
     }
-    if (context.keep) due_.emplace(row.time() + *context.keep, false, context.name, arrival(&row), number, &row);
-    if (row.time() + context.after <= clock_) return enter(number, &row);
-    due_.emplace(row.time() + context.after, true, context.name, arrival(&row), number, &row);
+    if (context.keep) due_.emplace(row.time() + *context.keep, false, context.name, row.arrival, number, &row);
+    if (row.time() + context.after <= world_.clock) return enter(number, &row);
+    due_.emplace(row.time() + context.after, true, context.name, row.arrival, number, &row);
   }
 
-  void push(const Row& row) {
-    stamp(row);
+  void push(const Row& given) {
+    const Row& row = completed(given);
     std::vector<std::size_t> in_time;
     bool wanted = false;
-    for (std::size_t number = 0; number < members_.size(); ++number) {
+    for (std::size_t number = 0; number < scenario_.contexts.size(); ++number) {
       const Context& context = scenario_.contexts[number];
-      Rows rows{&row};
+      Rows rows{{&row}, &world_};
       if (context.managed || (context.where && !check(*context.where, rows, false).first)) continue;
       wanted = true;
-      if (!context.keep || row.time() + *context.keep > clock_) in_time.push_back(number);
+      if (!context.keep || row.time() + *context.keep > world_.clock) in_time.push_back(number);
     }
-    if (wanted && in_time.empty()) {
+    if (wanted && in_time.empty() && !judges_each_) {
       ++refused_;
       return;
     }
+    world_.accepted.push_back(&row);
+    if (judges_each_) world_.members.back() = {&row};
     step([&] {
       for (const std::size_t number : in_time) arrive(number, row);
     });
+    if (judges_each_) step([&] { world_.members.back().clear(); });
   }
 
   /// False if it removes an id that is absent.
-  static bool edit(const Action& action, std::vector<const Row*>& rows) {
+  static bool edit(const Action& action, const Row& added, std::vector<const Row*>& rows) {
     const bool present = std::erase_if(rows, [&](const Row* row) { return row->id == action.row.id; }) > 0;
-    if (action.kind == Action::Kind::add) rows.push_back(&action.row);
+    if (action.kind == Action::Kind::add) rows.push_back(&added);
     return present || action.kind == Action::Kind::add;
   }
 
   void change(std::span<const Action> group) {
-    auto rehearsal = members_;
-    if (!std::ranges::all_of(group, [&](const Action& action) { return edit(action, rehearsal[action.context]); })) {
+    auto rehearsal = world_.members;
+    if (!std::ranges::all_of(
+            group, [&](const Action& action) { return edit(action, action.row, rehearsal[action.context]); })) {
       ++refused_;
       return;
     }
     step([&] {
       for (const Action& action : group) {
-        stamp(action.row);
-        edit(action, members_[action.context]);
+        edit(action, completed(action.row), world_.members[action.context]);
         changed();
       }
     });
@@ -233,9 +248,9 @@ class Model {
   using Due = std::tuple<std::int64_t, bool, std::string, std::uint64_t, std::size_t, const Row*>;
 
   const Scenario& scenario_;
-  std::vector<std::vector<const Row*>> members_;
+  bool judges_each_;
+  World world_;
   std::set<Due> due_;
-  std::optional<std::int64_t> clock_;
   std::optional<std::int64_t> newest_;
   std::multimap<std::int64_t, const Action*> held_;
   std::size_t refused_ = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -27,6 +28,7 @@ struct Step {
 struct Run {
   std::vector<Step> steps;
   std::map<std::uint64_t, std::uint64_t> arrivals;  ///< By serial. They differ where `reorder` sorts the records.
+  std::vector<std::shared_ptr<const Row>> rows;     ///< By arrival, with their computed fields.
 
   /// After each call, a draining included: how many steps and refusals there have been.
   std::vector<std::pair<std::size_t, std::size_t>> calls;

@@ -31,7 +31,7 @@ void append(const Action& action, const Scenario& scenario, const infuse::Rules&
   const Row& row = action.row;
   const Time time{infuse::Duration{row.time()}};
   infuse::Fields fields{{"at", time}};
-  for (std::size_t i = key; i < row.cells.size(); ++i) {
+  for (std::size_t i = key; i < given_fields; ++i) {
     if (const auto* whole = std::get_if<std::int64_t>(&row.cells[i])) {
       fields.emplace_back(field_names[i], i == flag ? infuse::Value{*whole != 0} : infuse::Value{*whole});
     }

@@ -14,20 +14,36 @@ namespace naive {
 /// Missing, a whole number (also a time in microseconds, or a bool), a real, or a text.
 using Cell = std::variant<std::monostate, std::int64_t, double, std::string>;
 
-enum Field : std::uint8_t { at, key, count, x, y, name, flag };
-constexpr std::array field_names{"at", "key", "count", "x", "y", "name", "flag"};
+enum Field : std::uint8_t { at, key, count, x, y, name, flag, level, streak, label, rises };
+constexpr std::array field_names{"at", "key", "count", "x", "y", "name", "flag", "level", "streak", "label", "rises"};
+constexpr std::size_t given_fields = level;
 
 struct Row {
   std::array<Cell, field_names.size()> cells;
   std::string id;
   std::uint64_t serial = 0;  ///< Rises through the history, and is given to the checker as the tag.
   bool managed = false;
+  std::uint64_t arrival = 0;  ///< Of the model's own copy.
 
   [[nodiscard]] std::int64_t time() const { return std::get<std::int64_t>(cells[at]); }
 };
 
+/// What a term can see beyond its variables.
+struct World {
+  std::vector<std::vector<const Row*>> members;  ///< By context, and after those the record being pushed.
+  std::vector<const Row*> accepted;              ///< Of the pushed rows, in order.
+  std::optional<std::int64_t> clock;
+};
+
 /// By variable.
-using Rows = std::array<const Row*, 16>;
+struct Rows : std::array<const Row*, 16> {
+  const World* world = nullptr;
+};
+
+struct Term {
+  std::string text;
+  std::function<Cell(const Rows&)> value;
+};
 
 struct Formula {
   enum class Kind : std::uint8_t { test, negation, conjunction, disjunction, implication, forall, exists };
@@ -50,6 +66,14 @@ struct Context {
   std::vector<Field> per;
 };
 
+/// What a `previous` looks in.
+struct Memory {
+  std::vector<Field> per;
+  std::optional<std::int64_t> within;
+};
+
+std::string per_text(const std::vector<Field>& per);
+
 struct Action {
   enum class Kind : std::uint8_t { push, add, remove, group, advance };
 
@@ -61,6 +85,10 @@ struct Action {
 };
 
 struct Scenario {
+  std::vector<Term> computed;  ///< The fields after the given ones: all or none.
+  std::vector<Memory> memories;
+  std::vector<std::string> functions;
+  bool has_extern = true;
   std::vector<Context> contexts;
   std::vector<Formula> constraints;  ///< Named c0, c1...
   std::vector<Action> history;
@@ -71,12 +99,19 @@ struct Scenario {
   std::optional<std::size_t> max_elements;
 
   [[nodiscard]] std::string rules() const;
+  [[nodiscard]] std::string name_of(std::size_t range) const {
+    return range < contexts.size() ? contexts[range].name : "R";
+  }
+  [[nodiscard]] bool ranges_over_records() const { return rules().find(" in R") != std::string::npos; }
 };
 
 enum class Style : std::uint8_t {
-  any_formula,  ///< Any nesting of connectives and quantifiers, over a few small values.
-  guarded,      ///< What a join takes, with guards of every kind, over the values at their edges.
-  crowded,      ///< The same over pairs, with windows large enough for box trees. Too large for the model.
+  any_formula,   ///< Any nesting of connectives and quantifiers, over a few small values.
+  guarded,       ///< What a join takes, with guards of every kind, over the values at their edges.
+  crowded,       ///< The same over pairs, with windows large enough for box trees. Too large for the model.
+  aggregated,    ///< All of the first two, with aggregates, computed fields and variables over the record type.
+  long_windows,  ///< Aggregates over windows as large as the crowded ones.
+  portable,      ///< As `aggregated`, but with no option, extern predicate, bad removal or huge value.
 };
 
 Scenario generate(std::uint64_t seed, Style style);

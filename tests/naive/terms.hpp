@@ -14,11 +14,6 @@ namespace naive {
 
 __extension__ using Wide = __int128;
 
-struct Term {
-  std::string text;
-  std::function<Cell(const Rows&)> value;
-};
-
 inline bool is_missing(const Cell& cell) { return cell.index() == 0; }
 inline double real(const Cell& cell) {
   return cell.index() == 1 ? static_cast<double>(std::get<std::int64_t>(cell)) : std::get<double>(cell);
@@ -118,6 +113,11 @@ inline Formula compare(const Term& left, const std::string& sign, const Term& ri
             if (is_missing(a) || is_missing(b)) return std::nullopt;
             return order(a, b) < 0 ? less : order(a, b) > 0 ? greater : equal;
           }};
+}
+
+inline Formula is_missing(const Term& term) {
+  return {.text = fmt::format("missing({})", term.text),
+          .test = [term](const Rows& rows) { return is_missing(term.value(rows)); }};
 }
 
 inline Formula connect(Formula::Kind kind, const char* word, Formula left, Formula right) {

@@ -1,0 +1,47 @@
+"""Other tools' results, and a second reference for the language. Both are kept outside, so this is skipped without them."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+from harness import CommandTest
+
+SHARED = Path(os.environ["INFUSE_SHARED_DIR"])
+if not (SHARED / "outside").is_dir():
+    print(f"SKIPPED: there is no {SHARED / 'outside'}")
+    raise SystemExit(77)
+sys.path.insert(0, str(SHARED / "tools"))
+
+
+def brief(links):
+    return sorted(" ".join([link.partition("(")[0], *map("=".join, re.findall(r"\((v\d+),(\w+)\)", link))]) for link in links)
+
+
+class References(CommandTest):
+    def test_the_rows_that_other_tools_flag(self):
+        cases = [rules for rules in sorted((SHARED / "outside").glob("*.rules")) if "\nalarm " not in rules.read_text()]
+        self.assertGreaterEqual(len(cases), 5)
+        for rules in cases:
+            for engine in ["auto", "infuse"]:
+                with self.subTest(case=rules.stem, engine=engine):
+                    links = self.links(rules, rules.with_suffix(".csv"), "--engine", engine)
+                    self.assertEqual({re.search(r"\(r,(\d+)\)", link)[1] for link in links}, set(rules.with_suffix(".rows").read_text().split()))
+
+    def test_the_model_and_the_command_agree_with_the_second_reference(self):
+        import naive
+
+        count = int(os.environ.get("INFUSE_CASES", 200))
+        subprocess.run([os.environ["INFUSE_EXPORT"], self.directory, os.environ.get("INFUSE_SEED", "1"), str(count)], check=True)
+        violated = 0
+        for rules in sorted(self.directory.glob("*.rules")):
+            with self.subTest(seed=rules.stem):
+                data = rules.with_suffix(".jsonl")
+                events = naive.events(rules.read_text(), data.read_text().splitlines(), drain=True)
+                expected = brief(link for event, link in events if event == "raised")
+                self.assertEqual(sorted(rules.with_suffix(".raised").read_text().splitlines()), expected)
+                result = self.infuse("check", rules, data, "--drain", "--format", "links")
+                self.assertEqual(brief(result.stdout.splitlines()), expected, result.stderr)
+                violated += bool(expected)
+        self.assertGreater(violated, count / 2)
