@@ -6,13 +6,14 @@ using namespace std::chrono_literals;
 
 int main() {
   infuse::Checker checker{infuse::Rules::parse(R"(
-    record Swipe { at: time, card: text, site: text }
-    context Recent of Swipe keep 10min
-    constraint one_site "A card cannot be at two sites within ten minutes":
-      forall a in Recent, b in Recent: a.card == b.card and a.at < b.at implies a.site == b.site
+    record Reading { at: time, sensor: text, celsius: real }
+    context Recent of Reading keep 10min
+    function usual(r: Reading) = avg(w in Recent where w.sensor == r.sensor and w != r: w.celsius)
+    constraint steady "Far from this sensor's recent average": forall r in Reading: abs(r.celsius - usual(r)) < 5
   )")};
 
-  const auto noon = std::chrono::sys_days{2026y / 4 / 3} + 12h;
-  checker.push("Swipe", {{"at", noon}, {"card", "C7"}, {"site", "Leeds"}});
-  std::cout << checker.push("Swipe", {{"at", noon + 3min}, {"card", "C7"}, {"site", "York"}});
+  infuse::Time at = std::chrono::sys_days{2026y / 4 / 3} + 12h;
+  for (const double celsius : {20.5, 21.0, 20.8, 35.2}) {
+    std::cout << checker.push("Reading", {{"at", at += 1min}, {"sensor", "attic"}, {"celsius", celsius}});
+  }
 }

@@ -34,7 +34,7 @@ add_executable(infuse_naive_export naive/export.cpp)
 infuse_configure(infuse_naive_export)
 target_link_libraries(infuse_naive_export PRIVATE infuse_naive infuse_test_options)
 infuse_add_test(library SOURCES library/checker_test.cpp library/language_test.cpp library/release_test.cpp
-  library/growth_test.cpp LIBRARIES infuse::infuse)
+  library/growth_test.cpp library/terms_test.cpp LIBRARIES infuse::infuse)
 infuse_add_test(threads SOURCES library/threads_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(host SOURCES library/host_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(memory SOURCES library/memory_test.cpp LIBRARIES infuse::infuse)
@@ -42,6 +42,7 @@ target_include_directories(memory_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
 if(NOT BUILD_SHARED_LIBS)  # it looks inside the library
   infuse_add_test(arranger SOURCES library/arranger_test.cpp LIBRARIES infuse::infuse Boost::headers)
   target_include_directories(arranger_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  infuse_add_test(summary SOURCES library/summary_test.cpp LIBRARIES infuse_naive Boost::headers)
 endif()
 infuse_add_test(property SOURCES library/property_test.cpp LIBRARIES infuse_naive TBB::tbb)
 

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from . import experiments, scaling
+from .aggregates import aggregates
 from .contest import progress
 from .experiments import INCREMENTAL, TECHNIQUES
 from .lab import SETTINGS, TAXI, TAXI48, Lab
@@ -34,6 +35,7 @@ def generated_city(lab: Lab, options: argparse.Namespace) -> Plan:
     return {
         "day": lambda: experiments.peers(lab, "day", "A generated day", lab.city(0, size.day_minutes)),
         "shapes": lambda: lab.experiment("shapes", "Ten times the window, by shape", size.rounds, size.records, size.window, chart="Ratio"),
+        "aggregates": lambda: aggregates(lab),
         "rules": lambda: scaling.many_rules(lab),
         "stuck": lambda: scaling.stuck_sensor(lab),
         "threads": lambda: scaling.heavy_key(lab),

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <vector>
 
 #include "base/element.hpp"
-#include "base/values.hpp"
 #include "language/expr.hpp"
 
 namespace infuse::expr {
@@ -25,7 +25,8 @@ class Blocks {
 /// Answers the aggregates of a plan, likewise.
 class Aggregates {
  public:
-  virtual base::OwnedValue value(std::uint32_t aggregate, Scope& scope) = 0;
+  /// A text is put in `room`, which only an aggregate of texts needs.
+  virtual Value value(std::uint32_t aggregate, Scope& scope, std::string* room) = 0;
 
  protected:
   ~Aggregates() = default;

@@ -117,15 +117,10 @@ Compute previous(const Expr& expr) {
 }
 
 Compute summary(const Expr& expr) {
-  if (expr.type != Type::text)
-    return [outer = OuterVariables{expr}, number = expr.index](const Scope& scope) {
-      Scope inner = outer.from(scope);
-      return scope.aggregates->value(number, inner).get();
-    };
-  return [outer = OuterVariables{expr}, number = expr.index, room = base::TextRoom{}](const Scope& scope) {
+  const std::optional<base::TextRoom> room = expr.type == Type::text ? std::optional{base::TextRoom{}} : std::nullopt;
+  return [outer = OuterVariables{expr}, number = expr.index, room](const Scope& scope) {
     Scope inner = outer.from(scope);
-    const base::OwnedValue value = scope.aggregates->value(number, inner);
-    return value.get().missing() ? Value{} : Value{room.of_this_thread().assign(base::text(value.get()))};
+    return scope.aggregates->value(number, inner, room ? &room->of_this_thread() : nullptr);
   };
 }
 

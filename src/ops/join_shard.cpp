@@ -38,18 +38,20 @@ bool JoinShard::holds(std::uint32_t block, expr::Scope& scope) {
                                                 : search(plan.witness, scope);
 }
 
-base::OwnedValue JoinShard::value(std::uint32_t aggregate, expr::Scope& scope) {
+Value JoinShard::value(std::uint32_t aggregate, expr::Scope& scope, std::string* room) {
   const auto& plan = network_.aggregates[aggregate];
   const auto* const kept = std::get_if<plan::KeptAggregate>(&plan);
-  return kept ? summaries_[kept->summary]->answer(*kept, scope) : scan(std::get<plan::ScannedAggregate>(plan), scope);
+  return kept ? summaries_[kept->summary]->answer(*kept, scope, room)
+              : scan(std::get<plan::ScannedAggregate>(plan), scope, room);
 }
 
-[[gnu::noinline]] base::OwnedValue JoinShard::scan(const plan::ScannedAggregate& aggregate, expr::Scope& scope) {
+[[gnu::noinline]] Value JoinShard::scan(const plan::ScannedAggregate& aggregate, expr::Scope& scope,
+                                        std::string* room) {
   const std::size_t start = members_.size();
   search(aggregate.members, scope);
   std::vector<const Element*> members{members_.rbegin(), members_.rend() - static_cast<std::ptrdiff_t>(start)};
   members_.resize(start);
-  return aggregate.scan.over(members, scope);
+  return aggregate.scan.over(members, scope, room);
 }
 
 /// Returns whether the search is over.
@@ -67,7 +69,9 @@ base::OwnedValue JoinShard::value(std::uint32_t aggregate, expr::Scope& scope) {
   } else if (goal.kind != plan::Goal::Kind::doubt) {
     (goal.kind == plan::Goal::Kind::owner ? owners_ : members_).push_back(elements.front());
   } else {
-    doubts_.emplace_back(Doubt{goal.clause}).elements.assign(elements.begin(), elements.end());
+    Doubt& doubt = doubts_.emplace_back();
+    doubt.clause = goal.clause;
+    for (const Element* element : elements) doubt.elements.push_back(element);
     constexpr std::size_t few = 1024;
     if (doubts_.size() > 2 * distinct_doubts_ + few) settle_doubts();
     return elements.empty();
@@ -77,7 +81,7 @@ base::OwnedValue JoinShard::value(std::uint32_t aggregate, expr::Scope& scope) {
 
 [[gnu::always_inline]] inline void JoinShard::ripple(const plan::Ripple& ripple, const Element* changed,
                                                      bool block_gains) {
-  const bool can_only_clear = !(block_gains ? ripple.gain_can_raise : ripple.loss_can_raise);
+  const bool can_only_clear = block_gains != ripple.incriminates;
   if (can_only_clear && !standing_.has_any(ripple.clause)) return;
   if (!ripple.key_index || !shares_key(ripple, changed)) search_from(changed, ripple.search);
 }
@@ -85,22 +89,26 @@ base::OwnedValue JoinShard::value(std::uint32_t aggregate, expr::Scope& scope) {
 [[gnu::always_inline]] inline void JoinShard::enter(const Delta& delta) {
   const plan::Feed& feed = network_.feeds[delta.source];
   for (const std::uint32_t index : feed.indexes) searcher_.index(index).insert(delta.element);
+  for (const plan::Ripple& one : feed.ripples) ripple(one, delta.element, true);
+  witnesses_concerned_ |= feed.concerns_witnesses;
+  if (!feed.concerns_aggregates) return;
   for (const std::uint32_t number : feed.summaries) {
     Summary& summary = *summaries_[number];
     summary.lags() ? lagging_.push_back({&summary, delta.element}) : summary.add(delta.element);
   }
-  for (const plan::Ripple& one : feed.ripples) ripple(one, delta.element, true);
-  witnesses_concerned_ |= feed.concerns_witnesses;
+  reviews_concerned_ |= !feed.reviews.empty();
 }
 
 [[gnu::always_inline]] inline void JoinShard::leave(const Delta& delta) {
   const plan::Feed& feed = network_.feeds[delta.source];
   for (const plan::Ripple& one : feed.ripples) ripple(one, delta.element, false);
   for (const std::uint32_t index : feed.indexes) searcher_.index(index).erase(delta.element);
-  for (const std::uint32_t number : feed.summaries) summaries_[number]->remove(delta.element);
   if (standing_.mentions(delta.element, delta.source)) [[unlikely]]
     clear_all_with(delta);
   witnesses_concerned_ |= feed.concerns_witnesses;
+  if (!feed.concerns_aggregates) return;
+  for (const std::uint32_t number : feed.summaries) summaries_[number]->remove(delta.element);
+  reviews_concerned_ |= !feed.reviews.empty();
 }
 
 /// Takes the first step, which may be empty, and returns where the next begins.
@@ -115,11 +123,12 @@ base::OwnedValue JoinShard::value(std::uint32_t aggregate, expr::Scope& scope) {
     if (!delta.enters) leave(delta);
   }
   if (witnesses_concerned_) update_witnesses(step);
+  if (reviews_concerned_) review(step);
   if (!doubts_.empty()) recheck_doubts(step);
   for (const Delta& delta : step) {
     if (delta.enters) search_from(delta.element, network_.feeds[delta.source].violations);
   }
-  for (; !lagging_.empty(); lagging_.pop_back()) lagging_.back().first->add(lagging_.back().second);
+  if (!lagging_.empty()) catch_up();
   return last;
 }
 
@@ -148,6 +157,15 @@ bool JoinShard::shares_key(const plan::Ripple& ripple, const Element* element) {
   const store::Index& index = searcher_.index(*ripple.key_index);
   const store::Group* group = index.find(*index.words_of(element));
   return group && (group->crowd() ? group->crowd()->scan(is_peer) : std::ranges::any_of(group->few(), is_peer));
+}
+
+/// The indexes are up to date. Where that hides a change, because an element around it has just gone, that element's
+/// own search finds the same bindings.
+void JoinShard::review(Step step) {
+  reviews_concerned_ = false;
+  for (const Delta& delta : step) {
+    for (const plan::Fork& search : network_.feeds[delta.source].reviews) search_from(delta.element, search);
+  }
 }
 
 void JoinShard::update_witnesses(Step step) {
@@ -199,6 +217,11 @@ void JoinShard::cover_owners(std::uint32_t block, const Element* witness) {
   }
 }
 
+void JoinShard::catch_up() {
+  for (const auto& [summary, element] : lagging_) summary->add(element);
+  lagging_.clear();
+}
+
 void JoinShard::settle_doubts() {
   std::sort(doubts_.begin(), doubts_.end());
   doubts_.erase(std::unique(doubts_.begin(), doubts_.end()), doubts_.end());
@@ -206,22 +229,29 @@ void JoinShard::settle_doubts() {
 }
 
 void JoinShard::recheck_doubts(Step step) {
-  settle_doubts();
-  exits_.clear();
-  for (const Delta& delta : step) {
-    if (!delta.enters) exits_.emplace_back(delta.element, std::uint32_t{delta.source});
+  if (doubts_.size() > 1) settle_doubts();
+  constexpr std::size_t few = 8;
+  const auto place = [](const Delta& delta) { return std::pair{delta.element, std::uint32_t{delta.source}}; };
+  if (step.size() > few) {
+    sorted_step_.assign(step.begin(), step.end());
+    std::ranges::sort(sorted_step_, {}, place);
   }
-  std::ranges::sort(exits_);
+  const auto has_changed = [&](std::pair<const Element*, std::uint32_t> sought) {
+    return step.size() > few ? std::ranges::binary_search(sorted_step_, sought, {}, place)
+                             : std::ranges::find(step, sought, place) != step.end();
+  };
   for (const auto& [number, bound] : doubts_) {
     searcher_.pulse().count();
     const plan::ClausePlan& clause = network_.clauses[number];
     const Elements elements{bound.data(), bound.size()};
-    bool present = true;
+    // One with an element that left is cleared already, and one with an element that entered is about to be sought.
+    bool stays = true;
     for (std::size_t i = 0; i < elements.size(); ++i) {
       scope_.bound[i] = elements[i];
-      present = present && !std::ranges::binary_search(exits_, std::pair{elements[i], clause.feeds[i]});
+      stays = stays && !has_changed({elements[i], clause.feeds[i]});
     }
-    if (present && clause.violated(scope_)) {
+    if (!stays) continue;
+    if (clause.violated(scope_)) {
       raise(number, elements);
     } else if (standing_.erase(number, elements)) {
       emit(number, false, elements);

@@ -43,8 +43,8 @@ class JoinShard final : public Operator, expr::Blocks, expr::Aggregates {
   };
 
   bool holds(std::uint32_t block, expr::Scope& scope) override;
-  base::OwnedValue value(std::uint32_t aggregate, expr::Scope& scope) override;
-  base::OwnedValue scan(const plan::ScannedAggregate& aggregate, expr::Scope& scope);
+  Value value(std::uint32_t aggregate, expr::Scope& scope, std::string* room) override;
+  Value scan(const plan::ScannedAggregate& aggregate, expr::Scope& scope, std::string* room);
   bool search(const plan::Fork& fork, expr::Scope& scope);
   void search_from(const base::Element* element, const plan::Fork& fork);
   bool reach(const plan::Goal& goal, const expr::Scope& scope);
@@ -54,6 +54,9 @@ class JoinShard final : public Operator, expr::Blocks, expr::Aggregates {
   void leave(const store::Delta& delta);
   void ripple(const plan::Ripple& ripple, const base::Element* changed, bool block_gains);
   bool shares_key(const plan::Ripple& ripple, const base::Element* element);
+
+  void review(Step step);
+  void catch_up();
 
   void update_witnesses(Step step);
   bool seek_witness(std::uint32_t block, const base::Element* owner);
@@ -79,6 +82,7 @@ class JoinShard final : public Operator, expr::Blocks, expr::Aggregates {
   std::size_t emitted_ = 0;
   std::size_t raised_ = 0;
   bool witnesses_concerned_ = false;
+  bool reviews_concerned_ = false;
   std::vector<LinkEvent>* events_ = nullptr;
   std::vector<Doubt> doubts_;
   std::size_t distinct_doubts_ = 0;
@@ -86,7 +90,7 @@ class JoinShard final : public Operator, expr::Blocks, expr::Aggregates {
   std::vector<const base::Element*> owners_;
   std::vector<const base::Element*> members_;  // a stack, as one scan can start another
   std::vector<std::pair<Summary*, const base::Element*>> lagging_;
-  std::vector<std::pair<const base::Element*, std::uint32_t>> exits_;
+  std::vector<store::Delta> sorted_step_;
 };
 
 }  // namespace infuse::ops

@@ -1,6 +1,7 @@
 #include "ops/summary.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 namespace infuse::ops {
 
@@ -21,32 +22,41 @@ void Summary::start(Group& group) const {
 }
 
 /// False if a part is missing, and so equals nothing.
-[[gnu::always_inline]] inline bool Summary::read_key(std::span<const expr::Term> terms, const expr::Scope& scope) {
-  hash_ = 0;
+bool Summary::read_key(std::span<const expr::Term> terms, const expr::Scope& scope) {
   for (Value* part = key_.data(); const expr::Term& term : terms) {
-    const Value value = *part++ = term(scope);
-    if (value.missing()) return false;
-    hash_ = base::hash(hash_, value);
+    if ((*part++ = term(scope)).missing()) return false;
   }
   return true;
 }
 
-[[gnu::always_inline]] inline Summary::Group* Summary::find_group() const {
-  return groups_.find(hash_, [this](const Group& group) {
-    return std::equal(key_.begin(), key_.end(), group.key.begin(),
-                      [](Value part, const base::OwnedValue& own) { return base::equal(part, own.get()); });
-  });
+std::uint64_t Summary::key_hash() const {
+  return std::accumulate(key_.begin(), key_.end(), std::uint64_t{0}, base::hash);
 }
 
-void Summary::add(const Element* element) {
+Summary::Group* Summary::find_group() {
+  const auto has_key = [this](const Group& group) {
+    for (const Value* own = group.key.data(); const Value part : key_) {
+      if (!base::equal(part, *own++)) return false;
+    }
+    return true;
+  };
+  if (!recent_ || !has_key(*recent_)) recent_ = groups_.find(key_hash(), has_key);
+  return recent_;
+}
+
+[[gnu::noinline]] Summary::Group& Summary::add_group() {
+  Group& group = groups_.insert(key_hash());
+  for (const Value part : key_)
+    group.key.push_back(base::is_text(part) ? Value{group.texts.emplace_front(base::text(part))} : part);
+  start(group);
+  return group;
+}
+
+[[gnu::flatten]] void Summary::add(const Element* element) {
   const expr::Scope scope = scope_of(element);
   if (!read_key(plan_.key, scope)) return;
   Group* group = find_group();
-  if (!group) {
-    group = &groups_.insert(hash_);
-    group->key.assign(key_.begin(), key_.end());
-    start(*group);
-  }
+  if (!group) group = &add_group();
   ++group->size;
   for (auto accumulator = group->columns.begin(); const summary::Column& column : plan_.columns) {
     if (const Value value = column.value(scope); !value.missing()) (*accumulator)->add(value, *element);
@@ -55,7 +65,7 @@ void Summary::add(const Element* element) {
   if (plan_.knows_members) members_.insert(base::hash(0, element->identity())) = {element, group};
 }
 
-void Summary::remove(const Element* element) {
+[[gnu::flatten]] void Summary::remove(const Element* element) {
   const expr::Scope scope = scope_of(element);
   if (!read_key(plan_.key, scope)) return;
   if (plan_.knows_members) {
@@ -63,23 +73,24 @@ void Summary::remove(const Element* element) {
                                   [element](const Member& member) { return member.element == element; }));
   }
   Group& group = *find_group();
-  if (--group.size == 0) return groups_.erase(group);
+  if (--group.size == 0) return groups_.erase(*std::exchange(recent_, nullptr));
   for (auto accumulator = group.columns.begin(); const summary::Column& column : plan_.columns) {
     if (const Value value = column.value(scope); !value.missing()) (*accumulator)->remove(value, *element);
     ++accumulator;
   }
 }
 
-base::OwnedValue Summary::answer(const plan::KeptAggregate& aggregate, const expr::Scope& scope) {
+[[gnu::flatten]] Value Summary::answer(const plan::KeptAggregate& aggregate, const expr::Scope& scope,
+                                       std::string* room) {
   Group* const group =
       (!aggregate.gate || (*aggregate.gate)(scope)) && read_key(aggregate.key, scope) ? find_group() : nullptr;
-  if (group && !aggregate.left_out.empty()) return answer_without_some(*group, aggregate, scope);
-  return (group ? *group : none_).columns[aggregate.column]->answer(aggregate.question);
+  if (group && !aggregate.left_out.empty()) return answer_without_some(*group, aggregate, scope, room);
+  return (group ? *group : none_).columns[aggregate.column]->answer(aggregate.question, room);
 }
 
 /// Takes them out, and puts them back.
-base::OwnedValue Summary::answer_without_some(Group& group, const plan::KeptAggregate& aggregate,
-                                              const expr::Scope& scope) {
+[[gnu::noinline]] Value Summary::answer_without_some(Group& group, const plan::KeptAggregate& aggregate,
+                                                     const expr::Scope& scope, std::string* room) {
   boost::container::small_vector<const Element*, 2> left_out;
   for (const std::uint32_t variable : aggregate.left_out) {
     const Value identity = scope.bound[variable]->identity();
@@ -96,7 +107,7 @@ base::OwnedValue Summary::answer_without_some(Group& group, const plan::KeptAggr
     }
   };
   for_each_value(&summary::Accumulator::remove);
-  base::OwnedValue answer = accumulator.answer(aggregate.question);
+  const Value answer = accumulator.answer(aggregate.question, room);
   for_each_value(&summary::Accumulator::add);
   return answer;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <boost/container/small_vector.hpp>
+#include <forward_list>
 #include <memory>
 
 #include "base/hash_table.hpp"
@@ -20,13 +21,14 @@ class Summary {
   void remove(const base::Element* element);
 
   /// The aggregate's outer variables are bound in `scope`.
-  base::OwnedValue answer(const plan::KeptAggregate& aggregate, const expr::Scope& scope);
+  Value answer(const plan::KeptAggregate& aggregate, const expr::Scope& scope, std::string* room);
 
  private:
   struct Group {
     std::size_t size = 0;
     boost::container::small_vector<std::unique_ptr<summary::Accumulator>, 2> columns;
-    boost::container::small_vector<base::OwnedValue, 1> key;
+    boost::container::small_vector<Value, 1> key;
+    std::forward_list<std::string> texts;  // of the key
   };
 
   struct Member {
@@ -36,17 +38,19 @@ class Summary {
 
   void start(Group& group) const;
   bool read_key(std::span<const expr::Term> terms, const expr::Scope& scope);
-  [[nodiscard]] Group* find_group() const;
-  base::OwnedValue answer_without_some(Group& group, const plan::KeptAggregate& aggregate, const expr::Scope& scope);
+  [[nodiscard]] std::uint64_t key_hash() const;
+  Group* find_group();
+  Group& add_group();
+  Value answer_without_some(Group& group, const plan::KeptAggregate& aggregate, const expr::Scope& scope,
+                            std::string* room);
 
   const plan::SummaryPlan& plan_;
   base::HashTable<Group> groups_;
   base::HashTable<Member> members_;  // by identity, if the plan asks for them
   Group none_;
 
-  // The key that was read last.
-  std::vector<Value> key_ = std::vector<Value>(plan_.key.size());
-  std::uint64_t hash_ = 0;
+  std::vector<Value> key_ = std::vector<Value>(plan_.key.size());  // the one that was read last
+  Group* recent_ = nullptr;  // a change is mostly followed by questions about its own group
 };
 
 }  // namespace infuse::ops

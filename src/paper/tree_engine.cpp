@@ -46,7 +46,7 @@ TreeEngine::TreeEngine(const plan::Shape& shape, std::uint32_t constraint, Techn
       scope_{{&surroundings.externs, nullptr, this}, surroundings.pulse} {}
 
 // Forked branches call this side by side, so it changes nothing.
-base::OwnedValue TreeEngine::value(std::uint32_t aggregate, expr::Scope& scope) {
+Value TreeEngine::value(std::uint32_t aggregate, expr::Scope& scope, std::string* room) {
   const auto& [variable, where, scan] = shape_.aggregates[aggregate];
   base::Pulse{pulse_}.poll();
   std::vector<const base::Element*> passing;
@@ -54,7 +54,7 @@ base::OwnedValue TreeEngine::value(std::uint32_t aggregate, expr::Scope& scope) 
     scope.bound[scan.variable()] = element;
     if (where(scope)) passing.push_back(element);
   }
-  return scan.over(passing, scope);
+  return scan.over(passing, scope, room);
 }
 
 std::vector<const Members*> TreeEngine::gather_members() {

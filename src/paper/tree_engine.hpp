@@ -35,7 +35,7 @@ class TreeEngine final : public ops::Operator, public LastCheck, expr::Aggregate
   [[nodiscard]] Branches branches(std::uint32_t variable, const store::Delta& removal) const override;
 
  private:
-  base::OwnedValue value(std::uint32_t aggregate, expr::Scope& scope) override;
+  Value value(std::uint32_t aggregate, expr::Scope& scope, std::string* room) override;
   std::vector<const Members*> gather_members();
   void check_task(std::span<const store::Delta> task, std::uint32_t last_step, std::vector<ops::LinkEvent>& events);
   void evaluate();

@@ -66,11 +66,10 @@ struct Stage {
   Fork then;
 };
 
-/// From a change in a block or an aggregate, as variable 0, to the bindings of a clause that need rechecking.
+/// From a change in a block, as variable 0, to the bindings of a clause that need rechecking.
 struct Ripple {
   std::uint32_t clause;
-  bool gain_can_raise;
-  bool loss_can_raise;
+  bool incriminates;
   Fork search;
 
   /// Of a keyed block: only an element that is alone with its key here changes anything.
@@ -113,12 +112,14 @@ struct Block {
 /// The elements of a context that pass a filter, and all that is to be done when one enters or leaves.
 struct Feed {
   std::vector<std::uint32_t> indexes;
-  std::vector<std::uint32_t> summaries;
   std::vector<Ripple> ripples;
   std::vector<std::uint32_t> owner_in;  ///< Witnessed blocks.
   std::vector<std::uint32_t> witness_in;
   bool concerns_witnesses = false;
-  Fork violations;  ///< Of the clauses with a link variable over it.
+  bool concerns_aggregates = false;
+  std::vector<std::uint32_t> summaries;
+  std::vector<Fork> reviews;  ///< To the bindings whose aggregates it changes.
+  Fork violations;            ///< Of the clauses with a link variable over it.
 };
 
 struct ClausePlan {

@@ -44,7 +44,7 @@ class NetworkBuilder {
     clause_ = static_cast<std::uint32_t>(network_.clauses.size());
     blocks_.assign(join_->queries.size(), 0);
     clause_feeds_.emplace_back();
-    ripples_.clear();
+    reviews_.clear();
     const Query& root = join_->queries.front();
     links_ = language::listed(root.variables);
     // Inner blocks have higher numbers, and are needed by those around them.
@@ -146,8 +146,7 @@ class NetworkBuilder {
     if (is_new && query.upkeep == Upkeep::witnessed) add_owners(number, paths.owners);
 
     for (const Path& path : paths.ripples) {
-      Ripple ripple{clause_, query.incriminates, !query.incriminates,
-                    searches_.merge({walk(path, {Goal::Kind::doubt, clause_, links_})})};
+      Ripple ripple{clause_, query.incriminates, searches_.merge({walk(path, {Goal::Kind::doubt, clause_, links_})})};
       if (query.upkeep == Upkeep::keyed) {
         ripple.key_index = witness.legs.front().probes.front().index;
         ripple.same_key = same_key(paths.witness.hops.front().guards.front().own);
@@ -168,11 +167,12 @@ class NetworkBuilder {
         query.aggregation->grouping
             ? aggregates_.add_kept(query, own_feed, translate)
             : aggregates_.add_scanned(query, walk(paths.witness, {Goal::Kind::member, 0, {variable}}), translate);
+    network_.feeds[own_feed].concerns_aggregates = true;
     for (const Path& path : paths.ripples) {
       const Walk doubts = walk(path, {Goal::Kind::doubt, clause_, links_});
-      if (!ripples_.emplace(own_feed, doubts.legs, doubts.goal.variables).second) continue;
+      if (!reviews_.emplace(own_feed, doubts.legs, doubts.goal.variables).second) continue;
       Fork search = searches_.merge({doubts});
-      network_.feeds[own_feed].ripples.push_back({clause_, true, true, std::move(search)});
+      network_.feeds[own_feed].reviews.push_back(std::move(search));
     }
   }
 
@@ -230,7 +230,7 @@ class NetworkBuilder {
   std::vector<std::uint32_t> links_;
   std::vector<std::uint32_t> blocks_;  // or aggregates, by query
   std::set<std::tuple<std::uint32_t, std::vector<SearchBuilder::Leg>, std::vector<std::uint32_t>>>
-      ripples_;  // of its aggregates
+      reviews_;  // of its aggregates
 };
 
 }  // namespace

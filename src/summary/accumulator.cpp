@@ -57,7 +57,7 @@ class Count final : public Accumulator {
  public:
   void add(Value, const Element&) override { ++count_; }
   void remove(Value, const Element&) override { --count_; }
-  [[nodiscard]] Value answer(Question) const override { return count_; }
+  Value work_out(Question) override { return count_; }
 
  private:
   std::int64_t count_ = 0;
@@ -80,7 +80,7 @@ class Distinct final : public Accumulator {
     if (--entry.count == 0) entries_.erase(entry);
   }
 
-  [[nodiscard]] Value answer(Question) const override { return entries_.size(); }
+  Value work_out(Question) override { return entries_.size(); }
 
  private:
   struct Entry {
@@ -99,27 +99,33 @@ class Sums final : public Accumulator {
  public:
   Sums(Type type, bool with_squares) : type_(type), squares_(with_squares ? std::make_unique<ExactSum>() : nullptr) {}
 
-  void add(Value value, const Element&) override { ++count_, change(Dyadic::of(value), false); }
-  void remove(Value value, const Element&) override { --count_, change(Dyadic::of(value), true); }
+  void add(Value value, const Element&) override { change(Dyadic::of(value), 1); }
+  void remove(Value value, const Element&) override { change(Dyadic::of(value), -1); }
 
-  [[nodiscard]] Value answer(Question question) const override {
+  Value work_out(Question question) override {
     if (question.kind == Aggregate::sum)
       return type_ == Type::real ? base::finite(values_.divided_by(1)) : Value{values_.whole()};
     if (count_ == 0) return {};
-    return base::finite(question.kind == Aggregate::avg ? values_.divided_by(count_)
-                                                        : deviation(count_, values_, *squares_));
+    std::optional<double>& known = question.kind == Aggregate::avg ? mean_ : deviation_;
+    if (!known)
+      known = question.kind == Aggregate::avg ? values_.divided_by(count_) : deviation(count_, values_, *squares_);
+    return base::finite(*known);
   }
 
  private:
-  void change(Dyadic term, bool leaves) {
-    values_.add(term.negated_if(leaves));
-    if (squares_) squares_->add(term.squared().negated_if(leaves));
+  void change(Dyadic term, int times) {
+    count_ += static_cast<std::uint64_t>(times);
+    values_.add(term, times);
+    if (squares_) squares_->add_square(term, times);
+    mean_ = deviation_ = std::nullopt;
   }
 
   Type type_;
   std::uint64_t count_ = 0;
   ExactSum values_;
   std::unique_ptr<ExactSum> squares_;
+  std::optional<double> mean_;  // once asked for, as each binding of the group may ask
+  std::optional<double> deviation_;
 };
 
 template <typename Item, typename Better>
@@ -130,7 +136,7 @@ class Extreme final : public Accumulator {
   void add(Value value, const Element& element) override { candidates_.insert(element.seniority(), {value, element}); }
   void remove(Value, const Element& element) override { candidates_.erase_through(element.seniority()); }
 
-  [[nodiscard]] Value answer(Question) const override {
+  Value work_out(Question) override {
     const Item* const best = candidates_.best();
     return best ? best->value(type_) : Value{};
   }
@@ -155,7 +161,7 @@ class Sorted final : public Accumulator {
   void add(Value value, const Element& element) override { items_.insert({value, element}); }
   void remove(Value value, const Element& element) override { items_.erase({value, element}); }
 
-  [[nodiscard]] Value answer(Question question) const override {
+  Value work_out(Question question) override {
     const auto [kind, share] = question;
     if (items_.size() == 0) return {};
     if (kind == Aggregate::min || kind == Aggregate::first) return items_.least().value(type_);
@@ -226,14 +232,14 @@ std::unique_ptr<Accumulator> Column::make_accumulator() const {
   return type == Type::text ? make<Text>(method, type) : make<Word>(method, type);
 }
 
-base::OwnedValue Scan::over(std::span<const Element*> elements, expr::Scope& scope) const {
+Value Scan::over(std::span<const Element*> elements, expr::Scope& scope, std::string* room) const {
   std::ranges::sort(elements, {}, &Element::arrival);
   const std::unique_ptr<Accumulator> accumulator = column_.make_accumulator();
   for (const Element* element : std::span{elements.begin(), std::unique(elements.begin(), elements.end())}) {
     scope.bound[variable_] = element;
     if (const Value value = column_.value(scope); !value.missing()) accumulator->add(value, *element);
   }
-  return accumulator->answer(question_);
+  return accumulator->answer(question_, room);
 }
 
 }  // namespace infuse::summary

@@ -40,8 +40,14 @@ class Accumulator {
   virtual void add(Value value, const base::Element& element) = 0;
   virtual void remove(Value value, const base::Element& element) = 0;
 
-  /// A text lasts until the next change.
-  [[nodiscard]] virtual Value answer(Question question) const = 0;
+  /// A text is put in `room`, since the accumulator may soon change or go.
+  Value answer(Question question, std::string* room) {
+    const Value value = work_out(question);
+    return base::is_text(value) ? Value{room->assign(base::text(value))} : value;
+  }
+
+ private:
+  virtual Value work_out(Question question) = 0;
 };
 
 /// One term of a group's elements, and how its values are held.
@@ -65,7 +71,7 @@ class Scan {
   [[nodiscard]] std::uint32_t variable() const { return variable_; }
 
   /// The elements come in any order, and perhaps more than once.
-  base::OwnedValue over(std::span<const base::Element*> elements, expr::Scope& scope) const;
+  Value over(std::span<const base::Element*> elements, expr::Scope& scope, std::string* room) const;
 
  private:
   Column column_;

@@ -1,141 +1,130 @@
 #include "summary/exact_sum.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
-#include <limits>
-
-#include "base/values.hpp"
+#include <span>
 
 namespace infuse::summary {
 namespace {
 
 using Word = std::uint64_t;
+using Signed = ExactSum::Signed;
+using Unsigned = ExactSum::Unsigned;
 
 constexpr int word_bits = 64;
-constexpr int precision = std::numeric_limits<double>::digits;
-constexpr int least_exponent = std::numeric_limits<double>::min_exponent - precision;
 
-/// A shifted term spans three words, and a fourth takes the carries of any number of them.
-constexpr int words_per_term = 4;
+/// From the square of the least double to that of the greatest, times two counts.
+constexpr std::size_t max_words = 80;
 
-Word low_word(Wide bits) { return static_cast<Word>(bits); }
-Word high_word(Wide bits) { return static_cast<Word>(bits >> word_bits); }
-Word sign_of(Word word) { return -(word >> (word_bits - 1)); }
+Word low_word(Unsigned bits) { return static_cast<Word>(bits); }
+Word high_word(Unsigned bits) { return static_cast<Word>(bits >> word_bits); }
 
 /// The top of a number that is not 0.
 struct Leading {
-  Wide bits;
+  Unsigned bits;
   int exponent;
   bool more;  // some bit below these is set
 
   /// To the nearest, and a tie to even. It has at least 64 bits.
   [[nodiscard]] double rounded() const {
     const int width = word_bits + static_cast<int>(std::bit_width(high_word(bits)));
-    const int dropped = std::max(width - precision, least_exponent - exponent);
-    const Wide rest = bits << (2 * word_bits - dropped), half = Wide{1} << (2 * word_bits - 1);
+    const int dropped = std::max(width - Dyadic::precision, Dyadic::least_exponent - exponent);
     const Word kept = low_word(bits >> dropped);
-    const bool up = (rest | Wide{more || kept % 2 == 1}) > half;
-    return std::ldexp(static_cast<double>(static_cast<std::int64_t>(kept + Word{up})), exponent + dropped);
+    const Unsigned rest = bits << (2 * word_bits - dropped), half = Unsigned{1} << (2 * word_bits - 1);
+    const bool up = (rest | Word{more} | kept % 2) > half;
+    // The leading bit of `kept`, and a carry out of it, run on into the exponent as IEEE 754 means them to.
+    const auto scale = static_cast<Word>(exponent + dropped - Dyadic::least_exponent);
+    return std::bit_cast<double>(
+        std::min((scale << (Dyadic::precision - 1)) + kept + Word{up}, std::bit_cast<Word>(HUGE_VAL)));
   }
+};
+
+/// Digits with their carries made and their sign apart. The words from `begin` to `end` have no 0 at either end.
+struct Magnitude {
+  Magnitude(std::span<const Signed> digits, int lowest_place) : lowest(lowest_place) {
+    Signed carry = 0;
+    int size = 0;
+    for (const Signed digit : digits) {
+      carry += digit;
+      words[size++] = static_cast<Word>(carry);
+      carry >>= word_bits;
+    }
+    words[size++] = static_cast<Word>(carry);
+    int first = 0;
+    while (first < size && words[first] == 0) ++first;
+    if (carry < 0) {
+      negative = true;
+      for (int place = first; place < size; ++place) words[place] = ~words[place];
+      ++words[first];
+    }
+    while (size > first && words[size - 1] == 0) --size;
+    begin = first, end = size;
+  }
+
+  [[nodiscard]] bool is_zero() const { return begin == end; }
+
+  [[nodiscard]] Leading leading() const {
+    const auto word = [this](int place) { return place >= 0 ? words[place] : 0; };
+    const int shift = std::countl_zero(words[end - 1]);
+    const auto window = [&](int top) { return word(top) << shift | word(top - 1) >> 1 >> (word_bits - 1 - shift); };
+    return {Unsigned{window(end - 1)} << word_bits | window(end - 2), word_bits * (lowest + end - 2) - shift,
+            word(end - 3) << shift != 0 || begin < end - 3};
+  }
+
+  std::array<Word, max_words> words;
+  int begin;
+  int end;
+  int lowest;
+  bool negative = false;
 };
 
 }  // namespace
 
-/// A sum with its sign apart. The words from `begin` to `end` have none that is 0 at either end.
-struct ExactSum::Magnitude {
-  static constexpr std::size_t max_words = 80;
-
-  explicit Magnitude(const ExactSum& sum) : lowest(sum.lowest_) {
-    const Word sign = sum.words_.empty() ? 0 : sign_of(sum.words_.back());
-    negative = sign != 0;
-    Word carry = sign & 1;
-    for (const Word word : sum.words_) carry = Word{__builtin_add_overflow(word ^ sign, carry, &words[end++])};
-    while (end > 0 && words[end - 1] == 0) --end;
-    while (begin < end && words[begin] == 0) ++begin;
-  }
-
-  [[nodiscard]] bool is_zero() const { return begin == end; }
-  [[nodiscard]] int exponent_at(int place) const { return word_bits * (lowest + place); }
-
-  [[nodiscard]] Leading leading() const {
-    const auto word = [this](int place) { return place >= begin ? words[place] : 0; };
-    const int shift = std::countl_zero(words[end - 1]);
-    const Wide below = Wide{word(end - 3)} << shift;
-    return {(Wide{words[end - 1]} << word_bits | word(end - 2)) << shift | high_word(below),
-            exponent_at(end - 2) - shift, low_word(below) != 0 || begin < end - 3};
-  }
-
-  std::array<Word, max_words> words;
-  int begin = 0;
-  int end = 0;
-  int lowest;
-  bool negative;
-};
-
-Dyadic Dyadic::of(Value number) {
-  const Word word = detail::Access::word(number), sign = sign_of(word);
-  if (!base::is_real(number)) return {(word ^ sign) - sign, 0, sign != 0};
-  constexpr Word implicit_bit = Word{1} << (precision - 1);
-  const auto biased = static_cast<int>(word << 1 >> precision);
-  return {word % implicit_bit | (biased == 0 ? 0 : implicit_bit), least_exponent + std::max(biased - 1, 0), sign != 0};
-}
-
-[[gnu::noinline]] void ExactSum::widen(int from, int to) {
-  if (words_.empty()) lowest_ = from;
-  if (from < lowest_) words_.insert(words_.begin(), static_cast<std::size_t>(std::exchange(lowest_, from) - from), 0);
-  if (to - lowest_ > std::ssize(words_))
-    words_.resize(static_cast<std::size_t>(to - lowest_), words_.empty() ? 0 : sign_of(words_.back()));
-}
-
-void ExactSum::add(Dyadic term) {
-  if (term.magnitude == 0) return;
-  const int place = term.exponent >> 6, shift = term.exponent & (word_bits - 1);
-  if (place < lowest_ || place + words_per_term - lowest_ > std::ssize(words_)) widen(place, place + words_per_term);
-
-  const Wide lower = Wide{low_word(term.magnitude)} << shift, upper = Wide{high_word(term.magnitude)} << shift;
-  const Word sign = -Word{term.negative};
-  Word* word = words_.data() + (place - lowest_);
-  Wide carry = sign & 1;
-  const auto add_next = [&](Word part) {
-    carry += Wide{*word} + (part ^ sign);
-    *word++ = low_word(carry);
-    carry >>= word_bits;
-  };
-  add_next(low_word(lower));
-  add_next(high_word(lower) | low_word(upper));
-  add_next(high_word(upper));
-  for (const Word* const end = words_.data() + words_.size(); word != end;) add_next(0);
+void ExactSum::widen(int from, int to) {
+  if (digits_.empty()) lowest_ = from;
+  if (from < lowest_) digits_.insert(digits_.begin(), static_cast<std::size_t>(std::exchange(lowest_, from) - from), 0);
+  digits_.resize(std::max(digits_.size(), static_cast<std::size_t>(to - lowest_)));
 }
 
 std::optional<std::int64_t> ExactSum::whole() const {
-  if (words_.empty()) return 0;
-  const bool fits =
-      std::all_of(words_.begin() + 1, words_.end(), [&](Word word) { return word == sign_of(words_[0]); });
-  return fits ? std::optional{static_cast<std::int64_t>(words_[0])} : std::nullopt;
+  const Signed sum = digits_.empty() ? 0 : digits_.front();  // no int reaches the second digit
+  return sum == static_cast<std::int64_t>(sum) ? std::optional{static_cast<std::int64_t>(sum)} : std::nullopt;
 }
 
 double ExactSum::divided_by(std::uint64_t count) const {
-  const Magnitude sum{*this};
+  const Magnitude sum{{digits_.data(), digits_.size()}, lowest_};
   if (sum.is_zero()) return 0;
   const auto [bits, exponent, more] = sum.leading();
-  const Wide quotient = bits / count;
-  const double size = Leading{quotient, exponent, more || quotient * count != bits}.rounded();
+  const Unsigned quotient = bits / count;
+  const double size = Leading{quotient, exponent, more || low_word(quotient) * count != low_word(bits)}.rounded();
   return sum.negative ? -size : size;
 }
 
 // It is the root of n Σx² − (Σx)², over n. That difference cancels ruinously in doubles, and here not at all.
 double deviation(std::uint64_t count, const ExactSum& values, const ExactSum& squares) {
-  const ExactSum::Magnitude sum{values}, second{squares};
-  ExactSum difference;
-  for (int i = second.begin; i < second.end; ++i)
-    difference.add({Wide{second.words[i]} * count, second.exponent_at(i), false});
-  for (int i = sum.begin; i < sum.end; ++i) {
-    for (int j = i; j < sum.end; ++j)
-      difference.add(
-          {Wide{sum.words[i]} * sum.words[j], sum.exponent_at(i) + sum.exponent_at(j) + (i == j ? 0 : 1), true});
+  const Magnitude sum{{values.digits_.data(), values.digits_.size()}, values.lowest_},
+      second{{squares.digits_.data(), squares.digits_.size()}, squares.lowest_};
+  if (second.is_zero()) return 0;
+  const int lowest = std::min(2 * sum.lowest, second.lowest);
+  const auto size =
+      static_cast<std::size_t>(std::max(2 * (sum.lowest + sum.end), second.lowest + second.end + 1) - lowest);
+  std::array<Signed, max_words> difference;
+  std::fill_n(difference.begin(), size, 0);
+  for (int i = second.begin; i < second.end; ++i) {
+    const Unsigned product = Unsigned{second.words[i]} * count;
+    Signed* const digit = &difference[second.lowest + i - lowest];
+    digit[0] += low_word(product), digit[1] += high_word(product);
   }
-  const ExactSum::Magnitude spread{difference};
+  for (int i = sum.begin; i < sum.end; ++i) {
+    for (int j = sum.begin; j < sum.end; ++j) {
+      const Unsigned product = Unsigned{sum.words[i]} * sum.words[j];
+      Signed* const digit = &difference[2 * sum.lowest + i + j - lowest];
+      digit[0] -= low_word(product), digit[1] -= high_word(product);
+    }
+  }
+  const Magnitude spread{std::span{difference}.first(size), lowest};
   if (spread.is_zero()) return 0;
   const auto [bits, exponent, more] = spread.leading();
   const long double root = std::sqrt(static_cast<long double>(high_word(bits)) * (1 + (exponent & 1)));

@@ -2,39 +2,55 @@
 //
 // Every double and int is a whole number times a power of two, and so is any sum of them or of their squares. It is
 // kept as one long fixed-point number (Kulisch's accumulator), but only over the powers that its terms have reached.
-// For a sensor's values that is four or five words, and it is never more than seventy.
+// For a sensor's values that is two to four digits of 64 bits, and it is never more than seventy.
 #pragma once
 
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
+#include <limits>
 #include <optional>
 
-#include <infuse/value.hpp>
+#include "base/values.hpp"
 
 namespace infuse::summary {
 
-__extension__ using Wide = unsigned __int128;
-
 /// Plus or minus `magnitude` times 2 to the `exponent`.
 struct Dyadic {
-  Wide magnitude;
+  static constexpr int precision = std::numeric_limits<double>::digits;
+  static constexpr int least_exponent = std::numeric_limits<double>::min_exponent - precision;
+
+  std::uint64_t magnitude;
   int exponent;
   bool negative;
 
-  static Dyadic of(Value number);
-
-  /// Of one whose magnitude fits 64 bits.
-  [[nodiscard]] Dyadic squared() const {
-    const auto word = static_cast<std::uint64_t>(magnitude);
-    return {Wide{word} * word, 2 * exponent, false};
+  static Dyadic of(Value number) {
+    const std::uint64_t word = detail::Access::word(number);
+    const bool negative = word >> 63 != 0;
+    if (!base::is_real(number)) return {negative ? -word : word, 0, negative};
+    constexpr std::uint64_t implicit_bit = std::uint64_t{1} << (precision - 1);
+    const auto biased = static_cast<int>(word << 1 >> precision);
+    if (biased == 0) return {word % implicit_bit, least_exponent, negative};
+    return {word % implicit_bit | implicit_bit, least_exponent + biased - 1, negative};
   }
-
-  [[nodiscard]] Dyadic negated_if(bool negate) const { return {magnitude, exponent, negative != negate}; }
 };
 
 class ExactSum {
  public:
-  void add(Dyadic term);
+  // `times` is 1 or -1.
+  void add(Dyadic term, int times) {
+    if (term.magnitude == 0) return;
+    const Unsigned shifted = Unsigned{term.magnitude} << (term.exponent & 63);
+    Signed* const digits = digits_from(term.exponent >> 6, 2);
+    const Signed sign = term.negative ? -times : times;
+    digits[0] += sign * static_cast<std::uint64_t>(shifted);
+    digits[1] += sign * static_cast<std::uint64_t>(shifted >> 64);
+  }
+
+  void add_square(Dyadic term, int times) {
+    const Unsigned square = Unsigned{term.magnitude} * term.magnitude;
+    add({static_cast<std::uint64_t>(square), 2 * term.exponent, false}, times);
+    add({static_cast<std::uint64_t>(square >> 64), 2 * term.exponent + 64, false}, times);
+  }
 
   /// Of a sum of ints, if it fits.
   [[nodiscard]] std::optional<std::int64_t> whole() const;
@@ -45,14 +61,21 @@ class ExactSum {
   /// The standard deviation of `count` values, from their sum and that of their squares.
   friend double deviation(std::uint64_t count, const ExactSum& values, const ExactSum& squares);
 
+  __extension__ using Signed = __int128;
+  __extension__ using Unsigned = unsigned __int128;
+
  private:
-  using Words = boost::container::small_vector<std::uint64_t, 6>;
-  struct Magnitude;
+  Signed* digits_from(int place, int count) {
+    if (place < lowest_ || place + count - lowest_ > std::ssize(digits_)) [[unlikely]]
+      widen(place, place + count);
+    return digits_.data() + (place - lowest_);
+  }
 
   void widen(int from, int to);
 
-  Words words_;     // in two's complement, the least first
-  int lowest_ = 0;  // the first word counts 2 to the power of 64 times this
+  // A digit has room for the parts of any number of terms, so carries wait until the sum is read.
+  boost::container::small_vector<Signed, 4> digits_;
+  int lowest_ = 0;  // the first digit counts 2 to the power of 64 times this
 };
 
 }  // namespace infuse::summary

@@ -137,3 +137,17 @@ class Running(CommandTest):
         result = self.infuse("explain", self.write("bad.rules", RULES.replace("o.name", "o.nam")))
         self.assert_error(result, "bad.rules:4:72: unknown Order field 'nam'; did you mean 'name'?")
         self.assert_error(self.infuse("check", self.write("x.rules", RULES + "extern predicate p(o: Order)")), "'p' needs C++")
+
+    def test_constants_are_set_and_computed_fields_are_written(self):
+        self.write("gap.rules", """const most = 1min const only = "x"
+            record Order { at: time, name: text, gap: duration = at - previous(at) }
+            constraint often: forall o in Order where o.name == only: o.gap <= most""")
+        self.write("gaps.csv", "at,name,gap\n0,a=b,7\n1.5,a=b,7\n")
+        for only in ["only=a=b", 'only="a=b"']:
+            result = self.infuse("check", "gap.rules", "--set", "most=1s", "--set", only, "gaps.csv", "--format", "json")
+            raised, cleared = map(json.loads, result.stdout.splitlines())
+            self.assertEqual((raised["bindings"][0]["fields"]["gap"], cleared["event"]), (1.5, "cleared"))
+        self.assert_error(self.infuse("explain", "gap.rules", "--set", "mots=1s"), "--set", "did you mean 'most'?")
+        self.assert_error(self.infuse("check", "gap.rules", "--set", "most=5"), "a duration such as")
+        self.assert_error(self.infuse("check", "gap.rules", "--set", "most"), "NAME=VALUE")
+        self.assert_error(self.infuse("check", "gap.rules", "--steps", "change"), "record type Order")

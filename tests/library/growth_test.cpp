@@ -69,6 +69,26 @@ TEST_CASE("a record meets its candidates, and not the window") {
   CHECK(run(constraint, 4'000, 5'000).polls < 150);
 }
 
+TEST_CASE("an aggregate is kept up, and only its own group is looked at again") {
+  const std::string kind =
+      GENERATE("count", "count_distinct", "sum", "avg", "stddev", "min", "max", "median", "first", "last");
+  const std::string range = GENERATE("R", "Now");
+  const std::string constraint = fmt::format(
+      "context Now of R keep last 1 per fleet constraint c: forall a in {}: {}(b in A where b.fleet == a.fleet and b "
+      "!= a: b.r) > a.r / 2",
+      range, kind);
+  CAPTURE(constraint);
+  CHECK((run(constraint, 150, 300).events == run(constraint, 150, 300, infuse::Engine::pcc).events));
+  CHECK(run(constraint, 4'000, 5'000).polls < 50);
+}
+
+TEST_CASE("an aggregate that cannot be kept up meets only what its guards find") {
+  const std::string constraint =
+      "constraint c: forall a in A: count(b in A where distance(a.x, a.y, b.x, b.y) < 1) < 7";
+  CHECK((run(constraint, 40, 100).events == run(constraint, 40, 100, infuse::Engine::pcc).events));
+  CHECK(run(constraint, 4'000, 5'000).polls < 150);
+}
+
 TEST_CASE("rules that differ in a constant share one probe") {
   const std::string test = GENERATE("abs(a.x - b.x) <= {}", "a.x < {} or b.x < a.x");
   const auto polls = [&](int count) {

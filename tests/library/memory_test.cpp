@@ -55,12 +55,14 @@ void operator delete[](void* block, std::size_t) noexcept { operator delete(bloc
 TEST_CASE("after a long stream of ever-new text keys, live memory is back where it was") {
   const infuse::Engine engine = GENERATE(infuse::Engine::automatic, infuse::Engine::infuse);
   infuse::Checker checker = checker_for(R"(
-    record R { at: time, key: text, n: int }
+    record R { at: time, key: text, n: int, before: text = previous(key per key within 9s) }
     context Window of R keep 20s
     context Latest of R keep last 1 per key keep 30s
     context Evicting of R keep last 3 keep 365d
     context Listed of R managed
     constraint same: forall a in Window, b in Latest: a.key == b.key implies a.n < b.n
+    constraint keyed: forall a in Latest: median(w in Window where w.key == a.key and w != a: w.n) < 3
+    constraint whole: forall r in R: max(w in Window: w.at) >= r.at and count_distinct(w in Window: w.key) > min(w in Window: w.n)
     constraint listed: forall a in Evicting: exists b in Listed: a.key == b.key and a.n > b.n)",
                                         {.engine = engine, .threads = 1, .reorder = 3s});
   int count = 0;
@@ -84,7 +86,7 @@ TEST_CASE("after a long stream of ever-new text keys, live memory is back where 
 
 TEST_CASE("whichever allocation of a call fails, the checker refuses later calls, and frees all that it had") {
   const auto rules = infuse::Rules::parse(R"(
-    record R { at: time, key: text, n: int, x: real? }
+    record R { at: time, key: text, n: int, x: real?, was: text = previous(key per n within 3s) }
     extern predicate odd(r: R)
     context Window of R keep 20s
     context Waiting of R where odd(this) after 1s keep 5s
@@ -93,7 +95,8 @@ TEST_CASE("whichever allocation of a call fails, the checker refuses later calls
     constraint band: forall a in Window, b in Window: abs(a.n - b.n) < 2 and a.key != b.key implies a.x < 3
     constraint near: forall a in Waiting, b in Latest, c in Listed: distance(a.x, a.n, b.x, b.n) > 1 or c.n != a.n
     constraint listed: forall a in Latest: exists b in Listed: a.key == b.key
-    constraint covered: forall a in Window: exists b in Latest: b.n > a.n)");
+    constraint covered: forall a in Window: exists b in Latest: b.n > a.n
+    constraint usual: forall r in R: stddev(w in Window where w.key == r.key: w.x) < median(w in Latest where w != r: w.n))");
   infuse::Batch batch{rules}, group{rules};
   group.add("Listed", "x", {{"at", at(0s)}, {"key", "k1"}, {"n", 5}})
       .add("Listed", 7, {{"at", at(0s)}, {"key", ""}, {"n", 1}});

@@ -65,6 +65,34 @@ TEST_CASE("results are aggregates, and calls have one address each") {
   CHECK(brief((checker.*std::get<5>(calls))()) == Lines{"-cool 1 7"});
 }
 
+TEST_CASE("rules come apart in structured bindings, and are loaded by calls with one address each") {
+  Rules (*const parse)(std::string_view, std::string) = &Rules::parse;
+  const auto load = &Rules::load;
+  CHECK_THROWS_AS(load("no/such.rules"), LoadError);
+  const Rules rules = parse(text, "rules");
+  const auto& [name, fields, fed] = rules.records().front();
+  const auto& [field_name, type, optional] = fields.at(1);
+  CHECK(std::tuple{name, fed, field_name, type, optional} == std::tuple{"Reading", true, "celsius", Type::real, false});
+}
+
+TEST_CASE("any word but the nine reserved ones can be a name") {
+  for (const std::string word : {"count", "if", "previous", "const", "function", "where", "per", "within", "sum",
+                                 "time", "lower", "matches", "hour"}) {
+    std::string rules = R"(
+      record @ { at: time, @: int } record Flag { @: bool }
+      context Flags of Flag where @ keep last 1 per @
+      context @ of @ where @ in [1, 2] and @ (@) keep 1s
+      predicate @(@: int) = @ > 1
+      predicate plain(@: bool) = @
+      constraint @: forall @ in @ (not @(@.@) and plain(true)))";
+    for (std::size_t at = 0; (at = rules.find('@', at)) != std::string::npos;) rules.replace(at, 1, word);
+    CAPTURE(rules);
+    Checker checker = checker_for(rules);
+    CHECK(brief(checker.push(word, {{"at", at(0s)}, {word, 1}})).empty());
+    CHECK(brief(checker.push(word, {{"at", at(0s)}, {word, 2}})) == Lines{"+" + word + " 2"});
+  }
+}
+
 TEST_CASE("options come apart in a structured binding") {
   Options options{.threads = 3};
   auto& [engine, schedule, threads, steps, reorder, max_jump, max_elements, predicates] = options;
