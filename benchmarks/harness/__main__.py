@@ -36,6 +36,7 @@ def generated_city(lab: Lab, options: argparse.Namespace) -> Plan:
         "day": lambda: experiments.peers(lab, "day", "A generated day", lab.city(0, size.day_minutes)),
         "shapes": lambda: lab.experiment("shapes", "Ten times the window, by shape", size.rounds, size.records, size.window, chart="Ratio"),
         "aggregates": lambda: aggregates(lab),
+        "alarms": lambda: scaling.alarms(lab),
         "rules": lambda: scaling.many_rules(lab),
         "stuck": lambda: scaling.stuck_sensor(lab),
         "threads": lambda: scaling.heavy_key(lab),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from statistics import median
 
-from .contest import run_contest
+from .contest import Contender, run_contest
 from .experiments import MEMORY, RECORDS
 from .lab import Lab
 from .report import Table
@@ -56,6 +56,30 @@ def stuck_sensor(lab: Lab) -> Table:
     run_contest("A stuck sensor", [run], 1, lab.scratch)
     row = [int(run.stat(RECORDS)), int(run.stat(r"(\d+) raised")), run.seconds, run.stat(MEMORY)]
     return Table("stuck", "A stuck sensor", ["Records", "Violations", "Seconds", "Peak MiB"], [[*row]])
+
+
+def alarms(lab: Lab) -> Table:
+    """Against the same constraint with no alarm, which writes its violations."""
+    stuck = "context A of R keep 300ms constraint c: forall a in A, b in A: a.k == b.k and a.at < b.at implies a.v != b.v\n"
+    newest = "context Now of R keep last 1 per k context A of R keep 10s\n"
+    usual = "avg(w in A where w.k == a.k: w.v)"
+    jobs = [
+        ("A range, which 1% fail", newest + "constraint c: forall a in Now: a.v < 99\n", '"{a.v}" on c per a.k clear after 1min', 600, 100, 100),
+        ("The same, with `for`", newest + "constraint c: forall a in Now: a.v < 99\n", '"{a.v}" on c per a.k for 1s', 600, 100, 100),
+        ("An average, also in the message", newest + f"constraint c: forall a in Now: {usual} < 56\n", f'"{{{usual}:.1f}}" on c per a.k for 1s', 600, 100, 100),
+        ("A stuck sensor", stuck, "on c per a.k", 10, 1, 1),
+    ]
+    table = Table("alarms", "An alarm, on one thread", ["Constraint", "CPU seconds", "CPU over writing links", "CPU over writing text"])
+    for name, constraint, alarm, size, keys, values in jobs:
+        data = readings(lab, lab.setting.records * size // 600, keys, values)
+        plain, alarmed = write(lab, "plain.rules", [RECORD, constraint]), write(lab, "alarm.rules", [RECORD, constraint, f"alarm a {alarm}"])
+        links, text, own = (
+            Contender(job, [lab.programs / "infuse", "check", rules, data, "--threads", "1", "--format", form], job=job)
+            for job, rules, form in [("links", plain, "links"), ("text", plain, "text"), ("alarm", alarmed, "text")]
+        )
+        run_contest(name, [links, text, own], 1 if keys == 1 else lab.setting.rounds, lab.scratch)
+        table.rows.append([name, median(own.cpu_times), own.cpu_over(links), own.cpu_over(text)])
+    return table
 
 
 def heavy_key(lab: Lab) -> Table:

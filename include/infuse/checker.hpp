@@ -78,12 +78,16 @@ class INFUSE_API Checker {
   [[nodiscard]] std::vector<Violation> violations(std::string_view constraint) const;
   [[nodiscard]] bool holds(std::string_view constraint) const;
 
+  /// Those that are open now, by declaration and then by key.
+  [[nodiscard]] std::vector<Alarm> alarms() const;
+
   [[nodiscard]] Stats stats() const;
   [[nodiscard]] Rules rules() const;
 
  private:
   friend detail::Access;
   Checker(const Rules& rules, const Options& options, const base::Tuning& tuning);
+  explicit Checker(std::shared_ptr<runtime::Core> core) : core_(std::move(core)) {}
   Outcome advance_to(Time time);
 
   std::shared_ptr<runtime::Core> core_;
@@ -92,5 +96,9 @@ class INFUSE_API Checker {
 /// For people: how `Engine::automatic` would check each constraint, and warnings about the rules. The wording may
 /// change between releases.
 INFUSE_API std::string explain(const Rules& rules);
+
+/// For people: the constraints and alarms that can never fire or will always fire, and why. Each is proved, so there is
+/// no false one, and a dead rule may go unnoticed. `explain` has them too.
+INFUSE_API std::vector<std::string> warnings(const Rules& rules);
 
 }  // namespace infuse

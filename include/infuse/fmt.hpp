@@ -11,8 +11,8 @@ template <typename T, typename... Types>
 concept OneOf = (std::same_as<T, Types> || ...);
 
 template <typename T>
-concept Printable = OneOf<T, Type, Value, RecordView, Record, Binding, Violation, Event, Refusal, PredicateError,
-                          Outcome, ConstraintStats, Stats, Diagnostic>;
+concept Printable = OneOf<T, Type, Value, RecordView, Record, Binding, Violation, Event, Refusal, PredicateError, Alarm,
+                          AlarmEvent, Outcome, ConstraintStats, Stats, Diagnostic>;
 
 }  // namespace infuse::detail
 

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <tuple>
 
 #include <infuse/predicates.hpp>
 
@@ -53,22 +52,16 @@ struct Options {
 
   /// Called often during a long call, from any thread and from several at once. It ends the call by throwing.
   std::function<void()> interrupt = nullptr;
+
+  /// A constraint that has an alarm gives its raisings and clearings too, and not only the alarm's events.
+  bool all_violations = false;
 };
 
-/// A structured binding of Options has its first eight members, however many are added.
-template <std::size_t Index, typename Self>
-  requires std::same_as<std::remove_cvref_t<Self>, Options>
-auto&& get(Self&& options) {
-  constexpr std::tuple members{&Options::engine,  &Options::schedule, &Options::threads,      &Options::steps,
-                               &Options::reorder, &Options::max_jump, &Options::max_elements, &Options::predicates};
-  return std::forward<Self>(options).*std::get<Index>(members);
-}
+template <>
+struct detail::FirstReleased<Options> {
+  static constexpr std::tuple members{&Options::engine,       &Options::schedule,  &Options::threads,
+                                      &Options::steps,        &Options::reorder,   &Options::max_jump,
+                                      &Options::max_elements, &Options::predicates};
+};
 
 }  // namespace infuse
-
-template <>
-struct std::tuple_size<infuse::Options> : std::integral_constant<std::size_t, 8> {};
-
-template <std::size_t Index>
-struct std::tuple_element<Index, infuse::Options>
-    : std::remove_reference<decltype(infuse::get<Index>(std::declval<infuse::Options>()))> {};

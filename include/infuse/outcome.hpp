@@ -7,10 +7,9 @@
 #include <optional>
 #include <stdexcept>
 #include <string>
-#include <tuple>
 #include <vector>
 
-#include <infuse/violation.hpp>
+#include <infuse/alarm.hpp>
 
 namespace infuse {
 
@@ -54,6 +53,9 @@ struct Outcome {
 
   /// At most 100 for each constraint: those of the earliest records. `Stats::predicate_errors` counts them all.
   std::vector<PredicateError> errors;
+
+  /// In the order that they came about; at one time by declaration, then closed before opened, then by key.
+  std::vector<AlarmEvent> alarms = {};
 };
 
 /// Takes results as they come, in place of an Outcome. See `Checker::deliver_to`.
@@ -61,6 +63,7 @@ struct Sink {
   std::function<void(const Event&)> on_event = nullptr;
   std::function<void(const Refusal&)> on_refusal = nullptr;
   std::function<void(const PredicateError&)> on_error = nullptr;
+  std::function<void(const AlarmEvent&)> on_alarm = nullptr;
 };
 
 /// Names the constraint that would pass `Options::max_violations`.
@@ -75,6 +78,9 @@ struct ConstraintStats {
   std::uint64_t cleared = 0;
   std::uint64_t steps = 0;  ///< Those that concerned it.
   std::uint64_t tasks = 0;  ///< The checks that those steps were gathered into.
+
+  /// Its tests that a record made unknown by lacking a value, each counted once for that record.
+  std::uint64_t unknown = 0;
 };
 
 struct Stats {
@@ -88,14 +94,28 @@ struct Stats {
   std::uint64_t predicate_errors = 0;  ///< The calls of extern predicates that threw.
 };
 
-/// A structured binding of Stats has its first seven members, however many are added.
-template <std::size_t Index, typename Self>
-  requires std::same_as<std::remove_cvref_t<Self>, Stats>
-auto&& get(Self&& stats) {
-  constexpr std::tuple members{&Stats::records, &Stats::steps,         &Stats::late,       &Stats::missed_contexts,
-                               &Stats::refused, &Stats::live_elements, &Stats::constraints};
-  return std::forward<Self>(stats).*std::get<Index>(members);
-}
+template <>
+struct detail::FirstReleased<Outcome> {
+  static constexpr std::tuple members{&Outcome::events, &Outcome::refusals, &Outcome::errors};
+};
+
+template <>
+struct detail::FirstReleased<Sink> {
+  static constexpr std::tuple members{&Sink::on_event, &Sink::on_refusal, &Sink::on_error};
+};
+
+template <>
+struct detail::FirstReleased<ConstraintStats> {
+  static constexpr std::tuple members{&ConstraintStats::name, &ConstraintStats::raised, &ConstraintStats::cleared,
+                                      &ConstraintStats::steps, &ConstraintStats::tasks};
+};
+
+template <>
+struct detail::FirstReleased<Stats> {
+  static constexpr std::tuple members{&Stats::records,         &Stats::steps,   &Stats::late,
+                                      &Stats::missed_contexts, &Stats::refused, &Stats::live_elements,
+                                      &Stats::constraints};
+};
 
 INFUSE_API std::ostream& operator<<(std::ostream& out, const Event& event);
 INFUSE_API std::ostream& operator<<(std::ostream& out, const Refusal& refusal);
@@ -107,10 +127,3 @@ INFUSE_API std::ostream& operator<<(std::ostream& out, const Outcome& outcome);
 INFUSE_API std::ostream& operator<<(std::ostream& out, const Stats& stats);
 
 }  // namespace infuse
-
-template <>
-struct std::tuple_size<infuse::Stats> : std::integral_constant<std::size_t, 7> {};
-
-template <std::size_t Index>
-struct std::tuple_element<Index, infuse::Stats>
-    : std::remove_reference<decltype(infuse::get<Index>(std::declval<infuse::Stats>()))> {};

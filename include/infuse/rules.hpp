@@ -6,9 +6,9 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
+#include <infuse/detail/bindings.hpp>
 #include <infuse/diagnostic.hpp>
 #include <infuse/value.hpp>
 
@@ -31,13 +31,10 @@ struct RecordInfo {
   std::vector<FieldInfo> computed = {};
 };
 
-/// A structured binding of RecordInfo has its first three members, however many are added.
-template <std::size_t Index, typename Self>
-  requires std::same_as<std::remove_cvref_t<Self>, RecordInfo>
-auto&& get(Self&& record) {
-  constexpr std::tuple members{&RecordInfo::name, &RecordInfo::fields, &RecordInfo::fed};
-  return std::forward<Self>(record).*std::get<Index>(members);
-}
+template <>
+struct detail::FirstReleased<RecordInfo> {
+  static constexpr std::tuple members{&RecordInfo::name, &RecordInfo::fields, &RecordInfo::fed};
+};
 
 struct ContextInfo {
   std::string name;
@@ -54,6 +51,12 @@ struct PredicateInfo {
 struct ConstraintInfo {
   std::string name;
   std::string message;
+};
+
+struct AlarmInfo {
+  std::string name;
+  std::string constraint;
+  std::string severity;
 };
 
 /// A field whose name was resolved once, by `Rules::field`, so that reading it looks nothing up.
@@ -81,6 +84,11 @@ class INFUSE_API Rules {
   /// LoadError if the rules have a fault with these values.
   [[nodiscard]] Rules with_constants(const std::vector<NamedValue>& values) const;
 
+  /// The same rules, with an alarm of its own name for each constraint that has none. Its key is this field of the
+  /// bound record that arrived last, among those that have one; with an empty name it has no key. Throws UsageError if
+  /// no record type has the field.
+  [[nodiscard]] Rules with_alarms_by(std::string_view field, Duration clear_after = std::chrono::minutes{1}) const;
+
   // Declared so that a move is a copy, and leaves no empty Rules behind.
   Rules(const Rules&) = default;
   Rules& operator=(const Rules&) = default;
@@ -90,6 +98,7 @@ class INFUSE_API Rules {
   [[nodiscard]] std::span<const ContextInfo> contexts() const;
   [[nodiscard]] std::span<const PredicateInfo> predicates() const;
   [[nodiscard]] std::span<const ConstraintInfo> constraints() const;
+  [[nodiscard]] std::span<const AlarmInfo> alarms() const;
 
   /// These throw UsageError for an unknown name.
   [[nodiscard]] const RecordInfo& record(std::string_view name) const;
@@ -111,10 +120,3 @@ class INFUSE_API Rules {
 };
 
 }  // namespace infuse
-
-template <>
-struct std::tuple_size<infuse::RecordInfo> : std::integral_constant<std::size_t, 3> {};
-
-template <std::size_t Index>
-struct std::tuple_element<Index, infuse::RecordInfo>
-    : std::remove_reference<decltype(infuse::get<Index>(std::declval<infuse::RecordInfo>()))> {};

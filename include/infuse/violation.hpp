@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <iosfwd>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,25 +35,32 @@ class INFUSE_API Violation {
   /// Throws UsageError if this violation does not bind the variable.
   [[nodiscard]] const Record& operator[](std::string_view variable) const;
 
+  /// For people: which tests failed, with their values, as in `abs(a.speed - b.speed) is 61, above 50`. An aggregate's
+  /// value is that at the raising, and a clearing has none. It is empty for a constraint such as `forall v in C:
+  /// false`.
+  [[nodiscard]] std::string reason() const;
+
   /// A clearing equals its raising. Two records with one id are still two records.
   [[nodiscard]] bool operator==(const Violation& other) const;
 
  private:
   friend detail::Access;
   friend std::hash<Violation>;
-  Violation(const Rules& rules, const ConstraintInfo& info, std::vector<Binding> bindings)
-      : rules_(rules), info_(&info), bindings_(std::move(bindings)) {}
+  Violation(const Rules& rules, const ConstraintInfo& info, std::vector<Binding> bindings,
+            std::shared_ptr<const void> readings)
+      : rules_(rules), info_(&info), bindings_(std::move(bindings)), readings_(std::move(readings)) {}
   [[nodiscard]] std::size_t hash() const noexcept;
 
   Rules rules_;
   const ConstraintInfo* info_;
   std::vector<Binding> bindings_;
+  std::shared_ptr<const void> readings_;
 };
 
 /// Prints `a = Fix 17 {...}`.
 INFUSE_API std::ostream& operator<<(std::ostream& out, const Binding& binding);
 
-/// Prints the constraint and its message, then each binding on a line of its own.
+/// Prints the constraint and its message, then each binding and the reason on a line of its own.
 INFUSE_API std::ostream& operator<<(std::ostream& out, const Violation& violation);
 
 }  // namespace infuse

@@ -72,7 +72,12 @@ std::optional<Time> Checker::clock() const {
 
 std::optional<Time> Checker::next_due() const {
   const Call call{core_};
-  return call->timeline().next_due();
+  return call->next_due();
+}
+
+std::vector<Alarm> Checker::alarms() const {
+  const Call call{core_};
+  return call->delivery().alarms().open();
 }
 
 Stats Checker::stats() const {

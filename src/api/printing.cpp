@@ -1,5 +1,6 @@
 // Everything is formatted here and written as text, so the stream's locale changes nothing.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ostream>
 
@@ -13,6 +14,23 @@
 namespace infuse {
 
 using detail::printable;
+
+namespace {
+
+void print_message_and_bindings(const std::string& message, const Violation& violation, std::ostream& out) {
+  if (!message.empty()) out << ": " << printable(message);
+  for (const Binding& binding : violation.bindings()) out << "\n  " << binding;
+}
+
+void print_violation(const Violation& violation, std::ostream& out) {
+  print_message_and_bindings(violation.message(), violation, out << printable(violation.constraint()));
+}
+
+void print_reason(const Violation& violation, std::ostream& out) {
+  if (const std::string reason = violation.reason(); !reason.empty()) out << "\n  because " << printable(reason);
+}
+
+}  // namespace
 
 std::ostream& operator<<(std::ostream& out, const RecordView& record) {
   const RecordInfo& info = record.info();
@@ -29,15 +47,37 @@ std::ostream& operator<<(std::ostream& out, const Binding& binding) {
 }
 
 std::ostream& operator<<(std::ostream& out, const Violation& violation) {
-  out << printable(violation.constraint());
-  if (!violation.message().empty()) out << ": " << printable(violation.message());
-  for (const Binding& binding : violation.bindings()) out << "\n  " << binding;
+  print_violation(violation, out);
+  print_reason(violation, out);
   return out;
 }
 
 std::ostream& operator<<(std::ostream& out, const Event& event) {
   if (event.time) out << Value{*event.time} << ' ';
-  return out << (event.raised() ? "raised " : "cleared ") << event.violation;
+  if (event.raised()) return out << "raised " << event.violation;
+  print_violation(event.violation, out << "cleared ");
+  return out;
+}
+
+std::ostream& operator<<(std::ostream& out, const Alarm& alarm) {
+  out << printable(fmt::format("{} ({})", detail::name_with_key(alarm), alarm.info().severity));
+  print_message_and_bindings(alarm.message(), alarm.violation(), out);
+  print_reason(alarm.violation(), out);
+  return out;
+}
+
+std::ostream& operator<<(std::ostream& out, const AlarmEvent& event) {
+  if (event.time) out << Value{*event.time} << ' ';
+  if (event.opened()) return out << "opened " << event.alarm;
+  const std::uint64_t count = event.alarm.violations();
+  return out << printable(fmt::format("closed {} after {} violation{}", detail::name_with_key(event.alarm), count,
+                                      count == 1 ? "" : "s"));
+}
+
+std::string detail::name_with_key(const Alarm& alarm) {
+  std::vector<std::string> parts(alarm.key().size());
+  std::ranges::transform(alarm.key(), parts.begin(), [](Value part) { return to_string(part); });
+  return parts.empty() ? alarm.info().name : fmt::format("{} [{}]", alarm.info().name, fmt::join(parts, ", "));
 }
 
 std::ostream& operator<<(std::ostream& out, const Refusal& refusal) {
@@ -52,15 +92,20 @@ std::ostream& operator<<(std::ostream& out, const PredicateError& error) {
 }
 
 std::ostream& operator<<(std::ostream& out, const Outcome& outcome) {
-  for (const Event& event : outcome.events) out << event << '\n';
+  auto alarm = outcome.alarms.begin();
+  for (const Event& event : outcome.events) {
+    while (alarm != outcome.alarms.end() && alarm->step < event.step) out << *alarm++ << '\n';
+    out << event << '\n';
+  }
+  while (alarm != outcome.alarms.end()) out << *alarm++ << '\n';
   for (const Refusal& refusal : outcome.refusals) out << refusal << '\n';
   for (const PredicateError& error : outcome.errors) out << error << '\n';
   return out;
 }
 
 std::ostream& operator<<(std::ostream& out, const ConstraintStats& stats) {
-  return out << fmt::format("{}: {} raised, {} cleared, {} steps in {} tasks", printable(stats.name), stats.raised,
-                            stats.cleared, stats.steps, stats.tasks);
+  return out << fmt::format("{}: {} raised, {} cleared, {} steps in {} tasks, {} unknown tests", printable(stats.name),
+                            stats.raised, stats.cleared, stats.steps, stats.tasks, stats.unknown);
 }
 
 std::ostream& operator<<(std::ostream& out, const Stats& stats) {

@@ -1,9 +1,11 @@
-// Records and violations, as the application reads them.
-#include <infuse/violation.hpp>
+// Records, violations and alarms, as the application reads them.
+#include <infuse/alarm.hpp>
 
 #include "api/lookup.hpp"
 #include "base/element.hpp"
 #include "base/values.hpp"
+#include "plan/plan.hpp"
+#include "runtime/episode.hpp"
 
 namespace infuse {
 namespace {
@@ -63,6 +65,20 @@ const Record& Violation::operator[](std::string_view variable) const {
   return binding->record;
 }
 
+std::string Violation::reason() const {
+  const plan::Plans& plans = detail::Access::plans(rules_);
+  const auto constraint = static_cast<std::size_t>(info_ - plans.program.constraint_infos.data());
+  const std::vector<language::Variable>& variables = plans.program.constraints[constraint].variables;
+  expr::Scope scope;
+  language::Variables bound = 0;
+  for (std::uint32_t number = 0; const Binding& binding : bindings_) {
+    while (variables[number].name.data() != binding.variable.data()) ++number;
+    scope.bound[number] = &detail::Access::element(binding.record);
+    bound |= language::only(number);
+  }
+  return plans.reasons(constraint).of(scope, bound, static_cast<const plan::Readings*>(readings_.get()));
+}
+
 bool Violation::operator==(const Violation& other) const {
   // Sibling quantifiers can share a name, so within one rule file a variable is told by the address of its name.
   const bool same_rules = info_ == other.info_;
@@ -78,5 +94,11 @@ std::size_t Violation::hash() const noexcept {
   for (const Binding& binding : bindings_) hash = base::mix(hash, arrival(binding));
   return hash;
 }
+
+const AlarmInfo& Alarm::info() const { return episode_->info; }
+std::span<const Value> Alarm::key() const { return episode_->key; }
+std::optional<Time> Alarm::since() const { return episode_->since; }
+const std::string& Alarm::message() const { return episode_->message; }
+const Violation& Alarm::violation() const { return episode_->violation; }
 
 }  // namespace infuse

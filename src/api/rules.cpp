@@ -5,20 +5,20 @@
 #include "base/values.hpp"
 #include "plan/explain.hpp"
 #include "plan/plan.hpp"
+#include "plan/warnings.hpp"
 #include "syntax/stack.hpp"
 
 namespace infuse {
 
 namespace {
 
-std::shared_ptr<const plan::Plans> loaded(std::string file_name, std::string_view text,
-                                          std::vector<NamedValue> settings) {
-  syntax::Report report{file_name, text};
+std::shared_ptr<const plan::Plans> loaded(plan::Origin origin) {
+  syntax::Report report{origin.file_name, origin.text};
   std::shared_ptr<const plan::Plans> plans;
   syntax::with_deep_stack([&] {
-    language::Program program = language::load(report, settings, expr::evaluated);
-    plans = std::make_shared<const plan::Plans>(
-        plan::Origin{std::move(file_name), std::string{text}, std::move(settings)}, std::move(program));
+    language::Program program = language::load(report, origin.settings, expr::evaluated);
+    if (origin.alarms_by) language::add_alarms_by(origin.alarms_by->first, origin.alarms_by->second, program);
+    plans = std::make_shared<const plan::Plans>(std::move(origin), std::move(program));
   });
   return plans;
 }
@@ -26,18 +26,26 @@ std::shared_ptr<const plan::Plans> loaded(std::string file_name, std::string_vie
 }  // namespace
 
 Rules Rules::load(const std::string& path) { return parse(detail::read_source(path), path); }
+
 Rules Rules::parse(std::string_view text, std::string file_name) {
-  return Rules{loaded(std::move(file_name), text, {})};
+  return Rules{loaded({std::move(file_name), std::string{text.substr(0, detail::max_source_bytes + 1)}})};
 }
 
 Rules Rules::with_constants(const std::vector<NamedValue>& values) const {
-  std::vector<NamedValue> settings = plans_->origin.settings;
-  std::erase_if(settings,
+  plan::Origin origin = plans_->origin;
+  std::erase_if(origin.settings,
                 [&](const NamedValue& old) { return std::ranges::count(values, old.name(), &NamedValue::name) > 0; });
-  settings.insert(settings.end(), values.begin(), values.end());
-  return Rules{loaded(plans_->origin.file_name, plans_->origin.text, std::move(settings))};
+  origin.settings.insert(origin.settings.end(), values.begin(), values.end());
+  return Rules{loaded(std::move(origin))};
 }
 
+Rules Rules::with_alarms_by(std::string_view field, Duration clear_after) const {
+  plan::Origin origin = plans_->origin;
+  origin.alarms_by.emplace(field, clear_after);
+  return Rules{loaded(std::move(origin))};
+}
+
+std::span<const AlarmInfo> Rules::alarms() const { return plans_->program.alarm_infos; }
 std::span<const RecordInfo> Rules::records() const { return plans_->program.records; }
 std::span<const ContextInfo> Rules::contexts() const {
   return std::span{plans_->program.context_infos}.first(plans_->program.declared_contexts);
@@ -65,6 +73,12 @@ std::string explain(const Rules& rules) {
   std::string text;
   syntax::with_deep_stack([&] { text = plan::explain(detail::Access::program(rules)); });
   return text;
+}
+
+std::vector<std::string> warnings(const Rules& rules) {
+  std::vector<std::string> all;
+  syntax::with_deep_stack([&] { all = plan::warnings(detail::Access::program(rules)); });
+  return all;
 }
 
 }  // namespace infuse

@@ -101,6 +101,9 @@ inline bool equal(Value a, Value b) {
   return x.size() <= sizeof(std::uint64_t) ? packed(x.data(), x.size()) == packed(y.data(), y.size()) : x == y;
 }
 
+/// Missing is a key like any other.
+inline bool is_same_key(Value a, Value b) { return a.missing() ? b.missing() : equal(a, b); }
+
 inline std::uint64_t mix(std::uint64_t seed, std::uint64_t word) {
   std::uint64_t mixed = (seed ^ word) * 0x9E3779B97F4A7C15;
   mixed = (mixed ^ mixed >> 32) * 0xD6E8FEB86659FD93;

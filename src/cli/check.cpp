@@ -1,148 +1,161 @@
-#include <future>
+// The commands that read data: `check` and `why`.
+#include <filesystem>
 
-#include <infuse/infuse.hpp>
+#include <infuse/detail/insight.hpp>
 
-#include "cli/conveyor.hpp"
 #include "cli/interrupt.hpp"
-#include "cli/reporter.hpp"
+#include "cli/report.hpp"
+#include "cli/run.hpp"
+#include "io/text.hpp"
 
 namespace infuse::cli {
 namespace {
 
-using Wall = std::chrono::steady_clock;
-
-constexpr std::size_t parcels_in_flight = 2;
+Rules runnable_rules(const RulesArguments& arguments) {
+  const Rules rules = load_rules(arguments);
+  for (const PredicateInfo& predicate : rules.predicates()) {
+    if (!predicate.external) continue;
+    throw io::InputError(
+        arguments.path, 0,
+        fmt::format("extern predicate '{}' needs C++; to check from the command line, define it in the rules",
+                    predicate.name));
+  }
+  return rules;
+}
 
 Options interruptible(Options options) {
   options.interrupt = abandon_if_overdue;
   return options;
 }
 
-class Run {
+/// Episodes need an alarm on every constraint, so where the user gives no key they go by constraint.
+Rules with_added_alarms(const Rules& rules, const CheckArguments& arguments) {
+  if (!arguments.by && !arguments.report && arguments.format != io::OutputFormat::csv) {
+    if (arguments.clear_after) throw UsageError("--clear-after goes with --by, --report or --format csv");
+    return rules;
+  }
+  try {
+    return rules.with_alarms_by(arguments.by.value_or(""), arguments.clear_after.value_or(std::chrono::minutes{1}));
+  } catch (const UsageError& error) {
+    throw UsageError(std::string{"--by: "} + error.what());
+  }
+}
+
+std::unique_ptr<Report> open_report(const CheckArguments& arguments, const Sources& sources, const Rules& rules) {
+  if (!arguments.report) return nullptr;
+  const auto is_the_report = [&](const std::string& path) {
+    std::error_code absent;
+    return std::filesystem::equivalent(path, *arguments.report, absent);
+  };
+  if (is_the_report(arguments.rules.path) || std::ranges::any_of(sources.files, is_the_report, &SourceFile::path) ||
+      (std::filesystem::exists(*arguments.report) &&
+       io::is_one_of(std::filesystem::path{*arguments.report}.extension().string(),
+                     {".csv", ".tsv", ".jsonl", ".rules"})))
+    throw io::InputError(*arguments.report, 0, "--report would overwrite this input; name a file such as report.html");
+  return std::make_unique<Report>(*arguments.report, rules, sources.names());
+}
+
+class Check {
  public:
-  Run(const CheckArguments& arguments, const Rules& rules)
+  Check(const CheckArguments& arguments, const Rules& declared)
       : arguments_(arguments),
-        rules_(rules),
-        checker_(rules, interruptible(arguments.options)),
-        sources_(arguments, rules),
-        reporter_(arguments.format, sources_, rules) {
-    checker_.deliver_to({.on_event = [this](const Event& event) { reporter_.report(event); }});
+        rules_(with_added_alarms(declared, arguments)),
+        shown_alarms_((arguments.by || arguments.format == io::OutputFormat::csv ? rules_ : declared).alarms().size()),
+        sources_(arguments, rules_),
+        checker_(make_checker()),
+        report_(open_report(arguments, sources_, rules_)),
+        reporter_(arguments, sources_, rules_, shown_alarms_) {
+    checker_.deliver_to({.on_event = [this](const Event& event) { reporter_.report(event); },
+                         .on_alarm =
+                             [this](const AlarmEvent& event) {
+                               if (report_) report_->note(event);
+                               reporter_.report(event);
+                             }});
   }
 
   Exit run(Wall::time_point start) {
-    stop_on_interrupt();
     try {
       return check_all(start);
     } catch (const OutputClosed&) {
+      if (report_) throw std::runtime_error("the output was closed before the end, so there is no report");
       return reporter_.exit();
     }
   }
 
  private:
+  Checker make_checker() {
+    Options options = interruptible(arguments_.options);
+    options.all_violations |= arguments_.format == io::OutputFormat::links || shown_alarms_ < rules_.alarms().size();
+    if (!arguments_.report) return Checker{rules_, options};
+    return detail::observed(rules_, options, [this](RecordView record) { report_->note(record); });
+  }
+
   Exit check_all(Wall::time_point start) {
     try {
-      const bool finished = read();
-      if (finished && arguments_.drain) reporter_.report(checker_.drain());
-      reporter_.finish(checker_.stats(), !finished);
+      const bool finished = Run{arguments_, sources_, checker_, reporter_}.read();
+      write_report(!finished);
+      reporter_.finish(checker_.stats(), checker_.alarms(), !finished);
       if (arguments_.stats) reporter_.print_stats(checker_.stats(), Wall::now() - start);
       // An interrupt is how a stream ends, but it leaves a file unchecked.
       return !finished && sources_.total_bytes ? Exit::error : reporter_.exit();
     } catch (const Abandoned&) {
       reporter_.abandon();
       return Exit::error;
+    } catch (const io::InputError&) {
+      reporter_.flush();
+      write_report(true);
+      throw;
     } catch (const std::exception&) {
       reporter_.flush();  // what was found before the failure
       throw;
     }
   }
 
-  /// False if it was interrupted. What was read is checked, even if the rest cannot be.
-  bool read() {
-    try {
-      const bool finished =
-          arguments_.live || arguments_.options.threads == 1 ? read_and_check() : read_beside_checking();
-      reporter_.report(checker_.catch_up());
-      return finished;
-    } catch (const io::InputError&) {
-      reporter_.report(checker_.catch_up());
-      throw;
-    }
+  void write_report(bool interrupted) {
+    if (const std::unique_ptr<Report> report = std::move(report_))
+      report->write(
+          {arguments_.rules.path, reporter_.completed(checker_.stats()), interrupted, reporter_.shown_refusals()},
+          checker_.alarms(), checker_.clock());
   }
-
-  bool read_and_check() {
-    return Feeder{rules_, sources_, [this](Parcel& parcel) { check(parcel); }, [this] { return let_time_pass(); }}
-        .run();
-  }
-
-  bool read_beside_checking() {
-    Parcel parcel{Batch{rules_}};
-    Conveyor conveyor{parcels_in_flight, parcel};
-    std::future<bool> finished = std::async(std::launch::async, [&] {
-      const std::unique_ptr<Conveyor<Parcel>, void (*)(Conveyor<Parcel>*)> closer{&conveyor,
-                                                                                  [](auto* open) { open->close(); }};
-      return Feeder{rules_, sources_, [&](Parcel& full) { conveyor.put(full); }, [] { return std::nullopt; }}.run();
-    });
-    try {
-      while (conveyor.take(parcel)) check(parcel);
-    } catch (...) {
-      stop_reading();
-      conveyor.close();
-      throw;
-    }
-    return finished.get();
-  }
-
-  void check(const Parcel& parcel) {
-    // Time that passed while the input was quiet is no jump.
-    if (arguments_.live && anchor_ && arguments_.options.max_jump) {
-      reporter_.report(checker_.advance(anchor_->now() - *arguments_.options.max_jump / 2));
-    }
-    const std::optional<Time> before = checker_.clock();
-    const Outcome outcome = checker_.apply(parcel.batch);
-    if (checker_.clock() != before) anchor_ = {Wall::now(), *checker_.clock() + arguments_.options.reorder};
-    reporter_.report(outcome, parcel);
-    if (parcel.essential && !outcome.refusals.empty())
-      throw std::runtime_error("--load failed, so nothing was checked");
-  }
-
-  /// With --live, the clock runs on at the wall's pace from where the input last moved it. That suits a replay of old
-  /// data as well as a sensor. Returns how long it is until something next falls due.
-  std::optional<std::chrono::milliseconds> let_time_pass() {
-    if (!arguments_.live || !anchor_) return std::nullopt;
-    const Time now = anchor_->now();
-    std::optional<Time> due;
-    while ((due = checker_.next_due()) && *due <= now) reporter_.report(checker_.advance(*due));
-    return due ? std::optional{std::chrono::ceil<std::chrono::milliseconds>(*due - now)} : std::nullopt;
-  }
-
-  struct Anchor {
-    Wall::time_point wall;
-    Time time;
-
-    [[nodiscard]] Time now() const { return time + std::chrono::floor<Duration>(Wall::now() - wall); }
-  };
 
   const CheckArguments& arguments_;
   Rules rules_;
-  Checker checker_;
+  std::size_t shown_alarms_;
   Sources sources_;
+  Checker checker_;
+  std::unique_ptr<Report> report_;
   Reporter reporter_;
-  std::optional<Anchor> anchor_;
 };
 
 }  // namespace
 
 Exit check(const CheckArguments& arguments) {
   const Wall::time_point start = Wall::now();
-  const Rules rules = load_rules(arguments.rules);
-  for (const PredicateInfo& predicate : rules.predicates()) {
-    if (!predicate.external) continue;
-    throw io::InputError(
-        arguments.rules.path, 0,
-        fmt::format("extern predicate '{}' needs C++; to check from the command line, define it in the rules",
-                    predicate.name));
+  return Check{arguments, runnable_rules(arguments.rules)}.run(start);
+}
+
+Exit why(const WhyArguments& arguments) {
+  const Rules rules = runnable_rules(arguments.run.rules);
+  const Sources sources{arguments.run, rules};
+  detail::Inquiry inquiry{rules, arguments.constraint, arguments.id,
+                          [files = sources.names()](RecordView record) { return io::place_of(record, files); }};
+  Checker checker = inquiry.checker(interruptible(arguments.run.options));
+  checker.deliver_to(
+      {.on_event = [&inquiry](const Event& event) { inquiry.note(event); }, .on_alarm = [](const AlarmEvent&) {}});
+  Reporter reporter{arguments.run, sources, rules, 0};
+  try {
+    if (!Run{arguments.run, sources, checker, reporter}.read()) throw Abandoned{};
+  } catch (const Abandoned&) {
+    throw std::runtime_error("interrupted, so there is no answer");
   }
-  return Run{arguments, rules}.run(start);
+  reporter.note_troubles(checker.stats());
+  if (!inquiry.found()) {
+    throw std::runtime_error(detail::printable(fmt::format(
+        "no record with the id {} was accepted; without an @id, an id is a record's position from 1{}",
+        io::excerpt(arguments.id), reporter.shown_refusals().empty() ? "" : ", and it may be among those refused")));
+  }
+  write_results(inquiry.answer());
+  return inquiry.blamed() ? Exit::found : Exit::nothing_found;
 }
 
 }  // namespace infuse::cli

@@ -1,4 +1,4 @@
-// The options of `infuse check`, `explain` and `import`. For main.cpp only.
+// The options of `infuse check`, `why`, `explain` and `import`. For main.cpp only.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -113,21 +113,46 @@ inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
                                        "Of a time that is a number; default s");
 }
 
+inline void add_output_options(CLI::App& command, CheckArguments& arguments) {
+  using io::OutputFormat;
+  command.option_defaults()->group("Output");
+  add_choice<OutputFormat>(command, "--format", arguments.format,
+                           {{"text", OutputFormat::text},
+                            {"json", OutputFormat::json},
+                            {"links", OutputFormat::links},
+                            {"csv", OutputFormat::csv}},
+                           "Default text; csv has a row for each episode");
+  command.add_option("--by", arguments.by, "Give each constraint that has no alarm one, with this key")
+      ->type_name("FIELD");
+  add_duration(command, "--clear-after", arguments.clear_after, "For those alarms; default 1min");
+  command.add_flag("--violations", arguments.options.all_violations, "Write violations beside their alarms");
+  command.add_flag("--details", arguments.details, "Add messages, reasons, files and lines to json");
+  command.add_option("--report", arguments.report, "Write a page to look at and to send")->type_name("FILE.html");
+  command.add_flag("--stats", arguments.stats, "Counts, time and memory, on standard error");
+}
+
+inline void add_run(CLI::App& command, CheckArguments& arguments) {
+  add_rules(command, arguments.rules);
+  command.add_option("DATA", arguments.data,
+                     "CSV, TSV or JSON Lines; - or nothing is standard input; TYPE=FILE is merged by time");
+  add_checking_options(command, arguments);
+  add_reading_options(command, arguments);
+}
+
 /// The command that runs sets `exit`, which must outlive the parsing of `app`.
 inline void add_check_commands(CLI::App& app, Exit& exit) {
   const auto checking = std::make_shared<CheckArguments>();
   CLI::App* command = app.add_subcommand("check", "Say which records break which constraint");
-  add_rules(*command, checking->rules);
-  command->add_option("DATA", checking->data,
-                      "CSV, TSV or JSON Lines; - or nothing is standard input; TYPE=FILE is merged by time");
-  add_choice<io::OutputFormat>(
-      *command, "--format", checking->format,
-      {{"text", io::OutputFormat::text}, {"json", io::OutputFormat::json}, {"links", io::OutputFormat::links}},
-      "Default text");
-  command->add_flag("--stats", checking->stats, "Counts, time and memory, on standard error");
-  add_checking_options(*command, *checking);
-  add_reading_options(*command, *checking);
+  add_run(*command, *checking);
+  add_output_options(*command, *checking);
   command->callback([checking, &exit] { exit = check(*checking); });
+
+  const auto asking = std::make_shared<WhyArguments>();
+  command = app.add_subcommand("why", "Say why one record was blamed by a constraint, or was not");
+  command->add_option("--constraint", asking->constraint)->required()->type_name("NAME");
+  command->add_option("--id", asking->id, "The record's id, or else its position from 1")->required()->type_name("ID");
+  add_run(*command, asking->run);
+  command->callback([asking, &exit] { exit = why(*asking); });
 
   const auto explained = std::make_shared<RulesArguments>();
   command =

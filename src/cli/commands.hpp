@@ -30,9 +30,19 @@ struct CheckArguments {
   io::ReadOptions reading;
   Options options;
   io::OutputFormat format = io::OutputFormat::text;
+  std::optional<std::string> by;
+  std::optional<Duration> clear_after;
+  std::optional<std::string> report;
+  bool details = false;
   bool drain = false;
   bool live = false;
   bool stats = false;
+};
+
+struct WhyArguments {
+  CheckArguments run;
+  std::string constraint;
+  std::string id;
 };
 
 struct ImportArguments {
@@ -45,6 +55,7 @@ struct ImportArguments {
 Rules load_rules(const RulesArguments& arguments);
 
 Exit check(const CheckArguments& arguments);
+Exit why(const WhyArguments& arguments);
 Exit explain_rules(const RulesArguments& arguments);
 Exit import_rules(const ImportArguments& arguments);
 

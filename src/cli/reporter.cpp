@@ -1,9 +1,13 @@
 #include "cli/reporter.hpp"
 
 #include <fstream>
+#include <set>
 #include <sstream>
 
+#include <infuse/detail/insight.hpp>
 #include <infuse/detail/text.hpp>
+
+#include "io/episodes_csv.hpp"
 
 namespace infuse::cli {
 namespace {
@@ -31,14 +35,38 @@ std::string cause_of(const Refusal& refusal) {
 
 }  // namespace
 
-Reporter::Reporter(io::OutputFormat format, const Sources& sources, const Rules& rules)
-    : writer_{format, {}, wants_colour()}, total_bytes_(sources.total_bytes), constraints_(rules.constraints()) {
-  for (const SourceFile& file : sources.files) writer_.files.push_back(InputFile::name_of(file.path));
+Reporter::Reporter(const CheckArguments& arguments, const Sources& sources, const Rules& rules,
+                   std::size_t shown_alarms)
+    : writer_{arguments.format, sources.names(), wants_colour(), arguments.details},
+      total_bytes_(sources.total_bytes),
+      constraints_(rules.constraints()),
+      alarms_(rules.alarms().first(shown_alarms)),
+      opened_by_alarm_(shown_alarms) {
+  const bool all = arguments.options.all_violations || arguments.format == io::OutputFormat::links;
+  std::set<std::string_view> alarmed;
+  for (const AlarmInfo& alarm : alarms_) alarmed.insert(alarm.constraint);
+  for (const ConstraintInfo& constraint : constraints_) {
+    if (arguments.format == io::OutputFormat::csv || (!all && alarmed.contains(constraint.name))) continue;
+    written_[&constraint.name].clearings =
+        arguments.format == io::OutputFormat::json || (arguments.live && !detail::is_momentary(rules, constraint.name));
+  }
+  if (arguments.format == io::OutputFormat::csv) pending_ = io::episodes_header;
+  for (const std::string& warning : warnings(rules)) console_.say("warning: " + warning);
 }
 
 void Reporter::report(const Event& event) {
-  if (event.raised()) ++raised_, ++raised_by_name_[&event.violation.constraint()];
+  const auto written = written_.find(&event.violation.constraint());
+  if (written == written_.end()) return;
+  if (event.raised()) ++raised_, ++written->second.raised;
   event.raised() ? ++standing_ : --standing_;
+  if (event.raised() || written->second.clearings) writer_.append(event, pending_);
+  if (pending_.size() >= flush_bytes) flush();
+}
+
+void Reporter::report(const AlarmEvent& event) {
+  if (!shows(event.alarm)) return;
+  if (event.opened()) ++opened_, ++opened_by_alarm_[static_cast<std::size_t>(&event.alarm.info() - alarms_.data())];
+  event.opened() ? ++open_ : --open_;
   writer_.append(event, pending_);
   if (pending_.size() >= flush_bytes) flush();
 }
@@ -71,7 +99,8 @@ void Reporter::refuse(io::Place place, const std::string& cause, std::string_vie
   const std::uint64_t count = ++refusals_[{place.file, cause}];
   if (count > shown_per_cause) return;
   const std::string_view more = count == shown_per_cause ? " (more like this are only counted)" : "";
-  console_.say(io::located(writer_.files[place.file], place.line, fmt::format("refused: {}{}", message, more)));
+  console_.say(shown_refusals_.emplace_back(
+      io::located(writer_.files[place.file], place.line, fmt::format("refused: {}{}", message, more))));
 }
 
 void Reporter::flush() {
@@ -81,7 +110,7 @@ void Reporter::flush() {
   pending_.clear();
 }
 
-void Reporter::finish(const Stats& stats, bool interrupted) {
+void Reporter::note_troubles(const Stats& stats) {
   std::uint64_t hidden = 0;
   for (const auto& [cause, count] : refusals_) hidden += count - std::min(count, shown_per_cause);
   if (hidden > 0)
@@ -92,43 +121,81 @@ void Reporter::finish(const Stats& stats, bool interrupted) {
         "note: {} came after a later one, and so may have met fewer others; sort the input, or use --reorder",
         counted(stats.late, "record")));
   }
+  if (stats.missed_contexts > 0) {
+    console_.say(
+        fmt::format("note: a record was too late for a context {}, so the rules over it did not check that record; "
+                    "--max-jump refuses a stamp that is far ahead",
+                    counted(stats.missed_contexts, "time")));
+  }
+}
 
-  sum_up(stats.records + rejected_, interrupted);
+void Reporter::finish(const Stats& stats, std::span<const Alarm> open, bool interrupted) {
+  std::set<std::string_view> told;
+  for (const Alarm& alarm : open) {
+    told.insert(alarm.info().constraint);
+    if (writer_.format == io::OutputFormat::csv) io::append_episode(alarm, std::nullopt, pending_);
+  }
+  flush();
+  note_troubles(stats);
+  for (std::size_t number = 0; number < constraints_.size(); ++number) {
+    const ConstraintStats& own = stats.constraints[number];
+    if (own.raised > own.cleared && !written_.contains(&constraints_[number].name) && !told.contains(own.name))
+      console_.say(
+          fmt::format("note: {} is failing at the end, and its alarm is still waiting; --drain lets that time pass",
+                      detail::printable(own.name)));
+  }
+  sum_up(stats.records + rejected_, refused_ == 0 ? stats.missed_contexts : 0, interrupted);
 }
 
 void Reporter::abandon() {
   flush();
-  sum_up(entries_ + rejected_, true);
+  sum_up(entries_ + rejected_, 0, true);
   console_.say("note: more had been read, which was checked only in part");
 }
 
-void Reporter::sum_up(std::uint64_t records, bool interrupted) {
-  std::string by_constraint;
+std::string Reporter::findings(bool interrupted) const {
+  const auto tally = [interrupted](std::uint64_t count, std::string_view noun, std::uint64_t lasting,
+                                   std::string_view state) {
+    return count > 0 ? fmt::format("{} ({} still {})", counted(count, noun), lasting, state)
+                     : fmt::format("no {}s{}", noun, interrupted ? " so far" : "");
+  };
+  std::string text = alarms_.empty() ? "" : tally(opened_, "alarm", open_, "open");
+  if (alarms_.empty() || !written_.empty())
+    text += (text.empty() ? "" : ", ") + tally(raised_, "violation", standing_, "standing");
+  const auto list = [&text](const std::string& name, std::uint64_t count) {
+    if (count > 0) text += fmt::format("\n  {}: {}", detail::printable(name), count);
+  };
+  for (std::size_t number = 0; number < alarms_.size(); ++number)
+    list("alarm " + alarms_[number].name, opened_by_alarm_[number]);
   for (const ConstraintInfo& constraint : constraints_) {
-    const auto raised = raised_by_name_.find(&constraint.name);
-    if (raised != raised_by_name_.end())
-      by_constraint += fmt::format("\n  {}: {}", detail::printable(constraint.name), raised->second);
+    if (const auto written = written_.find(&constraint.name); written != written_.end())
+      list(constraint.name, written->second.raised);
   }
+  return text;
+}
+
+void Reporter::sum_up(std::uint64_t records, std::uint64_t missed, bool interrupted) {
   const std::string summary =
-      fmt::format("{}{}, {}{}{}{}", interrupted ? "Interrupted after " : "", counted(records, "record"),
+      fmt::format("{}{}, {}{}{}", interrupted ? "Interrupted after " : "", counted(records, "record"),
                   refused_ > 0 ? fmt::format("{} refused, ", refused_) : "",
-                  raised_ > 0   ? counted(raised_, "violation")
-                  : interrupted ? "no violations so far"
-                                : "no violations",
-                  raised_ > 0 ? fmt::format(" ({} still standing)", standing_) : "", by_constraint);
+                  missed > 0 ? "some too late for a context, " : "", findings(interrupted));
   if (writer_.format == io::OutputFormat::text) {
-    pending_ = fmt::format("{}{}\n", raised_ > 0 ? "\n" : "", summary);
+    pending_ = fmt::format("{}{}\n", raised_ + opened_ > 0 ? "\n" : "", summary);
     flush();
   } else if (interrupted) {
     console_.say(summary);
   }
 }
 
-void Reporter::print_stats(Stats stats, std::chrono::duration<double> elapsed) {
+Stats Reporter::completed(Stats stats) const {
   stats.records += rejected_;
   stats.refused += rejected_;
+  return stats;
+}
+
+void Reporter::print_stats(const Stats& stats, std::chrono::duration<double> elapsed) {
   std::ostringstream text;
-  text << stats << fmt::format("time: {:.3f} s\npeak memory: {:.1f} MiB", elapsed.count(), peak_mebibytes());
+  text << completed(stats) << fmt::format("time: {:.3f} s\npeak memory: {:.1f} MiB", elapsed.count(), peak_mebibytes());
   console_.say(text.view());
 }
 

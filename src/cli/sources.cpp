@@ -33,6 +33,10 @@ std::map<std::string, std::string> checked_map(const std::vector<std::string>& a
   std::map<std::string, std::string> map;
   for (const std::string& argument : arguments) {
     const auto [field, column] = split_pair(argument, "--map FIELD=COLUMN");
+    for (const RecordInfo& record : rules.records()) {
+      if (std::ranges::count(known, field) == 0 && std::ranges::count(record.computed, field, &FieldInfo::name) > 0)
+        throw UsageError(fmt::format("--map: '{}' is computed by the rules, and is not read", field));
+    }
     if (std::ranges::count(known, field) == 0) {
       throw UsageError(
           fmt::format("--map: unknown field '{}'{}", field, detail::did_you_mean(field, {known.begin(), known.end()})));
@@ -89,6 +93,12 @@ Sources::Sources(const CheckArguments& arguments, const Rules& rules) {
     const std::optional<std::uint64_t> size = InputFile::size_of(file.path);
     total_bytes = total_bytes && size ? std::optional{*total_bytes + *size} : std::nullopt;
   }
+}
+
+std::vector<std::string> Sources::names() const {
+  std::vector<std::string> all(files.size());
+  std::ranges::transform(files, all.begin(), [](const SourceFile& file) { return InputFile::name_of(file.path); });
+  return all;
 }
 
 }  // namespace infuse::cli

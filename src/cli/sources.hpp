@@ -19,6 +19,8 @@ struct SourceFile {
 struct Sources {
   Sources(const CheckArguments& arguments, const Rules& rules);
 
+  [[nodiscard]] std::vector<std::string> names() const;
+
   std::vector<SourceFile> files;
   std::optional<Duration> max_jump_in_merge;
   std::optional<std::uint64_t> total_bytes = 0;  ///< Nothing if one is a stream.

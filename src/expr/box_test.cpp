@@ -44,7 +44,7 @@ Axis axis(const Expr& term, std::uint32_t variable, bool ranked) { return {swapp
 void gather_axes(const Expr& expr, std::uint32_t variable, std::set<Axis>& axes) {
   if (const Expr* ranked = expr.is_comparison() ? ranked_side(expr, variable) : nullptr) {
     axes.insert(axis(*ranked, variable, true));
-  } else if (expr.op < Op::equal && is_axis(expr, variable)) {
+  } else if (!expr.is_formula() && is_axis(expr, variable)) {
     axes.insert(axis(expr, variable, false));
   } else {
     for (const Expr& operand : expr.operands) gather_axes(operand, variable, axes);

@@ -125,6 +125,7 @@ Compute summary(const Expr& expr) {
 }
 
 Compute compile(const Expr& expr) {
+  if (is_calendar(expr.op)) return calendar(expr);
   switch (expr.op) {
     case Op::record:
       return [variable = expr.variable](const Scope& scope) { return scope.bound[variable]->identity(); };
@@ -190,7 +191,7 @@ Compute compile(const Expr& expr) {
     case Op::summary:
       return summary(expr);
     default:
-      return calendar(expr);
+      throw std::logic_error("this is no term of a plan");
   }
 }
 

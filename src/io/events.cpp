@@ -1,11 +1,15 @@
 #include "io/events.hpp"
 
 #include <fmt/color.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <sstream>
 #include <utility>
 
 #include <infuse/detail/text.hpp>
+
+#include "io/episodes_csv.hpp"
 
 namespace infuse::io {
 namespace {
@@ -33,13 +37,15 @@ std::string json_value(Value value) {
   return value.type() == Type::time ? json_quoted(to_string(value)) : to_string(value);
 }
 
-void append_json(const Event& event, std::string& out) {
+void append_bindings(const Violation& violation, const EventWriter& writer, std::string& out) {
   const auto to = std::back_inserter(out);
-  fmt::format_to(to, R"({{"event":"{}","constraint":{},"time":{},"bindings":[)", event.raised() ? "raised" : "cleared",
-                 json_quoted(event.violation.constraint()), json_value(event.time));
-  for (const char* separator = ""; const auto& [variable, context, record] : event.violation.bindings()) {
-    fmt::format_to(to, R"({}{{"variable":{},"context":{},"id":{},"fields":{{)", std::exchange(separator, ","),
+  out += R"("bindings":[)";
+  for (const char* separator = ""; const auto& [variable, context, record] : violation.bindings()) {
+    fmt::format_to(to, R"({}{{"variable":{},"context":{},"id":{},)", std::exchange(separator, ","),
                    json_quoted(variable), json_quoted(context), json_quoted(record.id()));
+    if (const auto [file, line] = Place::of(record.tag()); writer.details)
+      fmt::format_to(to, R"("file":{},"line":{},)", json_quoted(writer.files[file]), line);
+    out += R"("fields":{)";
     auto append = [to, comma = ""](const FieldInfo& field, Value value) mutable {
       fmt::format_to(to, "{}{}:{}", std::exchange(comma, ","), json_quoted(field.name), json_value(value));
     };
@@ -47,33 +53,124 @@ void append_json(const Event& event, std::string& out) {
     for (const FieldInfo& field : record.info().computed) append(field, record[field.name]);
     out += "}}";
   }
-  out += "]}\n";
+  out += ']';
 }
 
-void append_text(const Event& event, const EventWriter& writer, std::string& out) {
-  const auto styled = [&](fmt::text_style style, const std::string& text) {
-    return writer.colour ? fmt::format(style, "{}", text) : text;
-  };
-  const Violation& violation = event.violation;
-  std::ostringstream text;
-  text << styled(fg(fmt::terminal_color::red) | fmt::emphasis::bold, printable(violation.constraint()));
-  if (event.time) text << " at " << Value{event.time};
-  if (!violation.message().empty()) text << ": " << printable(violation.message());
-  for (const Binding& binding : violation.bindings()) {
-    const auto [file, line] = Place::of(binding.record.tag());
-    text << "\n  " << styled(fg(fmt::terminal_color::cyan), fmt::format("{}:{}:", printable(writer.files[file]), line))
-         << ' ' << binding;
-  }
-  out += text.view();
-  out += '\n';
+void append_json(const Event& event, const EventWriter& writer, std::string& out) {
+  const auto to = std::back_inserter(out);
+  fmt::format_to(to, R"({{"event":"{}","constraint":{},"time":{},)", event.raised() ? "raised" : "cleared",
+                 json_quoted(event.violation.constraint()), json_value(event.time));
+  if (writer.details) fmt::format_to(to, R"("message":{},)", json_quoted(event.violation.message()));
+  if (writer.details && event.raised()) fmt::format_to(to, R"("reason":{},)", json_quoted(event.violation.reason()));
+  append_bindings(event.violation, writer, out);
+  out += "}\n";
 }
+
+void append_json(const AlarmEvent& event, const EventWriter& writer, std::string& out) {
+  const auto to = std::back_inserter(out);
+  const Alarm& alarm = event.alarm;
+  std::vector<std::string> key(alarm.key().size());
+  std::ranges::transform(alarm.key(), key.begin(), json_value);
+  fmt::format_to(to, R"({{"event":"{}","alarm":{},"constraint":{},"severity":{},"key":[{}],"time":{},"since":{},)",
+                 event.opened() ? "opened" : "closed", json_quoted(alarm.info().name),
+                 json_quoted(alarm.info().constraint), json_quoted(alarm.info().severity), fmt::join(key, ","),
+                 json_value(event.time), json_value(alarm.since()));
+  if (event.opened()) {
+    fmt::format_to(to, R"("message":{},)", json_quoted(alarm.message()));
+    if (writer.details) fmt::format_to(to, R"("reason":{},)", json_quoted(alarm.violation().reason()));
+    append_bindings(alarm.violation(), writer, out);
+  } else {
+    fmt::format_to(to, R"("violations":{})", alarm.violations());
+  }
+  out += "}\n";
+}
+
+/// In its largest unit and the next: `2h 10min`.
+std::string roughly(Duration duration) {
+  using namespace std::chrono;
+  for (const auto& [large, small] : {std::pair<Duration, Duration>{days{1}, hours{1}}, {1h, 1min}, {1min, 1s}}) {
+    if (duration < large) continue;
+    const Duration whole = duration / large * large, rest = duration % large / small * small;
+    return rest == 0s ? to_string(whole) : fmt::format("{} {}", to_string(whole), to_string(rest));
+  }
+  return fmt::format("{}s", std::chrono::duration<double>{duration}.count());
+}
+
+class Text {
+ public:
+  explicit Text(const EventWriter& writer) : writer_(writer) {}
+
+  std::string of(const Event& event) && {
+    head(event.violation.constraint(), event.raised(), event.raised() ? "" : " cleared", event.time);
+    if (event.raised()) {
+      body(event.violation.message(), event.violation);
+    } else {
+      for (const char* separator = ": "; const Binding& binding : event.violation.bindings())
+        text_ << std::exchange(separator, ", ") << printable(binding.variable) << " = " << place(binding.record);
+    }
+    text_ << '\n';
+    return std::move(text_).str();
+  }
+
+  std::string of(const AlarmEvent& event) && {
+    const Alarm& alarm = event.alarm;
+    head(detail::name_with_key(alarm), event.opened(), event.opened() ? " opened" : " closed", event.time);
+    if (event.opened()) {
+      text_ << " (" << printable(alarm.info().severity);
+      if (alarm.since() && alarm.since() != event.time) text_ << ", failing since " << Value{alarm.since()};
+      text_ << ')';
+      body(alarm.message(), alarm.violation());
+    } else {
+      text_ << fmt::format(", after {} violation{}", alarm.violations(), alarm.violations() == 1 ? "" : "s");
+      if (alarm.since()) text_ << " in " << roughly(*event.time - *alarm.since());
+    }
+    text_ << '\n';
+    return std::move(text_).str();
+  }
+
+ private:
+  [[nodiscard]] std::string styled(fmt::text_style style, const std::string& text) const {
+    return writer_.colour ? fmt::format(style, "{}", text) : text;
+  }
+
+  [[nodiscard]] std::string place(RecordView record, std::string_view after = "") const {
+    return styled(fg(fmt::terminal_color::cyan), printable(place_of(record, writer_.files)).append(after));
+  }
+
+  void head(const std::string& name, bool is_bad, std::string_view verb, std::optional<Time> time) {
+    text_ << styled(fg(is_bad ? fmt::terminal_color::red : fmt::terminal_color::green) | fmt::emphasis::bold,
+                    printable(name))
+          << verb;
+    if (time) text_ << " at " << Value{time};
+  }
+
+  void body(const std::string& message, const Violation& violation) {
+    if (!message.empty()) text_ << ": " << printable(message);
+    for (const Binding& binding : violation.bindings()) text_ << "\n  " << place(binding.record, ":") << ' ' << binding;
+    if (const std::string reason = violation.reason(); !reason.empty()) text_ << "\n  because " << printable(reason);
+  }
+
+  const EventWriter& writer_;
+  std::ostringstream text_;
+};
 
 }  // namespace
 
+std::string place_of(RecordView record, const std::vector<std::string>& files) {
+  const auto [file, line] = Place::of(record.tag());
+  return fmt::format("{}:{}", files[file], line);
+}
+
 void EventWriter::append(const Event& event, std::string& out) const {
-  if (format == OutputFormat::json) return append_json(event, out);
-  if (!event.raised()) return;
-  return format == OutputFormat::links ? append_link(event.violation, out) : append_text(event, *this, out);
+  if (format == OutputFormat::json) append_json(event, *this, out);
+  if (format == OutputFormat::text) out += Text{*this}.of(event);
+  if (format == OutputFormat::links && event.raised()) append_link(event.violation, out);
+}
+
+void EventWriter::append(const AlarmEvent& event, std::string& out) const {
+  if (format == OutputFormat::json) append_json(event, *this, out);
+  if (format == OutputFormat::text) out += Text{*this}.of(event);
+  if (format == OutputFormat::csv && !event.opened()) append_episode(event.alarm, event.time, out);
 }
 
 }  // namespace infuse::io

@@ -1,4 +1,4 @@
-// The three output formats. Whatever a record or a rule file holds, it stays text in each of them.
+// The output formats. Whatever a record or a rule file holds, it stays text in each of them.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace infuse::io {
 
-enum class OutputFormat : std::uint8_t { text, json, links };
+enum class OutputFormat : std::uint8_t { text, json, links, csv };
 
 /// Where a record came from, as its tag.
 struct Place {
@@ -21,13 +21,20 @@ struct Place {
   [[nodiscard]] std::uint64_t tag() const { return std::uint64_t{file} << line_bits | line; }
 };
 
+/// `FILE:LINE`
+std::string place_of(RecordView record, const std::vector<std::string>& files);
+
 struct EventWriter {
   OutputFormat format = OutputFormat::text;
   std::vector<std::string> files;
   bool colour = false;
+  bool details = false;  ///< In `json`: the message, the reason, and each record's file and line.
 
-  /// Only `json` says anything of a clearing.
+  /// `links` says nothing of a clearing, and `csv` nothing of a violation.
   void append(const Event& event, std::string& out) const;
+
+  /// `links` says nothing of an alarm, and `csv` nothing until it closes.
+  void append(const AlarmEvent& event, std::string& out) const;
 };
 
 }  // namespace infuse::io

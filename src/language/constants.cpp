@@ -17,6 +17,7 @@ namespace {
 template <typename Number>
 std::optional<Number> parse_number(std::string_view text) {
   Number number{};
+  if (text.starts_with('+')) text.remove_prefix(1);
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
   return error == std::errc{} && stop == text.data() + text.size() ? std::optional{number} : std::nullopt;
 }

@@ -31,6 +31,11 @@ std::optional<Op> opposite(Op op) {
   return std::nullopt;
 }
 
+void mark_as_premise(Expr& formula) {
+  formula.premise = true;
+  if (formula.is_connective()) std::ranges::for_each(formula.operands, mark_as_premise);
+}
+
 bool looks_further(Op op) { return op == Op::aggregate || op == Op::summary || op == Op::block || op == Op::call; }
 
 }  // namespace
@@ -104,6 +109,11 @@ Expr negation(Expr formula) {
     formula.negated = !formula.negated;
   }
   return formula;
+}
+
+Expr unless(Expr premise) {
+  mark_as_premise(premise);
+  return negation(std::move(premise));
 }
 
 Op mirrored(Op comparison) {

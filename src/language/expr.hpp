@@ -108,12 +108,14 @@ struct Expr {
   Op op = Op::all;
   Type type = Type::boolean;
   bool negated = false;        ///< Of a test that is no comparison; see also plan::Clause.
+  bool premise = false;        ///< It was written before `implies`, or after `where`. Only wording depends on that.
   std::uint32_t variable = 0;  ///< Of a field, record, parameter, quantifier or aggregate.
   std::uint32_t index = 0;     ///< Of a field in its record, or an extern predicate among all; a pattern's size.
   std::int64_t whole = 0;      ///< A constant is in one of these three.
   double real = 0;
   std::string text;
   std::vector<Expr> operands;
+  std::string called;  ///< `usual(r)`, if it is a function's body on records alone. Likewise only for wording.
 
   bool operator==(const Expr& other) const;
 
@@ -122,6 +124,7 @@ struct Expr {
 
   [[nodiscard]] Value value() const;
   [[nodiscard]] Aggregate kind() const { return static_cast<Aggregate>(index); }
+  [[nodiscard]] bool is_formula() const { return op >= Op::equal; }
   [[nodiscard]] bool is_comparison() const { return op >= Op::equal && op <= Op::greater_equal; }
   [[nodiscard]] bool is_ordering() const { return op >= Op::less && op <= Op::greater_equal; }
   [[nodiscard]] bool is_connective() const { return op == Op::all || op == Op::any; }
@@ -147,6 +150,9 @@ Expr connect(Op connective, std::vector<Expr> operands);
 std::vector<Expr> conjuncts(Expr formula);
 
 Expr negation(Expr formula);
+
+/// The negation, marked as that of a premise.
+Expr unless(Expr premise);
 
 constexpr bool is_at_most(Op op) { return op == Op::less || op == Op::less_equal; }
 

@@ -18,6 +18,11 @@ constexpr std::string_view power = "write 'pow(x, 2)'";
 constexpr std::string_view range = "write 'low <= x and x <= high'";
 constexpr std::string_view choice = "write 'if(condition, x, y)' for a value, or 'condition implies formula'";
 constexpr std::string_view pattern = R"(write 'matches(s, "pattern")')";
+constexpr std::string_view order =
+    "the order is 'alarm NAME on CONSTRAINT per TERM for 5min clear after 1min severity "
+    "NAME'";
+constexpr std::string_view per =
+    "'per' follows 'keep last N', 'previous(x' or an alarm's constraint; an aggregate has 'where w.key == r.key'";
 constexpr std::string_view absence = "write 'missing(x)'";
 constexpr std::string_view clock =
     "rules cannot read the clock, but a window follows it: to notice silence, ask for a record in a context with "
@@ -50,6 +55,10 @@ constexpr Hint signs[]{{"&&", "write 'and'"},
 constexpr Hint words[]{
     {"is", absence},
     {"between", range},
+    {"per", per},
+    {"within", "an aggregate's window is its context's 'keep'; only 'previous(x per key within 5min)' has 'within'"},
+    {"for", order},
+    {"clear", order},
     {"then", choice},
     {"else", choice},
     {"when", choice},
@@ -103,6 +112,9 @@ std::string syntax_hint(std::string_view before, std::string_view after) {
   const std::string_view last = last_word(before), next = syntax::first_word(after), unit = unit_meant(next);
   if (!unit.empty() && !last.empty() && syntax::is_digit(last.front()))
     return fmt::format("a unit follows its number with no space: write '{}{}'", last, unit);
+  if (after.starts_with('*') && syntax::is_digit(last.empty() ? ' ' : last.front()) &&
+      last_word(before.substr(0, before.rfind(last))) == "keep")
+    return "name the product, as in 'const span = 2 * 5min', and write 'keep span'";
   if (last == "if") return std::string{choice};
   // The first half of `//` or `**` has been taken for an operator.
   const bool halved = (before.ends_with('/') || before.ends_with('*')) && !after.empty();

@@ -28,13 +28,17 @@ using syntax::SyntaxError;
 /// What the actions build.
 class Builder {
  public:
-  explicit Builder(std::string_view text) : text_(text) {}
+  /// The text stands from `first` to at most `last` in its file.
+  Builder(std::string_view text, std::size_t first, std::size_t last) : text_(text), first_(first), last_(last) {}
 
   /// The token that was just parsed, or its ASCII spelling.
   Token token;
   Declaration declaration;
 
-  void saw(const char* begin, std::string_view text) { token = {text, static_cast<std::size_t>(begin - text_.data())}; }
+  void saw(const char* begin, std::string_view text) { token = {text, offset_of(begin)}; }
+  [[nodiscard]] std::size_t offset_of(const char* at) const {
+    return std::min(first_ + static_cast<std::size_t>(at - text_.data()), last_);
+  }
 
   void leaf(Node::Kind kind) { stack_.push_back({kind, token}); }
 
@@ -45,7 +49,7 @@ class Builder {
     parent.height = std::max(parent.height, child.height + 1);
     parent.children.push_back(std::move(child));
     if (parent.height > max_height) {
-      throw SyntaxError{text_.data() + parent.token.offset,
+      throw SyntaxError{text_.data() + (parent.token.offset - std::min(first_, parent.token.offset)),
                         fmt::format("nested more deeply than the limit of {} operations", max_height)};
     }
   }
@@ -75,6 +79,8 @@ class Builder {
 
  private:
   std::string_view text_;
+  std::size_t first_;
+  std::size_t last_;
   std::vector<Node> stack_;
 };
 
@@ -141,6 +147,7 @@ constexpr x3::rule<struct NextIsDeclaredTag> next_is_declared{"next_is_declared"
 constexpr x3::rule<struct AmountTag> amount{"amount"};
 constexpr x3::rule<struct TypedNameTag> typed_name{"typed_name"};
 constexpr x3::rule<struct WindowClauseTag> window_clause{"window_clause"};
+constexpr x3::rule<struct AlarmTag> alarm{"alarm"};
 constexpr x3::rule<struct DeclarationTag> declaration{"declaration"};
 
 constexpr auto reserved_def =
@@ -207,7 +214,8 @@ constexpr auto heading(const char* keyword) {
   return x3::lexeme[x3::lit(keyword) >> +Byte<syntax::is_space>{} >> !reserved >> +word_part];
 }
 constexpr auto next_is_declared_def =
-    (heading("record") >> '{') | (heading("context") >> syntax::keyword("of")) | (heading("const") >> '=') |
+    (heading("alarm") >> (x3::lit('"') | syntax::keyword("on"))) | (heading("record") >> '{') |
+    (heading("context") >> syntax::keyword("of")) | (heading("const") >> '=') |
     ((heading("predicate") | heading("function")) >> '(') | (heading("constraint") >> (x3::lit(':') | '"'));
 constexpr auto operand_def =
     parentheses | (number >> leaf<Node::Kind::number>) | (string >> leaf<Node::Kind::string>) |
@@ -221,7 +229,8 @@ constexpr auto operand_def =
        ('(' >> arguments >> expected("')'", ')'))));
 
 constexpr auto typed_name_def = any_name >> then([](Builder& b) { b.declaration.members.push_back({b.token}); }) >>
-                                expected("':' and a type", ':') >> expected("a type", name) >>
+                                expected("':' and a type, as in 'x: real' or 'y: real = 2 * x'", ':') >>
+                                expected("a type", name) >>
                                 then([](Builder& b) { b.declaration.members.back().type = b.token; }) >>
                                 -('?' >> then([](Builder& b) { b.declaration.members.back().optional = true; })) >>
                                 -('=' >> expected("a value", expression) >>
@@ -254,11 +263,29 @@ constexpr auto named = expected("a name", name) >> then([](Builder& b) {
                        });
 constexpr auto take_formula = then([](Builder& b) { b.declaration.formula = b.pop(); });
 constexpr auto formula = expected("a formula", expression) >> take_formula;
+constexpr auto take_message = then([](Builder& b) { b.declaration.message = b.pop(); });
 constexpr auto value = expected("'='", '=') >> expected("a value", expression) >> take_formula;
 constexpr auto parameters = expected("'('", '(') >> *typed_name >> expected("a parameter or ')'", ')');
 constexpr auto signature = named<Declaration::Kind::predicate> >> parameters;
 constexpr auto message = (string >> leaf<Node::Kind::string>) | (&(name >> ':') >> name >> leaf<Node::Kind::name>);
+constexpr auto a_duration = expected("a duration, such as 5s", amount);
+constexpr auto alarm_def = named<Declaration::Kind::alarm> >>
+                           -(((string >> leaf<Node::Kind::string>) |
+                              (!word("on") >> &(name >> word("on")) >> name >> leaf<Node::Kind::name>)) >>
+                             take_message) >>
+                           expected("'on' and a constraint", word("on")) >> expected("a constraint", name) >>
+                           then([](Builder& b) { b.declaration.alarm.constraint = b.token; }) >>
+                           -(word("per") >> (expected("a value, such as r.sensor", expression) >>
+                                             then([](Builder& b) { b.declaration.alarm.per.push_back(b.pop()); })) %
+                                                ',') >>
+                           -(word("for") >> a_duration >>
+                             then([](Builder& b) { b.declaration.alarm.wait = b.pop(); })) >>
+                           -(word("clear") >> expected("'after'", word("after")) >> a_duration >>
+                             then([](Builder& b) { b.declaration.alarm.clear_after = b.pop(); })) >>
+                           -(word("severity") >> expected("a name, such as critical", !next_is_declared >> name) >>
+                             then([](Builder& b) { b.declaration.alarm.severity = b.token; }));
 constexpr auto declaration_def =
+    (word("alarm") >> alarm) |
     (word("record") >> named<Declaration::Kind::record> >> expected("'{'", '{') >> *typed_name >>
      expected("a field or '}'", '}')) |
     (word("context") >> named<Declaration::Kind::context> >> expected("'of'", word("of")) >>
@@ -270,17 +297,21 @@ constexpr auto declaration_def =
     (word("function") >> named<Declaration::Kind::function> >> parameters >> value) |
     (word("const") >> named<Declaration::Kind::constant> >> value) |
     (word("extern") >> expected("'predicate'", word("predicate")) >> signature) |
-    (word("constraint") >> named<Declaration::Kind::constraint> >>
-     -(message >> then([](Builder& b) { b.declaration.message = b.pop(); })) >> expected("':'", ':') >> formula);
+    (word("constraint") >> named<Declaration::Kind::constraint> >> -(message >> take_message) >> expected("':'", ':') >>
+     formula);
 
 BOOST_SPIRIT_DEFINE(reserved, any_name, name, number, string, expression, disjunction, conjunction, negation,
                     comparison, sum, product, operand, quantified, parentheses, items, range, where, arguments,
-                    next_is_declared, amount, typed_name, window_clause, declaration)
+                    next_is_declared, amount, typed_name, window_clause, alarm, declaration)
+
+auto in_context(const auto& grammar, Builder& builder, std::size_t& depth) {
+  return x3::with<Builder>(builder)[x3::with<syntax::Depth>(depth)[grammar]];
+}
 
 constexpr std::size_t max_declarations = 10'000;
 
-constexpr std::array<std::string_view, 7> declaration_words{"record",    "context", "const",     "function",
-                                                            "predicate", "extern",  "constraint"};
+constexpr std::array<std::string_view, 8> declaration_words{"alarm",    "record",    "context", "const",
+                                                            "function", "predicate", "extern",  "constraint"};
 
 /// The next line that starts like a declaration: one of its words, and then a name.
 const char* next_declaration(const char* from, const char* end) {
@@ -297,7 +328,7 @@ const char* next_declaration(const char* from, const char* end) {
 std::string not_a_declaration(std::string_view text) {
   std::vector<std::string_view> plausible(declaration_words.begin(), declaration_words.end());
   plausible.insert(plausible.end(), {"and", "or", "implies", "keep", "after"});
-  return "expected an operator, or a record, context, const, function, predicate or constraint" +
+  return "expected an operator, or a record, context, const, function, predicate, constraint or alarm" +
          detail::did_you_mean(first_word(text), plausible);
 }
 
@@ -315,11 +346,10 @@ SyntaxTree parse(syntax::Report& report) {
   SyntaxTree tree;
   while (x3::parse(at, end, *syntax::skipper) && at != end) {
     const char* const start = at;
-    Builder builder{text};
+    Builder builder{text, 0, text.size()};
     std::size_t depth = 0;
     try {
-      const auto grammar = x3::with<Builder>(builder)[x3::with<syntax::Depth>(depth)[declaration]];
-      if (!x3::phrase_parse(at, end, grammar, syntax::skipper))
+      if (!x3::phrase_parse(at, end, in_context(declaration, builder, depth), syntax::skipper))
         throw SyntaxError{start, not_a_declaration({start, end})};
       tree.declarations.push_back(std::move(builder.declaration));
       if (tree.declarations.size() > max_declarations) {
@@ -328,7 +358,8 @@ SyntaxTree parse(syntax::Report& report) {
         report.throw_if_failed();
       }
     } catch (SyntaxError& error) {
-      if (const std::string hint = syntax_hint({text.data(), error.where}, {error.where, end}); !hint.empty())
+      if (const std::string hint = syntax_hint({text.data(), error.where}, {error.where, end});
+          !hint.empty() && error.message.find(", as in") == std::string::npos)
         error.message += fmt::format("; {}", hint);
       // The declaration before ended in mid-line, so it was cut short, and its types would only mislead.
       if (error.where == start && !tree.declarations.empty() && !starts_line({text.data(), start})) {
@@ -345,6 +376,21 @@ SyntaxTree parse(syntax::Report& report) {
     }
   }
   return tree;
+}
+
+std::optional<Node> parse_term(std::string_view& text, std::size_t offset, std::size_t last, syntax::Report& report) {
+  const char *at = text.data(), *const end = at + text.size();
+  Builder builder{text, offset, last};
+  std::size_t depth = 0;
+  try {
+    x3::phrase_parse(at, end, in_context(expected("a value; write '{{' for a brace", expression), builder, depth),
+                     syntax::skipper);
+  } catch (SyntaxError& error) {
+    report.error(builder.offset_of(error.where), std::move(error.message));
+    return std::nullopt;
+  }
+  text = {at, end};
+  return builder.pop();
 }
 
 }  // namespace infuse::language

@@ -36,7 +36,14 @@ class Loader {
     for (const Declaration* constraint : declared(Declaration::Kind::constraint, constraint_names)) {
       add_constraint(*constraint);
     }
+    Names alarm_names{"alarm"};
+    constraint_names.excuse(tree_.broken);
+    for (const Declaration* alarm : declared(Declaration::Kind::alarm, alarm_names)) {
+      const std::optional<std::uint32_t> constraint = constraint_names.resolve(alarm->alarm.constraint, report_);
+      if (constraint && sound_[*constraint]) add_alarm(*alarm, *constraint);
+    }
     report_.throw_if_failed();
+    keep_used_momentary_contexts();
     return std::move(program_);
   }
 
@@ -156,13 +163,43 @@ class Loader {
         declaration.message ? Typing{symbols_, report_}.constant_of(Type::text, *declaration.message, "a message")
                             : std::nullopt;
     program_.constraint_infos.push_back({std::string{declaration.name.text}, message ? message->text : ""});
-    program_.constraints.push_back(Typing{symbols_, report_}.constraint(*declaration.formula).value_or(Constraint{}));
+    std::optional<Constraint> checked = Typing{symbols_, report_}.constraint(*declaration.formula);
+    sound_.push_back(checked.has_value());
+    program_.constraints.push_back(std::move(checked).value_or(Constraint{}));
+  }
+
+  void add_alarm(const Declaration& declaration, std::uint32_t constraint) {
+    program_.alarm_infos.push_back({std::string{declaration.name.text}, program_.constraint_infos[constraint].name,
+                                    std::string{declaration.alarm.severity.value_or(Token{default_severity}).text}});
+    program_.alarms.push_back(
+        Typing{symbols_, report_}.alarm(declaration.alarm, declaration.message, constraint).value_or(Alarm{}));
+  }
+
+  /// A function that nothing calls must not change how its record type is pushed.
+  void keep_used_momentary_contexts() {
+    const std::size_t declared = program_.declared_contexts;
+    const std::vector<ContextInfo> made{program_.context_infos.begin() + static_cast<std::ptrdiff_t>(declared),
+                                        program_.context_infos.end()};
+    program_.context_infos.resize(declared);
+    std::map<std::uint32_t, std::uint32_t> places;
+    const auto keep = [&](Variable& variable) {
+      if (variable.context < declared) return;
+      const auto [place, is_new] = places.try_emplace(variable.context, program_.context_infos.size());
+      if (is_new) program_.context_infos.push_back(made[variable.context - declared]);
+      variable.context = place->second;
+    };
+    for (Constraint& constraint : program_.constraints) std::ranges::for_each(constraint.variables, keep);
+    for (Alarm& alarm : program_.alarms) std::ranges::for_each(alarm.variables, keep);
+    program_.contexts.resize(program_.context_infos.size());
+    for (const auto& [record, context] : symbols_.momentary_contexts)
+      program_.records[record].fed |= places.contains(context);
   }
 
   syntax::Report& report_;
   SyntaxTree tree_;
   Program program_;
   Symbols symbols_;
+  std::vector<bool> sound_;  // by constraint
 };
 
 }  // namespace

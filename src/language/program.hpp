@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -58,6 +59,34 @@ struct Computation {
 struct Constraint {
   Expr formula;
   std::vector<Variable> variables;  ///< In the order of their quantifiers, and then those of aggregates.
+  std::vector<Expr> aggregates;     ///< The distinct outermost ones, sorted.
+
+  [[nodiscard]] std::uint32_t place_of(const Expr& aggregate) const {
+    return static_cast<std::uint32_t>(std::lower_bound(aggregates.begin(), aggregates.end(), aggregate) -
+                                      aggregates.begin());
+  }
+};
+
+constexpr std::string_view default_severity = "warning";
+
+struct Alarm {
+  /// Some text of a message, and then perhaps a value.
+  struct Piece {
+    std::string text;
+    std::optional<Expr> term;
+    std::string format;
+  };
+
+  std::uint32_t constraint = 0;
+  std::vector<Variable> variables;     ///< The constraint's, and then those of the message's aggregates.
+  std::vector<std::uint32_t> aliases;  ///< For each of the constraint's variables, the one that terms know it as.
+  std::vector<Expr> key;
+  std::vector<Piece> message;
+  std::optional<Duration> wait;
+  std::optional<Duration> clear_after;
+
+  /// In place of `key`: this field, by variable, of the bound element that arrived last among those that have one.
+  std::optional<std::vector<std::optional<std::uint32_t>>> by_field;
 };
 
 /// A rule file with its names resolved, its types checked and its calls inlined.
@@ -70,7 +99,15 @@ struct Program {
   std::vector<ConstraintInfo> constraint_infos;
   std::vector<Constraint> constraints;  ///< Beside `constraint_infos`.
   std::vector<PredicateInfo> predicates;
+  std::vector<AlarmInfo> alarm_infos;
+  std::vector<Alarm> alarms;  ///< Beside `alarm_infos`.
 };
+
+/// Whether each of its violations binds a variable over a record type, and so lasts for one step.
+bool is_momentary(const Constraint& constraint, const Program& program);
+
+/// As Rules::with_alarms_by.
+void add_alarms_by(const std::string& field, Duration clear_after, Program& program);
 
 /// The field that holds a record's time: its first of that type.
 std::optional<std::uint32_t> time_field(const RecordInfo& record);
@@ -89,5 +126,8 @@ Program load(syntax::Report& report, std::span<const NamedValue> settings, Evalu
 
 /// The expression as a rule file would spell it.
 std::string spelling(const Expr& expr, const Program& program, const Constraint& constraint);
+
+/// The same for a part of a constraint that no plan has rewritten, with calls of functions as they were written.
+std::string own_spelling(const Expr& expr, const Program& program, const Constraint& constraint);
 
 }  // namespace infuse::language

@@ -22,13 +22,18 @@ int precedence(const Expr& expr) {
 struct Speller {
   const Program& program;
   const Constraint& constraint;
+  bool shows_calls = false;
+
+  [[nodiscard]] bool is_call(const Expr& expr) const {
+    return shows_calls && !expr.called.empty() && !expr.is_formula();
+  }
 
   [[nodiscard]] std::string spell(const Expr& expr) const { return (expr.negated ? "not " : "") + positive(expr); }
 
   [[nodiscard]] std::string joined(std::span<const Expr> parts, std::string_view separator, int outer = -1) const {
     std::vector<std::string> spelt;
     for (const Expr& part : parts) {
-      const bool loose = spelt.empty() ? precedence(part) < outer : precedence(part) <= outer;
+      const bool loose = !is_call(part) && (spelt.empty() ? precedence(part) < outer : precedence(part) <= outer);
       spelt.push_back(loose ? fmt::format("({})", spell(part)) : spell(part));
     }
     return fmt::format("{}", fmt::join(spelt, separator));
@@ -39,12 +44,13 @@ struct Speller {
     const Expr &where = expr.operands[0], &term = expr.operands[1];
     return fmt::format("{}({} in {}{}{}{})", aggregates()[expr.index].name, variable.name,
                        program.context_infos[variable.context].name, where == Expr{} ? "" : " where " + spell(where),
-                       term == constant(true) ? "" : ": " + spell(term),
+                       term == constant(true) && expr.kind() == Aggregate::count ? "" : ": " + spell(term),
                        expr.kind() == Aggregate::quantile ? fmt::format(", {}", expr.real) : "");
   }
 
   [[nodiscard]] std::string positive(const Expr& expr) const {
     const std::span<const Expr> parts = expr.operands;
+    if (is_call(expr)) return expr.called;
     if (expr.op == Op::constant)
       return expr.type == Type::time ? fmt::format(R"(time("{}"))", to_string(expr.value())) : to_string(expr.value());
     if (expr.op == Op::aggregate) return aggregate(expr);
@@ -70,7 +76,7 @@ struct Speller {
       case Op::call:
         return fmt::format("{}({})", program.predicates[expr.index].name, joined(parts, ", "));
       case Op::one_of:
-        return spell(parts[0]) + " in [...]";
+        return fmt::format("{} in [{}]", spell(parts[0]), parts.size() > 7 ? "..." : joined(parts.subspan(1), ", "));
       case Op::inside:
         return fmt::format("inside({}, [...])", joined(parts.first(2), ", "));
       default:
@@ -85,6 +91,10 @@ struct Speller {
 
 std::string spelling(const Expr& expr, const Program& program, const Constraint& constraint) {
   return Speller{program, constraint}.spell(expr);
+}
+
+std::string own_spelling(const Expr& expr, const Program& program, const Constraint& constraint) {
+  return Speller{program, constraint, true}.spell(expr);
 }
 
 }  // namespace infuse::language

@@ -72,8 +72,16 @@ struct WindowClause {
   std::vector<Token> per;
 };
 
+struct AlarmClauses {
+  Token constraint;
+  std::vector<Node> per;
+  std::optional<Node> wait;
+  std::optional<Node> clear_after;
+  std::optional<Token> severity;
+};
+
 struct Declaration {
-  enum class Kind : std::uint8_t { record, context, constant, predicate, function, constraint };
+  enum class Kind : std::uint8_t { record, context, constant, predicate, function, constraint, alarm };
 
   Kind kind = Kind::record;
   Token name;
@@ -83,6 +91,7 @@ struct Declaration {
   Token record;
   bool managed = false;
   std::vector<WindowClause> window;
+  AlarmClauses alarm;
 };
 
 struct SyntaxTree {
@@ -94,5 +103,9 @@ struct SyntaxTree {
 
 /// Reports each declaration that does not parse, and goes on with the next.
 SyntaxTree parse(syntax::Report& report);
+
+/// Takes a term off the front of a text that stands from `offset` to at most `last` in the report's, or reports why
+/// not.
+std::optional<Node> parse_term(std::string_view& text, std::size_t offset, std::size_t last, syntax::Report& report);
 
 }  // namespace infuse::language

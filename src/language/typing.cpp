@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include <infuse/detail/text.hpp>
 
@@ -15,12 +16,15 @@
 namespace infuse::language {
 namespace {
 
-bool is_formula(const Expr& expr) { return expr.op >= Op::equal; }
-
 std::size_t height_of(const Expr& expr) {
   std::size_t below = 0;
   for (const Expr& operand : expr.operands) below = std::max(below, height_of(operand));
   return below + 1;
+}
+
+void gather_aggregates(const Expr& expr, std::set<Expr>& aggregates) {
+  if (expr.op == Op::aggregate) return void(aggregates.insert(expr));
+  for (const Expr& operand : expr.operands) gather_aggregates(operand, aggregates);
 }
 
 }  // namespace
@@ -42,20 +46,17 @@ Typing::Result Typing::body(const Node& node, const Callable& callable) {
     locals_.push_back({name, static_cast<std::uint32_t>(locals_.size()), record, type});
   }
   Result checked = callable.is_function ? expression(node) : formula(node);
-  if (checked && callable.is_function && is_formula(*checked))
+  if (checked && callable.is_function && checked->is_formula())
     return error(start_of(node), "a function gives a value, but this is a formula; declare a predicate");
   return within_height(std::move(checked), start_of(node));
 }
 
 std::optional<Constraint> Typing::constraint(const Node& node) {
   Result checked = within_height(formula(node), start_of(node));
-  if (!checked) return std::nullopt;
-  if (std::vector<std::pair<std::uint32_t, std::uint32_t>> enclosing; !number_aggregates(*checked, enclosing)) {
-    return error(
-        start_of(node),
-        fmt::format("with those of its aggregates, this has more than the limit of {} variables", max_variables));
-  }
-  return Constraint{std::move(*checked), std::move(variables_)};
+  if (!checked || !number_aggregates(*checked, start_of(node))) return std::nullopt;
+  std::set<Expr> aggregates;
+  gather_aggregates(*checked, aggregates);
+  return Constraint{std::move(*checked), std::move(variables_), {aggregates.begin(), aggregates.end()}};
 }
 
 Typing::Result Typing::computed_field(const Node& node, const RecordInfo& record, std::uint32_t index,
@@ -66,7 +67,7 @@ Typing::Result Typing::computed_field(const Node& node, const RecordInfo& record
   const FieldInfo& own = field_at(record, index);
   Result checked = within_height(own.type == Type::boolean ? formula(node) : term(node), start_of(node));
   if (!checked || !reads_only_earlier_fields(*checked, start_of(node))) return std::nullopt;
-  if (is_formula(*checked)) return operation(Op::truth, Type::boolean, {std::move(*checked)});
+  if (checked->is_formula()) return operation(Op::truth, Type::boolean, {std::move(*checked)});
   if (detail::converts(checked->type, own.type)) return checked;
   const bool rounds = own.type == Type::integer && checked->type == Type::real;
   const bool counts = own.type == Type::real && checked->type == Type::duration;
@@ -97,13 +98,18 @@ Typing::Result Typing::constant_of(Type type, const Node& node, std::string_view
                fmt::format("{} is {}, but this is {}", what, base::a_name_of(type), base::a_name_of(value->type)));
 }
 
-std::optional<Duration> Typing::age(const Node& node, const RecordInfo& record, std::string_view what) {
+std::optional<Duration> Typing::span(const Node& node, std::string_view what) {
   const Result value = constant_of(Type::duration, node, what);
   if (!value) return std::nullopt;
-  const Duration age{value->whole};
-  if (age < Duration::zero() || age > syntax::max_duration)
-    return error(start_of(node), fmt::format("{} must be from 0s to 10,000 years, not {}", what, to_string(age)));
-  if (!time_field(record)) error(start_of(node), fmt::format("'{}' has no time field to count this from", record.name));
+  const Duration span{value->whole};
+  if (span >= Duration::zero() && span <= syntax::max_duration) return span;
+  return error(start_of(node), fmt::format("{} must be from 0s to 10,000 years, not {}", what, to_string(span)));
+}
+
+std::optional<Duration> Typing::age(const Node& node, const RecordInfo& record, std::string_view what) {
+  const std::optional<Duration> age = span(node, what);
+  if (age && !time_field(record))
+    error(start_of(node), fmt::format("'{}' is given no time field to count this from", record.name));
   return age;
 }
 
@@ -114,7 +120,7 @@ Typing::Result Typing::within_height(Result checked, const Token& at) {
 
 Typing::Result Typing::formula(const Node& node) {
   Result checked = expression(node);
-  if (!checked || is_formula(*checked)) return checked;
+  if (!checked || checked->is_formula()) return checked;
   if (checked->type != Type::boolean) {
     return error(start_of(node), "expected a formula, but this is " + base::a_name_of(checked->type));
   }
@@ -124,7 +130,7 @@ Typing::Result Typing::formula(const Node& node) {
 
 Typing::Result Typing::term(const Node& node) {
   Result checked = expression(node);
-  if (checked && is_formula(*checked)) {
+  if (checked && checked->is_formula()) {
     return error(start_of(node),
                  "expected a value, but this is a formula; join formulas with 'and', 'or' or 'implies'");
   }
@@ -201,7 +207,6 @@ std::optional<std::uint32_t> Typing::range(const Token& name) {
   Program& program = symbols_.program;
   const auto [known, is_new] = symbols_.momentary_contexts.try_emplace(*record, program.contexts.size());
   if (is_new) {
-    program.records[*record].fed = true;
     program.context_infos.push_back({program.records[*record].name, &program.records[*record]});
     program.contexts.push_back({.window = {.momentary = true}});
   }
@@ -234,7 +239,7 @@ Typing::Result Typing::quantifier(const Node& node) {
   if (!parts) return std::nullopt;
 
   const bool universal = node.token.text == "forall";
-  if (where && universal) parts->front() = negation(std::move(parts->front()));
+  if (where && universal) parts->front() = unless(std::move(parts->front()));
   Expr quantified{.op = universal ? Op::forall : Op::exists, .variable = variable};
   quantified.operands.push_back(where ? connect(universal ? Op::any : Op::all, std::move(*parts))
                                       : std::move(parts->front()));
@@ -245,7 +250,8 @@ Typing::Result Typing::connective(const Node& node) {
   auto operands = check_each(node.children.size(), [&](std::size_t i) { return formula(node.children[i]); });
   if (!operands) return std::nullopt;
   const std::string_view word = node.token.text;
-  if (word == "not" || word == "implies") operands->front() = negation(std::move(operands->front()));
+  if (word == "not" || word == "implies")
+    operands->front() = (word == "not" ? negation : unless)(std::move(operands->front()));
   return connect(word == "and" ? Op::all : Op::any, std::move(*operands));
 }
 

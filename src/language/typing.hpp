@@ -30,6 +30,8 @@ class Typing {
   Result constant_term(const Node& node, std::string_view what);
   Result constant_of(Type type, const Node& node, std::string_view what);
 
+  std::optional<Alarm> alarm(const AlarmClauses& clauses, const std::optional<Node>& message, std::uint32_t constraint);
+
   /// A duration that counts from the record's time.
   std::optional<Duration> age(const Node& node, const RecordInfo& record, std::string_view what);
 
@@ -52,6 +54,7 @@ class Typing {
 
   // In typing.cpp.
   void enter_record(const RecordInfo& record, std::string_view place);
+  std::optional<Duration> span(const Node& node, std::string_view what);
   Result within_height(Result checked, const Token& at);
   Result formula(const Node& node);
   Result term(const Node& node);
@@ -72,7 +75,7 @@ class Typing {
   Result call(const Node& node);
   Result unknown_call(const Node& node);
   Result declared_call(const Node& node, const Callable& callable);
-  Result argument(const Node& node, const Parameter& parameter, bool converts);
+  Result argument(const Node& node, const Parameter& parameter, bool widens);
   Result inlined(const Expr& body, const std::vector<Expr>& arguments, const Token& call);
   Result builtin(const Node& node, const Builtin& function);
   std::optional<std::vector<const Node*>> operands_of(const Node& node, const Builtin& function);
@@ -86,10 +89,16 @@ class Typing {
   Result aggregate(const Node& node);
   Result aggregate_parts(const Node& node, const AggregateInfo& info);
   Result share(const Node& node, const AggregateInfo& info);
+  bool number_aggregates(Expr& expr, const Token& at);
   bool number_aggregates(Expr& expr, std::vector<std::pair<std::uint32_t, std::uint32_t>>& enclosing);
   Result previous(const Node& node);
   std::optional<Memory> memory(const Node& node);
   bool reads_only_earlier_fields(const Expr& expr, const Token& at);
+
+  // In typing_alarms.cpp.
+  void enter_constraint(const Constraint& constraint, Alarm& alarm);
+  Result alarm_term(const Node& node);
+  bool read_message(const Node& node, std::vector<Alarm::Piece>& pieces);
 
   Symbols& symbols_;
   syntax::Report& report_;

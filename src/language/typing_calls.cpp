@@ -21,6 +21,8 @@ void substitute(Expr& expr, const std::vector<Expr>& arguments) {
     expr = arguments[expr.variable];
     return;
   }
+  expr.called.clear();
+  // The variables of the body's own aggregates are past all parameters, and stay.
   if (expr.reads_variable() && expr.variable < max_variables) expr.variable = arguments[expr.variable].variable;
   for (Expr& operand : expr.operands) substitute(operand, arguments);
 }
@@ -86,11 +88,17 @@ Typing::Result Typing::declared_call(const Node& node, const Callable& callable)
     return argument(node.children[i], parameters[i], callable.is_function);
   });
   if (!arguments) return std::nullopt;
-  if (callable.body) return inlined(*callable.body, *arguments, node.token);
-  return Expr{.op = Op::call, .index = callable.predicate, .operands = std::move(*arguments)};
+  if (!callable.body) return Expr{.op = Op::call, .index = callable.predicate, .operands = std::move(*arguments)};
+  Result body = inlined(*callable.body, *arguments, node.token);
+  if (body && callable.is_function && std::ranges::all_of(parameters, &Parameter::record)) {
+    std::vector<std::string_view> names(parameters.size());
+    std::ranges::transform(node.children, names.begin(), [](const Node& variable) { return variable.token.text; });
+    body->called = fmt::format("{}({})", node.token.text, fmt::join(names, ", "));
+  }
+  return body;
 }
 
-Typing::Result Typing::argument(const Node& node, const Parameter& parameter, bool converts) {
+Typing::Result Typing::argument(const Node& node, const Parameter& parameter, bool widens) {
   const auto mismatch = [&](const std::string& given) {
     const std::string wanted = parameter.record ? "a " + parameter.record->name : base::a_name_of(parameter.type);
     return error(start_of(node), fmt::format("parameter '{}' is {}, but this is {}", parameter.name, wanted, given));
@@ -102,7 +110,7 @@ Typing::Result Typing::argument(const Node& node, const Parameter& parameter, bo
   Result value = term(node);
   if (!value) return std::nullopt;
   if (parameter.record || !detail::converts(value->type, parameter.type)) return mismatch(base::a_name_of(value->type));
-  return converts ? converted(std::move(*value), parameter.type) : std::move(*value);
+  return widens ? converted(std::move(*value), parameter.type) : std::move(*value);
 }
 
 Typing::Result Typing::inlined(const Expr& body, const std::vector<Expr>& arguments, const Token& call) {
@@ -145,7 +153,7 @@ Typing::Result Typing::builtin(const Node& node, const Builtin& function) {
 Typing::Result Typing::applied(const Node& node, const Builtin& function, std::vector<Expr> operands) {
   std::vector<Type> types;
   for (const Expr& operand : operands) {
-    if (operand.op < Op::equal) types.push_back(operand.type);
+    if (!operand.is_formula()) types.push_back(operand.type);
   }
   if (const std::optional<Type> type = result_type(function.op, types)) {
     if (function.op == Op::choice || function.op == Op::coalesce) {
@@ -233,7 +241,7 @@ Typing::Result Typing::pattern(const Node& node) {
     return error(start_of(node), fmt::format("this pattern is longer than the limit of {} bytes", max_pattern_bytes));
   const std::shared_ptr<const RE2> compiled = base::compile_pattern(text->text);
   if (!compiled->ok()) return error(start_of(node), fmt::format("this is no RE2 pattern: {:.100}", compiled->error()));
-  text->index = static_cast<std::uint32_t>(compiled->ProgramSize());
+  text->index = static_cast<std::uint32_t>(compiled->ProgramSize() + std::ssize(text->text));
   return grow(text->index, start_of(node)) ? text : std::nullopt;
 }
 

@@ -48,7 +48,7 @@ Typing::Result Typing::aggregate_parts(const Node& node, const AggregateInfo& in
   }
   Result taken = value ? expression(value->children[0]) : constant(true);
   if (!condition || !taken) return std::nullopt;
-  if (taken->op >= Op::equal) {
+  if (taken->is_formula()) {
     return error(start_of(value->children[0]),
                  fmt::format("expected a value, but this is a formula; to count where it holds, write 'count({} in {} "
                              "where ...)'",
@@ -71,6 +71,12 @@ Typing::Result Typing::share(const Node& node, const AggregateInfo& info) {
   Result share = constant_of(Type::real, given->children[0], "a quantile's share");
   if (!share || (base::number(share->value()) >= 0 && base::number(share->value()) <= 1)) return share;
   return error(start_of(given->children[0]), "a quantile's share is from 0 to 1, so the 95th percentile is 0.95");
+}
+
+bool Typing::number_aggregates(Expr& expr, const Token& at) {
+  if (std::vector<std::pair<std::uint32_t, std::uint32_t>> enclosing; number_aggregates(expr, enclosing)) return true;
+  error(at, fmt::format("with those of its aggregates, this has more than the limit of {} variables", max_variables));
+  return false;
 }
 
 /// Gives each aggregate a variable of the constraint, and says whether there were enough. Those that are named alike
@@ -122,7 +128,7 @@ Typing::Result Typing::previous(const Node& node) {
   Result earlier = expression(node.children.front());
   locals_.front().variable = 0;
   if (!earlier) return std::nullopt;
-  if (earlier->op >= Op::equal) earlier = operation(Op::truth, Type::boolean, {std::move(*earlier)});
+  if (earlier->is_formula()) earlier = operation(Op::truth, Type::boolean, {std::move(*earlier)});
   const Type type = earlier->type;
   return operation(Op::previous, type, {{.op = Op::record, .variable = number + 1}, std::move(*earlier)});
 }

@@ -273,22 +273,28 @@ void JoinShard::raise(std::uint32_t clause, Elements elements) {
 }
 
 void JoinShard::emit(std::uint32_t clause, bool raised, Elements elements) {
-  events_->push_back({step_, network_.clauses[clause].constraint, raised, link_of(clause, elements)});
+  events_->push_back(event_of(clause, raised, elements));
   ++emitted_;
 }
 
-Link JoinShard::link_of(std::uint32_t clause, Elements elements) const {
-  Link link;
-  for (std::size_t i = 0; i < elements.size(); ++i)
-    link.push_back({network_.clauses[clause].variables[i], elements[i]});
-  return link;
+LinkEvent JoinShard::event_of(std::uint32_t clause, bool raised, Elements elements) const {
+  const plan::ClausePlan& plan = network_.clauses[clause];
+  LinkEvent event{step_, plan.constraint, raised};
+  for (std::size_t i = 0; i < elements.size(); ++i) event.link.push_back({plan.variables[i], elements[i]});
+  if (!raised || plan.readings.empty()) return event;
+  expr::Scope own = scope();
+  std::ranges::copy(elements, own.bound.begin());
+  plan::Readings readings(plan.aggregates);
+  for (const auto& [place, term] : plan.readings) readings[place] = term(own);
+  event.readings = std::make_shared<const plan::Readings>(std::move(readings));
+  return event;
 }
 
-void JoinShard::standing(std::uint32_t constraint, std::vector<Link>& links) const {
+void JoinShard::standing(std::uint32_t constraint, std::vector<LinkEvent>& events) {
   for (const plan::ClausePlan& clause :
        std::ranges::equal_range(network_.clauses, constraint, {}, &plan::ClausePlan::constraint)) {
     const auto number = static_cast<std::uint32_t>(&clause - network_.clauses.data());
-    standing_.for_each(number, [&](Elements elements) { links.push_back(link_of(number, elements)); });
+    standing_.for_each(number, [&](Elements elements) { events.push_back(event_of(number, true, elements)); });
   }
 }
 

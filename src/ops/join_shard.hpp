@@ -27,7 +27,10 @@ class JoinShard final : public Operator, expr::Blocks, expr::Aggregates {
             const base::Tuning& tuning);
 
   void check(std::span<const store::Delta>& deltas, std::vector<LinkEvent>& events, std::size_t enough) override;
-  void standing(std::uint32_t constraint, std::vector<Link>& links) const override;
+  void standing(std::uint32_t constraint, std::vector<LinkEvent>& events) override;
+
+  /// One in which its network's aggregates can be asked for.
+  [[nodiscard]] expr::Scope scope() const { return scope_.fresh(); }
 
  private:
   using Step = std::span<const store::Delta>;
@@ -67,7 +70,7 @@ class JoinShard final : public Operator, expr::Blocks, expr::Aggregates {
   void clear_all_with(const store::Delta& exit);
   void raise(std::uint32_t clause, Elements elements);
   void emit(std::uint32_t clause, bool raised, Elements elements);
-  [[nodiscard]] Link link_of(std::uint32_t clause, Elements elements) const;
+  [[nodiscard]] LinkEvent event_of(std::uint32_t clause, bool raised, Elements elements) const;
 
   const plan::Network& network_;
   Searcher searcher_;

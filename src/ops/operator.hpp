@@ -36,8 +36,8 @@ class Operator {
   /// Its first call covers step 0, which it checks even if that changed nothing.
   virtual void check(std::span<const store::Delta>& deltas, std::vector<LinkEvent>& events, std::size_t enough) = 0;
 
-  /// Appends the violations of one constraint that stand.
-  virtual void standing(std::uint32_t constraint, std::vector<Link>& links) const = 0;
+  /// Appends the violations of one constraint that stand, as if they were raised now.
+  virtual void standing(std::uint32_t constraint, std::vector<LinkEvent>& events) = 0;
 };
 
 }  // namespace infuse::ops

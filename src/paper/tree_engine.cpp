@@ -113,17 +113,27 @@ void TreeEngine::report(std::uint32_t step, std::vector<ops::LinkEvent>& events)
     std::ranges::sort(now, ops::comes_before);
   }
   const auto as_events = [&](bool raised) {
-    return boost::make_function_output_iterator([&, raised](const ops::Link& link) {
-      events.push_back({step, constraint_, raised, link});
-    });
+    return boost::make_function_output_iterator(
+        [&, raised](const ops::Link& link) { events.push_back(event_of(step, raised, link)); });
   };
   std::set_difference(standing_.begin(), standing_.end(), now.begin(), now.end(), as_events(false), ops::comes_before);
   std::set_difference(now.begin(), now.end(), standing_.begin(), standing_.end(), as_events(true), ops::comes_before);
   standing_ = std::move(now);
 }
 
-void TreeEngine::standing(std::uint32_t, std::vector<ops::Link>& links) const {
-  links.insert(links.end(), standing_.begin(), standing_.end());
+void TreeEngine::standing(std::uint32_t, std::vector<ops::LinkEvent>& events) {
+  for (const ops::Link& link : standing_) events.push_back(event_of(0, true, link));
+}
+
+ops::LinkEvent TreeEngine::event_of(std::uint32_t step, bool raised, const ops::Link& link) const {
+  if (!raised || shape_.readings.empty()) return {step, constraint_, raised, link};
+  expr::Scope scope = scope_.fresh();
+  language::Variables bound = 0;
+  for (const auto& [variable, element] : link) scope.bound[variable] = element, bound |= language::only(variable);
+  plan::Readings readings;
+  for (const auto& [needed, term] : shape_.readings)
+    readings.push_back((needed & ~bound) == 0 ? std::optional<base::OwnedValue>{term(scope)} : std::nullopt);
+  return {step, constraint_, raised, link, std::make_shared<const plan::Readings>(std::move(readings))};
 }
 
 bool TreeEngine::was_present(std::uint32_t variable, const store::Delta& removal) const {

@@ -25,7 +25,7 @@ class TreeEngine final : public ops::Operator, public LastCheck, expr::Aggregate
              const ops::Surroundings& surroundings);
 
   void check(std::span<const store::Delta>& deltas, std::vector<ops::LinkEvent>& events, std::size_t enough) override;
-  void standing(std::uint32_t constraint, std::vector<ops::Link>& links) const override;
+  void standing(std::uint32_t constraint, std::vector<ops::LinkEvent>& events) override;
 
   /// How many steps have concerned it, and the checks that those were gathered into.
   [[nodiscard]] std::uint64_t steps() const { return steps_; }
@@ -39,6 +39,7 @@ class TreeEngine final : public ops::Operator, public LastCheck, expr::Aggregate
   std::vector<const Members*> gather_members();
   void check_task(std::span<const store::Delta> task, std::uint32_t last_step, std::vector<ops::LinkEvent>& events);
   void evaluate();
+  [[nodiscard]] ops::LinkEvent event_of(std::uint32_t step, bool raised, const ops::Link& link) const;
   void report(std::uint32_t step, std::vector<ops::LinkEvent>& events);
 
   const plan::Shape& shape_;

@@ -16,8 +16,8 @@ bool covers_per(std::span<const Expr> key, const language::Window& window) {
   });
 }
 
-void choose_grouping(Aggregation& aggregation, std::span<const Expr> conditions, const language::Constraint& constraint,
-                     const language::Program& program) {
+void choose_grouping(Aggregation& aggregation, std::span<const Expr> conditions, bool can_lag,
+                     const language::Constraint& constraint, const language::Program& program) {
   const Target target{aggregation.written.variable, free_variables(aggregation.written)};
   const auto window = [&](std::uint32_t variable) -> const language::Window& {
     return program.contexts[constraint.variables[variable].context].window;
@@ -35,7 +35,7 @@ void choose_grouping(Aggregation& aggregation, std::span<const Expr> conditions,
       keys.push_back(condition);
     } else if (condition.op == Op::unequal && condition.operands[0].op == Op::record) {
       const std::uint32_t other = condition.operands[0].variable ^ condition.operands[1].variable ^ target.variable;
-      window(other).momentary ? void(grouping.lags = true) : grouping.left_out.push_back(other);
+      can_lag&& window(other).momentary ? void(grouping.lags = true) : grouping.left_out.push_back(other);
     } else {
       return give_up(condition);
     }

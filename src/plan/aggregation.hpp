@@ -34,7 +34,7 @@ struct Aggregation {
 };
 
 /// `conditions` are those of its `where` that are no filter.
-void choose_grouping(Aggregation& aggregation, std::span<const language::Expr> conditions,
+void choose_grouping(Aggregation& aggregation, std::span<const language::Expr> conditions, bool can_lag,
                      const language::Constraint& constraint, const language::Program& program);
 
 /// Whether the key's terms, over variable 0, tell apart all that `keep last N per` does.

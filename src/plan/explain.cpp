@@ -10,6 +10,7 @@
 
 #include "expr/box_test.hpp"
 #include "plan/strategy.hpp"
+#include "plan/warnings.hpp"
 
 namespace infuse::plan {
 namespace {
@@ -60,11 +61,6 @@ class Explainer {
       for (const JoinedClause& clause : strategy.clauses) explain(clause.join, clause.paths);
     }
     warn_of_expiry(constraint_.formula, 0);
-    for (std::uint32_t variable = 0; variable < constraint_.variables.size(); ++variable) {
-      if (constraint_.variables[variable].aggregated && window(variable).momentary)
-        warn("an aggregate over the record type {} sees only the record being pushed; name a context that keeps some",
-             context(variable));
-    }
     for (const std::string& warning : warnings_) say("  warning: {}", warning);
     if (scans_) say("  hint: {}", remedy);
   }
@@ -141,10 +137,10 @@ class Explainer {
     } else {
       const Hop& hop = paths.witness.hops.front();
       say("  {}: worked out each time; {}", written, how(hop));
-      const bool is_narrow = hop.band || std::ranges::all_of(hop.guards, &Guard::has_grid);
+      const bool is_narrow = hop.box != Expr{} || std::ranges::all_of(hop.guards, &Guard::has_grid);
       warn(
           "{} must scan {} each time, because {} cannot be kept up; it can where the value is of {} alone, and only "
-          "equal keys and '{} != ...' tie it to other variables",
+          "equal keys and '{} != ...' tie it to other variables; a limit on age belongs in the context's 'keep'",
           written,
           is_narrow ? "what it finds" : (hop.is_guarded() ? "all of its key in " : "all of ") + context(variable),
           spelling(as_written(aggregation.obstacle), program_, constraint_), name(variable), name(variable));
@@ -314,8 +310,7 @@ class Explainer {
     const std::optional<Duration> longer = window(covered).keep;
     if (!longer || *longer <= shorter) return;  // against a context with no duration, it is a heartbeat
     warn(
-        "{0} (keep {1}) expires before {2} (keep {3}), which it must cover; a covered {4} becomes a "
-        "violation "
+        "{0} (keep {1}) expires before {2} (keep {3}), which it must cover; a covered {4} becomes a violation "
         "when its {5} expires, unless {0} keeps at least {3}",
         context(covering), to_string(shorter), context(covered), to_string(*longer), name(covered), name(covering));
   }
@@ -364,13 +359,14 @@ std::string explain(const language::Program& program) {
   }
   for (std::size_t type = 0; type < program.records.size(); ++type) {
     const auto grows = [](const language::Memory& memory) { return !memory.per.empty() && !memory.within; };
-    if (std::ranges::any_of(program.computations[type].memories, grows)) {
+    if (program.records[type].fed && std::ranges::any_of(program.computations[type].memories, grows)) {
       lines.push_back(
           fmt::format("warning: 'previous' keeps a {} of every key for good, so memory grows with the keys; 'within' "
                       "forgets old ones",
                       program.records[type].name));
     }
   }
+  for (const std::string& warning : warnings(program)) lines.push_back("warning: " + warning);
   if (program.constraints.empty()) lines.emplace_back("warning: there are no constraints");
   std::string text;
   for (const std::string& line : lines) text += detail::printable(line) + '\n';

@@ -1,9 +1,11 @@
 #include "plan/guards.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 #include "expr/box_test.hpp"
+#include "expr/threshold.hpp"
 
 namespace infuse::plan {
 namespace {
@@ -143,6 +145,23 @@ int selectivity(std::span<const Guard> guards) {
 bool is_tight(const Expr& condition, std::uint32_t variable) {
   const bool spares_one = condition.op == Op::unequal && condition.operands[0].op == Op::record;
   return spares_one || (expr::boxable(condition, variable) == condition && !has_mixed_product(condition, variable));
+}
+
+bool fails_on_one_element(const Expr& condition, std::uint32_t one, std::uint32_t other) {
+  if (!condition.is_comparison() || !is_plain(condition) || free_variables(condition) != (only(one) | only(other)))
+    return false;
+  const auto are_alike = [=](const Expr& a, const Expr& b) {
+    return std::has_single_bit(free_variables(a)) && a == swapped(b, one, other);
+  };
+  if (are_alike(condition.operands[0], condition.operands[1])) {
+    return condition.op == Op::less || condition.op == Op::greater || condition.op == Op::unequal;
+  }
+  const std::optional<expr::Threshold> threshold = expr::Threshold::of(condition);
+  if (!threshold || is_at_most(threshold->op) || base::compare(threshold->value(), 0) <= 0) return false;
+  const Expr& gap = threshold->subject.op == Op::abs ? threshold->subject.operands[0] : threshold->subject;
+  const std::vector<Expr>& ends = gap.operands;
+  if (gap.op == Op::subtract) return are_alike(ends[0], ends[1]);
+  return (gap.op == Op::distance || gap.op == Op::meters) && are_alike(ends[0], ends[2]) && are_alike(ends[1], ends[3]);
 }
 
 bool is_band(std::span<const Expr> conditions, std::uint32_t variable) {

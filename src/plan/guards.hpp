@@ -40,6 +40,9 @@ bool is_key(const language::Expr& condition, const Target& target);
 /// Whether a box tree finds hardly any element that fails the condition.
 bool is_tight(const language::Expr& condition, std::uint32_t variable);
 
+/// Whether a condition that relates two variables is false where they are one element, as most such conditions are.
+bool fails_on_one_element(const language::Expr& condition, std::uint32_t one, std::uint32_t other);
+
 /// Whether the conditions limit the variable on both sides, so that what passes does not grow with the window.
 bool is_band(std::span<const language::Expr> conditions, std::uint32_t variable);
 

@@ -16,7 +16,7 @@ struct Reader {
     one_shard,  ///< `where` is a fraction of 2^32, which picks it.
     by_key,     ///< `where` is the offset of the word that picks the shard.
     every_shard,
-    tree,  ///< `where` is the number of the runtime tree.
+    tree,  ///< `where` is the number of the runtime tree. After the trees come the narrator and the trace.
   };
 
   Kind kind;
@@ -29,6 +29,7 @@ struct Mark {
   std::uint32_t context = 0;
   std::vector<std::uint32_t> keys;  ///< Those of its layout that such an element needs.
   std::vector<Reader> readers;
+  std::vector<std::uint32_t> unknown_in;  ///< A constraint for each test that such an element makes unknown.
 };
 
 struct StoredKey {
@@ -58,6 +59,7 @@ struct Layout {
   std::vector<ComputedField> computed;
   std::vector<language::Memory> memories;
   std::optional<std::uint32_t> momentary_cohort;
+  bool traced = false;
 };
 
 /// Contexts that an element enters together and leaves together, and so share a timer.

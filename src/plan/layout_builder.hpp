@@ -26,6 +26,10 @@ class LayoutBuilder {
     marks_[selection.context][selection.filter].readers.push_back(reader);
   }
 
+  void add_unknown(const Selection& selection, std::uint32_t constraint) {
+    marks_[selection.context][selection.filter].unknown_in.push_back(constraint);
+  }
+
   /// Has the key computed for those elements, and returns the offset of its words.
   std::uint32_t add_key(const Selection& selection, const expr::KeyPlan& key);
 

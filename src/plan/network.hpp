@@ -122,12 +122,20 @@ struct Feed {
   Fork violations;            ///< Of the clauses with a link variable over it.
 };
 
+/// One of Constraint::aggregates, whose value a violation notes for its reason.
+struct Reading {
+  std::uint32_t place;
+  expr::Term term;
+};
+
 struct ClausePlan {
   std::uint32_t constraint;
   std::vector<std::uint32_t> variables;  ///< The link variables, as the constraint numbers them.
   std::vector<std::uint32_t> feeds;      ///< Beside those.
   expr::Test violated;                   ///< Of the link variables, from 0. Only if it has subqueries or no links.
   std::uint32_t home = 0;                ///< If it has no links, its shard, as in Reader.
+  std::vector<Reading> readings;         ///< Over the link variables, from 0.
+  std::size_t aggregates = 0;            ///< How many its constraint has.
 };
 
 struct Network {

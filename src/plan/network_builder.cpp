@@ -36,23 +36,12 @@ expr::Test same_key(const expr::KeyPlan& key) {
 
 class NetworkBuilder {
  public:
-  explicit NetworkBuilder(LayoutBuilder& layouts)
-      : layouts_(layouts), searches_(network_.indexes), aggregates_(network_, searches_) {}
+  explicit NetworkBuilder(LayoutBuilder& layouts, std::optional<std::uint32_t> narrator = std::nullopt)
+      : layouts_(layouts), narrator_(narrator), searches_(network_.indexes), aggregates_(network_, searches_) {}
 
-  void add(const JoinedClause& joined, std::uint32_t constraint) {
-    join_ = &joined.join;
-    clause_ = static_cast<std::uint32_t>(network_.clauses.size());
-    blocks_.assign(join_->queries.size(), 0);
-    clause_feeds_.emplace_back();
-    reviews_.clear();
+  void add(const JoinedClause& joined, std::uint32_t constraint, const language::Constraint& written) {
+    add_subqueries(joined);
     const Query& root = join_->queries.front();
-    links_ = language::listed(root.variables);
-    // Inner blocks have higher numbers, and are needed by those around them.
-    for (std::size_t number = blocks_.size(); number-- > 1;) {
-      const BlockPaths& paths = joined.paths.blocks[number];
-      join_->queries[number].aggregation ? add_aggregate(number, paths) : add_block(number, paths);
-    }
-
     ClausePlan clause{constraint, links_};
     for (const Path& path : joined.paths.links) {
       clause.feeds.push_back(feed(0, path.given.front()));
@@ -65,7 +54,21 @@ class NetworkBuilder {
       });
       clause.violated = expr::compile_test(renumbered(with_blocks(connect(Op::all, std::move(conditions))), links_));
     }
+    clause.aggregates = written.aggregates.size();
+    for (std::size_t number = 1; number < blocks_.size(); ++number) {
+      const Query& query = join_->queries[number];
+      if (!query.aggregation || query.parent != 0) continue;
+      const Expr& aggregate = query.aggregation->written;
+      clause.readings.push_back(
+          {written.place_of(aggregate), expr::Term{renumbered(summary_of(aggregate, blocks_[number]), links_)}});
+    }
     network_.clauses.push_back(std::move(clause));
+  }
+
+  /// The join's one condition is a test of one term, which this gives with the network's aggregates in it.
+  Expr add_term(const JoinedClause& joined) {
+    add_subqueries(joined);
+    return with_blocks(join_->queries.front().conditions.front().operands.front());
   }
 
   Network finish() && {
@@ -75,6 +78,20 @@ class NetworkBuilder {
   }
 
  private:
+  void add_subqueries(const JoinedClause& joined) {
+    join_ = &joined.join;
+    clause_ = static_cast<std::uint32_t>(network_.clauses.size());
+    blocks_.assign(join_->queries.size(), 0);
+    clause_feeds_.emplace_back();
+    reviews_.clear();
+    links_ = language::listed(join_->queries.front().variables);
+    // Inner ones have higher numbers, and are needed by those around them.
+    for (std::size_t number = blocks_.size(); number-- > 1;) {
+      const BlockPaths& paths = joined.paths.blocks[number];
+      join_->queries[number].aggregation ? add_aggregate(number, paths) : add_block(number, paths);
+    }
+  }
+
   std::uint32_t feed(std::size_t query, std::uint32_t variable) {
     const Source& source = join_->source(query, variable);
     const Reader::Kind spread = !join_->splits()       ? Reader::Kind::one_shard
@@ -116,7 +133,9 @@ class NetworkBuilder {
   SearchBuilder::Names names(std::size_t query) {
     return {
         [=, this](std::uint32_t variable, const expr::KeyPlan& key) { return feed_index(feed(query, variable), key); },
-        [=, this](std::uint32_t variable, const expr::KeyPlan& key) { return key_offset(feed(query, variable), key); },
+        [=, this](std::uint32_t variable, const expr::KeyPlan& key) {
+          return narrator_ ? 0 : key_offset(feed(query, variable), key);
+        },
         [this](Expr formula) { return with_blocks(std::move(formula)); }};
   }
 
@@ -192,6 +211,11 @@ class NetworkBuilder {
 
   /// Clauses that cannot be split live in one shard, with all that share a feed with them.
   void add_readers() {
+    if (narrator_) {
+      for (std::uint32_t feed = 0; feed < specs_.size(); ++feed)
+        layouts_.add_reader(specs_[feed]->selection, {Reader::Kind::tree, *narrator_, feed});
+      return;
+    }
     const std::size_t first_clause = specs_.size();
     boost::disjoint_sets_with_storage<> together{first_clause + clause_feeds_.size()};
     for (std::size_t clause = 0; clause < clause_feeds_.size(); ++clause) {
@@ -214,6 +238,7 @@ class NetworkBuilder {
   }
 
   LayoutBuilder& layouts_;
+  std::optional<std::uint32_t> narrator_;  // its outer variables may be unbound, and so have no stored keys
   Network network_;
   SearchBuilder searches_;
   AggregateBuilder aggregates_;
@@ -238,7 +263,28 @@ class NetworkBuilder {
 Network build_network(std::span<const Strategy> strategies, LayoutBuilder& layouts) {
   NetworkBuilder builder{layouts};
   for (std::uint32_t constraint = 0; constraint < strategies.size(); ++constraint) {
-    for (const JoinedClause& clause : strategies[constraint].clauses) builder.add(clause, constraint);
+    for (const JoinedClause& clause : strategies[constraint].clauses)
+      builder.add(clause, constraint, strategies[constraint].constraint);
+  }
+  return std::move(builder).finish();
+}
+
+Network build_narration(const language::Program& program, const Strategies& strategies, std::uint32_t reader,
+                        LayoutBuilder& layouts, std::vector<AlarmPlan>& alarms) {
+  NetworkBuilder builder{layouts, reader};
+  for (const language::Alarm& alarm : program.alarms) {
+    AlarmPlan& plan = alarms.emplace_back(AlarmPlan{expr::compile_terms(alarm.key)});
+    const language::Constraint variables = strategies.with_stand_ins({.variables = alarm.variables});
+    for (const auto& [text, term, format] : alarm.message) {
+      if (!term) continue;
+      if (is_plain(*term)) {
+        plan.message.emplace_back(*term);
+      } else {
+        Join join = Join::of_term(*term, variables, program);
+        Paths paths{join};
+        plan.message.emplace_back(builder.add_term({std::move(join), std::move(paths)}));
+      }
+    }
   }
   return std::move(builder).finish();
 }

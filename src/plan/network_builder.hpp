@@ -9,4 +9,14 @@ namespace infuse::plan {
 /// Compiles every joined clause into one network, and tells `layouts` what that reads.
 Network build_network(std::span<const Strategy> strategies, LayoutBuilder& layouts);
 
+/// The terms of one of the program's alarms.
+struct AlarmPlan {
+  std::vector<expr::Term> key;
+  std::vector<expr::Term> message;
+};
+
+/// Compiles the alarms. The aggregates of their messages make a network with no clause, for the reader of this number.
+Network build_narration(const language::Program& program, const Strategies& strategies, std::uint32_t reader,
+                        LayoutBuilder& layouts, std::vector<AlarmPlan>& alarms);
+
 }  // namespace infuse::plan

@@ -115,7 +115,7 @@ Paths::Paths(const Join& join) : blocks(join.queries.size()) {
     if (block.upkeep == Upkeep::witnessed) {
       owners = PathFinder{block.variables, block.outer, block.conditions}.find(number, true);
     }
-    if (join.trigger) continue;
+    if (join.trigger || join.is_passive) continue;
     if (block.upkeep == Upkeep::witnessed) {
       ripples.push_back(ripple(join, witness.given.front(), 0, one_decides));
       continue;

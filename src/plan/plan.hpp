@@ -6,8 +6,8 @@
 
 #include <infuse/options.hpp>
 
-#include "plan/layout.hpp"
-#include "plan/network.hpp"
+#include "plan/network_builder.hpp"
+#include "plan/reasons.hpp"
 #include "plan/shape.hpp"
 
 namespace infuse::plan {
@@ -17,14 +17,17 @@ struct Plan {
   struct Tree {
     std::uint32_t constraint;
     Shape shape;
+    bool has_alarm;
   };
 
   /// Without `joins`, every constraint gets a runtime tree.
-  Plan(const language::Program& program, Steps steps, bool joins);
+  Plan(const language::Program& program, Steps steps, bool joins, bool traced);
 
   Layouts layouts;
   Network network;
   std::vector<Tree> trees;
+  std::vector<AlarmPlan> alarms;
+  Network narration;
 
   /// The distinct sets of contexts that constraints read, and which of them each constraint has.
   std::vector<std::vector<std::uint32_t>> context_sets;
@@ -36,6 +39,7 @@ struct Origin {
   std::string file_name;
   std::string text;
   std::vector<NamedValue> settings;
+  std::optional<std::pair<std::string, Duration>> alarms_by;
 };
 
 /// What Rules holds: a program, and its plans, each made when a checker first needs it.
@@ -43,14 +47,16 @@ class Plans {
  public:
   Plans(Origin source, language::Program loaded) : origin(std::move(source)), program(std::move(loaded)) {}
 
-  const Plan& get(Steps steps, Engine engine) const;
+  const Plan& get(Steps steps, Engine engine, bool traced = false) const;
+  const Reasons& reasons(std::size_t constraint) const;
 
   const Origin origin;
   const language::Program program;
 
  private:
   mutable std::mutex mutex_;
-  mutable std::array<std::unique_ptr<const Plan>, 4> plans_;
+  mutable std::array<std::unique_ptr<const Plan>, 8> plans_;
+  mutable std::vector<std::unique_ptr<const Reasons>> reasons_{program.constraints.size()};
 };
 
 }  // namespace infuse::plan

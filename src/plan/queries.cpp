@@ -36,7 +36,11 @@ void flatten(Query& block) {
 class Builder {
  public:
   Builder(Join& join, const language::Constraint& constraint, const language::Program& program)
-      : queries_(join.queries), trigger_(join.trigger), constraint_(constraint), program_(program) {}
+      : queries_(join.queries),
+        trigger_(join.trigger),
+        can_lag_(!join.is_passive),
+        constraint_(constraint),
+        program_(program) {}
 
   void add(Query query) {
     const std::size_t number = queries_.size();
@@ -53,7 +57,7 @@ class Builder {
     Expr term = queries_[number].aggregation->written.operands[1];
     extract_aggregates(term, number);
     queries_[number].aggregation->term = std::move(term);
-    choose_grouping(*queries_[number].aggregation, queries_[number].conditions, constraint_, program_);
+    choose_grouping(*queries_[number].aggregation, queries_[number].conditions, can_lag_, constraint_, program_);
   }
 
  private:
@@ -118,6 +122,7 @@ class Builder {
 
   std::vector<Query>& queries_;
   std::optional<std::uint32_t> trigger_;
+  bool can_lag_;
   const language::Constraint& constraint_;
   const language::Program& program_;
 };
@@ -129,6 +134,14 @@ Join::Join(Clause clause, const language::Constraint& constraint, const language
     if (program.contexts[constraint.variables[link].context].window.momentary) trigger = link;
   }
   Builder{*this, constraint, program}.add({.variables = clause.links, .conditions = std::move(clause.conditions)});
+}
+
+Join Join::of_term(const Expr& term, const language::Constraint& constraint, const language::Program& program) {
+  Join join;
+  join.is_passive = true;
+  Builder{join, constraint, program}.add(
+      {.variables = free_variables(term), .conditions = {operation(Op::missing, Type::boolean, {term})}});
+  return join;
 }
 
 const Source& Join::source(std::size_t query, std::uint32_t variable) const {

@@ -43,6 +43,10 @@ struct Query {
 struct Join {
   Join(Clause clause, const language::Constraint& constraint, const language::Program& program);
 
+  /// Only to keep a term's aggregates, for whoever asks after a step. No change starts a search.
+  static Join of_term(const language::Expr& term, const language::Constraint& constraint,
+                      const language::Program& program);
+
   /// As the query sees it: its own, or that of one around it.
   [[nodiscard]] const Source& source(std::size_t query, std::uint32_t variable) const;
 
@@ -58,6 +62,10 @@ struct Join {
   /// A link variable over a record type. Every violation then comes and goes with its record, so no other change need
   /// start a search.
   std::optional<std::uint32_t> trigger;
+  bool is_passive = false;  ///< It is of a term.
+
+ private:
+  Join() = default;
 };
 
 }  // namespace infuse::plan

@@ -24,25 +24,6 @@ expr::KeyPlan renumbered(expr::KeyPlan key, std::span<const std::uint32_t> order
   return key;
 }
 
-/// Whether a condition that relates two variables is false where they are one element, as most such conditions are.
-bool fails_on_one_element(const Expr& condition, std::uint32_t other) {
-  if (!condition.is_comparison() || !is_plain(condition) ||
-      language::free_variables(condition) != (language::only(0) | language::only(other)))
-    return false;
-  const auto are_alike = [other](const Expr& a, const Expr& b) {
-    return std::has_single_bit(language::free_variables(a)) && a == swapped(b, 0, other);
-  };
-  if (are_alike(condition.operands[0], condition.operands[1])) {
-    return condition.op == Op::less || condition.op == Op::greater || condition.op == Op::unequal;
-  }
-  const std::optional<expr::Threshold> threshold = expr::Threshold::of(condition);
-  if (!threshold || is_at_most(threshold->op) || base::compare(threshold->value(), 0) <= 0) return false;
-  const Expr& gap = threshold->subject.op == Op::abs ? threshold->subject.operands[0] : threshold->subject;
-  const std::vector<Expr>& ends = gap.operands;
-  if (gap.op == Op::subtract) return are_alike(ends[0], ends[1]);
-  return (gap.op == Op::distance || gap.op == Op::meters) && are_alike(ends[0], ends[2]) && are_alike(ends[1], ends[3]);
-}
-
 /// What holds wherever one of the boxes does. Those that differ in a threshold become one.
 Expr any_of(const std::vector<const Expr*>& boxes) {
   expr::Families families;
@@ -137,7 +118,7 @@ Stage SearchBuilder::stage(const std::vector<const Walk*>& walks, std::size_t le
   }
   stage.spares_first = std::ranges::all_of(walks, [&](const Walk* walk) {
     return std::ranges::any_of(walk->legs[leg + 1].conditions,
-                               [&](const Expr& test) { return fails_on_one_element(test, stage.variable); });
+                               [&](const Expr& test) { return fails_on_one_element(test, 0, stage.variable); });
   });
   stage.then = fork(walks, leg + 1);
   return stage;

@@ -24,15 +24,22 @@ bool replaces_links(const Expr& formula) {
 
 class Builder {
  public:
-  Builder(Shape& shape, const language::Constraint& constraint) : shape_(shape), constraint_(constraint) {}
+  Builder(Shape& shape, const language::Constraint& constraint) : shape_(shape), constraint_(constraint) {
+    for (const Expr& aggregate : constraint.aggregates)
+      shape.readings.emplace_back(free_variables(aggregate), with_scans(aggregate, shape.aggregates));
+    for (const ShapedAggregate& aggregate : shape.aggregates)
+      shape.quantifiers[aggregate.variable] = {.aggregated = true,
+                                               .context = constraint.variables[aggregate.variable].context};
+  }
 
   /// An unknown test counts as the value that does not decide the nearest quantifier.
   Formula build(const Expr& expr, bool deciding) {
     Formula formula{.number = shape_.formulas++, .deciding = deciding};
     if (!is_quantified(expr)) {
-      Expr test = deciding ? expr : negation(expr);
-      extract_aggregates(test, formula);
-      formula.decides = expr::compile_test(test);
+      const std::size_t first = shape_.aggregates.size();
+      formula.decides = expr::compile_test(with_scans(deciding ? expr : negation(expr), shape_.aggregates));
+      for (const ShapedAggregate& own : std::span{shape_.aggregates}.subspan(first))
+        formula.quantifiers |= language::only(own.variable);
     } else if (expr.is_quantifier()) {
       build_quantifier(expr, formula);
     } else {
@@ -43,20 +50,6 @@ class Builder {
   }
 
  private:
-  void extract_aggregates(Expr& expr, Formula& leaf) {
-    for (Expr& operand : expr.operands) extract_aggregates(operand, leaf);
-    if (expr.op != Op::aggregate) return;
-    std::vector<std::uint32_t> order = language::listed(free_variables(expr));
-    const auto own = static_cast<std::uint32_t>(order.size());
-    order.push_back(expr.variable);
-    shape_.aggregates.push_back({expr.variable,
-                                 expr::compile_test(renumbered(expr.operands[0], order)),
-                                 {renumbered(expr.operands[1], order), own, {expr.kind(), expr.real}}});
-    shape_.quantifiers[expr.variable] = {.aggregated = true, .context = constraint_.variables[expr.variable].context};
-    leaf.quantifiers |= language::only(expr.variable);
-    expr = summary_of(expr, shape_.aggregates.size() - 1);
-  }
-
   void build_connective(const Expr& expr, Formula& formula, bool deciding) {
     formula.kind = expr.op == Op::all ? Kind::all : Kind::any;
     formula.deciding = expr.op == Op::any;
@@ -100,6 +93,18 @@ class Builder {
 };
 
 }  // namespace
+
+Expr with_scans(Expr expr, std::vector<ShapedAggregate>& aggregates) {
+  for (Expr& operand : expr.operands) operand = with_scans(std::move(operand), aggregates);
+  if (expr.op != Op::aggregate) return expr;
+  std::vector<std::uint32_t> order = language::listed(free_variables(expr));
+  const auto own = static_cast<std::uint32_t>(order.size());
+  order.push_back(expr.variable);
+  aggregates.push_back({expr.variable,
+                        expr::compile_test(renumbered(expr.operands[0], order)),
+                        {renumbered(expr.operands[1], order), own, {expr.kind(), expr.real}}});
+  return summary_of(expr, aggregates.size() - 1);
+}
 
 bool can_have_links(const Expr& formula) {
   return formula.op == Op::forall || (formula.is_connective() && std::ranges::any_of(formula.operands, can_have_links));

@@ -46,11 +46,16 @@ struct ShapedAggregate {
   summary::Scan scan;
 };
 
+/// With summaries in place of its aggregates, which are appended.
+language::Expr with_scans(language::Expr expr, std::vector<ShapedAggregate>& aggregates);
+
 struct Shape {
   explicit Shape(const language::Constraint& constraint);
 
   std::vector<Quantifier> quantifiers;  ///< By variable.
   std::vector<ShapedAggregate> aggregates;
+  std::vector<std::pair<language::Variables, expr::Term>>
+      readings;  ///< Beside Constraint::aggregates: what each needs bound.
   std::uint32_t formulas = 0;
   bool calls_externs = false;
 

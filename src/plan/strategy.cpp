@@ -118,12 +118,19 @@ std::string choose_joins(Strategy& strategy, const language::Program& program, s
 
 }  // namespace
 
+language::Constraint Strategies::with_stand_ins(language::Constraint constraint) const {
+  for (language::Variable& variable : constraint.variables) variable.context = stand_ins[variable.context];
+  return constraint;
+}
+
 Strategies::Strategies(const language::Program& program, Steps steps, bool joins)
     : stand_ins(stand_ins_of(program, steps)) {
   std::size_t budget = budget_of_file;
-  for (const auto& [formula, variables] : program.constraints) {
-    Strategy strategy{{expr::with_calls_of(constraints.size(), formula), variables}};
-    for (language::Variable& variable : strategy.constraint.variables) variable.context = stand_ins[variable.context];
+  for (language::Constraint constraint : program.constraints) {
+    constraint.formula = expr::with_calls_of(constraints.size(), std::move(constraint.formula));
+    for (Expr& aggregate : constraint.aggregates)
+      aggregate = expr::with_calls_of(constraints.size(), std::move(aggregate));
+    Strategy strategy{with_stand_ins(std::move(constraint))};
     if (joins) strategy.objection = choose_joins(strategy, program, budget);
     if (!strategy.objection.empty()) strategy.clauses.clear();
     constraints.push_back(std::move(strategy));

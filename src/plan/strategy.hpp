@@ -25,6 +25,8 @@ struct Strategies {
   /// Without `joins`, every constraint goes to the runtime tree.
   Strategies(const language::Program& program, Steps steps, bool joins);
 
+  [[nodiscard]] language::Constraint with_stand_ins(language::Constraint constraint) const;
+
   /// For each context, the first one that always holds the same elements. With Steps::change no two do, since a record
   /// enters them in separate steps.
   std::vector<std::uint32_t> stand_ins;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "runtime/predicates.hpp"
+#include "runtime/violations.hpp"
 
 namespace infuse::runtime {
 namespace {
@@ -35,9 +36,9 @@ base::Tuning fitted(base::Tuning tuning, const Options& options) {
 
 }  // namespace
 
-Core::Core(const Rules& rules, const Options& options, const base::Tuning& tuning)
+Core::Core(const Rules& rules, const Options& options, const base::Tuning& tuning, const Trace& trace)
     : rules_(rules),
-      plan_(Access::plans(rules).get(options.steps, options.engine)),
+      plan_(Access::plans(rules).get(options.steps, options.engine, trace != nullptr)),
       tuning_(fitted(tuning, options)),
       interrupt_(options.interrupt),
       stores_(rules.records(), plan_.layouts),
@@ -46,11 +47,11 @@ Core::Core(const Rules& rules, const Options& options, const base::Tuning& tunin
       operators_(plan_, options, tuning_, surroundings_),
       timeline_(Access::program(rules), plan_, options, operators_.shards(), tuning_.steps_per_part, stores_, externs_),
       intake_(Access::program(rules), plan_.layouts, stores_, timeline_, externs_, tuning.inputs_per_slice),
-      delivery_(rules, surroundings_),
+      delivery_(rules, plan_, options, surroundings_, tuning_, trace),
       spare_batch_(rules) {}
 
 /// `take_one()` gives the timeline one more thing to do, or returns false.
-Outcome Core::run(const auto& take_one) {
+Outcome Core::run(const auto& take_one, bool draining) {
   failed_ = true;
   try {
     bool more = true;
@@ -66,6 +67,7 @@ Outcome Core::run(const auto& take_one) {
       surroundings_.pulse.poll();
     }
     check_part({});
+    while (draining && timeline_.drain_one(delivery_.alarms().next_due())) check_part({});
     if (externs_.failed()) delivery_.errors(take_errors(externs_, rules_));
   } catch (const ops::Flood& flood) {
     throw TooManyViolations{rules_.constraints()[flood.constraint].name, surroundings_.max_violations};
@@ -80,13 +82,15 @@ Outcome Core::run(const auto& take_one) {
 void Core::check_part(const std::function<void()>& meanwhile) {
   if (!timeline_.refusals().empty()) delivery_.refusals(timeline_.refusals());
   const std::span<base::Element* const> retired = timeline_.ledger().seal_retired();
-  if (store::Log& log = timeline_.ledger().log(); !log.is_empty()) {
-    const store::Part& part = log.seal();
+  const store::Part& part = timeline_.ledger().seal();
+  delivery_.start(part);
+  if (!part.instants.empty()) {
     operators_.check(
         part, [this, &part](auto events) { delivery_.events(part, events); }, meanwhile);
   } else if (meanwhile) {
     meanwhile();
   }
+  delivery_.finish(part);
   for (base::Element* element : retired) stores_.recycle(element);
 }
 
@@ -109,12 +113,12 @@ Outcome Core::catch_up() {
 
 Outcome Core::drain() {
   bool caught_up = false;
-  return run([&] { return std::exchange(caught_up, true) ? timeline_.drain_one() : (timeline_.catch_up(), true); });
+  return run([&] { return std::exchange(caught_up, true) ? timeline_.drain_one() : (timeline_.catch_up(), true); },
+             true);
 }
 
 void Core::append_standing(std::uint32_t constraint, std::vector<Violation>& violations) const {
-  for (const ops::Link& link : operators_.standing(constraint))
-    violations.push_back(delivery_.violation(constraint, link));
+  for (const ops::LinkEvent& event : operators_.standing(constraint)) violations.push_back(violation_of(event, rules_));
 }
 
 Stats Core::stats() const {
@@ -123,6 +127,7 @@ Stats Core::stats() const {
               .constraints = delivery_.counts(),
               .predicate_errors = externs_.throws()};
   timeline_.add_to(stats);
+  stores_.count_unknowns(stats.constraints);
   for (std::uint32_t number = 0; number < stats.constraints.size(); ++number) {
     const paper::TreeEngine* tree = operators_.tree_of(number);
     ConstraintStats& own = stats.constraints[number];

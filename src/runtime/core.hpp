@@ -20,7 +20,7 @@ class Core {
   /// Gives the next chunk of a call, or null after the last.
   using Chunks = std::function<const store::Chunk*()>;
 
-  Core(const Rules& rules, const Options& options, const base::Tuning& tuning);
+  Core(const Rules& rules, const Options& options, const base::Tuning& tuning, const Trace& trace = nullptr);
 
   // Whatever these throw leaves the checker failed.
   Outcome apply(const store::Chunk& first, const Chunks& more = {});
@@ -33,6 +33,7 @@ class Core {
   [[nodiscard]] Delivery& delivery() { return delivery_; }
   void append_standing(std::uint32_t constraint, std::vector<Violation>& violations) const;
   [[nodiscard]] Stats stats() const;
+  [[nodiscard]] std::optional<Time> next_due() const { return timeline_.next_due(delivery_.alarms().next_due()); }
 
   /// Emptied, for a call that brings no batch of its own.
   [[nodiscard]] Batch& spare_batch() {
@@ -44,7 +45,7 @@ class Core {
  private:
   friend class Call;
 
-  Outcome run(const auto& take_one);
+  Outcome run(const auto& take_one, bool draining = false);
   void check_part(const std::function<void()>& meanwhile);
 
   Rules rules_;

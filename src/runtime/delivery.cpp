@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "base/access.hpp"
-#include "plan/plan.hpp"
+#include "runtime/violations.hpp"
 
 namespace infuse::runtime {
 namespace {
-
-using detail::Access;
 
 template <typename Result>
 void give(Result result, const std::function<void(const Result&)>& taker, std::vector<Result>& otherwise) {
@@ -17,15 +14,22 @@ void give(Result result, const std::function<void(const Result&)>& taker, std::v
 
 }  // namespace
 
-Delivery::Delivery(const Rules& rules, const ops::Surroundings& surroundings)
+Delivery::Delivery(const Rules& rules, const plan::Plan& plan, const Options& options,
+                   const ops::Surroundings& surroundings, const base::Tuning& tuning, Trace trace)
     : rules_(rules),
-      program_(Access::program(rules)),
+      all_violations_(options.all_violations),
       max_violations_(surroundings.max_violations),
-      pulse_(surroundings.pulse) {
+      pulse_(surroundings.pulse),
+      followers_(plan, surroundings, tuning, std::move(trace)),
+      alarms_(rules, plan, followers_,
+              [this](AlarmEvent event) { give(std::move(event), sink_.on_alarm, outcome_.alarms); }) {
   for (const ConstraintInfo& constraint : rules.constraints()) counts_.push_back({constraint.name});
 }
 
 void Delivery::events(const store::Part& part, std::span<const ops::LinkEvent* const> events) {
+  const std::uint32_t step = events.front()->step;
+  if (!alarms_.empty()) alarms_.pass_until(part.instants[step], part);
+  followers_.trace(step + 1);
   for (const ops::LinkEvent* event : events) {
     ++(event->raised ? counts_[event->constraint].raised : counts_[event->constraint].cleared);
     event->raised ? ++standing_ : --standing_;
@@ -33,31 +37,30 @@ void Delivery::events(const store::Part& part, std::span<const ops::LinkEvent* c
   if (standing_ > max_violations_) throw TooManyViolations{worst().name, max_violations_};
   for (const ops::LinkEvent* event : events) {
     pulse_.count();
-    const auto& [step, constraint, raised, link] = *event;
-    give(Event{raised ? Event::Kind::raised : Event::Kind::cleared, part.earlier_steps + step + 1,
-               store::unless_unset(part.instants[step]), violation(constraint, link)},
+    if (!all_violations_ && alarms_.watches(event->constraint)) continue;
+    give(Event{event->raised ? Event::Kind::raised : Event::Kind::cleared, part.earlier_steps + step + 1,
+               store::unless_unset(part.instants[step]), violation_of(*event, rules_)},
          sink_.on_event, outcome_.events);
   }
+  if (!alarms_.empty()) alarms_.take(events, part);
+}
+
+void Delivery::finish(const store::Part& part) {
+  if (!alarms_.empty()) alarms_.pass_until(part.clock, part);
+  followers_.trace(part.instants.size());
+  if (!part.narrated.empty()) followers_.narrate(part.instants.size());
 }
 
 void Delivery::refusals(std::vector<Refusal>& refusals) {
-  for (Refusal& refusal : refusals) give(std::move(refusal), sink_.on_refusal, outcome_.refusals);
+  for (Refusal& refusal : refusals) {
+    if (!first_refusal_ || (is_malformed(refusal) && !is_malformed(*first_refusal_))) first_refusal_ = refusal;
+    give(std::move(refusal), sink_.on_refusal, outcome_.refusals);
+  }
   refusals.clear();
 }
 
 void Delivery::errors(std::vector<PredicateError> errors) {
   for (PredicateError& error : errors) give(std::move(error), sink_.on_error, outcome_.errors);
-}
-
-Violation Delivery::violation(std::uint32_t constraint, const ops::Link& link) const {
-  std::vector<Binding> bindings;
-  bindings.reserve(link.size());
-  for (const auto& [number, element] : link) {
-    const language::Variable& variable = program_.constraints[constraint].variables[number];
-    bindings.push_back(
-        {variable.name, program_.context_infos[variable.context].name, Access::make<Record>(*element, rules_)});
-  }
-  return Access::make<Violation>(rules_, program_.constraint_infos[constraint], std::move(bindings));
 }
 
 const ConstraintStats& Delivery::worst() const {

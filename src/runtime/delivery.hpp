@@ -6,17 +6,23 @@
 #include <infuse/options.hpp>
 #include <infuse/outcome.hpp>
 
-#include "ops/operator.hpp"
-#include "store/log.hpp"
+#include "runtime/alarms.hpp"
 
 namespace infuse::runtime {
+
+inline bool is_malformed(const Refusal& refusal) { return refusal.reason == Refusal::Reason::bad_field; }
 
 /// The end of the way: it makes the public results, counts them, and gives each to the sink or else to the outcome.
 class Delivery {
  public:
-  Delivery(const Rules& rules, const ops::Surroundings& surroundings);
+  Delivery(const Rules& rules, const plan::Plan& plan, const Options& options, const ops::Surroundings& surroundings,
+           const base::Tuning& tuning, Trace trace);
 
   void set_sink(Sink sink) { sink_ = std::move(sink); }
+
+  /// Around the events of each part, even if it has no steps.
+  void start(const store::Part& part) { followers_.start(part); }
+  void finish(const store::Part& part);
 
   /// Those of one step. Throws TooManyViolations, before any is delivered, if they would pass the limit.
   void events(const store::Part& part, std::span<const ops::LinkEvent* const> events);
@@ -27,7 +33,10 @@ class Delivery {
 
   Outcome take_outcome() { return std::exchange(outcome_, {}); }
 
-  [[nodiscard]] Violation violation(std::uint32_t constraint, const ops::Link& link) const;
+  [[nodiscard]] const Alarms& alarms() const { return alarms_; }
+
+  /// The first record that was malformed, or else the first refused.
+  [[nodiscard]] const std::optional<Refusal>& first_refusal() const { return first_refusal_; }
   [[nodiscard]] const std::vector<ConstraintStats>& counts() const { return counts_; }
 
   /// The constraint with the most standing violations. There must be one.
@@ -36,13 +45,16 @@ class Delivery {
 
  private:
   Rules rules_;
-  const language::Program& program_;
+  bool all_violations_;
   std::size_t max_violations_;
   base::Pulse pulse_;
   Sink sink_;
   Outcome outcome_;
   std::vector<ConstraintStats> counts_;
   std::uint64_t standing_ = 0;
+  std::optional<Refusal> first_refusal_;
+  Followers followers_;
+  Alarms alarms_;
 };
 
 }  // namespace infuse::runtime

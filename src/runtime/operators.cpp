@@ -42,9 +42,9 @@ Operators::Operators(const plan::Plan& plan, const Options& options, const base:
   for (const std::vector<std::uint32_t>& own : linkless)
     units_.push_back({std::make_unique<ops::JoinShard>(plan.network, own, surroundings, tuning)});
 
-  const paper::Technique technique{reuses_tree(options.engine), &workers_,
-                                   options.schedule.value_or(Schedule::immediate)};
-  for (const auto& [constraint, shape] : plan.trees) {
+  for (const auto& [constraint, shape, has_alarm] : plan.trees) {
+    const paper::Technique technique{reuses_tree(options.engine), &workers_,
+                                     has_alarm ? Schedule::immediate : options.schedule.value_or(Schedule::immediate)};
     auto tree = std::make_unique<paper::TreeEngine>(shape, constraint, technique, surroundings);
     trees_[constraint] = tree.get();
     units_.push_back({std::move(tree)});
@@ -137,12 +137,12 @@ void Operators::deliver_before(std::uint32_t step, const Deliver& deliver) {
   for (Unit* unit : concerned_) unit->events.erase(unit->events.begin(), end_in(unit));
 }
 
-std::vector<ops::Link> Operators::standing(std::uint32_t constraint) const {
-  std::vector<ops::Link> links;
-  if (trees_[constraint]) trees_[constraint]->standing(constraint, links);
-  for (const Unit& shard : std::span{units_}.first(shards_)) shard.engine->standing(constraint, links);
-  std::ranges::sort(links, ops::comes_before);
-  return links;
+std::vector<ops::LinkEvent> Operators::standing(std::uint32_t constraint) const {
+  std::vector<ops::LinkEvent> events;
+  if (trees_[constraint]) trees_[constraint]->standing(constraint, events);
+  for (const Unit& shard : std::span{units_}.first(shards_)) shard.engine->standing(constraint, events);
+  std::ranges::sort(events, ops::comes_before, &ops::LinkEvent::link);
+  return events;
 }
 
 }  // namespace infuse::runtime

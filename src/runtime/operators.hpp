@@ -33,7 +33,7 @@ class Operators {
   void check(const store::Part& part, const Deliver& deliver, const std::function<void()>& meanwhile);
 
   /// In order.
-  [[nodiscard]] std::vector<ops::Link> standing(std::uint32_t constraint) const;
+  [[nodiscard]] std::vector<ops::LinkEvent> standing(std::uint32_t constraint) const;
 
   /// Null for a constraint that is joined.
   [[nodiscard]] const paper::TreeEngine* tree_of(std::uint32_t constraint) const { return trees_[constraint]; }
@@ -60,8 +60,8 @@ class Operators {
   const base::Tuning& tuning_;
   base::Workers workers_;
   std::size_t shards_;
-  std::vector<Unit> units_;                      // the shards, and then the runtime trees
-  std::vector<const paper::TreeEngine*> trees_;  // by constraint
+  std::vector<Unit> units_;                // the shards, and then the runtime trees
+  std::vector<paper::TreeEngine*> trees_;  // by constraint
   bool started_ = false;
 
   std::vector<Unit*> concerned_;

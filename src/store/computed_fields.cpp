@@ -25,12 +25,14 @@ Element* ComputedFields::finish(Element* element, const plan::Layout& layout,
       scope_.bound[recalled + 1] = managed_context ? nullptr : memories[recalled]->recall(*element);
     scope_.bound[0] = element;
     const Value value = base::as_type(term(scope_), type);
-    if (base::is_text(value)) {
-      ledger_.retire_unless_held(std::exchange(element, store.with_text(*element, field, base::text(value))));
-    } else if (type != Type::time || base::is_in_calendar(Time{Duration{base::whole(value)}})) {
-      element->values()[field] = value;
-    }
-    ++field;
+    const bool fits = type != Type::time || base::is_in_calendar(Time{Duration{base::whole(value)}});
+    element->values()[field++] = fits ? value : Value{};
+  }
+  // A text is still where its term or an earlier record has it.
+  const std::span<Value> computed{element->values() + element->record->fields.size(), layout.computed.size()};
+  if (std::ranges::any_of(computed, base::is_text)) {
+    ledger_.retire_unless_held(std::exchange(element, store.copy_with_texts(*element)));
+    std::ranges::fill(computed, Value{});  // a predicate's error may show the old one
   }
   store.mark({&element, 1}, managed_context, scope_);
   return element;

@@ -15,6 +15,9 @@ struct Delta {
   std::uint32_t enters : 1;
 };
 
+/// In a trace, the source of a delta that only says that a record was pushed and accepted.
+constexpr std::uint32_t pushed = (1U << 31) - 1;
+
 /// The deltas of the first step.
 inline std::span<const Delta> first_step(std::span<const Delta> deltas) {
   std::size_t count = 1;

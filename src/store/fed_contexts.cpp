@@ -109,6 +109,7 @@ std::optional<Refusal> FedContexts::push(std::span<Element* const>& elements, co
         break;
       }
     }
+    if (layout.traced) ledger_.log().trace(element);
     for_each_cohort(
         *element, layout, [&](std::uint32_t number) __attribute__((always_inline)) { arrive(number, element); });
     ledger_.end_step();

@@ -31,7 +31,12 @@ class Ledger {
 
   /// The instant of the steps that follow.
   [[nodiscard]] Time clock() const { return clock_; }
-  void set_clock(Time time) { clock_ = time; }
+  void set_clock(Time time) {
+    if (clock_ == no_time) first_clock_ = time;
+    clock_ = time;
+  }
+
+  const Part& seal() { return log_.seal(first_clock_, clock_); }
 
   void stamp(base::Element& element, const plan::Layout& layout) {
     element.arrival = ++arrivals_;
@@ -81,6 +86,7 @@ class Ledger {
   std::size_t max_live_;
   Log log_;
   Time clock_ = no_time;
+  Time first_clock_ = no_time;
   Tape<base::Element*> retired_;
   std::uint64_t arrivals_ = 0;
   std::size_t live_ = 0;

@@ -8,7 +8,7 @@ Log::Log(const plan::Plan& plan, std::size_t shards, std::size_t steps_per_part)
     : shards_(shards),
       steps_per_part_(steps_per_part),
       counts_(plan.layouts.contexts.size(), plan.context_sets),
-      inboxes_(shards + plan.trees.size() + 1),
+      inboxes_(shards + plan.trees.size() + 3),
       gates_(plan.layouts.cohorts.size()) {
   for (const plan::Layout& layout : plan.layouts.types) {
     std::vector<Outlet>& outlets = outlets_.emplace_back(layout.marks.size());
@@ -53,11 +53,19 @@ void Log::write_to(std::span<const plan::Reader> readers, const base::Element* e
   }
 }
 
-const Part& Log::seal() {
+const Part& Log::seal(Time first_clock, Time clock) {
   sealed_.inboxes.clear();
+  sealed_.narrated = sealed_.traced = {};
+  sealed_.first_clock = first_clock;
+  sealed_.clock = clock;
+  const std::size_t narrator = inboxes_.size() - 3;
   for (Tape<Delta>* inbox : concerned_) {
-    if (inbox != &inboxes_.back())
-      sealed_.inboxes.push_back({static_cast<std::size_t>(inbox - inboxes_.data()), inbox->seal()});
+    const auto reader = static_cast<std::size_t>(inbox - inboxes_.data());
+    if (reader < narrator) {
+      sealed_.inboxes.push_back({reader, inbox->seal()});
+    } else if (inbox != &inboxes_.back()) {
+      (reader == narrator ? sealed_.narrated : sealed_.traced) = inbox->seal();
+    }
   }
   concerned_.clear();
   sealed_.instants = instants_.seal();

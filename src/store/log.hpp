@@ -34,6 +34,10 @@ struct Part {
   std::vector<Inbox> inboxes;      ///< Those that are not empty, in any order.
   std::span<const Time> instants;  ///< By step.
   std::uint64_t earlier_steps = 0;
+  std::span<const Delta> narrated;
+  std::span<const Delta> traced;
+  Time first_clock = no_time;  ///< What the clock was first set to.
+  Time clock = no_time;        ///< At its end.
 };
 
 /// The timeline writes one part while the operators read the one before.
@@ -49,6 +53,8 @@ class Log {
   /// Writes a delta for each reader of each mark that the element has in a cohort.
   void write(const Gate* gate, const base::Element* element, bool enters);
 
+  void trace(const base::Element* element) { file(inboxes_.end()[-2], {element, step_, pushed, true}); }
+
   void end_step(Time instant) {
     instants_.append(instant);
     counts_.end_step();
@@ -57,12 +63,11 @@ class Log {
 
   /// A delta that every shard gets counts once, so that no part's end depends on the threads.
   [[nodiscard]] bool is_full() const { return std::max<std::size_t>(step_, deltas_ / 4) >= steps_per_part_; }
-  [[nodiscard]] bool is_empty() const { return step_ == 0; }
   [[nodiscard]] std::uint64_t all_steps() const { return earlier_steps_ + step_; }
   [[nodiscard]] const StepCounts& counts() const { return counts_; }
 
   /// Gives what has been written, which stays as it is until the next time.
-  const Part& seal();
+  const Part& seal(Time first_clock, Time clock);
 
  private:
   /// A mark, resolved so that writing takes no branch, whether it has one reader or none, and a key or none.
@@ -89,7 +94,8 @@ class Log {
   std::size_t deltas_ = 0;
   std::uint64_t earlier_steps_ = 0;
   StepCounts counts_;
-  std::vector<Tape<Delta>> inboxes_;  // by operator, and one more for the marks that none reads
+  std::vector<Tape<Delta>>
+      inboxes_;  // by operator; then the narrator's, the trace's, and one for marks that none reads
   Tape<Time> instants_;
   std::vector<Tape<Delta>*> concerned_;
   std::vector<std::vector<Outlet>> outlets_;  // by record type and bit

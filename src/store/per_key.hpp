@@ -19,10 +19,8 @@ struct PerKey {
   }
 
   [[nodiscard]] bool is_shared_by(const base::Element& a, const base::Element& b) const {
-    return std::ranges::all_of(fields, [&](std::uint32_t field) {
-      const Value own = a.values()[field], other = b.values()[field];
-      return own.missing() ? other.missing() : base::equal(own, other);
-    });
+    return std::ranges::all_of(
+        fields, [&](std::uint32_t field) { return base::is_same_key(a.values()[field], b.values()[field]); });
   }
 };
 

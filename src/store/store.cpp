@@ -98,11 +98,10 @@ void Store::make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_
   }
 }
 
-Element* Store::with_text(const Element& element, std::size_t field, std::string_view text) {
+Element* Store::copy_with_texts(const Element& element) {
   const std::size_t fields = language::field_count(record_);
-  const auto value = [&](std::size_t index) { return index == field ? Value{text} : element.values()[index]; };
   std::size_t text_bytes = base::text(element.id).size();
-  for (std::size_t index = 0; index < fields; ++index) text_bytes += base::text(value(index)).size();
+  for (std::size_t index = 0; index < fields; ++index) text_bytes += base::text(element.values()[index]).size();
 
   Element& copy = *allocate(text_bytes);
   char* free = reinterpret_cast<char*>(copy.values() + fields);
@@ -116,7 +115,8 @@ Element* Store::with_text(const Element& element, std::size_t field, std::string
   std::tie(copy.tag, copy.arrival, copy.time, copy.managed) =
       std::tie(element.tag, element.arrival, element.time, element.managed);
   copy.id = owned(element.id);
-  for (std::size_t index = 0; index < fields; ++index) new (copy.values() + index) Value{owned(value(index))};
+  for (std::size_t index = 0; index < fields; ++index)
+    new (copy.values() + index) Value{owned(element.values()[index])};
   return &copy;
 }
 
@@ -131,8 +131,7 @@ void Store::mark(std::span<Element* const> elements, std::optional<std::uint32_t
   });
 }
 
-void Store::mark_in(std::uint32_t context, std::span<Element* const> elements, Element** free,
-                    expr::Scope& scope) const {
+void Store::mark_in(std::uint32_t context, std::span<Element* const> elements, Element** free, expr::Scope& scope) {
   const plan::ContextPlan& plan = layouts_.contexts[context];
   const auto set = [offset = layout_.words](std::uint32_t bit, std::span<Element* const> passing) {
     const std::uint64_t flag = std::uint64_t{1} << bit % 64;
@@ -141,6 +140,7 @@ void Store::mark_in(std::uint32_t context, std::span<Element* const> elements, E
   set(plan.cohort - layout_.first_cohort, elements);
   plan.filters.sift(elements, free, scope, [&](std::uint32_t bit, std::span<Element* const> passing) {
     set(bit, passing);
+    marked_[bit] += passing.size();
     for (const std::uint32_t number : layout_.marks[bit].keys) {
       const auto& [offset, key] = layout_.keys[number];
       for (Element* element : passing) {
@@ -149,6 +149,13 @@ void Store::mark_in(std::uint32_t context, std::span<Element* const> elements, E
       }
     }
   });
+}
+
+void Store::count_unknowns(std::span<ConstraintStats> constraints) const {
+  for (std::size_t bit = 0; bit < marked_.size(); ++bit) {
+    for (const std::uint32_t constraint : layout_.marks[bit].unknown_in)
+      constraints[constraint].unknown += marked_[bit];
+  }
 }
 
 }  // namespace infuse::store

@@ -25,11 +25,13 @@ class Store {
   void make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_t first_number,
             std::vector<base::Element*>& made);
 
-  /// A copy of an element that is not yet marked, with a text in one more of its fields.
-  base::Element* with_text(const base::Element& element, std::size_t field, std::string_view text);
+  /// A copy of an element that is not yet marked, which owns all the text that its values show.
+  base::Element* copy_with_texts(const base::Element& element);
 
   /// Marks pushed elements for the contexts whose `where` they satisfy, or added ones for their context.
   void mark(std::span<base::Element* const> elements, std::optional<std::uint32_t> managed_context, expr::Scope& scope);
+
+  void count_unknowns(std::span<ConstraintStats> constraints) const;
 
   /// Nothing in the checker points to it any more. A window frees a block for each that it takes, so some are kept.
   void recycle(base::Element* element) {
@@ -45,7 +47,7 @@ class Store {
   base::Element* allocate(std::size_t text_bytes);
   void disown(base::Element* element);
   void mark_in(std::uint32_t context, std::span<base::Element* const> elements, base::Element** free,
-               expr::Scope& scope) const;
+               expr::Scope& scope);
   [[nodiscard]] std::size_t fixed_bytes() const {
     return layout_.words * sizeof(std::uint64_t) + sizeof(base::Element) +
            language::field_count(record_) * sizeof(Value);
@@ -60,6 +62,7 @@ class Store {
   std::array<std::vector<base::Element*>, 16> spare_;  // by how much text they hold
   std::vector<std::size_t> text_bytes_;                // by input, while they are made
   std::vector<base::Element*> selections_;
+  std::vector<std::uint64_t> marked_ = std::vector<std::uint64_t>(layout_.marks.size());  // by bit
 };
 
 /// One for each record type.
@@ -71,6 +74,12 @@ class Stores {
   Store& operator[](std::size_t type) {
     if (!stores_[type]) stores_[type] = std::make_unique<Store>(records_[type], layouts_, type);
     return *stores_[type];
+  }
+
+  void count_unknowns(std::span<ConstraintStats> constraints) const {
+    for (const std::unique_ptr<Store>& store : stores_) {
+      if (store) store->count_unknowns(constraints);
+    }
   }
 
   void recycle(base::Element* element) {

@@ -63,8 +63,8 @@ void Timeline::advance(Time time) {
 
 void Timeline::catch_up() { release_until(newest_); }
 
-bool Timeline::drain_one() {
-  const std::optional<Time> due = fed_.next_due();
+bool Timeline::drain_one(std::optional<Time> other) {
+  const std::optional<Time> due = fed_.next_due() ? fed_.next_due() : other;
   if (due) fed_.advance(*due);
   newest_ = ledger_.clock();
   return due.has_value();
@@ -80,8 +80,9 @@ void Timeline::release_until(Time time) {
   fed_.advance(time);
 }
 
-std::optional<Time> Timeline::next_due() const {
+std::optional<Time> Timeline::next_due(std::optional<Time> other) const {
   std::optional<Time> due = fed_.next_due();
+  if (other) due = std::min(due.value_or(Time::max()), *other);
   if (!held_.empty()) due = std::min(due.value_or(Time::max()), held_.begin()->first);
   return due ? std::optional{*due + reorder_} : std::nullopt;
 }

@@ -26,8 +26,8 @@ class Timeline {
   void advance(Time time);
   void catch_up();
 
-  /// After catching up, moves the clock to the next instant that is due. False if there is none.
-  bool drain_one();
+  /// After catching up, moves the clock to the next instant that is due, or else to `other`. False if there is neither.
+  bool drain_one(std::optional<Time> other = std::nullopt);
 
   void note(std::optional<Refusal>&& refusal, std::optional<std::size_t> index) {
     if (!refusal) return;
@@ -38,7 +38,8 @@ class Timeline {
   /// Since the caller last emptied it.
   [[nodiscard]] std::vector<Refusal>& refusals() { return refusals_; }
 
-  [[nodiscard]] std::optional<Time> next_due() const;
+  /// `other` is when something else is due, by the clock.
+  [[nodiscard]] std::optional<Time> next_due(std::optional<Time> other) const;
   [[nodiscard]] ComputedFields& computed() { return computed_; }
   [[nodiscard]] Ledger& ledger() { return ledger_; }
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }

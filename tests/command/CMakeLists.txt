@@ -1,6 +1,9 @@
-foreach(name cases layers manual reading reference release running sources taxi)
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${name}_test
-    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77
-    ENVIRONMENT "INFUSE=$<TARGET_FILE:infuse_command>;INFUSE_EXPORT=$<TARGET_FILE:infuse_naive_export>;INFUSE_SHARED_DIR=${INFUSE_SHARED_DIR}")
+# Debian's selenium is for Debian's own Python, which may not be the first on the path.
+find_program(INFUSE_BROWSER_PYTHON python3 HINTS /usr/bin)
+
+foreach(name alarms cases layers manual reading reference release report running sources taxi)
+  add_test(NAME ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    COMMAND $<IF:$<STREQUAL:${name},report>,${INFUSE_BROWSER_PYTHON},${Python3_EXECUTABLE}> -B -m unittest ${name}_test)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900 ENVIRONMENT
+    "INFUSE=$<TARGET_FILE:infuse_command>;INFUSE_EXPORT=$<TARGET_FILE:infuse_naive_export>;INFUSE_SHARED_DIR=${INFUSE_SHARED_DIR}")
 endforeach()

@@ -1,9 +1,12 @@
 """Other tools' results, and a second reference for the language. Both are kept outside, so this is skipped without them."""
 
+import csv
+import json
 import os
 import re
 import subprocess
 import sys
+from datetime import datetime
 from pathlib import Path
 
 from harness import CommandTest
@@ -13,6 +16,10 @@ if not (SHARED / "outside").is_dir():
     print(f"SKIPPED: there is no {SHARED / 'outside'}")
     raise SystemExit(77)
 sys.path.insert(0, str(SHARED / "tools"))
+
+
+def seconds(time):
+    return datetime.fromisoformat(time.replace("Z", "+00:00")).timestamp() if "T" in time else float(time)
 
 
 def brief(links):
@@ -28,6 +35,17 @@ class References(CommandTest):
                 with self.subTest(case=rules.stem, engine=engine):
                     links = self.links(rules, rules.with_suffix(".csv"), "--engine", engine)
                     self.assertEqual({re.search(r"\(r,(\d+)\)", link)[1] for link in links}, set(rules.with_suffix(".rows").read_text().split()))
+
+    def test_an_alarm_is_open_on_the_rows_where_prometheus_fires(self):
+        case = SHARED / "outside/prom_sum_ratio_for.rules"
+        lines = self.infuse("check", case, case.with_suffix(".csv"), "--drain", "--format", "json").stdout.splitlines()
+        events = [(event["key"][0], seconds(event["time"]), event["event"]) for event in map(json.loads, lines)]
+
+        def is_open(row):
+            return [kind for key, time, kind in events if key == row["instance"] and time <= seconds(row["at"])][-1:] == ["opened"]
+
+        rows = csv.DictReader(case.with_suffix(".csv").read_text().splitlines())
+        self.assertEqual([str(number) for number, row in enumerate(rows, 1) if is_open(row)], case.with_suffix(".rows").read_text().split())
 
     def test_the_model_and_the_command_agree_with_the_second_reference(self):
         import naive

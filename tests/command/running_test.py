@@ -40,6 +40,7 @@ class Running(CommandTest):
         self.assertEqual((result.returncode, result.stderr), (1, ""))
         self.assertEqual(result.stdout, "named at 1970-01-01T00:00:01.500Z: It needs a name\n"
                          '  one.csv:4: o = Order 2 {at: 1970-01-01T00:00:01.500Z, name: "?", paid: true}\n'
+                         '  because o.name is "?", so starts_with(o.name, "?") is true\n'
                          "\n2 records, 1 violation (1 still standing)\n  named: 1\n")
         self.assertEqual(self.infuse("check", "r.rules").returncode, 0)
 

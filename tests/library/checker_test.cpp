@@ -235,7 +235,8 @@ TEST_CASE("results print as text, whatever the locale") {
   CHECK(streamed ==
         "1970-01-01T00:00:01.500Z raised fine: 1.5\n"
         "  r = Reading 12345 {at: 1970-01-01T00:00:01.500Z, sensor: \"\\u001b[2J\\u000a\", celsius: 1234.75, battery: "
-        "missing}\n");
+        "missing}\n"
+        "  because r.celsius is 1234.75, above 1234.5\n");
   CHECK(formatted == streamed);
   CHECK_THAT(fmt::format("{} {}", checker.stats(), outcome.events.at(0).violation["r"]), says("fine: 1 raised"));
 }

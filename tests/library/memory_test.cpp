@@ -61,6 +61,7 @@ TEST_CASE("after a long stream of ever-new text keys, live memory is back where 
     context Evicting of R keep last 3 keep 365d
     context Listed of R managed
     constraint same: forall a in Window, b in Latest: a.key == b.key implies a.n < b.n
+    alarm unsure "{count(w in Window where w.key == a.key)}" on keyed per a.key for 2s clear after 2s
     constraint keyed: forall a in Latest: median(w in Window where w.key == a.key and w != a: w.n) < 3
     constraint whole: forall r in R: max(w in Window: w.at) >= r.at and count_distinct(w in Window: w.key) > min(w in Window: w.n)
     constraint listed: forall a in Evicting: exists b in Listed: a.key == b.key and a.n > b.n)",

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <random>
 #include <thread>
 
 #include "naive/promises.hpp"
@@ -134,6 +135,50 @@ TEST_CASE("every engine and schedule keeps the promises on aggregates and comput
 TEST_CASE("aggregates are right in long windows") {
   const Tally tally = compare(naive::Style::long_windows, {Engine::automatic}, {std::nullopt}, 10);
   CHECK(tally.violated > tally.cases / 3);
+}
+
+TEST_CASE("alarms open and close as the manual says, on every engine and however the input is cut") {
+  std::size_t reactions = 0;
+  const std::size_t cases = Tally{}.cases / 2;
+  for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + cases; ++seed) {
+    naive::Scenario scenario = naive::generate(seed, seed % 3 == 0 ? naive::Style::aggregated : naive::Style::guarded);
+    std::mt19937_64 random{seed};
+    const auto length = [&] {
+      return random() % 2 == 0 ? std::nullopt : std::optional<std::int64_t>{random() % 4 * 1'000'000};
+    };
+    for (int i = 0; i < 3; ++i) {
+      const std::size_t constraint = random() % scenario.constraints.size();
+      const bool keyed = random() % 4 != 0 && occurrences(scenario.constraints[constraint].text, "v0 in") > 0;
+      scenario.alarms.push_back(
+          {constraint, keyed ? std::optional{i == 0 ? naive::name : naive::key} : std::nullopt, length(), length()});
+    }
+    INFO("INFUSE_SEED=" << seed << '\n' << naive::described(scenario));
+    const std::vector<naive::Reaction> expected = naive::reactions(scenario, naive::run(scenario));
+    const auto rules = Rules::parse(scenario.rules());
+    for (const Engine engine : {Engine::automatic, Engine::ecc, Engine::con_c, Engine::pcc, Engine::infuse})
+      REQUIRE((naive::reactions_of(scenario, rules, setup_for(seed, engine, Schedule::arranged)) == expected));
+    reactions += expected.size();
+  }
+  CHECK(reactions > 3 * cases);
+}
+
+TEST_CASE("a constraint that can never fire has no violation, and every violation has a reason") {
+  std::size_t dead = 0;
+  const std::size_t cases = Tally{}.cases;
+  for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + cases; ++seed) {
+    const naive::Scenario scenario = naive::generate(
+        seed, std::array{naive::Style::any_formula, naive::Style::guarded, naive::Style::aggregated}[seed % 3]);
+    const auto rules = Rules::parse(scenario.rules());
+    const std::string warnings = infuse::explain(rules);
+    INFO("INFUSE_SEED=" << seed << '\n' << scenario.rules() << warnings);
+    dead += occurrences(warnings, "can never fire");
+    for (const infuse::Event& event : naive::events_of(scenario, rules, {{.threads = 1}})) {
+      const bool has_constant = occurrences(scenario.rules(), "true") > 0;
+      if (occurrences(warnings, event.violation.constraint() + " can never fire") > 0) FAIL("it fired");
+      if (event.raised() && event.violation.reason().empty() && !has_constant) FAIL("no reason for " << event);
+    }
+  }
+  CHECK(dead > cases / 100);
 }
 
 TEST_CASE("box trees lose nothing that the runtime tree finds") {

@@ -77,7 +77,7 @@ TEST_CASE("rules come apart in structured bindings, and are loaded by calls with
 
 TEST_CASE("any word but the nine reserved ones can be a name") {
   for (const std::string word : {"count", "if", "previous", "const", "function", "where", "per", "within", "sum",
-                                 "time", "lower", "matches", "hour"}) {
+                                 "time", "lower", "alarm", "on", "matches", "hour"}) {
     std::string rules = R"(
       record @ { at: time, @: int } record Flag { @: bool }
       context Flags of Flag where @ keep last 1 per @

@@ -64,6 +64,15 @@ TEST_CASE("a variable over a record type judges each record once, however late")
   CHECK_THROWS_WITH((infuse::Checker{rules, {.steps = infuse::Steps::change}}), says("record type R"));
 }
 
+TEST_CASE("a function that nothing calls changes nothing") {
+  const Rules rules = Rules::parse(R"(
+    record R { at: time } record S { at: time } context C of R keep 1s
+    function f() = count(w in R) constraint c: forall s in S: false)");
+  infuse::Checker checker{rules};
+  CHECK(brief(checker.push("S", {{"at", at(1h)}})) == Lines{"+c 1", "-c 1"});
+  CHECK(checker.push("R", {{"at", at(0s)}}).refusals.size() == 1);
+}
+
 TEST_CASE("a computed field is read like any other, and is never given") {
   const Rules rules = Rules::parse(R"(
     record R { earlier: time = previous(at), at: time, s: text, gap: duration = (at - earlier) / 2, was: text = previous(lower(s)) }
@@ -138,6 +147,9 @@ TEST_CASE("what people try first gets one fault, with the right form") {
       {rule + "(if (v.b) then 1 else 2) > 0", "write 'if(condition, x, y)'"},
       {"context D of R keep 5 minutes", "write '5min'"},
       {rule + "v.b // why", "a comment starts with '#'"},
+      {"context D of R keep 2 * 1s", "name the product"},
+      {"record S { x: real, y = 2 * x }", "'y: real = 2 * x'"},
+      {rule + "count(w in C within 5min) > 1", "its context's 'keep'"},
       {"// why", "a comment starts with '#'"},
       {rule + "v.b;", "leave the ';' out"},
       {"record S { a: int; b: int }", "leave the ';' out"},
@@ -174,6 +186,8 @@ TEST_CASE("each fault in a term has its own message") {
       {rule + "hour(v.at, \"../zoneinfo/UTC\") > 1", "no zone"},
       {rule + "hour(v.at, v.s) > 1", "a time zone must be made of literals and constants"},
       {rule + "v.at > time(\"2026-02-30\")", "ISO 8601"},
+      {rule + "v.at > time(\"2026-02-03-05\")", "ISO 8601"},
+      {rule + "v.at > time(\"2026-02-0316:00\")", "ISO 8601"},
       {rule + "matches(v.s, \"(\")", "no RE2 pattern: missing )"},
       {rule + "abs(v.x per n) > 1", "takes 1 argument"},
       {"context D of R where count(w in C) > 1 keep 1s", "a context's 'where' cannot hold an aggregate"},
@@ -227,9 +241,10 @@ TEST_CASE("explain shows each aggregate's plan, and warns where it must scan") {
                        "w.s == r.s: w.x) > 1"),
              says("O(log n)") && says("find r by a hash index on r.s") && !says("warning"));
   CHECK_THAT(explained("constraint c: forall r in R: count(w in C where w.s == r.s and w.x > r.x) > 1"),
-             says("must scan all of its key in C each time, because w.x > r.x"));
+             says("must scan what it finds each time, because w.x > r.x"));
   CHECK_THAT(explained("constraint c: forall r in C: avg(w in C: w.x) > r.x"), says("looks again at every r in C"));
   CHECK_THAT(explained("constraint c: forall r in C: avg(w in R: w.x) > r.x"),
-             says("sees only the record being pushed"));
-  CHECK_THAT(explained("record S { k: int, p: int = previous(k per k) }"), says("'previous' keeps a S of every key"));
+             says("has only the record being pushed"));
+  CHECK_THAT(explained("record S { k: int, p: int = previous(k per k) } constraint c: forall s in S: s.p > 0"),
+             says("'previous' keeps a S of every key"));
 }

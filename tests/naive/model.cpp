@@ -179,6 +179,8 @@ class Model {
       });
     }
     world_.clock = std::max(world_.clock.value_or(time), time);
+    run_.last_clock = world_.clock;
+    if (!run_.first_clock) run_.first_clock = time;
   }
 
   void arrive(std::size_t number, const Row& row) {

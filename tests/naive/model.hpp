@@ -27,6 +27,8 @@ struct Step {
 
 struct Run {
   std::vector<Step> steps;
+  std::optional<std::int64_t> first_clock;
+  std::optional<std::int64_t> last_clock;
   std::map<std::uint64_t, std::uint64_t> arrivals;  ///< By serial. They differ where `reorder` sorts the records.
   std::vector<std::shared_ptr<const Row>> rows;     ///< By arrival, with their computed fields.
 

@@ -169,4 +169,19 @@ std::vector<infuse::Event> events_of(const Scenario& scenario, const infuse::Rul
   return events;
 }
 
+std::vector<Reaction> reactions_of(const Scenario& scenario, const infuse::Rules& rules, const Setup& setup) {
+  std::vector<Reaction> all;
+  play(scenario, rules, setup, [&](const infuse::Outcome& outcome, const infuse::Checker&) {
+    for (const infuse::AlarmEvent& event : outcome.alarms) {
+      const infuse::Value key = event.alarm.key().empty() ? infuse::Value{} : event.alarm.key().front();
+      all.push_back({event.time ? std::optional{event.time->time_since_epoch().count()} : std::nullopt,
+                     std::stoul(event.alarm.info().name.substr(1)), event.opened(),
+                     key.missing()                      ? Cell{}
+                     : key.type() == infuse::Type::text ? Cell{key.get<std::string>()}
+                                                        : Cell{key.get<std::int64_t>()}});
+    }
+  });
+  return all;
+}
+
 }  // namespace naive

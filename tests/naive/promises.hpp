@@ -5,7 +5,7 @@
 #include <infuse/infuse.hpp>
 
 #include "base/tuning.hpp"
-#include "naive/model.hpp"
+#include "naive/alarms.hpp"
 
 namespace naive {
 
@@ -20,5 +20,8 @@ std::string broken_promise(const Scenario& scenario, const Run& expected, const 
                            const Setup& setup);
 
 std::vector<infuse::Event> events_of(const Scenario& scenario, const infuse::Rules& rules, const Setup& setup);
+
+/// What the checker's alarms do.
+std::vector<Reaction> reactions_of(const Scenario& scenario, const infuse::Rules& rules, const Setup& setup);
 
 }  // namespace naive

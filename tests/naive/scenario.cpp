@@ -28,6 +28,11 @@ std::string Scenario::rules() const {
   }
   for (std::size_t i = 0; i < constraints.size(); ++i)
     text += fmt::format("constraint c{}: {}\n", i, constraints[i].text);
+  for (std::size_t i = 0; const auto& [constraint, per, wait, clear_after] : alarms) {
+    text += fmt::format(
+        "alarm a{} on c{}{}{}{}\n", i++, constraint, per ? fmt::format(" per v0.{}", field_names[*per]) : "",
+        wait ? fmt::format(" for {}us", *wait) : "", clear_after ? fmt::format(" clear after {}us", *clear_after) : "");
+  }
   return text;
 }
 

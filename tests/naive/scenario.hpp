@@ -84,6 +84,13 @@ struct Action {
   bool ends_call = false;
 };
 
+struct Alarm {
+  std::size_t constraint = 0;
+  std::optional<Field> per;  ///< Of variable 0.
+  std::optional<std::int64_t> wait;
+  std::optional<std::int64_t> clear_after;
+};
+
 struct Scenario {
   std::vector<Term> computed;  ///< The fields after the given ones: all or none.
   std::vector<Memory> memories;
@@ -91,6 +98,7 @@ struct Scenario {
   bool has_extern = true;
   std::vector<Context> contexts;
   std::vector<Formula> constraints;  ///< Named c0, c1...
+  std::vector<Alarm> alarms;         ///< Named a0, a1...
   std::vector<Action> history;
   bool step_per_change = false;
   bool drains = false;

@@ -1,0 +1,54 @@
+// Looks inside a checker, for the command and the matchers. Like all in `detail`, it may change in any release.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <infuse/checker.hpp>
+
+namespace infuse::detail {
+
+/// A checker that also shows each record that it accepts, before the events of its step.
+INFUSE_API Checker observed(const Rules& rules, const Options& options, std::function<void(RecordView)> on_record);
+
+/// What an alarm's constraint reads of one record type.
+struct Subject {
+  const RecordInfo* record;
+  std::vector<std::string> key;     ///< The fields that tell one source of such records from another.
+  std::vector<std::string> fields;  ///< The others that are numbers, bools or durations.
+
+  bool operator==(const Subject&) const = default;
+};
+
+/// One for each record type that the alarm's violations can bind.
+INFUSE_API std::vector<Subject> subjects(const Rules& rules, const AlarmInfo& alarm);
+
+/// Follows one constraint and the records with one id through a run, to say why they were blamed or were not.
+class INFUSE_API Inquiry {
+ public:
+  /// Throws UsageError for an unknown constraint. `place` says where a record came from.
+  Inquiry(const Rules& rules, std::string_view constraint, std::string id,
+          std::function<std::string(RecordView)> place);
+
+  /// The checker to run. Each of its events must be given to `note`.
+  [[nodiscard]] Checker checker(Options options) const;
+  void note(const Event& event);
+
+  [[nodiscard]] bool found() const;
+  [[nodiscard]] bool blamed() const;
+  [[nodiscard]] std::string answer() const;
+
+ private:
+  class Notes;
+  std::shared_ptr<Notes> notes_;
+};
+
+/// Whether each violation of the constraint clears in the step after its raising.
+INFUSE_API bool is_momentary(const Rules& rules, std::string_view constraint);
+
+/// A refusal that makes "no violations" hollow: that of a malformed record, or the first if no record was accepted.
+INFUSE_API std::optional<Refusal> troubling_refusal(const Checker& checker);
+
+}  // namespace infuse::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <infuse/alarm.hpp>
+
+namespace infuse::io {
+
+constexpr std::string_view episodes_header = "alarm,key,start,end,duration,violations,message\n";
+
+/// The key for people, as in `attic, 3`.
+std::string key_text(const Alarm& alarm);
+
+/// `end` is nothing for one that is still open.
+void append_episode(const Alarm& alarm, std::optional<Time> end, std::string& out);
+
+}  // namespace infuse::io

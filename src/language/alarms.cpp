@@ -1,0 +1,66 @@
+#include <fmt/format.h>
+
+#include <infuse/detail/text.hpp>
+
+#include "language/program.hpp"
+#include "syntax/units.hpp"
+
+namespace infuse::language {
+namespace {
+
+bool always_binds_one(const Expr& formula, Variables variables) {
+  const auto binds_one = [variables](const Expr& part) { return always_binds_one(part, variables); };
+  if (formula.op == Op::forall) return (variables & only(formula.variable)) != 0 || binds_one(formula.operands.front());
+  if (formula.op == Op::any) return std::ranges::any_of(formula.operands, binds_one);
+  return formula.op == Op::all && !formula.operands.empty() && std::ranges::all_of(formula.operands, binds_one);
+}
+
+std::optional<std::uint32_t> find_field(const RecordInfo& record, std::string_view name) {
+  for (std::uint32_t index = 0; index < field_count(record); ++index) {
+    if (field_at(record, index).name == name) return index;
+  }
+  return std::nullopt;
+}
+
+void require_field(const std::string& field, const Program& program) {
+  std::vector<std::string_view> known;
+  for (const RecordInfo& record : program.records) {
+    for (std::size_t index = 0; index < field_count(record); ++index) known.push_back(field_at(record, index).name);
+  }
+  if (std::ranges::count(known, field) == 0)
+    throw UsageError(
+        detail::printable(fmt::format("no record type has a field '{}'{}", field, detail::did_you_mean(field, known))));
+}
+
+}  // namespace
+
+bool is_momentary(const Constraint& constraint, const Program& program) {
+  Variables momentary = 0;
+  for (std::uint32_t variable = 0; variable < constraint.variables.size(); ++variable)
+    momentary |= program.contexts[constraint.variables[variable].context].window.momentary ? only(variable) : 0;
+  return always_binds_one(constraint.formula, momentary);
+}
+
+void add_alarms_by(const std::string& field, Duration clear_after, Program& program) {
+  if (!field.empty()) require_field(field, program);
+  if (clear_after < Duration::zero() || clear_after > syntax::max_duration)
+    throw UsageError("an alarm clears after 0s to 10,000 years");
+  std::vector<bool> has_one(program.constraints.size());
+  for (const Alarm& alarm : program.alarms) has_one[alarm.constraint] = true;
+  for (std::uint32_t number = 0; number < has_one.size(); ++number) {
+    if (has_one[number]) continue;
+    const auto& [name, message] = program.constraint_infos[number];
+    program.alarm_infos.push_back({name, name, std::string{default_severity}});
+    Alarm& alarm = program.alarms.emplace_back(Alarm{.constraint = number,
+                                                     .variables = program.constraints[number].variables,
+                                                     .message = {{message}},
+                                                     .clear_after = clear_after});
+    if (!field.empty()) alarm.by_field.emplace();
+    for (const Variable& variable : alarm.variables) {
+      alarm.aliases.push_back(static_cast<std::uint32_t>(alarm.aliases.size()));
+      if (alarm.by_field) alarm.by_field->push_back(find_field(*program.context_infos[variable.context].record, field));
+    }
+  }
+}
+
+}  // namespace infuse::language

@@ -1,0 +1,75 @@
+#include "naive/alarms.hpp"
+
+#include <algorithm>
+
+namespace naive {
+namespace {
+
+using Instant = std::optional<std::int64_t>;
+
+struct Watch {
+  const Alarm& alarm;
+  std::size_t number;
+  std::vector<Reaction>& reactions;
+  std::set<Cell> failing;
+  std::set<Cell> open;
+  std::map<Cell, Instant> waiting;
+  std::map<Cell, Instant> recovered;
+
+  void after_step(const Step& step, const Run& run) {
+    failing.clear();
+    for (const auto& [constraint, arrivals, variables] : step.violations) {
+      const bool binds = alarm.per && !variables.empty() && variables.front() == 0;
+      if (constraint == alarm.constraint)
+        failing.insert(binds ? run.rows[arrivals.front()]->cells[*alarm.per] : Cell{});
+    }
+    for (const Cell& key : open)
+      failing.contains(key) ? void(recovered.erase(key)) : void(recovered.emplace(key, step.instant));
+    if (!alarm.wait && !alarm.clear_after) ripen(recovered, 0, step.instant, false);
+    for (const Cell& key : failing) {
+      if (!alarm.wait && open.insert(key).second) reactions.push_back({step.instant, number, true, key});
+    }
+  }
+
+  void after_instant(std::int64_t instant) {
+    if (alarm.wait || alarm.clear_after) ripen(recovered, alarm.clear_after.value_or(0), instant, false);
+    if (!alarm.wait) return;
+    std::erase_if(waiting, [this](const auto& wait) { return !failing.contains(wait.first); });
+    for (const Cell& key : failing) {
+      if (!open.contains(key)) waiting.emplace(key, instant);
+    }
+    ripen(waiting, *alarm.wait, instant, true);
+  }
+
+  void ripen(std::map<Cell, Instant>& waits, std::int64_t length, Instant now, bool opens) {
+    std::erase_if(waits, [&](const auto& wait) {
+      if (wait.second && *wait.second + length > now) return false;
+      opens ? void(open.insert(wait.first)) : void(open.erase(wait.first));
+      reactions.push_back({now, number, opens, wait.first});
+      return true;
+    });
+  }
+};
+
+}  // namespace
+
+std::vector<Reaction> reactions(const Scenario& scenario, const Run& run) {
+  std::vector<Reaction> all;
+  std::vector<Watch> watches;
+  watches.reserve(scenario.alarms.size());
+  for (const Alarm& alarm : scenario.alarms) watches.push_back({alarm, watches.size(), all});
+  Instant clock = run.first_clock;
+  const auto advance = [&](Instant time) {
+    for (constexpr std::int64_t tick = 500'000; clock && clock < time; *clock += tick) {  // every time is a multiple
+      for (Watch& watch : watches) watch.after_instant(*clock);
+    }
+  };
+  for (const Step& step : run.steps) {
+    advance(step.instant);
+    for (Watch& watch : watches) watch.after_step(step, run);
+  }
+  advance(scenario.drains && run.last_clock ? *run.last_clock + 10'000'000 : run.last_clock);
+  return all;
+}
+
+}  // namespace naive
