@@ -6,20 +6,21 @@ infuse_configure_component(infuse_syntax)
 infuse_add_library(infuse infuse
   base/calendar.cpp base/format.cpp base/polygon.cpp base/text_room.cpp base/values.cpp base/workers.cpp
   language/alarms.cpp language/builtins.cpp language/constants.cpp language/definitions.cpp language/expr.cpp
-  language/hints.cpp language/literals.cpp language/parser.cpp language/program.cpp language/spelling.cpp language/typing.cpp
-  language/typing_alarms.cpp language/typing_calls.cpp language/typing_history.cpp
+  language/hints.cpp language/links.cpp language/literals.cpp language/parser.cpp language/program.cpp
+  language/resolutions.cpp language/spelling.cpp language/typing.cpp language/typing_alarms.cpp
+  language/typing_calls.cpp language/typing_history.cpp
   expr/box_test.cpp expr/externs.cpp expr/fused.cpp expr/key.cpp expr/ranges.cpp expr/sieve.cpp expr/term.cpp expr/test.cpp
   summary/accumulator.cpp summary/exact_sum.cpp
   plan/aggregate_builder.cpp plan/aggregation.cpp plan/clauses.cpp plan/explain.cpp plan/guards.cpp plan/layout_builder.cpp
   plan/network_builder.cpp plan/paths.cpp plan/plan.cpp plan/queries.cpp plan/search_builder.cpp plan/shape.cpp
   plan/sharing.cpp plan/split.cpp plan/strategy.cpp
   plan/contradictions.cpp plan/reasons.cpp plan/unknowns.cpp plan/warnings.cpp plan/wording.cpp
-  store/box_tree.cpp store/chunk.cpp store/computed_fields.cpp store/crowd.cpp store/fed_contexts.cpp store/log.cpp
-  store/managed_contexts.cpp store/store.cpp store/timeline.cpp
+  store/box_tree.cpp store/chunk.cpp store/computed_fields.cpp store/crowd.cpp store/custody.cpp store/fed_contexts.cpp
+  store/log.cpp store/managed_contexts.cpp store/store.cpp store/timeline.cpp
   ops/join_shard.cpp ops/summary.cpp
   paper/arranger.cpp paper/evaluator.cpp paper/links.cpp paper/members.cpp paper/tree_engine.cpp
-  runtime/alarms.cpp runtime/core.cpp runtime/delivery.cpp runtime/errors.cpp runtime/intake.cpp runtime/operators.cpp
-  runtime/near_miss.cpp runtime/predicates.cpp runtime/watch.cpp
+  runtime/alarms.cpp runtime/core.cpp runtime/delivery.cpp runtime/disputes.cpp runtime/errors.cpp runtime/intake.cpp
+  runtime/near_miss.cpp runtime/operators.cpp runtime/predicates.cpp runtime/referee.cpp runtime/watch.cpp
   api/batch.cpp api/checker.cpp api/inquiry.cpp api/insight.cpp api/printing.cpp
   api/results.cpp api/rules.cpp api/source.cpp)
 target_link_libraries(infuse PRIVATE TBB::tbb RE2::RE2 CCTZ::CCTZ)

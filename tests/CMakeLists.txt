@@ -25,7 +25,7 @@ function(infuse_add_test name)
   add_test(NAME ${name} COMMAND ${name}_test ${infuse_test_filter})
 endfunction()
 
-add_library(infuse_naive STATIC naive/alarms.cpp naive/history.cpp naive/model.cpp naive/promises.cpp
+add_library(infuse_naive STATIC naive/alarms.cpp naive/history.cpp naive/model.cpp naive/promises.cpp naive/reactions.cpp
   naive/scenario.cpp naive/shrink.cpp)
 infuse_configure(infuse_naive)
 target_include_directories(infuse_naive PUBLIC . ${PROJECT_SOURCE_DIR}/src)
@@ -35,7 +35,8 @@ add_executable(infuse_naive_export naive/export.cpp)
 infuse_configure(infuse_naive_export)
 target_link_libraries(infuse_naive_export PRIVATE infuse_naive infuse_test_options)
 infuse_add_test(library SOURCES library/checker_test.cpp library/language_test.cpp library/release_test.cpp
-  library/growth_test.cpp library/terms_test.cpp library/alarms_test.cpp LIBRARIES infuse::infuse)
+  library/growth_test.cpp library/terms_test.cpp library/alarms_test.cpp library/resolution_test.cpp
+  LIBRARIES infuse::infuse)
 infuse_add_test(threads SOURCES library/threads_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(host SOURCES library/host_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(memory SOURCES library/memory_test.cpp LIBRARIES infuse::infuse)

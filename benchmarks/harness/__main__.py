@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import experiments, scaling
+from . import experiments, resolution, scaling
 from .aggregates import aggregates
 from .contest import progress
 from .experiments import INCREMENTAL, TECHNIQUES
@@ -37,6 +37,9 @@ def generated_city(lab: Lab, options: argparse.Namespace) -> Plan:
         "shapes": lambda: lab.experiment("shapes", "Ten times the window, by shape", size.rounds, size.records, size.window, chart="Ratio"),
         "aggregates": lambda: aggregates(lab),
         "alarms": lambda: scaling.alarms(lab),
+        "policies": lambda: resolution.policies(lab),
+        "clean": lambda: resolution.cleaning(lab),
+        "burst": lambda: resolution.burst(lab),
         "rules": lambda: scaling.many_rules(lab),
         "stuck": lambda: scaling.stuck_sensor(lab),
         "threads": lambda: scaling.heavy_key(lab),

@@ -82,7 +82,7 @@ class CheckerMatcher : public Catch::Matchers::
       const std::vector<ConstraintStats> all = checker.stats().constraints;
       const std::uint64_t raised = std::ranges::find(all, name_, &ConstraintStats::name)->raised;
       found << "it has had " << raised
-            << " violations. It ranges over a record type, so they are only in the outcomes of the pushes.";
+            << " violations. They clear at once, so they are only in the outcomes of the calls.";
       return raised == 0 ? Lists{} : Lists{std::vector<std::string>{}};
     }
     const std::vector<Violation> standing = checker.violations(name_);
@@ -120,8 +120,8 @@ class CheckerMatcher : public Catch::Matchers::
 
 }  // namespace detail
 
-/// The constraint has no violations now; or, if it ranges over a record type, has had none. It fails too if a record
-/// was refused as malformed, or none was accepted.
+/// The constraint has no violations now; or, if it ranges over a record type or is resolved at once, has had none. It
+/// fails too if a record was refused as malformed, or none was accepted.
 inline detail::CheckerMatcher holds(std::string constraint) {
   return {detail::CheckerMatcher::Of::constraint, std::move(constraint), {}};
 }

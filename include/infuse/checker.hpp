@@ -30,7 +30,7 @@ struct Tuning;
 class INFUSE_API Checker {
  public:
   /// Throws UsageError if an extern predicate is undefined, or defined with other parameters than declared; or if
-  /// the options have `Steps::change` and a variable ranges over a record type.
+  /// the options have `Steps::change` and the rules have verdicts or a variable over a record type.
   explicit Checker(const Rules& rules, const Options& options = {});
   Checker(Checker&&) noexcept = default;
   Checker& operator=(Checker&&) noexcept = default;
@@ -61,6 +61,13 @@ class INFUSE_API Checker {
 
   /// Catches up, and then moves the clock until nothing is due.
   Outcome drain();
+
+  /// Catches up, and then gives each record that a `hold` still has its verdict, by arrival. No time passes.
+  Outcome settle();
+
+  /// Drops a record from one of this checker's results, as a `resolve` would, or withdraws it if it has passed. One
+  /// that is no longer live is refused. Throws UsageError if the rules have no `resolve`, `hold` or `passed` context.
+  Outcome drop(const Record& record);
 
   /// From now on, every call gives its results to the sink as they come, in their order and on the calling thread, so
   /// that no call has to hold them all. What the sink has no function for stays in the call's Outcome.

@@ -12,7 +12,7 @@ concept OneOf = (std::same_as<T, Types> || ...);
 
 template <typename T>
 concept Printable = OneOf<T, Type, Value, RecordView, Record, Binding, Violation, Event, Refusal, PredicateError, Alarm,
-                          AlarmEvent, Outcome, ConstraintStats, Stats, Diagnostic>;
+                          AlarmEvent, Verdict, Outcome, ConstraintStats, Stats, Diagnostic>;
 
 }  // namespace infuse::detail
 

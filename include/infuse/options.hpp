@@ -55,6 +55,9 @@ struct Options {
 
   /// A constraint that has an alarm gives its raisings and clearings too, and not only the alarm's events.
   bool all_violations = false;
+
+  /// Records that pass get their verdicts delivered too, and not only those that are dropped or withdrawn.
+  bool all_verdicts = false;
 };
 
 template <>

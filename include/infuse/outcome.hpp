@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <infuse/alarm.hpp>
+#include <infuse/verdict.hpp>
 
 namespace infuse {
 
@@ -56,6 +57,9 @@ struct Outcome {
 
   /// In the order that they came about; at one time by declaration, then closed before opened, then by key.
   std::vector<AlarmEvent> alarms = {};
+
+  /// In the order that they came about. Records that pass are here only with `Options::all_verdicts`.
+  std::vector<Verdict> verdicts = {};
 };
 
 /// Takes results as they come, in place of an Outcome. See `Checker::deliver_to`.
@@ -64,6 +68,7 @@ struct Sink {
   std::function<void(const Refusal&)> on_refusal = nullptr;
   std::function<void(const PredicateError&)> on_error = nullptr;
   std::function<void(const AlarmEvent&)> on_alarm = nullptr;
+  std::function<void(const Verdict&)> on_verdict = nullptr;
 };
 
 /// Names the constraint that would pass `Options::max_violations`.
@@ -81,6 +86,7 @@ struct ConstraintStats {
 
   /// Its tests that a record made unknown by lacking a value, each counted once for that record.
   std::uint64_t unknown = 0;
+  std::uint64_t dropped = 0;  ///< The records that it dropped or withdrew.
 };
 
 struct Stats {
@@ -89,9 +95,12 @@ struct Stats {
   std::uint64_t late = 0;             ///< Records older than the clock.
   std::uint64_t missed_contexts = 0;  ///< Contexts that late records came too late for.
   std::uint64_t refused = 0;
-  std::uint64_t live_elements = 0;  ///< Records that are in a context, or waiting to enter one.
+  std::uint64_t live_elements = 0;  ///< Records that are in a context, or waiting to enter one or for a verdict.
   std::vector<ConstraintStats> constraints;
   std::uint64_t predicate_errors = 0;  ///< The calls of extern predicates that threw.
+  std::uint64_t dropped = 0;
+  std::uint64_t withdrawn = 0;
+  std::uint64_t held = 0;  ///< Records that have no verdict yet.
 };
 
 template <>

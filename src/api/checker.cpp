@@ -60,6 +60,18 @@ Outcome Checker::drain() {
   return call->drain();
 }
 
+Outcome Checker::settle() {
+  const Call call{core_};
+  return call->settle();
+}
+
+Outcome Checker::drop(const Record& record) {
+  const Call call{core_};
+  if (!Access::program(call->rules()).has_verdicts())
+    throw UsageError("a drop would change nothing in these rules; add 'resolve CONSTRAINT manually'");
+  return call->drop(Access::element(record));
+}
+
 void Checker::deliver_to(Sink sink) {
   const Call call{core_};
   call->delivery().set_sink(std::move(sink));

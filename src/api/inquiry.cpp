@@ -19,7 +19,7 @@ class Inquiry::Notes {
       : rules(given),
         program_(Access::program(rules)),
         name_(program_.constraint_infos[constraint].name),
-        constraint_(program_.constraints[constraint]),
+        constraint_(with_views(program_.constraints[constraint], program_)),
         id_(std::move(id)),
         place_(std::move(place)) {
     for (const language::Variable& variable : constraint_.variables) contexts_.insert(variable.context);
@@ -27,7 +27,7 @@ class Inquiry::Notes {
 
   void follow(std::span<const store::Delta> step, Time instant) {
     for (const auto& [element, number, source, enters] : step) {
-      const bool is_new = source == store::pushed || (enters && element->managed);
+      const bool is_new = source == store::pushed || (enters && element->managed && source < program_.first_view);
       if (is_new && base::id_text(element->id) == id_ && ++namesakes_ <= max_cases) cases_.push_back({element});
       if (!contexts_.contains(source)) continue;
       enters ? void(present_[source].emplace(element->arrival, element))
@@ -52,6 +52,15 @@ class Inquiry::Notes {
     }
   }
 
+  void note(const Verdict& verdict) {
+    Case* const own = case_of(&Access::element(verdict.record));
+    if (!own) return;
+    own->passed |= verdict.passed();
+    own->fate += fmt::format("  {}{}{}\n", verdict.passed() ? "passed" : fmt::format("was {}", name_of(verdict.kind)),
+                             verdict.cause ? " by " + printable(verdict.cause->constraint()) : "",
+                             at(verdict.time.value_or(store::no_time)));
+  }
+
   [[nodiscard]] bool found() const { return namesakes_ > 0; }
   [[nodiscard]] bool blamed() const {
     return std::ranges::any_of(cases_, [](const Case& own) { return own.blames > 0; });
@@ -62,9 +71,11 @@ class Inquiry::Notes {
     for (const Case& own : cases_) {
       out << (&own == cases_.data() ? "" : "\n") << shown(*own.element) << '\n';
       for (const std::uint32_t context : contexts_) {
-        if (program_.context_infos[context].record == own.element->record)
+        const bool has_view = contexts_.contains(context + program_.first_view);
+        if (program_.context_infos[context].record == own.element->record && !has_view)
           out << "  " << printable(passage(own, context)) << '\n';
       }
+      out << own.fate;
       own.blames > 0 ? tell_blame(own, out) : tell_acquittal(own, out);
     }
     if (namesakes_ > max_cases) out << fmt::format("\n{} more records have this id.\n", namesakes_ - max_cases);
@@ -84,6 +95,8 @@ class Inquiry::Notes {
     std::optional<runtime::NearMiss::Attempt> closest;
     std::size_t blames = 0;
     std::vector<Event> shown;
+    std::string fate;
+    bool passed = false;
   };
 
   Case* case_of(const Element* element) {
@@ -112,6 +125,9 @@ class Inquiry::Notes {
     if (managed || own.element->managed) return fmt::format("was not added to {}", name);
     if (const std::optional<std::string> fault = near_miss_.fault_in_where(context, own.element.get()))
       return fmt::format("missed {}, as its 'where' does not hold: {}", name, *fault);
+    if (window.passed && !own.passed) return fmt::format("missed {}, as it has not passed", name);
+    if (context >= program_.first_view && own.element->fate == Element::Fate::dropped)
+      return fmt::format("was dropped before it could enter {}", name);
     if (window.after > Duration::zero())
       return fmt::format("never entered {}: it was due at {}, and came too late or the input ended first (see --drain)",
                          name, to_string(own.element->time + window.after));
@@ -158,7 +174,7 @@ class Inquiry::Notes {
 
   const language::Program& program_;
   const std::string& name_;
-  const language::Constraint& constraint_;
+  language::Constraint constraint_;
   std::string id_;
   std::function<std::string(RecordView)> place_;
   std::set<std::uint32_t> contexts_;
@@ -178,6 +194,7 @@ Inquiry::Inquiry(const Rules& rules, std::string_view constraint, std::string id
 
 Checker Inquiry::checker(Options options) const {
   options.all_violations = true;
+  options.all_verdicts = Access::program(notes_->rules).has_verdicts();
   const auto trace = [notes = notes_](std::span<const store::Delta> step, Time instant) {
     notes->follow(step, instant);
   };
@@ -185,6 +202,7 @@ Checker Inquiry::checker(Options options) const {
 }
 
 void Inquiry::note(const Event& event) { notes_->note(event); }
+void Inquiry::note(const Verdict& verdict) { notes_->note(verdict); }
 bool Inquiry::found() const { return notes_->found(); }
 bool Inquiry::blamed() const { return notes_->blamed(); }
 std::string Inquiry::answer() const { return notes_->answer(); }

@@ -84,9 +84,10 @@ class Reads {
 }  // namespace
 
 Checker observed(const Rules& rules, const Options& options, std::function<void(RecordView)> on_record) {
-  const auto trace = [on_record = std::move(on_record)](std::span<const store::Delta> step, Time) {
+  const auto trace = [on_record = std::move(on_record), first_view = Access::program(rules).first_view](
+                         std::span<const store::Delta> step, Time) {
     for (const store::Delta& delta : step) {
-      if (delta.source == store::pushed || (delta.enters && delta.element->managed))
+      if (delta.source == store::pushed || (delta.enters && delta.element->managed && delta.source < first_view))
         on_record(Access::make<RecordView>(*delta.element));
     }
   };
@@ -107,8 +108,18 @@ std::vector<Subject> subjects(const Rules& rules, const AlarmInfo& alarm) {
 
 bool is_momentary(const Rules& rules, std::string_view constraint) {
   const language::Program& program = Access::program(rules);
-  return language::is_momentary(program.constraints[index_of("constraint", constraint, rules.constraints())], program);
+  const language::Constraint& own = program.constraints[index_of("constraint", constraint, rules.constraints())];
+  return language::is_momentary(own, program) || language::is_resolved_at_once(own, program);
 }
+
+bool drops_records(const Rules& rules, std::string_view constraint) {
+  const language::Program& program = Access::program(rules);
+  const std::optional<std::size_t> resolution =
+      program.constraints[index_of("constraint", constraint, rules.constraints())].resolution;
+  return resolution && program.resolutions[*resolution].victims != 0;
+}
+
+bool is_managed(RecordView record) { return Access::element(record).managed; }
 
 std::optional<Refusal> troubling_refusal(const Checker& checker) {
   const runtime::Call call{Access::core(checker)};

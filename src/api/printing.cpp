@@ -74,6 +74,13 @@ std::ostream& operator<<(std::ostream& out, const AlarmEvent& event) {
                                       count == 1 ? "" : "s"));
 }
 
+std::ostream& operator<<(std::ostream& out, const Verdict& verdict) {
+  if (verdict.time) out << Value{*verdict.time} << ' ';
+  out << detail::name_of(verdict.kind);
+  if (verdict.cause) out << " by " << printable(verdict.cause->constraint());
+  return out << ": " << verdict.record;
+}
+
 std::string detail::name_with_key(const Alarm& alarm) {
   std::vector<std::string> parts(alarm.key().size());
   std::ranges::transform(alarm.key(), parts.begin(), [](Value part) { return to_string(part); });
@@ -93,19 +100,29 @@ std::ostream& operator<<(std::ostream& out, const PredicateError& error) {
 
 std::ostream& operator<<(std::ostream& out, const Outcome& outcome) {
   auto alarm = outcome.alarms.begin();
+  auto verdict = outcome.verdicts.begin();
+  const auto print_before = [&](std::uint64_t step) {
+    for (; verdict != outcome.verdicts.end() && verdict->step < step; out << *verdict++ << '\n') {
+      while (alarm != outcome.alarms.end() &&
+             std::tie(alarm->step, alarm->time) <= std::tie(verdict->step, verdict->time))
+        out << *alarm++ << '\n';
+    }
+    while (alarm != outcome.alarms.end() && alarm->step < step) out << *alarm++ << '\n';
+  };
   for (const Event& event : outcome.events) {
-    while (alarm != outcome.alarms.end() && alarm->step < event.step) out << *alarm++ << '\n';
+    print_before(event.step);
     out << event << '\n';
   }
-  while (alarm != outcome.alarms.end()) out << *alarm++ << '\n';
+  print_before(UINT64_MAX);
   for (const Refusal& refusal : outcome.refusals) out << refusal << '\n';
   for (const PredicateError& error : outcome.errors) out << error << '\n';
   return out;
 }
 
 std::ostream& operator<<(std::ostream& out, const ConstraintStats& stats) {
-  return out << fmt::format("{}: {} raised, {} cleared, {} steps in {} tasks, {} unknown tests", printable(stats.name),
-                            stats.raised, stats.cleared, stats.steps, stats.tasks, stats.unknown);
+  return out << fmt::format("{}: {} raised, {} cleared, {} steps in {} tasks, {} unknown tests{}",
+                            printable(stats.name), stats.raised, stats.cleared, stats.steps, stats.tasks, stats.unknown,
+                            stats.dropped > 0 ? fmt::format(", {} records dropped", stats.dropped) : "");
 }
 
 std::ostream& operator<<(std::ostream& out, const Stats& stats) {
@@ -115,6 +132,8 @@ std::ostream& operator<<(std::ostream& out, const Stats& stats) {
       "records: {}\nsteps: {}\ntasks: {}\nlate: {}\nmissed contexts: {}\nrefused: {}\nlive elements: {}\n",
       stats.records, stats.steps, tasks, stats.late, stats.missed_contexts, stats.refused, stats.live_elements);
   if (stats.predicate_errors > 0) out << fmt::format("predicate errors: {}\n", stats.predicate_errors);
+  if (stats.dropped + stats.withdrawn + stats.held > 0)
+    out << fmt::format("dropped: {}\nwithdrawn: {}\nheld: {}\n", stats.dropped, stats.withdrawn, stats.held);
   out << "violations:\n";
   for (const ConstraintStats& constraint : stats.constraints) out << "  " << constraint << '\n';
   return out;

@@ -24,6 +24,7 @@ struct Access {
   static const auto& plans(const auto& rules) { return *rules.plans_; }
   static const auto& program(const auto& rules) { return rules.plans_->program; }
   static const auto& element(const auto& record) { return *record.element_; }
+  static const auto& info(const auto& violation) { return *violation.info_; }
   static const auto& core(const auto& checker) { return checker.core_; }
   static const auto& defined(const auto& predicates) { return predicates.defined_; }
   static const auto& rules(const auto& batch) { return batch.rules_; }

@@ -22,9 +22,12 @@ struct Seniority {
 };
 
 /// A record in one block of memory: the words that the plan derives from it, this header, its values, then their text.
-/// Once it is in a context only `holds` changes, so operators on any thread read it freely.
+/// Once it is in a context only its marks, `holds` and `fate` change. They are the timeline's, so operators on any
+/// thread read the rest freely.
 class Element {
  public:
+  enum class Fate : std::uint8_t { undecided, passed, dropped };
+
   [[nodiscard]] const Value* values() const { return reinterpret_cast<const Value*>(this + 1); }
   [[nodiscard]] Value* values() { return reinterpret_cast<Value*>(this + 1); }
 
@@ -51,13 +54,14 @@ class Element {
   std::uint64_t tag = 0;
   std::uint64_t arrival = 0;  ///< Unique in its checker, and rising.
   Time time;
-  std::uint16_t holds = 0;  ///< Its cohorts, now or later, and its memories. Only the timeline reads this.
+  std::uint16_t holds = 0;  ///< Its cohorts, now or later, its memories, and its wait for a verdict.
   bool managed = false;
+  Fate fate = Fate::undecided;  ///< Only kept up where records get verdicts.
 
  private:
   friend store::Store;
-  std::uint8_t size_class_ = 0;
-  std::uint32_t word_count_ = 0;
+  std::uint32_t size_class_ : 8 = 0;
+  std::uint32_t word_count_ : 24 = 0;
   std::uint32_t place_ = 0;  // among its store's elements
   mutable std::atomic<std::uint32_t> owners_ = 1;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,8 @@ class Queue {
   [[nodiscard]] const Item& front() const { return items_[first_]; }
   [[nodiscard]] const Item& back() const { return items_.back(); }
 
+  [[nodiscard]] std::span<const Item> items() const { return std::span{items_}.subspan(first_); }
+
   void push_back(Item item) {
     if (items_.size() == items_.capacity() && first_ >= size())
       items_.erase(items_.begin(), items_.begin() + static_cast<std::ptrdiff_t>(std::exchange(first_, 0)));
@@ -23,6 +26,7 @@ class Queue {
 
   void pop_front() { ++first_; }
   void pop_back() { items_.pop_back(); }
+  void erase(const Item& item) { items_.erase(items_.begin() + (&item - items_.data())); }
 
  private:
   std::vector<Item> items_;

@@ -1,6 +1,6 @@
 add_executable(infuse_command
-  check.cpp console.cpp feeder.cpp input_file.cpp interrupt.cpp main.cpp plots.cpp report.cpp reporter.cpp
-  rule_commands.cpp run.cpp sources.cpp)
+  check.cpp clean.cpp cleaner.cpp console.cpp feeder.cpp input_file.cpp interrupt.cpp main.cpp plots.cpp report.cpp
+  reporter.cpp rule_commands.cpp run.cpp sources.cpp transcriber.cpp)
 infuse_configure_component(infuse_command)
 set_target_properties(infuse_command PROPERTIES OUTPUT_NAME infuse)
 target_link_libraries(infuse_command PRIVATE infuse_io CLI11::CLI11 Threads::Threads)

@@ -11,23 +11,6 @@
 namespace infuse::cli {
 namespace {
 
-Rules runnable_rules(const RulesArguments& arguments) {
-  const Rules rules = load_rules(arguments);
-  for (const PredicateInfo& predicate : rules.predicates()) {
-    if (!predicate.external) continue;
-    throw io::InputError(
-        arguments.path, 0,
-        fmt::format("extern predicate '{}' needs C++; to check from the command line, define it in the rules",
-                    predicate.name));
-  }
-  return rules;
-}
-
-Options interruptible(Options options) {
-  options.interrupt = abandon_if_overdue;
-  return options;
-}
-
 /// Episodes need an alarm on every constraint, so where the user gives no key they go by constraint.
 Rules with_added_alarms(const Rules& rules, const CheckArguments& arguments) {
   if (!arguments.by && !arguments.report && arguments.format != io::OutputFormat::csv) {
@@ -43,14 +26,10 @@ Rules with_added_alarms(const Rules& rules, const CheckArguments& arguments) {
 
 std::unique_ptr<Report> open_report(const CheckArguments& arguments, const Sources& sources, const Rules& rules) {
   if (!arguments.report) return nullptr;
-  const auto is_the_report = [&](const std::string& path) {
-    std::error_code absent;
-    return std::filesystem::equivalent(path, *arguments.report, absent);
-  };
-  if (is_the_report(arguments.rules.path) || std::ranges::any_of(sources.files, is_the_report, &SourceFile::path) ||
-      (std::filesystem::exists(*arguments.report) &&
-       io::is_one_of(std::filesystem::path{*arguments.report}.extension().string(),
-                     {".csv", ".tsv", ".jsonl", ".rules"})))
+  require_no_input(*arguments.report, "--report", arguments, sources);
+  if (std::filesystem::exists(*arguments.report) &&
+      io::is_one_of(std::filesystem::path{*arguments.report}.extension().string(),
+                    {".csv", ".tsv", ".jsonl", ".rules"}))
     throw io::InputError(*arguments.report, 0, "--report would overwrite this input; name a file such as report.html");
   return std::make_unique<Report>(*arguments.report, rules, sources.names());
 }
@@ -70,6 +49,11 @@ class Check {
                              [this](const AlarmEvent& event) {
                                if (report_) report_->note(event);
                                reporter_.report(event);
+                             },
+                         .on_verdict =
+                             [this](const Verdict& verdict) {
+                               if (report_) report_->note(verdict);
+                               reporter_.report(verdict);
                              }});
   }
 
@@ -140,8 +124,9 @@ Exit why(const WhyArguments& arguments) {
   detail::Inquiry inquiry{rules, arguments.constraint, arguments.id,
                           [files = sources.names()](RecordView record) { return io::place_of(record, files); }};
   Checker checker = inquiry.checker(interruptible(arguments.run.options));
-  checker.deliver_to(
-      {.on_event = [&inquiry](const Event& event) { inquiry.note(event); }, .on_alarm = [](const AlarmEvent&) {}});
+  checker.deliver_to({.on_event = [&inquiry](const Event& event) { inquiry.note(event); },
+                      .on_alarm = [](const AlarmEvent&) {},
+                      .on_verdict = [&inquiry](const Verdict& verdict) { inquiry.note(verdict); }});
   Reporter reporter{arguments.run, sources, rules, 0};
   try {
     if (!Run{arguments.run, sources, checker, reporter}.read()) throw Abandoned{};

@@ -1,4 +1,4 @@
-// The options of `infuse check`, `why`, `explain` and `import`. For main.cpp only.
+// The options of `infuse check`, `clean`, `why`, `explain` and `import`. For main.cpp only.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -113,6 +113,10 @@ inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
                                        "Of a time that is a number; default s");
 }
 
+inline void add_stats(CLI::App& command, CheckArguments& arguments) {
+  command.add_flag("--stats", arguments.stats, "Counts, time and memory, on standard error");
+}
+
 inline void add_output_options(CLI::App& command, CheckArguments& arguments) {
   using io::OutputFormat;
   command.option_defaults()->group("Output");
@@ -126,9 +130,10 @@ inline void add_output_options(CLI::App& command, CheckArguments& arguments) {
       ->type_name("FIELD");
   add_duration(command, "--clear-after", arguments.clear_after, "For those alarms; default 1min");
   command.add_flag("--violations", arguments.options.all_violations, "Write violations beside their alarms");
+  command.add_flag("--passed", arguments.options.all_verdicts, "Write the records that pass, as well as the drops");
   command.add_flag("--details", arguments.details, "Add messages, reasons, files and lines to json");
   command.add_option("--report", arguments.report, "Write a page to look at and to send")->type_name("FILE.html");
-  command.add_flag("--stats", arguments.stats, "Counts, time and memory, on standard error");
+  add_stats(command, arguments);
 }
 
 inline void add_run(CLI::App& command, CheckArguments& arguments) {
@@ -146,6 +151,15 @@ inline void add_check_commands(CLI::App& app, Exit& exit) {
   add_run(*command, *checking);
   add_output_options(*command, *checking);
   command->callback([checking, &exit] { exit = check(*checking); });
+
+  const auto cleaning = std::make_shared<CleanArguments>();
+  command = app.add_subcommand("clean", "Write the rows that pass, as they were read");
+  add_run(*command, cleaning->run);
+  command->option_defaults()->group("Output");
+  command->add_option("--rejects", cleaning->rejects, "Write the dropped and refused rows, with their reasons")
+      ->type_name("FILE");
+  add_stats(*command, cleaning->run);
+  command->callback([cleaning, &exit] { exit = clean(*cleaning); });
 
   const auto asking = std::make_shared<WhyArguments>();
   command = app.add_subcommand("why", "Say why one record was blamed by a constraint, or was not");

@@ -45,6 +45,11 @@ struct WhyArguments {
   std::string id;
 };
 
+struct CleanArguments {
+  CheckArguments run;
+  std::optional<std::string> rejects;
+};
+
 struct ImportArguments {
   std::string rules;
   std::string patterns;
@@ -56,6 +61,7 @@ Rules load_rules(const RulesArguments& arguments);
 
 Exit check(const CheckArguments& arguments);
 Exit why(const WhyArguments& arguments);
+Exit clean(const CleanArguments& arguments);
 Exit explain_rules(const RulesArguments& arguments);
 Exit import_rules(const ImportArguments& arguments);
 

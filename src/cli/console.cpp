@@ -39,6 +39,10 @@ bool is_capable_terminal(int descriptor) { return isatty(descriptor) == 1 && env
 
 }  // namespace
 
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 bool write_results(std::string_view text) {
   const int error = write_all(STDOUT_FILENO, text);
   if (error != 0 && error != EPIPE) throw std::system_error(error, std::generic_category(), "cannot write the results");

@@ -3,9 +3,16 @@
 #include <chrono>
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace infuse::cli {
+
+/// Thrown when nobody reads the results any more.
+struct OutputClosed {};
+
+/// `2 records`
+std::string counted(std::uint64_t count, std::string_view noun);
 
 /// Writes to standard output. False if its reader has gone; any other failure, such as a full disk, throws.
 bool write_results(std::string_view text);

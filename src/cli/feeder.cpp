@@ -9,6 +9,7 @@ namespace infuse::cli {
 namespace {
 
 using Kind = io::Entry::Kind;
+using Piece = Transcript::Piece;
 
 constexpr std::size_t entries_per_parcel = 8192;
 constexpr std::uint64_t bytes_per_parcel = std::uint64_t{1} << 20;
@@ -24,12 +25,15 @@ Time merge_time(const io::Entry& entry) {
 
 }  // namespace
 
-Feeder::Feeder(const Rules& rules, const Sources& sources, Deliver deliver, InputFile::WhenQuiet when_quiet)
+Feeder::Feeder(const Rules& rules, const Sources& sources, bool transcribes, Deliver deliver,
+               InputFile::WhenQuiet when_quiet)
     : rules_(rules),
       sources_(sources),
       deliver_(std::move(deliver)),
       when_quiet_(std::move(when_quiet)),
-      parcel_{Batch{rules}} {}
+      parcel_{Batch{rules}} {
+  if (transcribes) transcriber_.emplace(sources.names());
+}
 
 bool Feeder::run() {
   bool finished = false;
@@ -88,13 +92,19 @@ void Feeder::merge() {
   while (!streams.empty()) {
     const auto earliest =
         std::ranges::min_element(streams, {}, [](const Stream& stream) { return merge_time(stream.entry); });
-    take(earliest->entry, earliest->files.front());
+    take(*earliest);
     if (streams.size() == 1 && !sources_.max_jump_in_merge) take_rest_of_file(*earliest);
     if (!advance(*earliest)) streams.erase(earliest);
   }
 }
 
-void Feeder::take(const io::Entry& entry, std::size_t file) {
+void Feeder::take(const Stream& stream) {
+  const io::Entry& entry = stream.entry;
+  const std::size_t file = stream.files.front();
+  if (transcriber_) {
+    transcriber_->cut(entry.kind == Kind::push ? Piece::Kind::record : Piece::Kind::command, {file, entry.line},
+                      entry.lines, *stream.reader, parcel_.transcript);
+  }
   append(entry, file, parcel_.batch);
   deliver_if_full();
 }
@@ -107,10 +117,12 @@ void Feeder::take_rest_of_file(Stream& stream) {
       labels.resize(rows.ids.size());
       for (std::size_t i = 0; i < labels.size(); ++i)
         labels[i] = label_of_next(rows.ids[i], {file, rows.first_line + i});
+      for (std::size_t i = 0; transcriber_ && i < labels.size(); ++i)
+        transcriber_->cut(Piece::Kind::record, {file, rows.first_line + i}, 1, *stream.reader, parcel_.transcript);
       detail::push_rows(parcel_.batch, *rows.record, rows.values, labels);
       deliver_if_full();
     } else if (stream.reader->next(stream.entry)) {
-      take(stream.entry, file);
+      take(stream);
     } else {
       return;
     }
@@ -135,6 +147,8 @@ bool Feeder::advance(Stream& stream) {
     if (stream.following) {
       stream.entry = *std::exchange(stream.following, std::nullopt);
     } else if (!stream.reader->next(stream.entry)) {
+      if (transcriber_ && !sources_.files[stream.files.front()].loads)
+        transcriber_->finish(stream.files.front(), *stream.reader, parcel_.transcript);
       continue;
     }
     if (sources_.max_jump_in_merge) refuse_if_stray(stream, *sources_.max_jump_in_merge);
@@ -178,7 +192,9 @@ std::unique_ptr<io::Reader> Feeder::open(std::size_t file) {
     return count;
   };
   const auto note = [this](const std::string& message) { parcel_.notes.push_back(message); };
-  return io::open_reader({InputFile::name_of(source.path), read, note}, rules_, source.reading);
+  io::Tee tee;
+  if (transcriber_ && !source.loads) tee = [this, file](std::string_view text) { transcriber_->extend(file, text); };
+  return io::open_reader({InputFile::name_of(source.path), read, note, tee}, rules_, source.reading);
 }
 
 void Feeder::append(const io::Entry& entry, std::size_t file, Batch& batch) {
@@ -202,12 +218,14 @@ void Feeder::append(const io::Entry& entry, std::size_t file, Batch& batch) {
 }
 
 void Feeder::deliver() {
-  if (parcel_.batch.empty() && parcel_.rejected.empty() && parcel_.notes.empty()) return;
+  if (parcel_.batch.empty() && parcel_.rejected.empty() && parcel_.notes.empty() && parcel_.transcript.pieces.empty())
+    return;
   parcel_.bytes_read = bytes_delivered_ = bytes_read_;
   deliver_(parcel_);
   parcel_.batch.clear();
   parcel_.rejected.clear();
   parcel_.notes.clear();
+  parcel_.transcript = {};
   parcel_.essential = false;
 }
 

@@ -9,6 +9,7 @@
 
 #include "cli/input_file.hpp"
 #include "cli/sources.hpp"
+#include "cli/transcriber.hpp"
 
 namespace infuse::cli {
 
@@ -24,6 +25,7 @@ struct Parcel {
   Batch batch;
   std::vector<Rejected> rejected;
   std::vector<std::string> notes;
+  Transcript transcript;         ///< If it was asked for.
   std::uint64_t bytes_read = 0;  ///< So far, in all.
   bool essential = false;        ///< It fills the managed contexts, so the run makes no sense if any of it is refused.
 };
@@ -35,7 +37,8 @@ class Feeder {
   /// Takes a parcel when it is full or the input is quiet. It may leave another in its place, which is then emptied.
   using Deliver = std::function<void(Parcel&)>;
 
-  Feeder(const Rules& rules, const Sources& sources, Deliver deliver, InputFile::WhenQuiet when_quiet);
+  Feeder(const Rules& rules, const Sources& sources, bool transcribes, Deliver deliver,
+         InputFile::WhenQuiet when_quiet);
 
   /// False if it was stopped before the end. All that it read has been delivered, even if it throws.
   bool run();
@@ -53,7 +56,7 @@ class Feeder {
 
   void load();
   void merge();
-  void take(const io::Entry& entry, std::size_t file);
+  void take(const Stream& stream);
   void take_rest_of_file(Stream& stream);
   bool advance(Stream& stream);
   static void refuse_if_stray(Stream& stream, Duration max_jump);
@@ -68,6 +71,7 @@ class Feeder {
   Deliver deliver_;
   InputFile::WhenQuiet when_quiet_;
   Parcel parcel_;
+  std::optional<Transcriber> transcriber_;
   std::int64_t pushed_ = 0;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_delivered_ = 0;

@@ -66,6 +66,14 @@ void Report::note(RecordView record) {
 
 void Report::note(const AlarmEvent& event) { event.opened() ? open(event.alarm) : end(event.alarm, event.time, false); }
 
+void Report::note(const Verdict& verdict) {
+  if (!verdict.cause || first_drops_.size() == shown_notes) return;
+  const std::string reason = verdict.cause->reason();
+  first_drops_.push_back(fmt::format("{}: {} by {}{}{}", io::place_of(verdict.record, files_),
+                                     detail::name_of(verdict.kind), verdict.cause->constraint(),
+                                     reason.empty() ? "" : ", because ", reason));
+}
+
 Report::Key* Report::key_of(const Alarm& alarm, bool adds) {
   KeyName name{&alarm.info() - rules_.alarms().data(), io::key_text(alarm), detail::name_with_key(alarm)};
   if (adds && keys_.size() < max_keys) return &keys_[std::move(name)];
@@ -158,18 +166,21 @@ void Report::write(const RunFacts& facts, std::span<const Alarm> open, std::opti
   for (const Alarm& alarm : open) end(alarm, clock, true);
   const Stats& stats = facts.stats;
   std::uint64_t violations = 0, unknown = 0;
-  std::vector<std::string> unchecked;
+  std::vector<std::string> unchecked, droppers;
   for (const ConstraintStats& constraint : stats.constraints) {
     violations += constraint.raised, unknown += constraint.unknown;
+    if (constraint.dropped > 0) droppers.push_back(fmt::format("{}: {}", constraint.name, constraint.dropped));
     if (constraint.unknown > 0)
       unchecked.push_back(
           fmt::format("{}: {} tests were unknown, because a value was missing", constraint.name, constraint.unknown));
   }
   const std::string data = fmt::format(
       R"({{"rules":{},"files":{},"from":{},"to":{},"interrupted":{},"records":{},"violations":{},"refused":{},"late":{},"missed":{},)"
+      R"("dropped":{},"withdrawn":{},"held":{},"droppers":{},"drops":{},)"
       R"("unknown":{},"refusals":{},"unchecked":{},"warnings":{},"allKeys":{},"alarms":{},"keys":{}}})",
       brief(facts.rules), quoted_list(files_), json_time(first_time_), json_time(clock), facts.interrupted,
-      stats.records, violations, stats.refused, stats.late, stats.missed_contexts, unknown, quoted_list(facts.refusals),
+      stats.records, violations, stats.refused, stats.late, stats.missed_contexts, stats.dropped, stats.withdrawn,
+      stats.held, quoted_list(droppers), quoted_list(first_drops_), unknown, quoted_list(facts.refusals),
       quoted_list(unchecked), quoted_list(warnings(rules_)), keys_.size(), alarms_json(), keys_json());
   constexpr std::string_view slot = "{{data}}";
   const std::size_t place = report_page.find(slot);

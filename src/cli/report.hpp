@@ -23,6 +23,7 @@ class Report {
 
   void note(RecordView record);
   void note(const AlarmEvent& event);
+  void note(const Verdict& verdict);
   void write(const RunFacts& facts, std::span<const Alarm> open, std::optional<Time> clock);
 
  private:
@@ -66,6 +67,7 @@ class Report {
   std::size_t kept_episodes_ = 0;
   std::size_t kept_plots_ = 0;
   std::optional<Time> first_time_;
+  std::vector<std::string> first_drops_;
 };
 
 }  // namespace infuse::cli

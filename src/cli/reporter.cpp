@@ -15,10 +15,6 @@ namespace {
 constexpr std::uint64_t shown_per_cause = 10;
 constexpr std::size_t flush_bytes = std::size_t{64} << 10;
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 /// Not from `getrusage`, which can give the peak of the program that started this one.
 double peak_mebibytes() {
   std::ifstream status{"/proc/self/status"};
@@ -68,6 +64,12 @@ void Reporter::report(const AlarmEvent& event) {
   if (event.opened()) ++opened_, ++opened_by_alarm_[static_cast<std::size_t>(&event.alarm.info() - alarms_.data())];
   event.opened() ? ++open_ : --open_;
   writer_.append(event, pending_);
+  if (pending_.size() >= flush_bytes) flush();
+}
+
+void Reporter::report(const Verdict& verdict) {
+  if (!verdict.passed()) ++(verdict.kind == Verdict::Kind::dropped ? dropped_ : withdrawn_);
+  writer_.append(verdict, pending_);
   if (pending_.size() >= flush_bytes) flush();
 }
 
@@ -144,6 +146,10 @@ void Reporter::finish(const Stats& stats, std::span<const Alarm> open, bool inte
           fmt::format("note: {} is failing at the end, and its alarm is still waiting; --drain lets that time pass",
                       detail::printable(own.name)));
   }
+  if (stats.held > 0) {
+    console_.say(fmt::format("note: {} still held at the end, with no verdict; --drain lets that time pass",
+                             counted(stats.held, "record")));
+  }
   sum_up(stats.records + rejected_, refused_ == 0 ? stats.missed_contexts : 0, interrupted);
 }
 
@@ -162,6 +168,8 @@ std::string Reporter::findings(bool interrupted) const {
   std::string text = alarms_.empty() ? "" : tally(opened_, "alarm", open_, "open");
   if (alarms_.empty() || !written_.empty())
     text += (text.empty() ? "" : ", ") + tally(raised_, "violation", standing_, "standing");
+  if (dropped_ > 0) text += fmt::format(", {} dropped", counted(dropped_, "record"));
+  if (withdrawn_ > 0) text += fmt::format(", {} withdrawn", counted(withdrawn_, "record"));
   const auto list = [&text](const std::string& name, std::uint64_t count) {
     if (count > 0) text += fmt::format("\n  {}: {}", detail::printable(name), count);
   };
@@ -180,7 +188,7 @@ void Reporter::sum_up(std::uint64_t records, std::uint64_t missed, bool interrup
                   refused_ > 0 ? fmt::format("{} refused, ", refused_) : "",
                   missed > 0 ? "some too late for a context, " : "", findings(interrupted));
   if (writer_.format == io::OutputFormat::text) {
-    pending_ = fmt::format("{}{}\n", raised_ + opened_ > 0 ? "\n" : "", summary);
+    pending_ = fmt::format("{}{}\n", has_findings() ? "\n" : "", summary);
     flush();
   } else if (interrupted) {
     console_.say(summary);

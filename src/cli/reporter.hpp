@@ -10,9 +10,6 @@
 
 namespace infuse::cli {
 
-/// Thrown when nobody reads the results any more.
-struct OutputClosed {};
-
 /// Tells the user what a run finds: events on standard output, and refusals on standard error.
 class Reporter {
  public:
@@ -22,6 +19,7 @@ class Reporter {
   /// It is written with the outcome of its call, or sooner if there are many.
   void report(const Event& event);
   void report(const AlarmEvent& event);
+  void report(const Verdict& verdict);
   void report(const Outcome& outcome, const Parcel& parcel);
   void report(const Outcome& outcome, std::span<const Rejected> rejected = {});
 
@@ -35,6 +33,7 @@ class Reporter {
   void abandon();
 
   void flush();
+  [[nodiscard]] Console& console() { return console_; }
   void print_stats(const Stats& stats, std::chrono::duration<double> elapsed);
 
   /// With the records that the readers refused.
@@ -42,13 +41,14 @@ class Reporter {
   [[nodiscard]] const std::vector<std::string>& shown_refusals() const { return shown_refusals_; }
 
   [[nodiscard]] Exit exit() const {
-    return refused_ > 0 ? Exit::error : raised_ + opened_ > 0 ? Exit::found : Exit::nothing_found;
+    return refused_ > 0 ? Exit::error : has_findings() ? Exit::found : Exit::nothing_found;
   }
 
  private:
   void refuse(io::Place place, const std::string& cause, std::string_view message);
   void sum_up(std::uint64_t records, std::uint64_t missed, bool interrupted);
   [[nodiscard]] std::string findings(bool interrupted) const;
+  [[nodiscard]] bool has_findings() const { return raised_ + opened_ + dropped_ + withdrawn_ > 0; }
   [[nodiscard]] bool shows(const Alarm& alarm) const { return &alarm.info() < std::to_address(alarms_.end()); }
 
   io::EventWriter writer_;
@@ -71,6 +71,8 @@ class Reporter {
   std::uint64_t standing_ = 0;
   std::uint64_t entries_ = 0;
   std::uint64_t raised_ = 0;
+  std::uint64_t dropped_ = 0;
+  std::uint64_t withdrawn_ = 0;
   std::uint64_t refused_ = 0;
   std::uint64_t rejected_ = 0;  // by the readers, and so unknown to the checker
 };

@@ -34,6 +34,7 @@ class CsvReader final : public Reader {
         continue;  // logs repeat their header
       entry.kind = Entry::Kind::push;
       entry.line = row_line_;
+      entry.lines = lines_in_row();
       entry.record = layout_.record;
       entry.fault.reset();
       try {
@@ -49,7 +50,13 @@ class CsvReader final : public Reader {
 
   Rows next_rows() override { return plain_ ? plain_->read(lines_, parser_) : Rows{}; }
 
+  [[nodiscard]] Form form() const override {
+    return {lines_.encoding(), lines_.has_byte_order_mark(), splitters_.front().delimiter(), header_, header_line_,
+            header_lines_};
+  }
+
  private:
+  [[nodiscard]] std::uint64_t lines_in_row() const { return lines_.number() - row_line_ + 1; }
   RowSplitter& row() { return splitters_.front(); }
 
   /// Into every splitter that is still in the running.
@@ -104,6 +111,7 @@ class CsvReader final : public Reader {
           splitter = &candidate;
         }
       }
+      std::tie(header_line_, header_lines_) = std::pair{row_line_, lines_in_row()};
       if (best.fault.empty()) return adopt(std::move(best), *splitter, splitter->cells());
       if (nearest_line == 0 || best.matched > nearest.matched)
         std::tie(nearest, nearest_line) = std::tie(best, row_line_);
@@ -213,6 +221,8 @@ class CsvReader final : public Reader {
   Layout layout_;
   std::optional<PlainRows> plain_;
   std::vector<std::string> header_;
+  std::uint64_t header_line_ = 0;
+  std::uint64_t header_lines_ = 0;
   std::size_t named_columns_ = 0;
   std::uint64_t row_line_ = 0;
 };

@@ -5,10 +5,8 @@
 #include <infuse/detail/text.hpp>
 
 namespace infuse::io {
-namespace {
 
-/// An apostrophe goes wherever a spreadsheet could see a formula start, also one that splits cells at semicolons.
-std::string cell(std::string_view text) {
+std::string csv_cell(std::string_view text) {
   std::string safe;
   bool starts = true;
   for (const char c : detail::printable(text)) {
@@ -16,10 +14,8 @@ std::string cell(std::string_view text) {
     starts = c == ';' || (starts && (c == ' ' || c == '"'));
     safe.append(c == '"' ? 2 : 1, c);
   }
-  return safe.find_first_of(",;\"") == std::string::npos ? safe : fmt::format("\"{}\"", safe);
+  return safe.find_first_of(",;|\"") == std::string::npos ? safe : fmt::format("\"{}\"", safe);
 }
-
-}  // namespace
 
 std::string key_text(const Alarm& alarm) {
   std::string text;
@@ -31,10 +27,10 @@ std::string key_text(const Alarm& alarm) {
 
 void append_episode(const Alarm& alarm, std::optional<Time> end, std::string& out) {
   const std::optional<Time> start = alarm.since();
-  fmt::format_to(std::back_inserter(out), "{},{},{},{},{},{},{}\n", cell(alarm.info().name), cell(key_text(alarm)),
-                 start ? to_string(start) : "", end ? to_string(end) : "",
+  fmt::format_to(std::back_inserter(out), "{},{},{},{},{},{},{}\n", csv_cell(alarm.info().name),
+                 csv_cell(key_text(alarm)), start ? to_string(start) : "", end ? to_string(end) : "",
                  start && end ? to_string(std::chrono::duration<double>{*end - *start}.count()) : "",
-                 alarm.violations(), cell(alarm.message()));
+                 alarm.violations(), csv_cell(alarm.message()));
 }
 
 }  // namespace infuse::io

@@ -9,6 +9,9 @@ namespace infuse::io {
 
 constexpr std::string_view episodes_header = "alarm,key,start,end,duration,violations,message\n";
 
+/// An apostrophe goes wherever a spreadsheet could see a formula start, also one that splits cells at semicolons.
+std::string csv_cell(std::string_view text);
+
 /// The key for people, as in `attic, 3`.
 std::string key_text(const Alarm& alarm);
 

@@ -37,23 +37,42 @@ std::string json_value(Value value) {
   return value.type() == Type::time ? json_quoted(to_string(value)) : to_string(value);
 }
 
-void append_bindings(const Violation& violation, const EventWriter& writer, std::string& out) {
+void append_record(RecordView record, const EventWriter& writer, std::string& out) {
   const auto to = std::back_inserter(out);
+  fmt::format_to(to, R"("id":{},)", json_quoted(record.id()));
+  if (const auto [file, line] = Place::of(record.tag()); writer.details)
+    fmt::format_to(to, R"("file":{},"line":{},)", json_quoted(writer.files[file]), line);
+  out += R"("fields":{)";
+  auto append = [to, comma = ""](const FieldInfo& field, Value value) mutable {
+    fmt::format_to(to, "{}{}:{}", std::exchange(comma, ","), json_quoted(field.name), json_value(value));
+  };
+  for (std::size_t i = 0; i < record.values().size(); ++i) append(record.info().fields[i], record.values()[i]);
+  for (const FieldInfo& field : record.info().computed) append(field, record[field.name]);
+  out += '}';
+}
+
+void append_bindings(const Violation& violation, const EventWriter& writer, std::string& out) {
   out += R"("bindings":[)";
   for (const char* separator = ""; const auto& [variable, context, record] : violation.bindings()) {
-    fmt::format_to(to, R"({}{{"variable":{},"context":{},"id":{},)", std::exchange(separator, ","),
-                   json_quoted(variable), json_quoted(context), json_quoted(record.id()));
-    if (const auto [file, line] = Place::of(record.tag()); writer.details)
-      fmt::format_to(to, R"("file":{},"line":{},)", json_quoted(writer.files[file]), line);
-    out += R"("fields":{)";
-    auto append = [to, comma = ""](const FieldInfo& field, Value value) mutable {
-      fmt::format_to(to, "{}{}:{}", std::exchange(comma, ","), json_quoted(field.name), json_value(value));
-    };
-    for (std::size_t i = 0; i < record.values().size(); ++i) append(record.info().fields[i], record.values()[i]);
-    for (const FieldInfo& field : record.info().computed) append(field, record[field.name]);
-    out += "}}";
+    fmt::format_to(std::back_inserter(out), R"({}{{"variable":{},"context":{},)", std::exchange(separator, ","),
+                   json_quoted(variable), json_quoted(context));
+    append_record(record, writer, out);
+    out += '}';
   }
   out += ']';
+}
+
+void append_json(const Verdict& verdict, const EventWriter& writer, std::string& out) {
+  const auto to = std::back_inserter(out);
+  fmt::format_to(to, R"({{"event":"{}",)", detail::name_of(verdict.kind));
+  if (verdict.cause) fmt::format_to(to, R"("constraint":{},)", json_quoted(verdict.cause->constraint()));
+  fmt::format_to(to, R"("time":{},)", json_value(verdict.time));
+  if (verdict.cause && writer.details) {
+    fmt::format_to(to, R"("message":{},"reason":{},)", json_quoted(verdict.cause->message()),
+                   json_quoted(verdict.cause->reason()));
+  }
+  append_record(verdict.record, writer, out);
+  out += "}\n";
 }
 
 void append_json(const Event& event, const EventWriter& writer, std::string& out) {
@@ -128,6 +147,13 @@ class Text {
     return std::move(text_).str();
   }
 
+  std::string of(const Verdict& verdict) && {
+    head(std::string{detail::name_of(verdict.kind)}, !verdict.passed(),
+         verdict.cause ? " by " + printable(verdict.cause->constraint()) : "", verdict.time);
+    text_ << ": " << place(verdict.record, ":") << ' ' << verdict.record << '\n';
+    return std::move(text_).str();
+  }
+
  private:
   [[nodiscard]] std::string styled(fmt::text_style style, const std::string& text) const {
     return writer_.colour ? fmt::format(style, "{}", text) : text;
@@ -171,6 +197,11 @@ void EventWriter::append(const AlarmEvent& event, std::string& out) const {
   if (format == OutputFormat::json) append_json(event, *this, out);
   if (format == OutputFormat::text) out += Text{*this}.of(event);
   if (format == OutputFormat::csv && !event.opened()) append_episode(event.alarm, event.time, out);
+}
+
+void EventWriter::append(const Verdict& verdict, std::string& out) const {
+  if (format == OutputFormat::json) append_json(verdict, *this, out);
+  if (format == OutputFormat::text) out += Text{*this}.of(verdict);
 }
 
 }  // namespace infuse::io

@@ -35,6 +35,9 @@ struct EventWriter {
 
   /// `links` says nothing of an alarm, and `csv` nothing until it closes.
   void append(const AlarmEvent& event, std::string& out) const;
+
+  /// Only `text` and `json` have verdicts.
+  void append(const Verdict& verdict, std::string& out) const;
 };
 
 }  // namespace infuse::io

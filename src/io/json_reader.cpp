@@ -88,6 +88,8 @@ class JsonReader final : public Reader {
     return true;
   }
 
+  [[nodiscard]] Form form() const override { return {lines_.encoding(), lines_.has_byte_order_mark()}; }
+
  private:
   element parse(std::string_view line) {
     element root;

@@ -19,9 +19,9 @@ bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data()
 
 }  // namespace
 
-class Lines::Converter {
+class Converter {
  public:
-  explicit Converter(const char* encoding) : handle_(iconv_open("UTF-8", encoding)) {
+  explicit Converter(const char* encoding, const char* target = "UTF-8") : handle_(iconv_open(target, encoding)) {
     if (reinterpret_cast<std::intptr_t>(handle_) == -1)
       throw std::runtime_error(fmt::format("this system cannot read {}", encoding));
   }
@@ -46,8 +46,15 @@ class Lines::Converter {
   iconv_t handle_;
 };
 
-Lines::Lines(std::string name, ReadBytes read, Notify notify)
-    : name_(std::move(name)), read_(std::move(read)), notify_(std::move(notify)) {}
+std::string encode(std::string text, const std::string& encoding) {
+  if (encoding.empty()) return text;
+  std::string bytes;
+  Converter{"UTF-8", encoding.c_str()}.convert(text, bytes);
+  return bytes;
+}
+
+Lines::Lines(std::string name, ReadBytes read, Notify notify, Tee tee)
+    : name_(std::move(name)), read_(std::move(read)), notify_(std::move(notify)), tee_(std::move(tee)) {}
 Lines::Lines(Lines&&) noexcept = default;
 Lines::~Lines() = default;
 
@@ -109,6 +116,7 @@ bool Lines::fill() {
     if (undecoded_.empty()) break;
     throw InputError(name_, number_ + 1, "the file starts as UTF-16, but is not that here");
   }
+  if (tee_) tee_(std::string_view{buffer_}.substr(before));
   // One look at the buffer nearly always saves a look at each line.
   if (before <= read_bytes && is_utf8(buffer_)) valid_until_ = buffer_.size();
   buffer_.reserve(buffer_.size() + padding);
@@ -126,13 +134,16 @@ void Lines::detect_encoding() {
     throw InputError(name_, 0, "this is a spreadsheet or an archive; save the data as CSV");
   if (starts("\x1F\x8B"sv)) throw InputError(name_, 0, "this is compressed; pipe it through zcat");
   if (starts("\xFF\xFE\0\0"sv, "\0\0\xFE\xFF"sv)) throw InputError(name_, 0, "this is UTF-32; save it as UTF-8");
-  const bool marked = starts("\xFF\xFE"sv, "\xFE\xFF"sv);
-  if (marked || (buffer_.size() >= 2 && (buffer_[0] == '\0') != (buffer_[1] == '\0'))) {
-    utf16_ = std::make_unique<Converter>(starts("\xFE\xFF"sv, "\0"sv) ? "UTF-16BE" : "UTF-16LE");
-    undecoded_ = std::exchange(buffer_, {}).substr(marked ? 2 : 0);
+  marked_ = starts("\xFF\xFE"sv, "\xFE\xFF"sv);
+  if (marked_ || (buffer_.size() >= 2 && (buffer_[0] == '\0') != (buffer_[1] == '\0'))) {
+    encoding_ = starts("\xFE\xFF"sv, "\0"sv) ? "UTF-16BE" : "UTF-16LE";
+    utf16_ = std::make_unique<Converter>(encoding_.c_str());
+    undecoded_ = std::exchange(buffer_, {}).substr(marked_ ? 2 : 0);
   } else if (starts(detail::byte_order_mark)) {
     start_ = detail::byte_order_mark.size();
+    marked_ = true;
   }
+  if (tee_) tee_(std::string_view{buffer_}.substr(start_));
 }
 
 std::string_view Lines::as_utf8(std::string_view line) {

@@ -10,6 +10,8 @@
 
 namespace infuse::io {
 
+class Converter;
+
 /// The limit on a line, and on a record that spans lines inside quotes.
 constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
 
@@ -22,12 +24,18 @@ using ReadBytes = std::function<std::size_t(std::span<char> buffer)>;
 /// Tells the user of something that is no error.
 using Notify = std::function<void(const std::string& message)>;
 
+/// Sees all of a stream after its byte order mark, as it is; but UTF-16 as UTF-8.
+using Tee = std::function<void(std::string_view text)>;
+
+/// Turns text that a Tee saw back into its stream's `Lines::encoding()`.
+std::string encode(std::string text, const std::string& encoding);
+
 /// A stream's lines as UTF-8, whether they end in LF, CRLF or CR. The stream may be UTF-16; a line that is not UTF-8 is
 /// taken as Windows-1252. It never reads past the line that it is asked for, so a live stream's last line is not held
 /// up.
 class Lines {
  public:
-  Lines(std::string name, ReadBytes read, Notify notify);
+  Lines(std::string name, ReadBytes read, Notify notify, Tee tee = nullptr);
   Lines(Lines&&) noexcept;
   ~Lines();
 
@@ -57,14 +65,16 @@ class Lines {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] std::uint64_t number() const { return number_; }
 
+  /// Empty unless it is UTF-16.
+  [[nodiscard]] const std::string& encoding() const { return encoding_; }
+  [[nodiscard]] bool has_byte_order_mark() const { return marked_; }
+
   /// What ended the line before this one.
   [[nodiscard]] std::string_view previous_end() const { return previous_end_; }
 
   void notify(std::string_view message) const;
 
  private:
-  class Converter;
-
   bool fill();
   bool read_into(std::string& bytes);
   void detect_encoding();
@@ -75,6 +85,7 @@ class Lines {
   std::string name_;
   ReadBytes read_;
   Notify notify_;
+  Tee tee_;
   std::string buffer_;
   std::size_t start_ = 0;
   std::size_t next_feed_ = 0;  // where the searches for each line end have got to
@@ -82,6 +93,8 @@ class Lines {
   std::size_t valid_until_ = 0;  // known to be UTF-8
   bool ended_ = false;
   bool detected_ = false;
+  bool marked_ = false;
+  std::string encoding_;
   std::unique_ptr<Converter> utf16_;
   std::unique_ptr<Converter> windows_1252_;
   std::string undecoded_;

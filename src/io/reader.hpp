@@ -33,6 +33,7 @@ struct Entry {
 
   Kind kind = Kind::push;
   std::uint64_t line = 0;
+  std::uint64_t lines = 1;  ///< A quoted cell can span several.
   const RecordInfo* record = nullptr;
   const ContextInfo* context = nullptr;
   Value id;
@@ -50,6 +51,18 @@ struct Rows {
   std::span<const Value> ids;
 };
 
+/// How a file is written.
+struct Form {
+  std::string encoding;  ///< As in Lines.
+  bool has_byte_order_mark = false;
+  char delimiter = 0;  ///< Of a table.
+  std::vector<std::string> header;
+  std::uint64_t header_line = 0;
+  std::uint64_t header_lines = 0;  ///< None if the columns were given.
+
+  [[nodiscard]] bool is_table() const { return delimiter != 0; }
+};
+
 class Reader {
  public:
   virtual ~Reader() = default;
@@ -59,6 +72,9 @@ class Reader {
 
   /// As many of the next entries as are plain records and at hand, perhaps none. It is quicker, and never waits.
   virtual Rows next_rows() { return {}; }
+
+  /// Once `next` has returned.
+  [[nodiscard]] virtual Form form() const = 0;
 };
 
 /// Reads as far as it must to tell the format. The rules must outlive the reader.

@@ -8,13 +8,6 @@
 namespace infuse::language {
 namespace {
 
-bool always_binds_one(const Expr& formula, Variables variables) {
-  const auto binds_one = [variables](const Expr& part) { return always_binds_one(part, variables); };
-  if (formula.op == Op::forall) return (variables & only(formula.variable)) != 0 || binds_one(formula.operands.front());
-  if (formula.op == Op::any) return std::ranges::any_of(formula.operands, binds_one);
-  return formula.op == Op::all && !formula.operands.empty() && std::ranges::all_of(formula.operands, binds_one);
-}
-
 std::optional<std::uint32_t> find_field(const RecordInfo& record, std::string_view name) {
   for (std::uint32_t index = 0; index < field_count(record); ++index) {
     if (field_at(record, index).name == name) return index;
@@ -33,13 +26,6 @@ void require_field(const std::string& field, const Program& program) {
 }
 
 }  // namespace
-
-bool is_momentary(const Constraint& constraint, const Program& program) {
-  Variables momentary = 0;
-  for (std::uint32_t variable = 0; variable < constraint.variables.size(); ++variable)
-    momentary |= program.contexts[constraint.variables[variable].context].window.momentary ? only(variable) : 0;
-  return always_binds_one(constraint.formula, momentary);
-}
 
 void add_alarms_by(const std::string& field, Duration clear_after, Program& program) {
   if (!field.empty()) require_field(field, program);

@@ -59,6 +59,8 @@ constexpr Hint words[]{
     {"within", "an aggregate's window is its context's 'keep'; only 'previous(x per key within 5min)' has 'within'"},
     {"for", order},
     {"clear", order},
+    {"passed", "'passed' comes first, as in 'context Good of Reading passed keep 1min'"},
+    {"drop", "write 'resolve CONSTRAINT drop latest', with one policy"},
     {"then", choice},
     {"else", choice},
     {"when", choice},

@@ -286,10 +286,17 @@ constexpr auto alarm_def = named<Declaration::Kind::alarm> >>
                              then([](Builder& b) { b.declaration.alarm.severity = b.token; }));
 constexpr auto declaration_def =
     (word("alarm") >> alarm) |
+    (word("resolve") >> named<Declaration::Kind::resolve> >>
+     expected("'drop' and a policy, or 'manually'",
+              word("manually") |
+                  (word("drop") >> expected("'latest', 'all', 'worst' or a variable", !next_is_declared >> name) >>
+                   then([](Builder& b) { b.declaration.victim = b.token; })))) |
+    (word("hold") >> named<Declaration::Kind::hold> >> a_duration >> take_formula) |
     (word("record") >> named<Declaration::Kind::record> >> expected("'{'", '{') >> *typed_name >>
      expected("a field or '}'", '}')) |
     (word("context") >> named<Declaration::Kind::context> >> expected("'of'", word("of")) >>
      expected("a record type", name) >> then([](Builder& b) { b.declaration.record = b.token; }) >>
+     -(word("passed") >> then([](Builder& b) { b.declaration.passed = b.token; })) >>
      expected("'where', 'after', 'keep' or 'managed'",
               (word("managed") >> then([](Builder& b) { b.declaration.managed = true; })) |
                   (word("where") >> formula >> expected("'keep'", +window_clause)) | +window_clause)) |
@@ -310,8 +317,8 @@ auto in_context(const auto& grammar, Builder& builder, std::size_t& depth) {
 
 constexpr std::size_t max_declarations = 10'000;
 
-constexpr std::array<std::string_view, 8> declaration_words{"alarm",    "record",    "context", "const",
-                                                            "function", "predicate", "extern",  "constraint"};
+constexpr std::array<std::string_view, 10> declaration_words{"alarm", "resolve",  "hold",      "record", "context",
+                                                             "const", "function", "predicate", "extern", "constraint"};
 
 /// The next line that starts like a declaration: one of its words, and then a name.
 const char* next_declaration(const char* from, const char* end) {
@@ -328,7 +335,7 @@ const char* next_declaration(const char* from, const char* end) {
 std::string not_a_declaration(std::string_view text) {
   std::vector<std::string_view> plausible(declaration_words.begin(), declaration_words.end());
   plausible.insert(plausible.end(), {"and", "or", "implies", "keep", "after"});
-  return "expected an operator, or a record, context, const, function, predicate, constraint or alarm" +
+  return "expected an operator, or a record, context, const, function, predicate, constraint, alarm, resolve or hold" +
          detail::did_you_mean(first_word(text), plausible);
 }
 

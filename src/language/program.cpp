@@ -8,6 +8,7 @@
 #include <infuse/detail/text.hpp>
 
 #include "language/definitions.hpp"
+#include "language/resolutions.hpp"
 #include "language/typing.hpp"
 
 namespace infuse::language {
@@ -42,8 +43,15 @@ class Loader {
       const std::optional<std::uint32_t> constraint = constraint_names.resolve(alarm->alarm.constraint, report_);
       if (constraint && sound_[*constraint]) add_alarm(*alarm, *constraint);
     }
+    for (const auto& [resolve, constraint] : once_each(Declaration::Kind::resolve, "a 'resolve'", constraint_names)) {
+      if (sound_[constraint]) add_resolution(*resolve, constraint, program_, report_);
+    }
+    program_.holds.resize(program_.records.size());
+    for (const auto& [hold, type] : once_each(Declaration::Kind::hold, "a 'hold'", symbols_.records))
+      add_hold(*hold, type, symbols_, report_);
     report_.throw_if_failed();
     keep_used_momentary_contexts();
+    add_views(program_);
     return std::move(program_);
   }
 
@@ -52,6 +60,24 @@ class Loader {
     std::vector<const Declaration*> found;
     for (const Declaration& declaration : tree_.declarations) {
       if (declaration.kind == kind && names.declare(declaration.name, report_)) found.push_back(&declaration);
+    }
+    return found;
+  }
+
+  /// Of a kind that names something declared already, with the number of that.
+  std::vector<std::pair<const Declaration*, std::uint32_t>> once_each(Declaration::Kind kind, std::string_view what,
+                                                                      const Names& subjects) {
+    std::vector<std::pair<const Declaration*, std::uint32_t>> found;
+    std::map<std::uint32_t, std::size_t> offsets;
+    for (const Declaration& declaration : tree_.declarations) {
+      const auto subject = declaration.kind == kind ? subjects.resolve(declaration.name, report_) : std::nullopt;
+      if (!subject) continue;
+      if (const auto [first, is_new] = offsets.emplace(*subject, declaration.name.offset); is_new) {
+        found.emplace_back(&declaration, *subject);
+      } else {
+        report_.error(declaration.name.offset, fmt::format("'{}' already has {}, on line {}", declaration.name.text,
+                                                           what, report_.line_of(first->second)));
+      }
     }
     return found;
   }
@@ -107,6 +133,8 @@ class Loader {
     program_.context_infos.push_back({std::string{declaration.name.text}, record, declaration.managed});
     program_.contexts.emplace_back();
     if (record && !declaration.managed) record->fed = true;
+    if (declaration.passed && declaration.managed)
+      report_.error(declaration.passed->offset, "only a pushed record passes, so a managed context cannot be 'passed'");
   }
 
   void feed_context(const Declaration& declaration, std::uint32_t number) {
@@ -121,7 +149,7 @@ class Loader {
   Window window(const Declaration& declaration, const RecordInfo& record) {
     using Kind = WindowClause::Kind;
     const auto count = [&](Kind kind) { return std::ranges::count(declaration.window, kind, &WindowClause::kind); };
-    Window window;
+    Window window{.passed = declaration.passed.has_value()};
     for (const WindowClause& clause : declaration.window) {
       if (&clause != &*std::ranges::find(declaration.window, clause.kind, &WindowClause::kind)) {
         report_.error(clause.offset, "the context already has a clause of this kind");

@@ -20,6 +20,7 @@ struct Window {
   std::optional<std::size_t> last;
   std::vector<std::uint32_t> per;  ///< Fields.
   bool momentary = false;          ///< For its own step alone: this is what a variable over a record type ranges over.
+  bool passed = false;             ///< Only once it has passed.
 
   auto operator<=>(const Window&) const = default;
 };
@@ -60,6 +61,7 @@ struct Constraint {
   Expr formula;
   std::vector<Variable> variables;  ///< In the order of their quantifiers, and then those of aggregates.
   std::vector<Expr> aggregates;     ///< The distinct outermost ones, sorted.
+  std::optional<std::size_t> resolution;
 
   [[nodiscard]] std::uint32_t place_of(const Expr& aggregate) const {
     return static_cast<std::uint32_t>(std::lower_bound(aggregates.begin(), aggregates.end(), aggregate) -
@@ -89,11 +91,23 @@ struct Alarm {
   std::optional<std::vector<std::optional<std::uint32_t>>> by_field;
 };
 
+struct Resolution {
+  enum class Policy : std::uint8_t { latest, all, variable, worst, manual };
+
+  std::uint32_t constraint = 0;
+  Policy policy = Policy::manual;
+  Variables victims = 0;  ///< Those whose elements it may drop.
+};
+
 /// A rule file with its names resolved, its types checked and its calls inlined.
 struct Program {
   std::vector<RecordInfo> records;
   std::vector<Computation> computations;  ///< Beside `records`.
   std::size_t declared_contexts = 0;      ///< The momentary ones come after them.
+
+  /// If a constraint is resolved, every context comes once more from here on, as a **view** without the dropped
+  /// records.
+  std::uint32_t first_view = 0;
   std::vector<ContextInfo> context_infos;
   std::vector<Context> contexts;  ///< Beside `context_infos`.
   std::vector<ConstraintInfo> constraint_infos;
@@ -101,7 +115,31 @@ struct Program {
   std::vector<PredicateInfo> predicates;
   std::vector<AlarmInfo> alarm_infos;
   std::vector<Alarm> alarms;  ///< Beside `alarm_infos`.
+  std::vector<Resolution> resolutions;
+  std::vector<std::optional<Duration>> holds;  ///< Beside `records`.
+
+  /// Whether a view or a passed context can lose another record while one is being pushed.
+  bool drops_others_in_a_push = false;
+
+  /// It has a `resolve`, a `hold` or a `passed` context.
+  [[nodiscard]] bool has_verdicts() const;
+
+  [[nodiscard]] std::size_t type_of(std::uint32_t context) const {
+    return static_cast<std::size_t>(context_infos[context].record - records.data());
+  }
 };
+
+/// The variables that a violation can bind: those of a `forall` with no `exists` above it.
+Variables links_of(const Constraint& constraint);
+
+/// Whether each violation of the formula binds one of these.
+bool always_binds_one(const Expr& formula, Variables variables);
+
+/// If it is resolved, its quantifiers range over views.
+Constraint with_views(Constraint constraint, const Program& program);
+
+/// Whether each of its violations names a victim, and so is cleared by a drop within its instant.
+bool is_resolved_at_once(const Constraint& constraint, const Program& program);
 
 /// Whether each of its violations binds a variable over a record type, and so lasts for one step.
 bool is_momentary(const Constraint& constraint, const Program& program);

@@ -81,17 +81,19 @@ struct AlarmClauses {
 };
 
 struct Declaration {
-  enum class Kind : std::uint8_t { record, context, constant, predicate, function, constraint, alarm };
+  enum class Kind : std::uint8_t { record, context, constant, predicate, function, constraint, alarm, resolve, hold };
 
   Kind kind = Kind::record;
   Token name;
   std::vector<TypedName> members;  // a record's fields, or a predicate's parameters
-  std::optional<Node> formula;     // a `where`, or a body; an extern predicate has none
+  std::optional<Node> formula;     // a `where`, a body or a hold's length; an extern predicate has none
   std::optional<Node> message;
   Token record;
   bool managed = false;
+  std::optional<Token> passed;
   std::vector<WindowClause> window;
   AlarmClauses alarm;
+  std::optional<Token> victim;  // what follows `drop`
 };
 
 struct SyntaxTree {

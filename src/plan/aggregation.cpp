@@ -44,6 +44,7 @@ void choose_grouping(Aggregation& aggregation, std::span<const Expr> conditions,
   grouping.own_key = std::move(guard.own.terms);
   grouping.known_key = std::move(guard.known.terms);
   const bool oldest_leave_first = !program.context_infos[constraint.variables[target.variable].context].managed &&
+                                  !window(target.variable).passed &&
                                   covers_per(grouping.own_key, window(target.variable)) && grouping.left_out.empty();
   grouping.method = summary::method_for(aggregation.written.kind(), oldest_leave_first);
   aggregation.grouping = std::move(grouping);

@@ -60,6 +60,8 @@ class Explainer {
       say("{}: indexed join", name);
       for (const JoinedClause& clause : strategy.clauses) explain(clause.join, clause.paths);
     }
+    if (constraint_.resolution)
+      say("  resolved: it skips dropped records, and is checked in turn on the calling thread");
     warn_of_expiry(constraint_.formula, 0);
     for (const std::string& warning : warnings_) say("  warning: {}", warning);
     if (scans_) say("  hint: {}", remedy);
@@ -178,7 +180,7 @@ class Explainer {
   }
 
   void explain_split(const Join& join) {
-    if (!join.splits()) return;
+    if (!join.splits() || constraint_.resolution) return;
     const auto& links = join.queries.front().sources;
     const Source& keyed = *std::ranges::find_if(links, [](const Source& link) { return !link.split.empty(); });
     std::string copies;

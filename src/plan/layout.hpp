@@ -16,7 +16,8 @@ struct Reader {
     one_shard,  ///< `where` is a fraction of 2^32, which picks it.
     by_key,     ///< `where` is the offset of the word that picks the shard.
     every_shard,
-    tree,  ///< `where` is the number of the runtime tree. After the trees come the narrator and the trace.
+    tree,  ///< `where` is the number of the runtime tree. After the trees come the resolved joins, the
+           ///< narrator and the trace.
   };
 
   Kind kind;
@@ -27,6 +28,7 @@ struct Reader {
 /// One bit of an element, which says that it is bound for a context and passes a filter.
 struct Mark {
   std::uint32_t context = 0;
+  bool in_view = false;             ///< A drop takes it away.
   std::vector<std::uint32_t> keys;  ///< Those of its layout that such an element needs.
   std::vector<Reader> readers;
   std::vector<std::uint32_t> unknown_in;  ///< A constraint for each test that such an element makes unknown.
@@ -59,6 +61,8 @@ struct Layout {
   std::vector<ComputedField> computed;
   std::vector<language::Memory> memories;
   std::optional<std::uint32_t> momentary_cohort;
+  std::optional<Duration> hold;
+  bool has_passed_contexts = false;
   bool traced = false;
 };
 

@@ -11,17 +11,14 @@ LayoutBuilder::LayoutBuilder(const language::Program& program)
     const auto& [fields, memories] = program.computations[layouts_.types.size()];
     Layout& layout =
         layouts_.types.emplace_back(Layout{.time_field = language::time_field(record), .memories = memories});
+    layout.hold = program.holds[layouts_.types.size() - 1];
     for (const auto& [term, needed] : fields)
       layout.computed.push_back({expr::Term{term}, record.computed[layout.computed.size()].type, needed});
   }
 }
 
-std::size_t LayoutBuilder::type_of(std::uint32_t context) const {
-  return static_cast<std::size_t>(program_.context_infos[context].record - program_.records.data());
-}
-
 std::uint32_t LayoutBuilder::add_key(const Selection& selection, const expr::KeyPlan& key) {
-  const std::size_t type = type_of(selection.context);
+  const std::size_t type = program_.type_of(selection.context);
   Layout& layout = layouts_.types[type];
   const auto [known, is_new] = keys_[type].try_emplace(key, layout.keys.size());
   if (is_new) {
@@ -37,10 +34,10 @@ std::uint32_t LayoutBuilder::add_key(const Selection& selection, const expr::Key
 Layouts LayoutBuilder::finish(const std::vector<std::uint32_t>& stand_ins, Steps steps) && {
   std::vector<std::vector<std::uint32_t>> by_type(layouts_.types.size());
   std::map<std::string_view, std::uint32_t> by_name;
-  for (std::uint32_t context = 0; context < stand_ins.size(); ++context) {
+  for (std::uint32_t context = 0; context < program_.first_view; ++context) {
     ++layouts_.contexts[stand_ins[context]].stands_for;
     if (stand_ins[context] != context) continue;
-    by_type[type_of(context)].push_back(context);
+    by_type[program_.type_of(context)].push_back(context);
     by_name.emplace(program_.context_infos[context].name, context);
   }
   for (std::size_t type = 0; type < by_type.size(); ++type) {
@@ -73,6 +70,7 @@ void LayoutBuilder::add_cohorts(Layout& layout, const std::vector<std::uint32_t>
     const std::size_t number = alone ? cohorts.size() : by_window.try_emplace(window, cohorts.size()).first->second;
     if (number == cohorts.size()) cohorts.push_back({window});
     cohorts[number].contexts.push_back(context);
+    layout.has_passed_contexts |= window.passed;
     if (window.momentary) layout.momentary_cohort = number;
     layouts_.contexts[context].cohort = static_cast<std::uint32_t>(number);
   }
@@ -80,13 +78,20 @@ void LayoutBuilder::add_cohorts(Layout& layout, const std::vector<std::uint32_t>
   layout.marks.resize(layout.cohorts);
 }
 
+/// A view's marks go with those of its context.
 void LayoutBuilder::add_marks(Layout& layout, std::uint32_t context) {
-  marks_[context].try_emplace({});  // which sorts first
   layouts_.contexts[context].bit = static_cast<std::uint32_t>(layout.marks.size());
   std::vector<expr::Sieve::Route> filters;
-  for (auto& [filter, mark] : marks_[context]) {
-    filters.push_back({static_cast<std::uint32_t>(layout.marks.size()), {filter.begin(), filter.end()}});
-    layout.marks.emplace_back(std::move(mark)).context = context;
+  for (std::uint32_t own = context; own < marks_.size(); own += program_.first_view) {
+    if (own != context && marks_[own].empty()) break;
+    marks_[own].try_emplace({});  // which sorts first
+    layouts_.contexts[own].cohort = layouts_.contexts[context].cohort;
+    for (auto& [filter, mark] : marks_[own]) {
+      filters.push_back({static_cast<std::uint32_t>(layout.marks.size()), {filter.begin(), filter.end()}});
+      mark.context = own;
+      mark.in_view = own != context;
+      layout.marks.push_back(std::move(mark));
+    }
   }
   layouts_.contexts[context].filters = expr::Sieve{std::move(filters)};
 }

@@ -36,7 +36,6 @@ class LayoutBuilder {
   Layouts finish(const std::vector<std::uint32_t>& stand_ins, Steps steps) &&;
 
  private:
-  [[nodiscard]] std::size_t type_of(std::uint32_t context) const;
   void add_cohorts(Layout& layout, const std::vector<std::uint32_t>& contexts, Steps steps);
   void add_marks(Layout& layout, std::uint32_t context);
 

@@ -36,8 +36,8 @@ expr::Test same_key(const expr::KeyPlan& key) {
 
 class NetworkBuilder {
  public:
-  explicit NetworkBuilder(LayoutBuilder& layouts, std::optional<std::uint32_t> narrator = std::nullopt)
-      : layouts_(layouts), narrator_(narrator), searches_(network_.indexes), aggregates_(network_, searches_) {}
+  NetworkBuilder(LayoutBuilder& layouts, std::optional<std::uint32_t> lone_reader)
+      : layouts_(layouts), lone_reader_(lone_reader), searches_(network_.indexes), aggregates_(network_, searches_) {}
 
   void add(const JoinedClause& joined, std::uint32_t constraint, const language::Constraint& written) {
     add_subqueries(joined);
@@ -134,7 +134,8 @@ class NetworkBuilder {
     return {
         [=, this](std::uint32_t variable, const expr::KeyPlan& key) { return feed_index(feed(query, variable), key); },
         [=, this](std::uint32_t variable, const expr::KeyPlan& key) {
-          return narrator_ ? 0 : key_offset(feed(query, variable), key);
+          return join_->is_passive ? 0
+                                   : key_offset(feed(query, variable), key);  // a message's variables may be unbound
         },
         [this](Expr formula) { return with_blocks(std::move(formula)); }};
   }
@@ -211,9 +212,9 @@ class NetworkBuilder {
 
   /// Clauses that cannot be split live in one shard, with all that share a feed with them.
   void add_readers() {
-    if (narrator_) {
+    if (lone_reader_) {
       for (std::uint32_t feed = 0; feed < specs_.size(); ++feed)
-        layouts_.add_reader(specs_[feed]->selection, {Reader::Kind::tree, *narrator_, feed});
+        layouts_.add_reader(specs_[feed]->selection, {Reader::Kind::tree, *lone_reader_, feed});
       return;
     }
     const std::size_t first_clause = specs_.size();
@@ -238,7 +239,7 @@ class NetworkBuilder {
   }
 
   LayoutBuilder& layouts_;
-  std::optional<std::uint32_t> narrator_;  // its outer variables may be unbound, and so have no stored keys
+  std::optional<std::uint32_t> lone_reader_;  // in place of the shards
   Network network_;
   SearchBuilder searches_;
   AggregateBuilder aggregates_;
@@ -260,9 +261,11 @@ class NetworkBuilder {
 
 }  // namespace
 
-Network build_network(std::span<const Strategy> strategies, LayoutBuilder& layouts) {
-  NetworkBuilder builder{layouts};
+Network build_network(std::span<const Strategy> strategies, LayoutBuilder& layouts,
+                      std::optional<std::uint32_t> referee) {
+  NetworkBuilder builder{layouts, referee};
   for (std::uint32_t constraint = 0; constraint < strategies.size(); ++constraint) {
+    if (strategies[constraint].constraint.resolution.has_value() != referee.has_value()) continue;
     for (const JoinedClause& clause : strategies[constraint].clauses)
       builder.add(clause, constraint, strategies[constraint].constraint);
   }

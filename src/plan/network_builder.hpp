@@ -7,7 +7,9 @@
 namespace infuse::plan {
 
 /// Compiles every joined clause into one network, and tells `layouts` what that reads.
-Network build_network(std::span<const Strategy> strategies, LayoutBuilder& layouts);
+/// Of the unresolved constraints, for the shards; or of the resolved ones, for one reader, numbered as a tree would be.
+Network build_network(std::span<const Strategy> strategies, LayoutBuilder& layouts,
+                      std::optional<std::uint32_t> referee = std::nullopt);
 
 /// The terms of one of the program's alarms.
 struct AlarmPlan {

@@ -15,22 +15,26 @@ Plan::Plan(const language::Program& program, Steps steps, bool joins, bool trace
   network = build_network(strategies.constraints, builder);
 
   std::map<std::set<std::uint32_t>, std::uint32_t> sets;
+  std::vector<std::uint32_t> unjoined;
   for (std::uint32_t number = 0; const auto& [constraint, clauses, objection] : strategies.constraints) {
     std::set<std::uint32_t> contexts;
     for (const language::Variable& variable : constraint.variables) contexts.insert(variable.context);
     const auto [set, is_new] = sets.try_emplace(contexts, sets.size());
     if (is_new) context_sets.emplace_back(contexts.begin(), contexts.end());
     context_set_of.push_back(set->second);
-    if (clauses.empty()) {
-      for (const std::uint32_t context : contexts) {
-        builder.add_reader({context}, {Reader::Kind::tree, static_cast<std::uint32_t>(trees.size()), context});
-      }
-      trees.push_back(
-          {number, Shape{constraint}, std::ranges::count(program.alarms, number, &language::Alarm::constraint) > 0});
-    }
+    if (clauses.empty()) unjoined.push_back(number);
     count_unknowns(constraint, number++, program, builder);
   }
-  const auto narrator = static_cast<std::uint32_t>(trees.size());
+  const auto is_unresolved = [&](std::uint32_t number) { return !program.constraints[number].resolution; };
+  unresolved_trees = unjoined.size() - std::ranges::stable_partition(unjoined, is_unresolved).size();
+  for (const std::uint32_t number : unjoined) {
+    for (const std::uint32_t context : context_sets[context_set_of[number]])
+      builder.add_reader({context}, {Reader::Kind::tree, static_cast<std::uint32_t>(trees.size()), context});
+    const bool has_alarm = std::ranges::count(program.alarms, number, &language::Alarm::constraint) > 0;
+    trees.push_back({number, Shape{strategies.constraints[number].constraint}, has_alarm || !is_unresolved(number)});
+  }
+  const auto referee = static_cast<std::uint32_t>(trees.size()), narrator = referee + 1;
+  resolved = build_network(strategies.constraints, builder, referee);
   narration = build_narration(program, strategies, narrator, builder, alarms);
   for (std::uint32_t context = 0; traced && context < program.contexts.size(); ++context)
     builder.add_reader({strategies.stand_ins[context]}, {Reader::Kind::tree, narrator + 1, context});
@@ -39,6 +43,8 @@ Plan::Plan(const language::Program& program, Steps steps, bool joins, bool trace
 }
 
 const Plan& Plans::get(Steps steps, Engine engine, bool traced) const {
+  if (steps == Steps::change && program.has_verdicts())
+    throw UsageError("'resolve', 'hold' and 'passed' need a step for each record, and not for each change");
   if (steps == Steps::change && program.declared_contexts < program.contexts.size()) {
     throw UsageError(detail::printable(fmt::format(
         "a variable ranges over the record type {}, which needs a step for each record, and not for each change",

@@ -17,7 +17,7 @@ struct Plan {
   struct Tree {
     std::uint32_t constraint;
     Shape shape;
-    bool has_alarm;
+    bool is_exact;  ///< It has an alarm or is resolved, and so goes step by step under every schedule.
   };
 
   /// Without `joins`, every constraint gets a runtime tree.
@@ -26,6 +26,8 @@ struct Plan {
   Layouts layouts;
   Network network;
   std::vector<Tree> trees;
+  std::size_t unresolved_trees = 0;  ///< They come first.
+  Network resolved;                  ///< The resolved constraints' joins, which `network` leaves out.
   std::vector<AlarmPlan> alarms;
   Network narration;
 

@@ -35,12 +35,8 @@ void flatten(Query& block) {
 
 class Builder {
  public:
-  Builder(Join& join, const language::Constraint& constraint, const language::Program& program)
-      : queries_(join.queries),
-        trigger_(join.trigger),
-        can_lag_(!join.is_passive),
-        constraint_(constraint),
-        program_(program) {}
+  Builder(Join& join, bool can_lag, const language::Constraint& constraint, const language::Program& program)
+      : queries_(join.queries), trigger_(join.trigger), can_lag_(can_lag), constraint_(constraint), program_(program) {}
 
   void add(Query query) {
     const std::size_t number = queries_.size();
@@ -127,19 +123,33 @@ class Builder {
   const language::Program& program_;
 };
 
+/// Whether a drop can change one of its blocks or aggregates while a record is being pushed.
+bool is_shaken_in_a_push(const Clause& clause, const language::Constraint& constraint,
+                         const language::Program& program) {
+  for (std::uint32_t variable = 0; variable < constraint.variables.size(); ++variable) {
+    const std::uint32_t context = constraint.variables[variable].context;
+    if ((clause.links & only(variable)) == 0 &&
+        (context >= program.first_view || program.contexts[context].window.passed))
+      return program.drops_others_in_a_push;
+  }
+  return false;
+}
+
 }  // namespace
 
 Join::Join(Clause clause, const language::Constraint& constraint, const language::Program& program) {
+  const bool is_steady = !is_shaken_in_a_push(clause, constraint, program);
   for (const std::uint32_t link : language::listed(clause.links)) {
-    if (program.contexts[constraint.variables[link].context].window.momentary) trigger = link;
+    if (is_steady && program.contexts[constraint.variables[link].context].window.momentary) trigger = link;
   }
-  Builder{*this, constraint, program}.add({.variables = clause.links, .conditions = std::move(clause.conditions)});
+  Builder{*this, is_steady, constraint, program}.add(
+      {.variables = clause.links, .conditions = std::move(clause.conditions)});
 }
 
 Join Join::of_term(const Expr& term, const language::Constraint& constraint, const language::Program& program) {
   Join join;
   join.is_passive = true;
-  Builder{join, constraint, program}.add(
+  Builder{join, false, constraint, program}.add(
       {.variables = free_variables(term), .conditions = {operation(Op::missing, Type::boolean, {term})}});
   return join;
 }

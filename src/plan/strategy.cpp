@@ -25,12 +25,14 @@ constexpr std::size_t ordinary_variables = 12, ordinary_clauses = 8, ordinary_ag
 std::vector<std::uint32_t> stand_ins_of(const language::Program& program, Steps steps) {
   std::map<std::tuple<const RecordInfo*, language::Window, Expr>, std::uint32_t> first;
   std::vector<std::uint32_t> stand_ins;
-  for (std::uint32_t number = 0; number < program.contexts.size(); ++number) {
+  for (std::uint32_t number = 0; number < program.first_view; ++number) {
     const ContextInfo& info = program.context_infos[number];
     const auto& [where, window] = program.contexts[number];
     const bool alone = info.managed || steps == Steps::change;
     stand_ins.push_back(alone ? number : first.try_emplace({info.record, window, where}, number).first->second);
   }
+  while (stand_ins.size() < program.contexts.size())
+    stand_ins.push_back(stand_ins[stand_ins.size() - program.first_view] + program.first_view);
   return stand_ins;
 }
 
@@ -130,7 +132,7 @@ Strategies::Strategies(const language::Program& program, Steps steps, bool joins
     constraint.formula = expr::with_calls_of(constraints.size(), std::move(constraint.formula));
     for (Expr& aggregate : constraint.aggregates)
       aggregate = expr::with_calls_of(constraints.size(), std::move(aggregate));
-    Strategy strategy{with_stand_ins(std::move(constraint))};
+    Strategy strategy{with_stand_ins(with_views(std::move(constraint), program))};
     if (joins) strategy.objection = choose_joins(strategy, program, budget);
     if (!strategy.objection.empty()) strategy.clauses.clear();
     constraints.push_back(std::move(strategy));

@@ -16,7 +16,7 @@ struct JoinedClause {
 };
 
 struct Strategy {
-  language::Constraint constraint;    ///< Over the contexts that stand in for its own.
+  language::Constraint constraint;    ///< Over the contexts or views that stand in for its own.
   std::vector<JoinedClause> clauses;  ///< None if it goes to the paper's runtime tree.
   std::string objection;              ///< To a join, in that case.
 };

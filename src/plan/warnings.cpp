@@ -100,6 +100,9 @@ bool needs_previous(const Expr& term, std::size_t field) {
 }
 
 Warning of_alarm(const language::Alarm& alarm, const Program& program) {
+  if (alarm.wait && is_resolved_at_once(program.constraints[alarm.constraint], program))
+    return "can never fire, as it has 'for': its constraint is resolved at once, so no violation outlasts its instant; "
+           "use 'clear after' alone";
   if (!is_momentary(program.constraints[alarm.constraint], program)) return std::nullopt;
   constexpr std::string_view cause = "its constraint ranges over a record type, so each violation lasts for one step";
   if (alarm.wait)
@@ -107,6 +110,50 @@ Warning of_alarm(const language::Alarm& alarm, const Program& program) {
                        cause);
   if (!alarm.clear_after) return fmt::format("opens once for each record: {}; add 'clear after 1min'", cause);
   return std::nullopt;
+}
+
+Warning of_victims(const language::Resolution& resolution, const Program& program) {
+  using Policy = language::Resolution::Policy;
+  if (resolution.policy == Policy::manual) return std::nullopt;
+  if (resolution.victims == 0)
+    return "can never drop a record: a violation binds only the variables of a 'forall' with no 'exists' above it";
+  if (resolution.policy != Policy::worst) return std::nullopt;
+  const ContextInfo* pushed = nullptr;
+  for (const std::uint32_t variable : language::listed(resolution.victims)) {
+    const std::uint32_t context = program.constraints[resolution.constraint].variables[variable].context;
+    if (program.context_infos[context].managed) continue;
+    if (program.holds[program.type_of(context)]) return std::nullopt;
+    pushed = &program.context_infos[context];
+  }
+  if (!pushed) return "can never drop a record: 'worst' chooses among pushed records, and these are all managed";
+  return fmt::format(
+      "has 'worst' with no 'hold', so no record waits for evidence, and the newest is always dropped; add "
+      "one such as 'hold {} 5s'",
+      pushed->record->name);
+}
+
+Warning of_lockout(const language::Resolution& resolution, const Program& program) {
+  const std::vector<language::Variable>& variables = program.constraints[resolution.constraint].variables;
+  for (const language::Variable& variable : variables) {
+    const language::Window& window = program.contexts[variable.context].window;
+    const auto feeds_it = [&](std::uint32_t victim) {
+      return program.type_of(variables[victim].context) == program.type_of(variable.context);
+    };
+    if (window.passed && !window.keep && std::ranges::any_of(language::listed(resolution.victims), feeds_it))
+      return fmt::format(
+          "compares with {}, which is 'passed' and never expires, so a real jump can lock a sensor out "
+          "for good; give it a duration, such as 'keep 1min'",
+          program.context_infos[variable.context].name);
+  }
+  return std::nullopt;
+}
+
+Warning of_context(std::uint32_t context, const Program& program) {
+  const language::Window& window = program.contexts[context].window;
+  const std::optional<Duration> hold = program.holds[program.type_of(context)];
+  if (!window.passed || !window.keep || !hold || *hold < *window.keep) return std::nullopt;
+  return fmt::format("stays empty: its 'keep {}' counts from a record's time, and is over before the 'hold' of {} is",
+                     to_string(*window.keep), to_string(*hold));
 }
 
 }  // namespace
@@ -133,6 +180,12 @@ std::vector<std::string> warnings(const Program& program) {
   }
   for (std::size_t number = 0; number < program.alarms.size(); ++number)
     add("alarm", program.alarm_infos[number].name, of_alarm(program.alarms[number], program));
+  for (const language::Resolution& resolution : program.resolutions) {
+    for (const Warning& warning : {of_victims(resolution, program), of_lockout(resolution, program)})
+      add("resolve", program.constraint_infos[resolution.constraint].name, warning);
+  }
+  for (std::uint32_t context = 0; context < program.declared_contexts; ++context)
+    add("context", program.context_infos[context].name, of_context(context, program));
   return all;
 }
 

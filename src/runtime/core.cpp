@@ -4,6 +4,7 @@
 
 #include "runtime/predicates.hpp"
 #include "runtime/violations.hpp"
+#include "store/refusals.hpp"
 
 namespace infuse::runtime {
 namespace {
@@ -48,7 +49,12 @@ Core::Core(const Rules& rules, const Options& options, const base::Tuning& tunin
       timeline_(Access::program(rules), plan_, options, operators_.shards(), tuning_.steps_per_part, stores_, externs_),
       intake_(Access::program(rules), plan_.layouts, stores_, timeline_, externs_, tuning.inputs_per_slice),
       delivery_(rules, plan_, options, surroundings_, tuning_, trace),
-      spare_batch_(rules) {}
+      spare_batch_(rules) {
+  const language::Program& program = Access::program(rules);
+  if (!program.has_verdicts() && !options.all_verdicts) return;
+  referee_.emplace(rules, operators_.resolved(), timeline_.ledger(), options.all_verdicts, tuning_.held_events);
+  timeline_.resolve_with(*referee_, program, plan_.layouts);
+}
 
 /// `take_one()` gives the timeline one more thing to do, or returns false.
 Outcome Core::run(const auto& take_one, bool draining) {
@@ -57,7 +63,7 @@ Outcome Core::run(const auto& take_one, bool draining) {
     bool more = true;
     const auto fill_part = [&] {
       // An input that is refused makes no step, but takes memory all the same.
-      for (std::size_t taken = 0; taken < tuning_.steps_per_part && !timeline_.ledger().log().is_full(); ++taken) {
+      for (std::size_t taken = 0; taken < tuning_.steps_per_part && !is_part_full(); ++taken) {
         if (!take_one()) return void(more = false);
       }
     };
@@ -83,10 +89,11 @@ void Core::check_part(const std::function<void()>& meanwhile) {
   if (!timeline_.refusals().empty()) delivery_.refusals(timeline_.refusals());
   const std::span<base::Element* const> retired = timeline_.ledger().seal_retired();
   const store::Part& part = timeline_.ledger().seal();
-  delivery_.start(part);
+  Docket* const docket = referee_ ? &referee_->seal() : nullptr;
+  delivery_.start(part, docket);
   if (!part.instants.empty()) {
     operators_.check(
-        part, [this, &part](auto events) { delivery_.events(part, events); }, meanwhile);
+        part, docket, [this, &part](auto events) { delivery_.events(part, events); }, meanwhile);
   } else if (meanwhile) {
     meanwhile();
   }
@@ -117,6 +124,24 @@ Outcome Core::drain() {
              true);
 }
 
+Outcome Core::settle() {
+  return run([this] {
+    timeline_.catch_up();
+    if (timeline_.custody()) timeline_.custody()->settle();
+    return false;
+  });
+}
+
+Outcome Core::drop(const base::Element& element) {
+  return run([&] {
+    if (stores_.owns(element)) return timeline_.custody()->drop(element), false;
+    timeline_.note(store::refuse(Refusal::Reason::bad_id, store::label_of(element),
+                                 "it is no longer live, so it cannot be dropped"),
+                   0);
+    return false;
+  });
+}
+
 void Core::append_standing(std::uint32_t constraint, std::vector<Violation>& violations) const {
   for (const ops::LinkEvent& event : operators_.standing(constraint)) violations.push_back(violation_of(event, rules_));
 }
@@ -125,7 +150,9 @@ Stats Core::stats() const {
   Stats stats{.records = intake_.records(),
               .steps = timeline_.ledger().log().all_steps(),
               .constraints = delivery_.counts(),
-              .predicate_errors = externs_.throws()};
+              .predicate_errors = externs_.throws(),
+              .dropped = delivery_.dropped(),
+              .withdrawn = delivery_.withdrawn()};
   timeline_.add_to(stats);
   stores_.count_unknowns(stats.constraints);
   for (std::uint32_t number = 0; number < stats.constraints.size(); ++number) {

@@ -8,6 +8,7 @@
 #include "runtime/delivery.hpp"
 #include "runtime/intake.hpp"
 #include "runtime/operators.hpp"
+#include "runtime/referee.hpp"
 
 namespace infuse::runtime {
 
@@ -26,6 +27,8 @@ class Core {
   Outcome apply(const store::Chunk& first, const Chunks& more = {});
   Outcome catch_up();
   Outcome drain();
+  Outcome settle();
+  Outcome drop(const base::Element& element);
 
   [[nodiscard]] const Rules& rules() const { return rules_; }
   [[nodiscard]] const base::Tuning& tuning() const { return tuning_; }
@@ -46,6 +49,9 @@ class Core {
   friend class Call;
 
   Outcome run(const auto& take_one, bool draining = false);
+  [[nodiscard]] bool is_part_full() const {
+    return timeline_.ledger().log().is_full() || (referee_ && referee_->is_full());
+  }
   void check_part(const std::function<void()>& meanwhile);
 
   Rules rules_;
@@ -57,6 +63,7 @@ class Core {
   ops::Surroundings surroundings_;
   Operators operators_;
   store::Timeline timeline_;
+  std::optional<Referee> referee_;
   Intake intake_;
   Delivery delivery_;
   Batch spare_batch_;

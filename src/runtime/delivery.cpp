@@ -28,6 +28,7 @@ Delivery::Delivery(const Rules& rules, const plan::Plan& plan, const Options& op
 
 void Delivery::events(const store::Part& part, std::span<const ops::LinkEvent* const> events) {
   const std::uint32_t step = events.front()->step;
+  give_verdicts(part, step);
   if (!alarms_.empty()) alarms_.pass_until(part.instants[step], part);
   followers_.trace(step + 1);
   for (const ops::LinkEvent* event : events) {
@@ -45,7 +46,23 @@ void Delivery::events(const store::Part& part, std::span<const ops::LinkEvent* c
   if (!alarms_.empty()) alarms_.take(events, part);
 }
 
+/// Those that came after no more than so many of the part's steps.
+void Delivery::give_verdicts(const store::Part& part, std::size_t steps) {
+  for (; !rulings_.empty() && rulings_.front().steps <= steps; rulings_ = rulings_.subspan(1)) {
+    auto& [kind, steps_before, instant, element, cause] = rulings_.front();
+    if (!alarms_.empty()) alarms_.pass_until(instant, part);
+    followers_.trace(steps_before);
+    dropped_ += kind == Verdict::Kind::dropped ? 1 : 0;
+    withdrawn_ += kind == Verdict::Kind::withdrawn ? 1 : 0;
+    if (cause) ++counts_[static_cast<std::size_t>(&detail::Access::info(*cause) - rules_.constraints().data())].dropped;
+    give(Verdict{kind, part.earlier_steps + steps_before, store::unless_unset(instant),
+                 detail::Access::make<Record>(*element, rules_), std::move(cause)},
+         sink_.on_verdict, outcome_.verdicts);
+  }
+}
+
 void Delivery::finish(const store::Part& part) {
+  give_verdicts(part, part.instants.size());
   if (!alarms_.empty()) alarms_.pass_until(part.clock, part);
   followers_.trace(part.instants.size());
   if (!part.narrated.empty()) followers_.narrate(part.instants.size());

@@ -7,6 +7,7 @@
 #include <infuse/outcome.hpp>
 
 #include "runtime/alarms.hpp"
+#include "runtime/docket.hpp"
 
 namespace infuse::runtime {
 
@@ -21,7 +22,10 @@ class Delivery {
   void set_sink(Sink sink) { sink_ = std::move(sink); }
 
   /// Around the events of each part, even if it has no steps.
-  void start(const store::Part& part) { followers_.start(part); }
+  void start(const store::Part& part, Docket* docket) {
+    followers_.start(part);
+    if (docket) rulings_ = docket->rulings;
+  }
   void finish(const store::Part& part);
 
   /// Those of one step. Throws TooManyViolations, before any is delivered, if they would pass the limit.
@@ -42,8 +46,12 @@ class Delivery {
   /// The constraint with the most standing violations. There must be one.
   [[nodiscard]] const ConstraintStats& worst() const;
   [[nodiscard]] std::uint64_t standing() const { return standing_; }
+  [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
+  [[nodiscard]] std::uint64_t withdrawn() const { return withdrawn_; }
 
  private:
+  void give_verdicts(const store::Part& part, std::size_t steps);
+
   Rules rules_;
   bool all_violations_;
   std::size_t max_violations_;
@@ -52,6 +60,9 @@ class Delivery {
   Outcome outcome_;
   std::vector<ConstraintStats> counts_;
   std::uint64_t standing_ = 0;
+  std::uint64_t dropped_ = 0;
+  std::uint64_t withdrawn_ = 0;
+  std::span<Docket::Ruling> rulings_;  // those of the part that are still to come
   std::optional<Refusal> first_refusal_;
   Followers followers_;
   Alarms alarms_;

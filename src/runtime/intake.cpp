@@ -64,7 +64,7 @@ void Intake::change(Inputs group) {
 
 void Intake::make_added(Inputs slice) {
   const std::uint32_t context = slice.front().target;
-  const auto type = static_cast<std::size_t>(program_.context_infos[context].record - program_.records.data());
+  const std::size_t type = program_.type_of(context);
   stores_[type].make(*chunk_, slice, 0, made_);
   const plan::Layout& layout = layouts_.types[type];
   if (layout.computed.empty()) return stores_[type].mark(made_, context, scope_);

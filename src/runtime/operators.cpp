@@ -26,6 +26,16 @@ std::size_t shards_for(const plan::Network& network, std::size_t threads, const 
   return threads == 1 ? 1 : std::min(threads * shards_per_thread, max_shards);
 }
 
+/// By shard.
+std::vector<std::vector<std::uint32_t>> linkless_clauses(const plan::Network& network, std::size_t shards) {
+  std::vector<std::vector<std::uint32_t>> linkless(shards);
+  for (std::uint32_t number = 0; const plan::ClausePlan& clause : network.clauses) {
+    if (clause.variables.empty()) linkless[store::shard_at(clause.home, shards)].push_back(number);
+    ++number;
+  }
+  return linkless;
+}
+
 }  // namespace
 
 Operators::Operators(const plan::Plan& plan, const Options& options, const base::Tuning& tuning,
@@ -34,21 +44,21 @@ Operators::Operators(const plan::Plan& plan, const Options& options, const base:
       workers_(forks(options.engine) ? options.threads : 1),
       shards_(shards_for(plan.network, workers_.threads(), tuning)),
       trees_(plan.context_set_of.size()) {
-  std::vector<std::vector<std::uint32_t>> linkless(shards_);
-  for (std::uint32_t number = 0; const plan::ClausePlan& clause : plan.network.clauses) {
-    if (clause.variables.empty()) linkless[store::shard_at(clause.home, shards_)].push_back(number);
-    ++number;
-  }
-  for (const std::vector<std::uint32_t>& own : linkless)
+  for (const std::vector<std::uint32_t>& own : linkless_clauses(plan.network, shards_))
     units_.push_back({std::make_unique<ops::JoinShard>(plan.network, own, surroundings, tuning)});
 
-  for (const auto& [constraint, shape, has_alarm] : plan.trees) {
+  for (const auto& [constraint, shape, is_exact] : plan.trees) {
     const paper::Technique technique{reuses_tree(options.engine), &workers_,
-                                     has_alarm ? Schedule::immediate : options.schedule.value_or(Schedule::immediate)};
+                                     is_exact ? Schedule::immediate : options.schedule.value_or(Schedule::immediate)};
     auto tree = std::make_unique<paper::TreeEngine>(shape, constraint, technique, surroundings);
     trees_[constraint] = tree.get();
-    units_.push_back({std::move(tree)});
+    units_.size() < shards_ + plan.unresolved_trees ? units_.push_back({std::move(tree)})
+                                                    : resolved_.push_back(std::move(tree));
   }
+  if (plan.resolved.clauses.empty()) return;
+  resolved_.push_back(std::make_unique<ops::JoinShard>(plan.resolved, linkless_clauses(plan.resolved, 1).front(),
+                                                       surroundings, tuning));
+  resolved_join_ = resolved_.back().get();
 }
 
 void Operators::Unit::run(std::size_t enough) {
@@ -92,7 +102,8 @@ void Operators::run_ready(std::size_t enough, const std::function<void()>& meanw
   if (meanwhile) meanwhile();
 }
 
-void Operators::check(const store::Part& part, const Deliver& deliver, const std::function<void()>& meanwhile) {
+void Operators::check(const store::Part& part, Docket* docket, const Deliver& deliver,
+                      const std::function<void()>& meanwhile) {
   concerned_.clear();
   for (const auto& [reader, deltas] : part.inboxes) concerned_.emplace_back(&units_[reader])->rest = deltas;
   if (!std::exchange(started_, true)) {
@@ -102,6 +113,12 @@ void Operators::check(const store::Part& part, const Deliver& deliver, const std
   const std::size_t enough = tuning_.held_events / (concerned_.size() + 1) + 1;
   ready_ = concerned_;
   run_ready(enough, meanwhile);
+  if (docket) {
+    docket_.events.swap(docket->events);
+    docket_.failure = docket->failure;
+    docket_.failed_step = docket->failed_step;
+    concerned_.push_back(&docket_);
+  }
 
   while (!concerned_.empty()) {
     const Unit& slowest = **std::ranges::min_element(concerned_, {}, [](const Unit* unit) {
@@ -140,6 +157,7 @@ void Operators::deliver_before(std::uint32_t step, const Deliver& deliver) {
 std::vector<ops::LinkEvent> Operators::standing(std::uint32_t constraint) const {
   std::vector<ops::LinkEvent> events;
   if (trees_[constraint]) trees_[constraint]->standing(constraint, events);
+  if (resolved_join_) resolved_join_->standing(constraint, events);
   for (const Unit& shard : std::span{units_}.first(shards_)) shard.engine->standing(constraint, events);
   std::ranges::sort(events, ops::comes_before, &ops::LinkEvent::link);
   return events;

@@ -15,6 +15,7 @@
 #include "base/workers.hpp"
 #include "paper/tree_engine.hpp"
 #include "plan/plan.hpp"
+#include "runtime/docket.hpp"
 #include "store/log.hpp"
 
 namespace infuse::runtime {
@@ -29,8 +30,11 @@ class Operators {
 
   [[nodiscard]] std::size_t shards() const { return shards_; }
 
+  /// Those that a Referee runs.
+  [[nodiscard]] std::span<const std::unique_ptr<ops::Operator>> resolved() const { return resolved_; }
+
   /// The calling thread also does `meanwhile`, if there is one. If an operator fails, the steps before are delivered.
-  void check(const store::Part& part, const Deliver& deliver, const std::function<void()>& meanwhile);
+  void check(const store::Part& part, Docket* docket, const Deliver& deliver, const std::function<void()>& meanwhile);
 
   /// In order.
   [[nodiscard]] std::vector<ops::LinkEvent> standing(std::uint32_t constraint) const;
@@ -45,10 +49,11 @@ class Operators {
     std::span<const store::Delta> rest;
     std::vector<ops::LinkEvent> events;
     std::exception_ptr failure;
-    double ns_per_delta = 0;  // 0 until it has been timed
+    std::uint32_t failed_step = 0;  // if it has no deltas left
+    double ns_per_delta = 0;        // 0 until it has been timed
 
     [[nodiscard]] std::uint32_t next_step() const {
-      return !rest.empty() ? rest.front().step : failure ? 0 : UINT32_MAX;
+      return !rest.empty() ? rest.front().step : failure ? failed_step : UINT32_MAX;
     }
     void run(std::size_t enough);
     void run_timed(std::size_t enough);
@@ -60,8 +65,11 @@ class Operators {
   const base::Tuning& tuning_;
   base::Workers workers_;
   std::size_t shards_;
-  std::vector<Unit> units_;                // the shards, and then the runtime trees
-  std::vector<paper::TreeEngine*> trees_;  // by constraint
+  std::vector<Unit> units_;                               // the shards, and then the runtime trees
+  std::vector<paper::TreeEngine*> trees_;                 // by constraint
+  std::vector<std::unique_ptr<ops::Operator>> resolved_;  // their trees, and then their join
+  ops::Operator* resolved_join_ = nullptr;
+  Unit docket_;  // has no engine, only their events
   bool started_ = false;
 
   std::vector<Unit*> concerned_;

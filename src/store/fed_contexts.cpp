@@ -28,9 +28,12 @@ FedContexts::FedContexts(const plan::Layouts& layouts, Ledger& ledger, ComputedF
 
 /// Returns how many queues they need.
 std::size_t FedContexts::add_cohorts() {
-  std::map<Duration, std::size_t> queues;
-  const auto queue_for = [&queues](Duration offset) { return queues.try_emplace(offset, queues.size()).first->second; };
+  std::map<std::pair<Duration, const plan::Cohort*>, std::size_t> queues;
   for (const plan::Cohort& plan : layouts_.cohorts) {
+    // A hold delays a passed context's timers, which would be out of order among the others.
+    const auto queue_for = [&](Duration offset) {
+      return queues.try_emplace({offset, plan.window.passed ? &plan : nullptr}, queues.size()).first->second;
+    };
     Cohort& cohort =
         cohorts_.emplace_back(Cohort{plan, ledger_.log().gates_of(static_cast<std::uint32_t>(cohorts_.size()))});
     const language::Window& window = plan.window;
@@ -78,7 +81,7 @@ std::size_t FedContexts::add_cohorts() {
 [[gnu::noinline]] void FedContexts::arrive_otherwise(std::uint32_t number, Element* element) {
   const Cohort& cohort = cohorts_[number];
   if (cohort.newest) return arrive_among_newest(number, element);
-  const auto& [after, keep, last, per, momentary] = cohort.plan.window;
+  const auto& [after, keep, last, per, momentary, passed] = cohort.plan.window;
   if (momentary) return ledger_.enter(cohort.gates, element);
   ledger_.hold(element);
   if (keep) timers_.set(cohort.exits, element->time + *keep, element, number, false);
@@ -125,6 +128,54 @@ std::optional<Refusal> FedContexts::push(std::span<Element* const>& elements, co
   return refusal;
 }
 
+std::optional<Refusal> FedContexts::accept(Element*& element, const plan::Layout& layout) {
+  if (!layout.computed.empty()) element = computed_.finish(element, layout, std::nullopt);
+  if (element->time >= ledger_.clock() && ledger_.has_room_for(1)) return std::nullopt;
+  std::optional<Refusal> refusal = screen(*element, layout);
+  if (refusal) ledger_.retire_unless_held(element);
+  return refusal;
+}
+
+void FedContexts::enter_unless_passed(Element* element, const plan::Layout& layout) {
+  if (layout.traced) ledger_.log().trace(element);
+  for_each_cohort(*element, layout, [&](std::uint32_t number) {
+    if (!cohorts_[number].plan.window.passed) arrive(number, element);
+  });
+  if (!layout.memories.empty()) remember(element, layout);
+}
+
+void FedContexts::enter_passed(Element* element, const plan::Layout& layout) {
+  for_each_cohort(*element, layout, [&](std::uint32_t number) {
+    if (cohorts_[number].plan.window.passed && !is_over(number, *element)) arrive(number, element);
+  });
+}
+
+void FedContexts::leave_range(Element* element, const plan::Layout& layout) {
+  ledger_.log().strike(*layout.momentary_cohort, element, false, true);
+}
+
+/// Its timers stay, and find no marks to write.
+void FedContexts::drop(Element* element, const plan::Layout& layout, bool had_passed) {
+  for_each_cohort(*element, layout, [&](std::uint32_t number) {
+    const Cohort& cohort = cohorts_[number];
+    const language::Window& window = cohort.plan.window;
+    if (window.passed && !had_passed) return;
+    const bool has_entered = window.after == Duration::zero() || element->time + window.after <= ledger_.clock();
+    const bool is_present =
+        cohort.newest ? cohort.newest->contains(element) : has_entered && !is_over(number, *element);
+    ledger_.log().strike(number, element, !window.passed, is_present);
+    if (!window.passed || !cohort.newest || !is_present) return;
+    if (window.keep) timers_.cancel({element->time + *window.keep, element, number, false});
+    cohort.newest->erase(element);
+    ledger_.release(element);
+  });
+}
+
+bool FedContexts::is_over(std::uint32_t number, const Element& element) const {
+  const std::optional<Duration> keep = cohorts_[number].plan.window.keep;
+  return keep && element.time + *keep <= ledger_.clock();
+}
+
 [[gnu::noinline]] void FedContexts::remember(Element* element, const plan::Layout& layout) {
   for (Memory* memory : computed_.memories_of(layout)) memory->remember(element);
 }
@@ -133,10 +184,11 @@ void FedContexts::note_mover(const Element* mover) {
   if (mover) mover_ = base::is_text(mover->id) ? Value{mover_text_.assign(base::text(mover->id))} : mover->id;
 }
 
-void FedContexts::advance(Time time) {
+void FedContexts::advance(Time time, const Element* mover) {
   if (time <= ledger_.clock()) return;
   move_clock(time);
   mover_ = {};
+  note_mover(mover);
 }
 
 std::optional<Time> FedContexts::next_due() const {
@@ -157,7 +209,8 @@ std::optional<Time> FedContexts::next_due() const {
 
 [[gnu::noinline]] std::optional<Refusal> FedContexts::screen(Element& element, const plan::Layout& layout) {
   if (element.time < ledger_.clock() && misses_every_context(element, layout)) return refuse_as_late(element);
-  if (!ledger_.has_room_for(1) && would_add_one(element, layout))
+  if (!ledger_.has_room_for(1) &&
+      (would_add_one(element, layout, false) || would_add_one(element, layout, !layout.hold)))
     return refuse_for_room(label_of(element), ledger_.max_live());
   return std::nullopt;
 }
@@ -169,7 +222,7 @@ bool FedContexts::misses_every_context(Element& element, const plan::Layout& lay
   std::uint64_t* const bits = element.words(layout.words);
   for_each_cohort(element, layout, [&](std::uint32_t number) {
     const plan::Cohort& cohort = cohorts_[number].plan;
-    const bool over = cohort.window.keep && element.time + *cohort.window.keep <= ledger_.clock();
+    const bool over = is_over(number, element);
     (over ? missed : in_time) = true;
     if (!over) return;
     const std::uint32_t bit = number - layout.first_cohort;
@@ -190,11 +243,12 @@ Refusal FedContexts::refuse_as_late(const Element& element) const {
 }
 
 /// Whether it would stay anywhere, and not evict an element from the last place that holds it.
-bool FedContexts::would_add_one(const Element& element, const plan::Layout& layout) const {
-  bool stays = false, frees = false;
+bool FedContexts::would_add_one(const Element& element, const plan::Layout& layout, bool passes) const {
+  bool stays = layout.hold.has_value(), frees = false;
   std::map<const Element*, std::uint32_t> evictions;
   const auto evict = [&](const Element* old) { frees |= old && ++evictions[old] == old->holds; };
   for_each_cohort(element, layout, [&](std::uint32_t number) {
+    if (cohorts_[number].plan.window.passed && !passes) return;
     const std::unique_ptr<Newest>& newest = cohorts_[number].newest;
     const Element* oldest = newest ? newest->oldest_if_full(newest->peers_of(element)) : nullptr;
     if ((oldest && element.time < oldest->time) || number == layout.momentary_cohort) return;

@@ -23,7 +23,16 @@ class FedContexts {
   std::optional<Refusal> push(std::span<base::Element* const>& elements, const plan::Layout& layout);
 
   /// Makes a step of each instant that falls due on the way.
-  void advance(Time time);
+  void advance(Time time, const base::Element* mover = nullptr);
+
+  // A push in its parts, for Custody, which stamps the element, moves the clock and ends the steps.
+  std::optional<Refusal> accept(base::Element*& element, const plan::Layout& layout);
+  void enter_unless_passed(base::Element* element, const plan::Layout& layout);
+  void enter_passed(base::Element* element, const plan::Layout& layout);
+  void leave_range(base::Element* element, const plan::Layout& layout);
+
+  /// Takes a pushed or a managed element out of the views, and out of the passed contexts if it had passed.
+  void drop(base::Element* element, const plan::Layout& layout, bool had_passed);
 
   [[nodiscard]] std::optional<Time> next_due() const;
   [[nodiscard]] std::uint64_t late() const { return late_; }
@@ -46,7 +55,8 @@ class FedContexts {
   std::optional<Refusal> screen(base::Element& element, const plan::Layout& layout);
   bool misses_every_context(base::Element& element, const plan::Layout& layout);
   [[nodiscard]] Refusal refuse_as_late(const base::Element& element) const;
-  [[nodiscard]] bool would_add_one(const base::Element& element, const plan::Layout& layout) const;
+  [[nodiscard]] bool would_add_one(const base::Element& element, const plan::Layout& layout, bool passes) const;
+  [[nodiscard]] bool is_over(std::uint32_t number, const base::Element& element) const;
   void arrive(std::uint32_t number, base::Element* element);
   void arrive_otherwise(std::uint32_t number, base::Element* element);
   void remember(base::Element* element, const plan::Layout& layout);

@@ -6,9 +6,10 @@ using Kind = plan::Reader::Kind;
 
 Log::Log(const plan::Plan& plan, std::size_t shards, std::size_t steps_per_part)
     : shards_(shards),
+      first_resolved_(shards + plan.unresolved_trees),
       steps_per_part_(steps_per_part),
       counts_(plan.layouts.contexts.size(), plan.context_sets),
-      inboxes_(shards + plan.trees.size() + 3),
+      inboxes_(shards + plan.trees.size() + 4),
       gates_(plan.layouts.cohorts.size()) {
   for (const plan::Layout& layout : plan.layouts.types) {
     std::vector<Outlet>& outlets = outlets_.emplace_back(layout.marks.size());
@@ -16,8 +17,10 @@ Log::Log(const plan::Plan& plan, std::size_t shards, std::size_t steps_per_part)
       outlets[bit] = outlet_of(layout.marks[bit]);
       std::vector<Gate>& gates = gates_[plan.layouts.contexts[layout.marks[bit].context].cohort];
       const std::uint32_t offset = layout.words - bit / 64;
-      if (gates.empty() || gates.back().offset != offset) gates.push_back({offset, false, 0, &outlets[bit - bit % 64]});
+      if (gates.empty() || gates.back().offset != offset)
+        gates.push_back({offset, false, 0, 0, &outlets[bit - bit % 64]});
       gates.back().mask |= std::uint64_t{1} << bit % 64;
+      gates.back().views |= std::uint64_t{layout.marks[bit].in_view} << bit % 64;
     }
   }
   for (std::vector<Gate>& gates : gates_) gates.back().is_last = true;
@@ -38,6 +41,15 @@ Log::Outlet Log::outlet_of(const plan::Mark& mark) {
 }
 
 const Log::Gate* Log::gates_of(std::uint32_t cohort) const { return gates_[cohort].data(); }
+
+void Log::strike(std::uint32_t cohort, base::Element* element, bool only_views, bool is_present) {
+  for (Gate gate : gates_[cohort]) {
+    gate.is_last = true;
+    if (only_views) gate.mask = gate.views;
+    if (is_present) write(&gate, element, false);
+    *element->words(gate.offset) &= ~gate.mask;
+  }
+}
 
 void Log::write_to(std::span<const plan::Reader> readers, const base::Element* element, bool enters) {
   deltas_ += readers.size();
@@ -61,9 +73,9 @@ const Part& Log::seal(Time first_clock, Time clock) {
   const std::size_t narrator = inboxes_.size() - 3;
   for (Tape<Delta>* inbox : concerned_) {
     const auto reader = static_cast<std::size_t>(inbox - inboxes_.data());
-    if (reader < narrator) {
+    if (reader < first_resolved_) {
       sealed_.inboxes.push_back({reader, inbox->seal()});
-    } else if (inbox != &inboxes_.back()) {
+    } else if (reader >= narrator && inbox != &inboxes_.back()) {
       (reader == narrator ? sealed_.narrated : sealed_.traced) = inbox->seal();
     }
   }

@@ -50,6 +50,12 @@ class Log {
 
   [[nodiscard]] const Gate* gates_of(std::uint32_t cohort) const;
 
+  /// Writes an element's leaving of a cohort, or only of its views, if it `is_present`, and takes those marks away.
+  void strike(std::uint32_t cohort, base::Element* element, bool only_views, bool is_present);
+
+  /// The deltas since the last time, for one of the resolved constraints' operators. They are in no Part.
+  std::span<const Delta> take_resolved(std::size_t number) { return inboxes_[first_resolved_ + number].rewind(); }
+
   /// Writes a delta for each reader of each mark that the element has in a cohort.
   void write(const Gate* gate, const base::Element* element, bool enters);
 
@@ -63,6 +69,7 @@ class Log {
 
   /// A delta that every shard gets counts once, so that no part's end depends on the threads.
   [[nodiscard]] bool is_full() const { return std::max<std::size_t>(step_, deltas_ / 4) >= steps_per_part_; }
+  [[nodiscard]] std::uint32_t steps_in_part() const { return step_; }
   [[nodiscard]] std::uint64_t all_steps() const { return earlier_steps_ + step_; }
   [[nodiscard]] const StepCounts& counts() const { return counts_; }
 
@@ -89,6 +96,7 @@ class Log {
   }
 
   std::size_t shards_;
+  std::size_t first_resolved_;  // among the inboxes
   std::size_t steps_per_part_;
   std::uint32_t step_ = 0;
   std::size_t deltas_ = 0;
@@ -107,6 +115,7 @@ struct Log::Gate {
   std::uint32_t offset;
   bool is_last;
   std::uint64_t mask;
+  std::uint64_t views;    ///< A part of the mask.
   const Outlet* outlets;  ///< By bit of that word.
 };
 

@@ -59,7 +59,7 @@ void ManagedContexts::apply(const Edit& edit) {
   }
   if (edit.added) {
     members_.insert(hash(edit)) = {edit.context, edit.added};
-    ledger_.stamp(*edit.added, layouts_.types[static_cast<std::size_t>(edit.added->record - program_.records.data())]);
+    ledger_.stamp(*edit.added, layouts_.types[program_.type_of(edit.context)]);
     ledger_.hold(edit.added);
     ledger_.enter(cohort, edit.added);
   }

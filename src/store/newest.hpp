@@ -10,7 +10,7 @@
 
 namespace infuse::store {
 
-/// The members of a `keep last N per KEY` context, by key. Whether evicted or expired, a key's oldest leaves first.
+/// The members of a `keep last N per KEY` context, by key. Unless one is withdrawn, a key's oldest leaves first.
 class Newest {
  public:
   /// Those of one key: a queue of the many that came in order, and a heap of the others.
@@ -31,7 +31,23 @@ class Newest {
       late_.pop_back();
     }
 
+    [[nodiscard]] bool contains(base::Element* element) const {
+      return place_in_order(element) || std::ranges::count(late_, element) > 0;
+    }
+
+    void erase(base::Element* member) {
+      if (base::Element* const* place = place_in_order(member)) return in_order_.erase(*place);
+      std::erase(late_, member);
+      std::ranges::make_heap(late_, is_newer);
+    }
+
    private:
+    [[nodiscard]] base::Element* const* place_in_order(const base::Element* element) const {
+      const auto place =
+          std::ranges::equal_range(in_order_.items(), element->seniority(), {}, &base::Element::seniority);
+      return place.empty() ? nullptr : place.data();
+    }
+
     static bool is_newer(const base::Element* a, const base::Element* b) { return a->seniority() > b->seniority(); }
     [[nodiscard]] bool oldest_is_late() const {
       return !late_.empty() && (in_order_.empty() || is_newer(in_order_.front(), late_.front()));
@@ -61,6 +77,16 @@ class Newest {
   void expire(const base::Element& oldest) {
     Peers& peers = *peers_of(oldest);
     peers.size() == 1 ? by_key_.erase(peers) : peers.erase_oldest();
+  }
+
+  [[nodiscard]] bool contains(base::Element* element) const {
+    const Peers* const peers = peers_of(*element);
+    return peers && peers->contains(element);
+  }
+
+  void erase(base::Element* member) {
+    Peers& peers = *peers_of(*member);
+    peers.size() == 1 ? by_key_.erase(peers) : peers.erase(member);
   }
 
  private:

@@ -33,6 +33,10 @@ class Store {
 
   void count_unknowns(std::span<ConstraintStats> constraints) const;
 
+  [[nodiscard]] bool owns(const base::Element& element) const {
+    return element.record == &record_ && element.place_ < owned_.size() && owned_[element.place_] == &element;
+  }
+
   /// Nothing in the checker points to it any more. A window frees a block for each that it takes, so some are kept.
   void recycle(base::Element* element) {
     const std::size_t size_class = element->size_class_;
@@ -80,6 +84,11 @@ class Stores {
     for (const std::unique_ptr<Store>& store : stores_) {
       if (store) store->count_unknowns(constraints);
     }
+  }
+
+  /// Between calls, an element that a Record shows is owned only while it is live.
+  [[nodiscard]] bool owns(const base::Element& element) const {
+    return std::ranges::any_of(stores_, [&](const auto& store) { return store && store->owns(element); });
   }
 
   void recycle(base::Element* element) {

@@ -28,6 +28,11 @@ class Tape {
     return written;
   }
 
+  /// For a reader that keeps up: what has been written, which the next item overwrites.
+  std::span<const Item> rewind() {
+    return next_ ? std::span<const Item>{open_.data(), std::exchange(next_, open_.data())} : std::span<const Item>{};
+  }
+
  private:
   [[gnu::noinline]] void make_room(auto on_opening) {
     const std::size_t used = next_ ? open_.size() : 0;

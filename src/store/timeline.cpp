@@ -28,6 +28,7 @@ void Timeline::push(std::span<base::Element* const>& elements, const plan::Layou
 }
 
 std::optional<Refusal> Timeline::push_one(base::Element* element, const plan::Layout& layout) {
+  if (custody_) return custody_->push(element, layout);
   std::span<base::Element* const> one{&element, 1};
   return fed_.push(one, layout);
 }
@@ -49,7 +50,7 @@ void Timeline::push_guarded(base::Element* element, const plan::Layout& layout, 
 }
 
 void Timeline::change(std::span<const Edit> group, std::size_t index) {
-  if (!is_behind()) return note(managed_.apply(group), index);
+  if (!is_behind()) return note(apply(group), index);
   held_.emplace(newest_, Held{nullptr, nullptr, {group.begin(), group.end()}});
 }
 
@@ -64,8 +65,8 @@ void Timeline::advance(Time time) {
 void Timeline::catch_up() { release_until(newest_); }
 
 bool Timeline::drain_one(std::optional<Time> other) {
-  const std::optional<Time> due = fed_.next_due() ? fed_.next_due() : other;
-  if (due) fed_.advance(*due);
+  const std::optional<Time> due = first_timer() ? first_timer() : other;
+  if (due) move_clock(*due);
   newest_ = ledger_.clock();
   return due.has_value();
 }
@@ -74,14 +75,14 @@ void Timeline::release_until(Time time) {
   while (!held_.empty() && held_.begin()->first <= time) {
     const auto node = held_.extract(held_.begin());
     const auto& [record, layout, group] = node.mapped();
-    if (!record || !layout->time_field) fed_.advance(node.key());
-    note(record ? push_one(record, *layout) : managed_.apply(group), std::nullopt);
+    if (!record || !layout->time_field) move_clock(node.key());
+    note(record ? push_one(record, *layout) : apply(group), std::nullopt);
   }
-  fed_.advance(time);
+  move_clock(time);
 }
 
 std::optional<Time> Timeline::next_due(std::optional<Time> other) const {
-  std::optional<Time> due = fed_.next_due();
+  std::optional<Time> due = first_timer();
   if (other) due = std::min(due.value_or(Time::max()), *other);
   if (!held_.empty()) due = std::min(due.value_or(Time::max()), held_.begin()->first);
   return due ? std::optional{*due + reorder_} : std::nullopt;
@@ -92,6 +93,7 @@ void Timeline::add_to(Stats& stats) const {
   stats.missed_contexts = fed_.missed();
   stats.refused = refused_;
   stats.live_elements = ledger_.live();
+  stats.held = custody_ ? custody_->held() : 0;
 }
 
 }  // namespace infuse::store

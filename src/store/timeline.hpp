@@ -9,8 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "store/fed_contexts.hpp"
-#include "store/managed_contexts.hpp"
+#include "store/custody.hpp"
 
 namespace infuse::store {
 
@@ -19,12 +18,19 @@ class Timeline {
   Timeline(const language::Program& program, const plan::Plan& plan, const Options& options, std::size_t shards,
            std::size_t steps_per_part, Stores& stores, expr::Externs& externs);
 
+  /// Before any input, if records are to get verdicts.
+  void resolve_with(Judge& judge, const language::Program& program, const plan::Layouts& layouts) {
+    custody_.emplace(program, layouts, ledger_, fed_, managed_, judge);
+    guarded_ = true;
+  }
+
   /// Takes one or more elements off the front, and counts them in `index`, which is for a refusal.
   void push(std::span<base::Element* const>& elements, const plan::Layout& layout, std::size_t& index);
 
   void change(std::span<const Edit> group, std::size_t index);
   void advance(Time time);
   void catch_up();
+  [[nodiscard]] std::optional<Custody>& custody() { return custody_; }
 
   /// After catching up, moves the clock to the next instant that is due, or else to `other`. False if there is neither.
   bool drain_one(std::optional<Time> other = std::nullopt);
@@ -56,11 +62,17 @@ class Timeline {
   void push_guarded(base::Element* element, const plan::Layout& layout, std::size_t index);
   std::optional<Refusal> push_one(base::Element* element, const plan::Layout& layout);
   void release_until(Time time);
+  void move_clock(Time time) { custody_ ? custody_->advance(time) : fed_.advance(time); }
+  std::optional<Refusal> apply(std::span<const Edit> group) {
+    return custody_ ? custody_->change(group) : managed_.apply(group);
+  }
+  [[nodiscard]] std::optional<Time> first_timer() const { return custody_ ? custody_->next_due() : fed_.next_due(); }
 
   Ledger ledger_;
   ComputedFields computed_;
   FedContexts fed_;
   ManagedContexts managed_;
+  std::optional<Custody> custody_;
   Duration reorder_;
   std::optional<Duration> max_jump_;
   bool guarded_;

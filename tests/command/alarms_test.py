@@ -20,6 +20,11 @@ def seconds(time):
     return datetime.fromisoformat(time.replace("Z", "+00:00")).timestamp()
 
 
+def reaction(event):
+    subject = [event["alarm"], json.dumps(event["key"])] if "alarm" in event else [event.get("constraint"), event["id"]]
+    return " ".join([f"{seconds(event['time']):g}s", event["event"], *filter(None, subject)])
+
+
 class Alarms(CommandTest):
     def setUp(self):
         super().setUp()
@@ -30,12 +35,13 @@ class Alarms(CommandTest):
         return [json.loads(line) for line in self.infuse("check", *arguments, "--format", "json").stdout.splitlines()]
 
     def test_every_case_is_exact(self):
-        cases = sorted((ROOT / "tests/cases/alarms").glob("*.rules"))
-        self.assertGreaterEqual(len(cases), 5)
+        cases = sorted((ROOT / "tests/cases/reactions").glob("*.rules"))
+        self.assertGreaterEqual(len(cases), 10)
         for rules, engine, schedule in itertools.product(cases, ["auto", "ecc", "infuse"], ["immediate", "arranged"]):
             with self.subTest(case=rules.stem, engine=engine, schedule=schedule):
-                events = self.events(rules, rules.with_suffix(".jsonl"), "--engine", engine, "--schedule", schedule)
-                found = [f"{seconds(each['time']):g}s {each['event']} {each['alarm']} {json.dumps(each['key'])}" for each in events]
+                passed = ["--passed"] if "resolve" in rules.read_text() else []
+                events = self.events(rules, rules.with_suffix(".jsonl"), "--engine", engine, "--schedule", schedule, *passed)
+                found = [reaction(each) for each in events if each["event"] not in ("raised", "cleared")]
                 self.assertEqual(found, rules.with_suffix(".expected").read_text().splitlines())
 
     def test_what_each_option_writes(self):

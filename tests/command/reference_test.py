@@ -2,6 +2,7 @@
 
 import csv
 import json
+import math
 import os
 import re
 import subprocess
@@ -24,6 +25,15 @@ def seconds(time):
 
 def brief(links):
     return sorted(" ".join([link.partition("(")[0], *map("=".join, re.findall(r"\((v\d+),(\w+)\)", link))]) for link in links)
+
+
+def reaction(event, name, subject, time):
+    return f"{round(time) if math.isfinite(time) else '-'} {event} {name or '-'} {list(subject) if isinstance(subject, tuple) else subject}"
+
+
+def written(event):
+    subject = tuple(event["key"]) if "key" in event else event["id"]
+    return reaction(event["event"], event.get("alarm", event.get("constraint")), subject, seconds(event["time"]) * 1e6 if event["time"] else -math.inf)
 
 
 class References(CommandTest):
@@ -52,14 +62,22 @@ class References(CommandTest):
 
         count = int(os.environ.get("INFUSE_CASES", 200))
         subprocess.run([os.environ["INFUSE_EXPORT"], self.directory, os.environ.get("INFUSE_SEED", "1"), str(count)], check=True)
-        violated = 0
+        violated = dropping = 0
         for rules in sorted(self.directory.glob("*.rules")):
             with self.subTest(seed=rules.stem):
                 data = rules.with_suffix(".jsonl")
-                events = naive.events(rules.read_text(), data.read_text().splitlines(), drain=True)
-                expected = brief(link for event, link in events if event == "raised")
+                reference = naive.run(rules.read_text(), data.read_text().splitlines(), drain=True)
+                expected = brief(link for event, link in reference.events if event == "raised")
                 self.assertEqual(sorted(rules.with_suffix(".raised").read_text().splitlines()), expected)
                 result = self.infuse("check", rules, data, "--drain", "--format", "links")
                 self.assertEqual(brief(result.stdout.splitlines()), expected, result.stderr)
                 violated += bool(expected)
+
+                reactions = [reaction(event, name, subject, time) for event, name, subject, time in reference.reactions]
+                verdicts = [line for line in reactions if line.split()[1] not in ["opened", "closed"]]
+                self.assertEqual(rules.with_suffix(".verdicts").read_text().splitlines(), verdicts)
+                lines = self.infuse("check", rules, data, "--drain", "--passed", "--format", "json").stdout.splitlines()
+                self.assertEqual([written(event) for event in map(json.loads, lines) if event["event"] not in ["raised", "cleared"]], reactions)
+                dropping += any("dropped" in line for line in verdicts)
         self.assertGreater(violated, count / 2)
+        self.assertGreater(dropping, count / 10)

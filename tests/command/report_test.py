@@ -27,7 +27,7 @@ class Report(CommandTest):
     @classmethod
     def setUpClass(cls):
         options = webdriver.ChromeOptions()
-        for argument in ["--headless", "--no-sandbox", "--disable-dev-shm-usage", "--disable-background-networking"]:
+        for argument in ["--headless", "--disable-dev-shm-usage", "--disable-background-networking", *(["--no-sandbox"] if os.geteuid() == 0 else [])]:
             options.add_argument(argument)
         options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
         os.environ["no_proxy"] = "localhost,127.0.0.1"
@@ -37,8 +37,8 @@ class Report(CommandTest):
     def tearDown(self):
         self.assertEqual(self.browser.get_log("browser"), [])
 
-    def show(self, name, data):
-        self.infuse("check", self.write("r.rules", RULES), self.write(name, data), "--report", "r.html")
+    def show(self, name, data, rules=RULES):
+        self.infuse("check", self.write("r.rules", rules), self.write(name, data), "--report", "r.html")
         self.browser.get((self.directory / "r.html").as_uri())
 
     def find(self, selector):
@@ -72,6 +72,10 @@ class Report(CommandTest):
         self.assertLess((self.directory / "r.html").stat().st_size, 5 << 20)
         self.assertIn("15,000 episodes", self.find("h1")[0].text)
         self.assertIn("500 lesser keys", self.find("#left-out")[0].text)
+
+    def test_drops(self):
+        self.show("d.csv", "at,room,celsius\n0,attic,20\n1,attic,35\n", RULES + "resolve cool drop r")
+        self.assertIn("1 record dropped or withdrawn (cool: 1)", self.find("#troubles")[0].text)
 
     def test_nothing_found(self):
         self.show("d.csv", "at,room,celsius\n0,attic,20\n")

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import random
 from pathlib import Path
 
 from harness import ROOT, CommandTest
@@ -28,6 +29,19 @@ class Taxi(CommandTest):
                     run = [TAXI / f"{sample}.csv", "--engine", engine]
                     self.assertEqual(self.links(ROOT / "benchmarks/taxi/taxi.rules", *run), expected(f"{sample}.expected"))
                     self.assertEqual(self.links(ROOT / "benchmarks/taxi/taxi48.rules", *run, *PAPER), expected(f"{sample}.paper.expected"))
+
+    def test_drop_worst_finds_planted_spikes(self):
+        header, *rows = (TAXI / "night.csv").read_text().splitlines()
+        chance, planted = random.Random(1), set()
+        for number in chance.sample(range(len(rows)), len(rows) // 200):
+            time, taxi, lon, *rest = rows[number].split(",")
+            rows[number] = ",".join([time, taxi, f"{float(lon) + chance.choice([-1, 1]) * chance.uniform(0.3, 0.6):.6f}", *rest])
+            planted.add(rows[number])
+        self.infuse("clean", ROOT / "examples/taxi_tracks.rules", "--rejects", "bad.csv", input="\n".join([header, *rows]))
+        dropped = {",".join(row[1:]) for row in list(csv.reader((self.directory / "bad.csv").read_text().splitlines()))[1:]}
+        print(f"{len(dropped & planted)} of {len(planted)} planted faults were dropped, and {len(dropped - planted)} others")
+        self.assertGreaterEqual(len(dropped & planted), 0.9 * len(planted))
+        self.assertLess(len(dropped - planted), 0.001 * len(rows))
 
     def test_import_gives_the_java_tools_results(self):
         original = TAXI / "original"

@@ -73,7 +73,7 @@ f:3:26: unknown R field 'gnoe'; did you mean 'gone'?
 f:3:43: '<' takes two numbers, texts, times or durations, not (text, int)
   constraint b: ∀ v ∈ C: v.gnoe > 0 and v.s < 3
                                             ^
-f:4:1: expected an operator, or a record, context, const, function, predicate, constraint or alarm; did you mean 'context'?
+f:4:1: expected an operator, or a record, context, const, function, predicate, constraint, alarm, resolve or hold; did you mean 'context'?
   contxt D of R keep 1s
   ^)");
 }

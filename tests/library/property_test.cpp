@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <cstdlib>
-#include <random>
 #include <thread>
 
 #include "naive/promises.hpp"
@@ -28,6 +27,7 @@ struct Tally {
   std::size_t joined = 0;
   std::size_t on_workers = 0;  ///< Runs in which another thread ran an operator.
   std::string plans;
+  std::map<std::string, std::size_t> verdicts;
 };
 
 std::size_t occurrences(const std::string& text, const std::string& part) {
@@ -59,12 +59,13 @@ std::function<void(std::size_t)> watch_for_workers(std::atomic<bool>& seen) {
 }
 
 Tally compare(naive::Style style, const std::vector<Engine>& engines,
-              const std::vector<std::optional<Schedule>>& schedules, std::size_t one_case_in = 1) {
+              const std::vector<std::optional<Schedule>>& schedules, std::size_t one_case_in = 1, bool reacts = false) {
   const tbb::global_control allow{tbb::global_control::max_allowed_parallelism, 2};
   Tally tally;
   tally.cases /= one_case_in;
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + tally.cases; ++seed) {
-    const naive::Scenario scenario = naive::generate(seed, style);
+    naive::Scenario scenario = naive::generate(seed, style);
+    if (reacts) naive::add_resolution(scenario, seed), naive::add_alarms(scenario, seed);
     INFO("INFUSE_SEED=" << seed);
     const naive::Run expected = naive::run(scenario);
     const auto rules = Rules::parse(scenario.rules());
@@ -75,6 +76,8 @@ Tally compare(naive::Style style, const std::vector<Engine>& engines,
         const bool forks = engine != Engine::ecc && engine != Engine::pcc && setup.options.threads > 1;
         if (forks && setup.tuning.before_each_job) setup.tuning.before_each_job = watch_for_workers(on_worker);
         const bool kept = naive::broken_promise(scenario, expected, rules, setup).empty();
+        if (kept && reacts)
+          REQUIRE((naive::reactions_of(scenario, rules, setup) == naive::reactions(scenario, expected)));
         tally.on_workers += on_worker ? 1 : 0;
         if (kept) continue;
         const auto fault = [&](const naive::Scenario& one) {
@@ -91,6 +94,7 @@ Tally compare(naive::Style style, const std::vector<Engine>& engines,
     tally.constraints += scenario.constraints.size();
     tally.joined += occurrences(plan, ": indexed join");
     tally.plans += plan;
+    for (const naive::Verdict& verdict : expected.verdicts) ++tally.verdicts[verdict.kind];
   }
   return tally;
 }
@@ -142,16 +146,7 @@ TEST_CASE("alarms open and close as the manual says, on every engine and however
   const std::size_t cases = Tally{}.cases / 2;
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + cases; ++seed) {
     naive::Scenario scenario = naive::generate(seed, seed % 3 == 0 ? naive::Style::aggregated : naive::Style::guarded);
-    std::mt19937_64 random{seed};
-    const auto length = [&] {
-      return random() % 2 == 0 ? std::nullopt : std::optional<std::int64_t>{random() % 4 * 1'000'000};
-    };
-    for (int i = 0; i < 3; ++i) {
-      const std::size_t constraint = random() % scenario.constraints.size();
-      const bool keyed = random() % 4 != 0 && occurrences(scenario.constraints[constraint].text, "v0 in") > 0;
-      scenario.alarms.push_back(
-          {constraint, keyed ? std::optional{i == 0 ? naive::name : naive::key} : std::nullopt, length(), length()});
-    }
+    naive::add_alarms(scenario, seed);
     INFO("INFUSE_SEED=" << seed << '\n' << naive::described(scenario));
     const std::vector<naive::Reaction> expected = naive::reactions(scenario, naive::run(scenario));
     const auto rules = Rules::parse(scenario.rules());
@@ -160,6 +155,15 @@ TEST_CASE("alarms open and close as the manual says, on every engine and however
     reactions += expected.size();
   }
   CHECK(reactions > 3 * cases);
+}
+
+TEST_CASE("every record gets the model's verdict, on every engine and beside aggregates and alarms") {
+  const naive::Style style = GENERATE(naive::Style::any_formula, naive::Style::guarded, naive::Style::aggregated);
+  CAPTURE(style);
+  Tally tally = compare(style, {Engine::ecc, Engine::con_c, Engine::pcc, Engine::infuse, Engine::automatic},
+                        {style == naive::Style::guarded ? Schedule::arranged : Schedule::immediate}, 3, true);
+  CHECK(tally.verdicts["dropped"] > tally.cases / 2);
+  CHECK(tally.verdicts["withdrawn"] > tally.cases / 50);
 }
 
 TEST_CASE("a constraint that can never fire has no violation, and every violation has a reason") {

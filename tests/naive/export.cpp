@@ -1,4 +1,5 @@
-// Writes scenarios as SEED.rules and SEED.jsonl, with what the model raises in SEED.raised, for another reference.
+// Writes scenarios as SEED.rules and SEED.jsonl, for another reference. SEED.raised has what the model raises, and
+// SEED.verdicts what becomes of the records.
 #include <filesystem>
 #include <fstream>
 
@@ -34,6 +35,8 @@ std::string json(const Action& action, const naive::Scenario& scenario) {
   return fmt::format("{{{}}}", text);
 }
 
+std::string id_of(const naive::Row& row) { return row.managed ? row.id : std::to_string(row.serial); }
+
 /// Each as `c0 v0=7 v1=e3`.
 void write_raisings(const naive::Run& run, std::ostream& out) {
   std::set<naive::Violation> before;
@@ -41,13 +44,19 @@ void write_raisings(const naive::Run& run, std::ostream& out) {
     for (const naive::Violation& violation : violations) {
       if (before.contains(violation)) continue;
       out << 'c' << violation.constraint;
-      for (std::size_t i = 0; i < violation.variables.size(); ++i) {
-        const naive::Row& row = *run.rows[violation.arrivals[i]];
-        out << " v" << violation.variables[i] << '=' << (row.managed ? row.id : std::to_string(row.serial));
-      }
+      for (std::size_t i = 0; i < violation.variables.size(); ++i)
+        out << " v" << violation.variables[i] << '=' << id_of(*run.rows[violation.arrivals[i]]);
       out << '\n';
     }
     before = violations;
+  }
+}
+
+/// Each as `1500000 dropped c0 7`.
+void write_verdicts(const naive::Run& run, std::ostream& out) {
+  for (const auto& [kind, steps, instant, arrival, cause] : run.verdicts) {
+    out << (instant ? std::to_string(*instant) : "-") << ' ' << kind << ' '
+        << (cause ? fmt::format("c{}", cause->constraint) : "-") << ' ' << id_of(*run.rows[arrival]) << '\n';
   }
 }
 
@@ -56,13 +65,17 @@ void write_raisings(const naive::Run& run, std::ostream& out) {
 int main(int argc, char** argv) {
   if (argc != 4) return fmt::print(stderr, "usage: {} FOLDER FIRST_SEED COUNT\n", argv[0]), 2;
   for (std::uint64_t first = std::stoull(argv[2]), seed = first; seed < first + std::stoull(argv[3]); ++seed) {
-    const naive::Scenario scenario = naive::generate(seed, naive::Style::portable);
+    naive::Scenario scenario = naive::generate(seed, naive::Style::portable);
+    if (seed % 2 == 0) naive::add_resolution(scenario, seed), naive::add_alarms(scenario, seed);
     const auto file = [&](const char* extension) {
       return std::ofstream{std::filesystem::path{argv[1]} / (std::to_string(seed) + extension)};
     };
-    std::ofstream rules = file(".rules"), data = file(".jsonl"), raisings = file(".raised");
+    std::ofstream rules = file(".rules"), data = file(".jsonl"), raisings = file(".raised"),
+                  verdicts = file(".verdicts");
     rules << scenario.rules();
     for (const Action& action : scenario.history) data << json(action, scenario) << '\n';
-    write_raisings(naive::run(scenario), raisings);
+    const naive::Run run = naive::run(scenario);
+    write_raisings(run, raisings);
+    write_verdicts(run, verdicts);
   }
 }

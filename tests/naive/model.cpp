@@ -43,7 +43,7 @@ class Model {
     }
     if (scenario_.drains) {
       if (newest_) release(*newest_);
-      while (!due_.empty()) advance(std::get<0>(*due_.begin()));
+      while (!due_.empty() || !holds_.empty()) advance(next_instant(INT64_MAX) + 1);
       run_.calls.emplace_back(run_.steps.size(), refused_);
     }
     return std::move(run_);
@@ -114,6 +114,7 @@ class Model {
       const bool deciding = formula.kind == Kind::exists;
       Links links;
       for (const Row* row : world_.members[formula.context]) {
+        if (skips_dropped_ && dropped_.contains(row->arrival)) continue;
         rows[formula.variable] = row;
         const auto [truth, inner] = check(formula.parts[0], rows, !deciding);
         if (truth == deciding) links.merge(product({{{formula.variable, row->arrival}}}, inner));
@@ -133,6 +134,7 @@ class Model {
   void observe() {
     Step& step = run_.steps.emplace_back(Step{world_.clock});
     for (std::size_t number = 0; number < scenario_.constraints.size(); ++number) {
+      skips_dropped_ = std::ranges::count(scenario_.resolutions, number, &Resolution::constraint) > 0;
       Rows rows{{}, &world_};
       const auto [truth, links] = check(scenario_.constraints[number], rows, true);
       for (const Link& link : truth ? Links{} : links.empty() ? Links{Link{}} : links) {
@@ -154,6 +156,99 @@ class Model {
     const std::size_t before = run_.steps.size();
     changes();
     if (run_.steps.size() == before) observe();
+    resolve();
+  }
+
+  void resolve() {
+    std::optional<std::pair<Violation, std::vector<std::uint64_t>>> first;
+    for (const auto& [constraint, policy] : scenario_.resolutions) {
+      for (const Violation& violation : run_.steps.back().violations) {
+        if (violation.constraint != constraint) continue;
+        const bool waits =
+            std::ranges::any_of(violation.arrivals, [this](auto one) { return undecided_.contains(one); });
+        if (policy == "worst" && waits && std::ranges::count(disputes_, violation) == 0) disputes_.push_back(violation);
+        if (const auto victims = victims_of(violation, policy); !first && !victims.empty())
+          first = {violation, victims};
+      }
+    }
+    if (first) drop(first->second, first->first);
+  }
+
+  [[nodiscard]] std::vector<std::uint64_t> victims_of(const Violation& violation, const std::string& policy) const {
+    std::set<std::uint64_t> pushed, managed;
+    for (std::size_t i = 0; i < violation.arrivals.size(); ++i) {
+      if (policy == "latest" || policy == "all" || policy == "v" + std::to_string(violation.variables[i]))
+        (run_.rows[violation.arrivals[i]]->managed ? managed : pushed).insert(violation.arrivals[i]);
+    }
+    const std::set<std::uint64_t>& victims = pushed.empty() ? managed : pushed;
+    return {policy == "latest" && !victims.empty() ? std::prev(victims.end()) : victims.begin(), victims.end()};
+  }
+
+  void drop(const std::vector<std::uint64_t>& victims, const Violation& cause) {
+    for (const std::uint64_t victim : victims) {
+      const Row* const row = run_.rows[victim].get();
+      const bool had_passed = undecided_.erase(victim) == 0 && !row->managed;
+      run_.verdicts.push_back({had_passed ? "withdrawn" : "dropped", run_.steps.size(), world_.clock, victim, cause});
+      dropped_.insert(victim);
+      std::erase_if(disputes_, [&](const Violation& dispute) { return blames(dispute, victim); });
+      for (std::size_t number = 0; number < scenario_.contexts.size(); ++number) {
+        // In a window of time, what was due stays due, and is then a step that changes nothing.
+        const Context& context = scenario_.contexts[number];
+        if (context.passed) context.last ? leave(number, row) : void(std::erase(world_.members[number], row));
+      }
+    }
+    observe();
+    resolve();
+  }
+
+  static bool blames(const Violation& dispute, std::uint64_t arrived) {
+    return std::ranges::count(dispute.arrivals, arrived) > 0;
+  }
+
+  /// Returns whether it is to enter the passed contexts.
+  bool judge(const Row& row) {
+    while (undecided_.contains(row.arrival)) {
+      const auto oldest =
+          std::ranges::find_if(disputes_, [&](const Violation& one) { return blames(one, row.arrival); });
+      if (oldest == disputes_.end()) {
+        undecided_.erase(row.arrival);
+        run_.verdicts.push_back({"passed", run_.steps.size(), world_.clock, row.arrival});
+        break;
+      }
+      const Violation dispute = *oldest;
+      const auto blame = [&](std::uint64_t one) {
+        const auto count = std::ranges::count_if(disputes_, [&](const Violation& other) { return blames(other, one); });
+        return std::tuple{undecided_.contains(one), count, one};
+      };
+      drop({std::ranges::max(dispute.arrivals, {}, blame)}, dispute);
+    }
+    return !dropped_.contains(row.arrival) && std::ranges::any_of(scenario_.contexts, &Context::passed);
+  }
+
+  void arrive_everywhere(const Row& row, bool passed) {
+    for (const std::size_t number : contexts_for(row)) {
+      if (scenario_.contexts[number].passed == passed && is_in_time(row, number)) arrive(number, row);
+    }
+  }
+
+  [[nodiscard]] std::vector<std::size_t> contexts_for(const Row& row) const {
+    std::vector<std::size_t> wanted;
+    for (std::size_t number = 0; number < scenario_.contexts.size(); ++number) {
+      const Context& context = scenario_.contexts[number];
+      Rows rows{{&row}, &world_};
+      if (!context.managed && (!context.where || check(*context.where, rows, false).first)) wanted.push_back(number);
+    }
+    return wanted;
+  }
+
+  [[nodiscard]] bool is_in_time(const Row& row, std::size_t context) const {
+    const std::optional<std::int64_t> keep = scenario_.contexts[context].keep;
+    return !keep || row.time() + *keep > world_.clock;
+  }
+
+  [[nodiscard]] std::int64_t next_instant(std::int64_t latest) const {
+    return std::min(
+        {latest, due_.empty() ? latest : std::get<0>(*due_.begin()), holds_.empty() ? latest : holds_.begin()->first});
   }
 
   void leave(std::size_t context, const Row* row) {
@@ -163,14 +258,19 @@ class Model {
   }
 
   void enter(std::size_t context, const Row* row) {
-    world_.members[context].push_back(row);
+    if (!scenario_.contexts[context].passed || !dropped_.contains(row->arrival)) world_.members[context].push_back(row);
     changed();
   }
 
   void advance(std::int64_t time) {
     const auto is_due = [this](std::int64_t by) { return !due_.empty() && std::get<0>(*due_.begin()) <= by; };
-    while (is_due(time)) {
-      world_.clock = std::get<0>(*due_.begin());
+    while (world_.clock && world_.clock < time) {
+      while (!holds_.empty() && holds_.begin()->first == world_.clock) {
+        const Row& row = *run_.rows[holds_.extract(holds_.begin()).value().second];
+        if (judge(row)) step([&] { arrive_everywhere(row, true); });
+      }
+      world_.clock = next_instant(time);
+      if (!is_due(*world_.clock)) continue;
       step([&] {
         while (is_due(*world_.clock)) {
           const auto [instant, enters, name, arrived, context, row] = due_.extract(due_.begin()).value();
@@ -203,25 +303,21 @@ class Model {
 
   void push(const Row& given) {
     const Row& row = completed(given);
-    std::vector<std::size_t> in_time;
-    bool wanted = false;
-    for (std::size_t number = 0; number < scenario_.contexts.size(); ++number) {
-      const Context& context = scenario_.contexts[number];
-      Rows rows{{&row}, &world_};
-      if (context.managed || (context.where && !check(*context.where, rows, false).first)) continue;
-      wanted = true;
-      if (!context.keep || row.time() + *context.keep > world_.clock) in_time.push_back(number);
-    }
-    if (wanted && in_time.empty() && !judges_each_) {
+    const std::vector<std::size_t> wanted = contexts_for(row);
+    const auto in_time = [&](std::size_t context) { return is_in_time(row, context); };
+    if (!wanted.empty() && std::ranges::none_of(wanted, in_time) && !judges_each_) {
       ++refused_;
       return;
     }
     world_.accepted.push_back(&row);
+    undecided_.insert(row.arrival);
     if (judges_each_) world_.members.back() = {&row};
-    step([&] {
-      for (const std::size_t number : in_time) arrive(number, row);
-    });
-    if (judges_each_) step([&] { world_.members.back().clear(); });
+    step([&] { arrive_everywhere(row, false); });
+    if (scenario_.hold) holds_.emplace(std::max(row.time() + *scenario_.hold, *world_.clock), row.arrival);
+    const bool enters = !scenario_.hold && judge(row);
+    world_.members.back().clear();
+    if (enters) step([&] { arrive_everywhere(row, true); });
+    if (judges_each_ && !enters) step([] {});
   }
 
   /// False if it removes an id that is absent.
@@ -256,6 +352,11 @@ class Model {
   std::optional<std::int64_t> newest_;
   std::multimap<std::int64_t, const Action*> held_;
   std::size_t refused_ = 0;
+  std::set<std::uint64_t> undecided_;  // by arrival
+  std::set<std::uint64_t> dropped_;
+  std::set<std::pair<std::int64_t, std::uint64_t>> holds_;
+  std::vector<Violation> disputes_;
+  bool skips_dropped_ = false;
   Run run_;
 };
 

@@ -25,8 +25,19 @@ struct Step {
   std::set<Violation> violations;
 };
 
+struct Verdict {
+  std::string kind;
+  std::size_t steps = 0;  ///< Before it.
+  std::optional<std::int64_t> instant;
+  std::uint64_t arrival = 0;
+  std::optional<Violation> cause;
+
+  bool operator==(const Verdict&) const = default;
+};
+
 struct Run {
   std::vector<Step> steps;
+  std::vector<Verdict> verdicts;
   std::optional<std::int64_t> first_clock;
   std::optional<std::int64_t> last_clock;
   std::map<std::uint64_t, std::uint64_t> arrivals;  ///< By serial. They differ where `reorder` sorts the records.

@@ -54,6 +54,10 @@ Violation in_model_terms(const infuse::Violation& violation, const Run& run) {
   return converted;
 }
 
+std::optional<std::int64_t> in_model_terms(std::optional<Time> time) {
+  return time ? std::optional{time->time_since_epoch().count()} : std::nullopt;
+}
+
 std::vector<Event> exact_events(const Run& run) {
   std::vector<Event> events;
   std::set<Violation> before;
@@ -84,12 +88,18 @@ class Audit {
 
   std::string fault;
   std::vector<Event> events;
+  std::vector<Verdict> verdicts;
 
   void after_call(const infuse::Outcome& outcome, const infuse::Checker& checker) {
     const auto [steps, refused] = expected_.calls.at(calls_++);
     const infuse::Stats stats = checker.stats();
     if (!require(stats.steps == steps && stats.refused == refused, "the steps or refusals differ")) return;
     for (const infuse::Event& event : outcome.events) follow(event);
+    for (const auto& [kind, step, time, record, cause] : outcome.verdicts) {
+      verdicts.push_back({std::string{infuse::detail::name_of(kind)}, step, in_model_terms(time),
+                          expected_.arrivals.at(record.tag()),
+                          cause ? std::optional{in_model_terms(*cause, expected_)} : std::nullopt});
+    }
 
     const std::set<Violation> now = steps == 0 ? std::set<Violation>{} : expected_.steps[steps - 1].violations;
     require(standing_ == now, "promise 2: the events do not add up to the current violations");
@@ -109,8 +119,7 @@ class Audit {
     const Event event{given.step, violation.constraint, given.raised(), violation};
     const Step& step = expected_.steps.at(event.step - 1);
     require(events.empty() || events.back() < event, "promise 3: events are out of order");
-    require(step.instant == (given.time ? std::optional{given.time->time_since_epoch().count()} : std::nullopt),
-            "promise 3: an event has the wrong instant");
+    require(step.instant == in_model_terms(given.time), "promise 3: an event has the wrong instant");
     require(step.violations.contains(violation) == event.raised, "an event is untrue at its step");
     require(event.raised ? standing_.insert(violation).second : standing_.erase(violation) == 1,
             "an event is repeated");
@@ -129,6 +138,8 @@ void play(const Scenario& scenario, const infuse::Rules& rules, Setup setup, con
   options.reorder = infuse::Duration{scenario.reorder};
   if (scenario.max_jump) options.max_jump = infuse::Duration{*scenario.max_jump};
   options.max_elements = scenario.max_elements;
+  options.all_verdicts = scenario.has_verdicts;
+  options.all_violations = true;
   options.predicates.define(
       "odd", [count = rules.field<std::optional<std::int64_t>>("R", "count")](
                  infuse::RecordView a, infuse::RecordView b) { return odd(a.get(count), b.get(count)); });
@@ -158,6 +169,7 @@ std::string broken_promise(const Scenario& scenario, const Run& expected, const 
   const bool exact = setup.options.schedule.value_or(infuse::Schedule::immediate) == infuse::Schedule::immediate;
   audit.require(ever_raised(audit.events) == ever_raised(events), "promise 1: the violations ever raised differ");
   audit.require(!exact || audit.events == events, "the events are not exact");
+  audit.require(!scenario.has_verdicts || audit.verdicts == expected.verdicts, "the verdicts differ");
   return audit.fault;
 }
 
@@ -174,8 +186,7 @@ std::vector<Reaction> reactions_of(const Scenario& scenario, const infuse::Rules
   play(scenario, rules, setup, [&](const infuse::Outcome& outcome, const infuse::Checker&) {
     for (const infuse::AlarmEvent& event : outcome.alarms) {
       const infuse::Value key = event.alarm.key().empty() ? infuse::Value{} : event.alarm.key().front();
-      all.push_back({event.time ? std::optional{event.time->time_since_epoch().count()} : std::nullopt,
-                     std::stoul(event.alarm.info().name.substr(1)), event.opened(),
+      all.push_back({in_model_terms(event.time), std::stoul(event.alarm.info().name.substr(1)), event.opened(),
                      key.missing()                      ? Cell{}
                      : key.type() == infuse::Type::text ? Cell{key.get<std::string>()}
                                                         : Cell{key.get<std::int64_t>()}});

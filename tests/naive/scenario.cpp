@@ -19,8 +19,11 @@ std::string Scenario::rules() const {
     text += fmt::format("\n  {}: {} = {}", field_names[given_fields + i], types[i], computed[i].text);
   text += has_extern ? " }\nextern predicate odd(a: R, b: R)\n" : " }\n";
   for (const std::string& function : functions) text += function + '\n';
-  for (const auto& [name, managed, where, after, keep, last, per] : contexts) {
-    text += fmt::format("context {} of R{}", name, managed ? " managed" : where ? " where " + where->text : "");
+  for (const auto& [name, managed, where, after, keep, last, per, passed] : contexts) {
+    text += fmt::format("context {} of R{}{}", name, passed ? " passed" : "",
+                        managed ? " managed"
+                        : where ? " where " + where->text
+                                : "");
     if (after > 0) text += fmt::format(" after {}us", after);
     if (keep) text += fmt::format(" keep {}us", *keep);
     if (last) text += fmt::format(" keep last {}{}", *last, per_text(per));
@@ -33,6 +36,8 @@ std::string Scenario::rules() const {
         "alarm a{} on c{}{}{}{}\n", i++, constraint, per ? fmt::format(" per v0.{}", field_names[*per]) : "",
         wait ? fmt::format(" for {}us", *wait) : "", clear_after ? fmt::format(" clear after {}us", *clear_after) : "");
   }
+  for (const auto& [constraint, policy] : resolutions) text += fmt::format("resolve c{} drop {}\n", constraint, policy);
+  if (hold) text += fmt::format("hold R {}us\n", *hold);
   return text;
 }
 

@@ -64,6 +64,7 @@ struct Context {
   std::optional<std::int64_t> keep;
   std::optional<std::size_t> last;
   std::vector<Field> per;
+  bool passed = false;
 };
 
 /// What a `previous` looks in.
@@ -91,6 +92,11 @@ struct Alarm {
   std::optional<std::int64_t> clear_after;
 };
 
+struct Resolution {
+  std::size_t constraint = 0;
+  std::string policy;
+};
+
 struct Scenario {
   std::vector<Term> computed;  ///< The fields after the given ones: all or none.
   std::vector<Memory> memories;
@@ -99,6 +105,9 @@ struct Scenario {
   std::vector<Context> contexts;
   std::vector<Formula> constraints;  ///< Named c0, c1...
   std::vector<Alarm> alarms;         ///< Named a0, a1...
+  bool has_verdicts = false;         ///< It may still have no rule that drops anything.
+  std::vector<Resolution> resolutions;
+  std::optional<std::int64_t> hold;
   std::vector<Action> history;
   bool step_per_change = false;
   bool drains = false;
@@ -123,6 +132,8 @@ enum class Style : std::uint8_t {
 };
 
 Scenario generate(std::uint64_t seed, Style style);
+void add_alarms(Scenario& scenario, std::uint64_t seed);
+void add_resolution(Scenario& scenario, std::uint64_t seed);
 
 /// The scenario's `extern predicate odd(a: R, b: R)`, which throws on a missing count.
 bool odd(std::optional<std::int64_t> a, std::optional<std::int64_t> b);

@@ -45,7 +45,9 @@ Scenario shrunk(Scenario scenario, const std::function<bool(const Scenario&)>& f
   attempt([](Scenario& simpler) { simpler.step_per_change = false; });
   attempt([](Scenario& simpler) { simpler.drains = false; });
   while (std::exchange(progress, false)) {
-    thin(&Scenario::constraints);
+    if (scenario.resolutions.empty() && scenario.alarms.empty()) thin(&Scenario::constraints);
+    thin(&Scenario::resolutions);
+    thin(&Scenario::alarms);
     thin(&Scenario::history);
   }
   return scenario;

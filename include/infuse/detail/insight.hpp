@@ -32,9 +32,10 @@ class INFUSE_API Inquiry {
   Inquiry(const Rules& rules, std::string_view constraint, std::string id,
           std::function<std::string(RecordView)> place);
 
-  /// The checker to run. Each of its events must be given to `note`.
+  /// The checker to run. Each of its events and verdicts must be given to `note`.
   [[nodiscard]] Checker checker(Options options) const;
   void note(const Event& event);
+  void note(const Verdict& verdict);
 
   [[nodiscard]] bool found() const;
   [[nodiscard]] bool blamed() const;
@@ -45,8 +46,13 @@ class INFUSE_API Inquiry {
   std::shared_ptr<Notes> notes_;
 };
 
-/// Whether each violation of the constraint clears in the step after its raising.
+/// Whether each violation of the constraint clears within the call that raises it.
 INFUSE_API bool is_momentary(const Rules& rules, std::string_view constraint);
+
+/// Whether the constraint has a `resolve` with a policy of its own.
+INFUSE_API bool drops_records(const Rules& rules, std::string_view constraint);
+
+INFUSE_API bool is_managed(RecordView record);
 
 /// A refusal that makes "no violations" hollow: that of a malformed record, or the first if no record was accepted.
 INFUSE_API std::optional<Refusal> troubling_refusal(const Checker& checker);

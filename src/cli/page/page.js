@@ -42,12 +42,17 @@ function showSummary() {
   byId("source").textContent = `${data.files.join(", ")} against ${data.rules}${period}`;
   const totals = [["Records", data.records], ["Violations", data.violations], ["Episodes", episodes], ["Still open", open, true],
                   ["Refused", data.refused, true], ["Late", data.late, true], ["Unknown tests", data.unknown, true]];
+  const drops = data.dropped + data.withdrawn;
+  if (drops) totals.push(["Dropped", data.dropped, true], ["Withdrawn", data.withdrawn, true]);
   for (const [name, value, isTrouble] of totals)
     byId("totals").append(make("div", {}, make("dt", {}, name), make("dd", {class: isTrouble && value ? "bad" : ""}, number(value))));
 
   const trouble = (when, title, lines) => when &&
     byId("troubles").append(make("details", {}, make("summary", {}, title), ...lines.map(line => make("code", {}, line))));
   trouble(data.interrupted, "The run ended early, so the rest of the input was not checked", ["It was interrupted, or a file could not be read."]);
+  trouble(drops, `${counted(drops, "record")} dropped or withdrawn (${data.droppers.join(", ")})`,
+          drops > data.drops.length ? [...data.drops, `and ${number(drops - data.drops.length)} more`] : data.drops);
+  trouble(data.held, `${counted(data.held, "record")} still held at the end`, ["They have no verdict yet. --drain lets that time pass."]);
   trouble(data.refused, `${counted(data.refused, "record")} refused, and so not checked`, data.refusals);
   trouble(data.late, `${counted(data.late, "record")} came after a later one`,
           [`A record was too late for a context ${counted(data.missed, "time")}. Sort the input, or use --reorder.`]);

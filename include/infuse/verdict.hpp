@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <optional>
+
+#include <infuse/violation.hpp>
+
+namespace infuse {
+
+/// What has become of a record. Each that is pushed and accepted is once `passed` or `dropped`, and one that has passed
+/// can later be `withdrawn`. A managed element is only ever `dropped`.
+struct Verdict {
+  enum class Kind : std::uint8_t { passed, dropped, withdrawn };
+
+  Kind kind;
+  std::uint64_t step;        ///< The last before it.
+  std::optional<Time> time;  ///< The clock then.
+  Record record;             ///< With the caller's id and tag.
+
+  /// Nothing if it passed, or if the application dropped it.
+  std::optional<Violation> cause;
+
+  [[nodiscard]] bool passed() const { return kind == Kind::passed; }
+};
+
+namespace detail {
+
+constexpr std::string_view name_of(Verdict::Kind kind) {
+  return kind == Verdict::Kind::passed ? "passed" : kind == Verdict::Kind::dropped ? "dropped" : "withdrawn";
+}
+
+}  // namespace detail
+
+/// Prints `dropped by smooth: Reading 17 {...}`.
+INFUSE_API std::ostream& operator<<(std::ostream& out, const Verdict& verdict);
+
+}  // namespace infuse

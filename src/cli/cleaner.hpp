@@ -1,0 +1,57 @@
+#pragma once
+
+#include <deque>
+#include <fstream>
+#include <unordered_map>
+
+#include "cli/transcriber.hpp"
+
+namespace infuse::cli {
+
+/// Keeps each row until its verdict and those of all before it are in, and then writes it to where it belongs.
+class Cleaner {
+ public:
+  /// Opens the file of rejects now, so that a bad path costs no run.
+  Cleaner(std::vector<std::string> files, std::optional<std::string> rejects);
+
+  /// Before its entries are checked.
+  void expect(Transcript transcript);
+
+  void note(const Verdict& verdict);
+  void note_refusal(io::Place place, std::string_view message);
+
+  /// After each call of the checker.
+  void flush();
+
+ private:
+  /// Pieces of text, so joined that none runs into the next.
+  struct Output {
+    std::string pending;
+    bool is_mid_line = false;
+
+    void append(std::string_view text);
+  };
+
+  struct Fate {
+    bool is_refused = false;
+    std::string reason;  // empty if it passed
+  };
+
+  [[nodiscard]] const Transcript::Piece& next_piece() const { return waiting_.front().pieces[pieces_done_]; }
+  std::string_view take_piece();
+  void write_decided(bool call_is_over);
+  void reject(io::Place place, const Fate& fate, std::string_view row);
+
+  std::vector<std::string> files_;
+  std::optional<std::string> rejects_path_;
+  std::ofstream rejects_file_;
+  io::Form form_;
+  std::deque<Transcript> waiting_;
+  std::size_t pieces_done_ = 0;  // of the first of those
+  std::size_t bytes_done_ = 0;
+  std::unordered_map<std::uint64_t, Fate> fates_;  // by tag, of rows that wait for an earlier one
+  Output kept_;
+  Output rejected_;
+};
+
+}  // namespace infuse::cli

@@ -1,0 +1,78 @@
+#include "cli/transcriber.hpp"
+
+#include <algorithm>
+
+namespace infuse::cli {
+namespace {
+
+using Kind = Transcript::Piece::Kind;
+
+void add(Kind kind, std::uint64_t tag, std::string_view text, Transcript& to) {
+  if (text.empty()) return;
+  to.text += text;
+  to.pieces.push_back({kind, tag, text.size()});
+}
+
+}  // namespace
+
+void Transcriber::Copy::extend(std::string_view text) {
+  text_.erase(0, std::exchange(taken_, 0));
+  if (!text.empty() && std::exchange(awaits_feed_, false) && text.front() == '\n') {
+    line_ -= ends_in_both_ ? 0 : 1;
+    text.remove_prefix(ends_in_both_ ? 1 : 0);
+  }
+  text_ += text;
+}
+
+std::string_view Transcriber::Copy::take_through(std::uint64_t line) {
+  const std::size_t start = taken_;
+  for (; line_ < line && taken_ < text_.size(); ++line_) {
+    const std::string_view rest = std::string_view{text_}.substr(taken_);
+    const auto* const end = std::ranges::find_if(rest, [](char c) { return c == '\n' || c == '\r'; });
+    taken_ += std::min(static_cast<std::size_t>(end - rest.begin()) + 1, rest.size());
+    const bool at_return = text_[taken_ - 1] == '\r';
+    // A read can end between CR and LF, and a live row must not wait. It is then taken to end as the one before.
+    awaits_feed_ = at_return && taken_ == text_.size();
+    if (awaits_feed_ && ends_in_both_) text_ += '\n';
+    ends_in_both_ = at_return && text_[taken_] == '\n';
+    taken_ += ends_in_both_ ? 1 : 0;
+  }
+  return std::string_view{text_}.substr(start, taken_ - start);
+}
+
+void Transcriber::extend(std::size_t file, std::string_view text) { copies_[file].extend(text); }
+
+void Transcriber::cut(Kind kind, io::Place place, std::uint64_t lines, const io::Reader& reader, Transcript& to) {
+  Copy& copy = copies_[place.file];
+  if (!copy.started) start(place.file, reader.form(), to);
+  add(Kind::filler, 0, copy.take_through(place.line - 1), to);
+  add(kind, place.tag(), copy.take_through(place.line + lines - 1), to);
+}
+
+void Transcriber::finish(std::size_t file, const io::Reader& reader, Transcript& to) {
+  Copy& copy = copies_[file];
+  if (!copy.started && !reader.form().header.empty()) start(file, reader.form(), to);
+  if (copy.started) add(Kind::filler, 0, copy.take_through(UINT64_MAX), to);
+  copies_.erase(file);
+}
+
+void Transcriber::start(std::size_t file, io::Form form, Transcript& to) {
+  Copy& copy = copies_[file];
+  copy.started = true;
+  if (!first_) {
+    if (form.header_lines > 0) add(Kind::filler, 0, copy.take_through(form.header_line - 1), to);
+    if (form.header_lines > 0) add(Kind::header, 0, copy.take_through(form.header_line + form.header_lines - 1), to);
+    to.form = first_.emplace(file, std::move(form)).second;
+    return;
+  }
+  const auto& [first_file, first] = *first_;
+  if (std::tie(form.delimiter, form.header, form.encoding) != std::tie(first.delimiter, first.header, first.encoding)) {
+    throw io::InputError(files_[file], form.header_line,
+                         fmt::format("its columns, format or encoding are not those of {}, and clean writes one file; "
+                                     "clean each by itself, or give them as JSON Lines with \"@record\"",
+                                     files_[first_file]));
+  }
+  if (form.header_lines > 0) copy.take_through(form.header_line + form.header_lines - 1);
+}
+
+}  // namespace infuse::cli

@@ -1,0 +1,74 @@
+// For `infuse clean`: cuts the input into pieces as it is read, so that a row can go out as it came in.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/events.hpp"
+#include "io/reader.hpp"
+
+namespace infuse::cli {
+
+/// A stretch of the input's text, with its line ends.
+struct Transcript {
+  struct Piece {
+    enum class Kind : std::uint8_t {
+      record,
+      command,  ///< A change or an advance, which gets no verdict, but can be refused.
+      header,
+      filler,  ///< Titles, blank lines and repeats of the header.
+    };
+
+    Kind kind;
+    std::uint64_t tag;
+    std::size_t size;
+  };
+
+  std::optional<io::Form> form;  ///< Of all the input. It comes with the first piece.
+  std::string text;
+  std::vector<Piece> pieces;
+};
+
+/// Makes one file of several, so each after the first loses its header and all above that.
+class Transcriber {
+ public:
+  explicit Transcriber(std::vector<std::string> files) : files_(std::move(files)) {}
+
+  /// More of a file's text.
+  void extend(std::size_t file, std::string_view text);
+
+  /// Cuts out an entry of so many lines, and what is before it. Throws InputError if its file is unlike the first.
+  void cut(Transcript::Piece::Kind kind, io::Place place, std::uint64_t lines, const io::Reader& reader,
+           Transcript& to);
+
+  /// Cuts out the rest, likewise.
+  void finish(std::size_t file, const io::Reader& reader, Transcript& to);
+
+ private:
+  class Copy {
+   public:
+    void extend(std::string_view text);
+
+    /// The lines that are left, up to this one.
+    std::string_view take_through(std::uint64_t line);
+
+    bool started = false;
+
+   private:
+    std::string text_;
+    std::size_t taken_ = 0;
+    std::uint64_t line_ = 0;
+    bool ends_in_both_ = false;
+    bool awaits_feed_ = false;
+  };
+
+  void start(std::size_t file, io::Form form, Transcript& to);
+
+  std::vector<std::string> files_;
+  std::map<std::size_t, Copy> copies_;
+  std::optional<std::pair<std::size_t, io::Form>> first_;
+};
+
+}  // namespace infuse::cli
