@@ -60,7 +60,7 @@ def tracks(lab: Lab, taxis: int, fault: Fault) -> Path:
 @dataclass
 class Score:
     caught: str
-    lost: float  # good fixes for each fault
+    lost: float  # good fixes that are dropped or withdrawn, for each fault
     wait: float
 
 
@@ -70,12 +70,13 @@ def score(lab: Lab, rules: str, fault: Fault) -> Score:
     output = subprocess.run([*command, "--format", "json", "--passed", "--drain"], capture_output=True).stdout
     events = [json.loads(line) for line in output.splitlines()]
     dropped = [event["id"] for event in events if event["event"] == "dropped"]
+    lost = sum(event["event"] in ("dropped", "withdrawn") and event["id"].startswith("good") for event in events)
     passed = [event for event in events if event["event"] == "passed"]
     if len(dropped) + len(passed) != taxis * FIXES:
         raise SystemExit("not every fix had one verdict")
     caught = sum(label.startswith("bad") for label in dropped)
     waits = (datetime.fromisoformat(event["time"]) - datetime.fromisoformat(event["fields"]["time"]) for event in passed)
-    return Score(f"{caught / taxis:.0%}", (len(dropped) - caught) / taxis, max(waits).total_seconds())
+    return Score(f"{caught / taxis:.0%}", lost / taxis, max(waits).total_seconds())
 
 
 def policies(lab: Lab) -> Table:

@@ -122,7 +122,7 @@ std::ostream& operator<<(std::ostream& out, const Outcome& outcome) {
 std::ostream& operator<<(std::ostream& out, const ConstraintStats& stats) {
   return out << fmt::format("{}: {} raised, {} cleared, {} steps in {} tasks, {} unknown tests{}",
                             printable(stats.name), stats.raised, stats.cleared, stats.steps, stats.tasks, stats.unknown,
-                            stats.dropped > 0 ? fmt::format(", {} records dropped", stats.dropped) : "");
+                            stats.dropped > 0 ? fmt::format(", {} dropped", stats.dropped) : "");
 }
 
 std::ostream& operator<<(std::ostream& out, const Stats& stats) {

@@ -17,7 +17,9 @@ class AggregateGenerator final : public Generator {
   enum class Sort : std::uint8_t { number, text, time };
 
   /// The model's time is the window to the power of the depth.
-  [[nodiscard]] bool fits(std::size_t v) const { return v <= first_aggregated + (crowded_ ? 0 : 1); }
+  [[nodiscard]] bool fits(std::size_t v) const {
+    return v <= first_aggregated + (crowded_ || alike_ || variables_ > 2 ? 0 : 1);
+  }
 
   Term earlier(const Term& term) {
     Memory memory{pick<std::vector<Field>>({{}, {key}, {key}, {name, flag}})};
