@@ -7,6 +7,7 @@ endforeach()
 
 infuse_add_test(example_rules SOURCES rules_test.cpp LIBRARIES infuse::infuse)
 
+add_subdirectory(gateway)
 if(TARGET infuse::adapt)
   add_subdirectory(machines)
 endif()

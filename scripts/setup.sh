@@ -1,4 +1,4 @@
-# Sourced by the other scripts: moves to the top of the checkout, and gives them `need` and `build`.
+# Sourced by the other scripts: moves to the top of the checkout, and gives them the functions below.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -26,10 +26,12 @@ need() {
   fi
 }
 
+need_for_gateway() { need mosquitto mosquitto-clients:mosquitto_pub libmosquitto-dev nlohmann-json3-dev; }
+
 # build PRESET [TARGET...]
 build() {
   need g++:c++ cmake:cmake ninja-build:ninja python3:python3 libboost-dev libtbb-dev libfmt-dev libre2-dev \
-    libcctz-dev tzdata libsimdjson-dev libcli11-dev libpugixml-dev libbdd-dev catch2
+    libcctz-dev tzdata libprotozero-dev libxxhash-dev libsimdjson-dev libcli11-dev libpugixml-dev libbdd-dev catch2
   cmake --preset "$1" --log-level=WARNING >/dev/null
   cmake --build "build/$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "${@:2}"} >&2
 }

@@ -4,10 +4,10 @@ infuse_configure_component(infuse_syntax)
 
 # In the order of their dependencies: a folder uses only those above it.
 infuse_add_library(infuse infuse
-  base/calendar.cpp base/format.cpp base/polygon.cpp base/text_room.cpp base/values.cpp base/workers.cpp
+  base/calendar.cpp base/element.cpp base/format.cpp base/polygon.cpp base/text_room.cpp base/values.cpp base/workers.cpp
   language/alarms.cpp language/builtins.cpp language/constants.cpp language/definitions.cpp language/expr.cpp
-  language/hints.cpp language/links.cpp language/literals.cpp language/parser.cpp language/program.cpp
-  language/resolutions.cpp language/spelling.cpp language/typing.cpp language/typing_alarms.cpp
+  language/hints.cpp language/likeness.cpp language/links.cpp language/literals.cpp language/parser.cpp
+  language/program.cpp language/resolutions.cpp language/spelling.cpp language/typing.cpp language/typing_alarms.cpp
   language/typing_calls.cpp language/typing_history.cpp
   expr/box_test.cpp expr/externs.cpp expr/fused.cpp expr/key.cpp expr/ranges.cpp expr/sieve.cpp expr/term.cpp expr/test.cpp
   summary/accumulator.cpp summary/exact_sum.cpp
@@ -16,14 +16,16 @@ infuse_add_library(infuse infuse
   plan/sharing.cpp plan/split.cpp plan/strategy.cpp
   plan/contradictions.cpp plan/reasons.cpp plan/unknowns.cpp plan/warnings.cpp plan/wording.cpp
   store/box_tree.cpp store/chunk.cpp store/computed_fields.cpp store/crowd.cpp store/custody.cpp store/fed_contexts.cpp
-  store/log.cpp store/managed_contexts.cpp store/store.cpp store/timeline.cpp
+  store/log.cpp store/managed_contexts.cpp store/store.cpp store/timeline.cpp store/timeline_contents.cpp
   ops/join_shard.cpp ops/summary.cpp
   paper/arranger.cpp paper/evaluator.cpp paper/links.cpp paper/members.cpp paper/tree_engine.cpp
   runtime/alarms.cpp runtime/core.cpp runtime/delivery.cpp runtime/disputes.cpp runtime/errors.cpp runtime/intake.cpp
-  runtime/near_miss.cpp runtime/operators.cpp runtime/predicates.cpp runtime/referee.cpp runtime/watch.cpp
-  api/batch.cpp api/checker.cpp api/inquiry.cpp api/insight.cpp api/printing.cpp
-  api/results.cpp api/rules.cpp api/source.cpp)
-target_link_libraries(infuse PRIVATE TBB::tbb RE2::RE2 CCTZ::CCTZ)
+  runtime/migration.cpp runtime/near_miss.cpp runtime/operators.cpp runtime/pipeline.cpp runtime/pipeline_state.cpp
+  runtime/predicates.cpp runtime/referee.cpp runtime/state.cpp runtime/watch.cpp
+  snapshot/frame.cpp snapshot/reader.cpp snapshot/writer.cpp
+  api/batch.cpp api/checker.cpp api/inquiry.cpp api/insight.cpp api/pace.cpp api/printing.cpp
+  api/results.cpp api/rules.cpp api/service.cpp api/source.cpp api/state_file.cpp)
+target_link_libraries(infuse PRIVATE TBB::tbb RE2::RE2 CCTZ::CCTZ $<BUILD_INTERFACE:SnapshotHeaders::SnapshotHeaders>)
 
 string(TOUPPER "CMAKE_CXX_FLAGS_${CMAKE_BUILD_TYPE}" build_type_flags)
 if("${CMAKE_CXX_FLAGS} ${${build_type_flags}}" MATCHES "-fsanitize=thread")

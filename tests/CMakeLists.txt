@@ -36,8 +36,8 @@ infuse_configure(infuse_naive_export)
 target_link_libraries(infuse_naive_export PRIVATE infuse_naive infuse_test_options)
 infuse_add_test(library SOURCES library/checker_test.cpp library/language_test.cpp library/release_test.cpp
   library/growth_test.cpp library/terms_test.cpp library/alarms_test.cpp library/resolution_test.cpp
-  LIBRARIES infuse::infuse)
-infuse_add_test(threads SOURCES library/threads_test.cpp LIBRARIES infuse::infuse TBB::tbb)
+  library/state_test.cpp  LIBRARIES infuse::infuse)
+infuse_add_test(threads SOURCES library/threads_test.cpp library/service_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(host SOURCES library/host_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(memory SOURCES library/memory_test.cpp LIBRARIES infuse::infuse)
 target_include_directories(memory_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
@@ -46,7 +46,7 @@ if(NOT BUILD_SHARED_LIBS)  # it looks inside the library
   target_include_directories(arranger_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
   infuse_add_test(summary SOURCES library/summary_test.cpp LIBRARIES infuse_naive Boost::headers)
 endif()
-infuse_add_test(property SOURCES library/property_test.cpp LIBRARIES infuse_naive TBB::tbb)
+infuse_add_test(property SOURCES library/property_test.cpp library/state_property_test.cpp LIBRARIES infuse_naive TBB::tbb)
 
 if(TARGET infuse_command)
   add_subdirectory(command)

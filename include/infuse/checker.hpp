@@ -1,5 +1,6 @@
 #pragma once
 
+#include <iosfwd>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,8 @@ namespace infuse {
 namespace base {
 struct Tuning;
 }
+
+struct Restored;
 
 /// Checks rules over live data.
 ///
@@ -56,7 +59,8 @@ class INFUSE_API Checker {
   /// The earliest time at which `advance` would do something.
   [[nodiscard]] std::optional<Time> next_due() const;
 
-  /// Takes in at once all that `Options::reorder` holds back, as at the end of the input.
+  /// Takes in at once all that `Options::reorder` holds back, as at the end of the input. So it does with the records
+  /// that are ahead of the application's clock, which they do not move.
   Outcome catch_up();
 
   /// Catches up, and then moves the clock until nothing is due.
@@ -68,6 +72,18 @@ class INFUSE_API Checker {
   /// Drops a record from one of this checker's results, as a `resolve` would, or withdraws it if it has passed. One
   /// that is no longer live is refused. Throws UsageError if the rules have no `resolve`, `hold` or `passed` context.
   Outcome drop(const Record& record);
+
+  /// Goes on under other rules, in one step, with all that they have in common with these by name. Throws UsageError if
+  /// a live record does not fit them. Whatever it throws, but for a sink's exception, nothing has changed.
+  Outcome reload(const Rules& rules);
+
+  /// Writes a snapshot, with bytes of the application's own, such as a queue's offset. Throws SnapshotError if the
+  /// stream fails, which leaves the checker sound.
+  void save(std::ostream& out, std::string_view bookmark = {}) const;
+
+  /// A checker that goes on as the saved one would have. It has the saved `steps`, `reorder`, `max_jump`,
+  /// `max_elements` and `application_clock`, wherever the options leave them at their defaults. Throws SnapshotError.
+  [[nodiscard]] static Restored restore(std::istream& in, const Options& options = {});
 
   /// From now on, every call gives its results to the sink as they come, in their order and on the calling thread, so
   /// that no call has to hold them all. What the sink has no function for stays in the call's Outcome.
@@ -95,9 +111,15 @@ class INFUSE_API Checker {
   friend detail::Access;
   Checker(const Rules& rules, const Options& options, const base::Tuning& tuning);
   explicit Checker(std::shared_ptr<runtime::Core> core) : core_(std::move(core)) {}
+  static Restored restore(std::istream& in, const Options& options, const base::Tuning& tuning);
   Outcome advance_to(Time time);
 
   std::shared_ptr<runtime::Core> core_;
+};
+
+struct Restored {
+  Checker checker;
+  std::string bookmark;
 };
 
 /// For people: how `Engine::automatic` would check each constraint, and warnings about the rules. The wording may

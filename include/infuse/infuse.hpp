@@ -1,4 +1,6 @@
-// The whole API of the checker. <infuse/fmt.hpp>, <infuse/catch2.hpp> and <infuse/adapt.hpp> are optional extras.
+// The whole API of the checker. <infuse/service.hpp>, <infuse/fmt.hpp>, <infuse/catch2.hpp> and <infuse/adapt.hpp> are
+// optional extras.
 #pragma once
 
 #include <infuse/checker.hpp>
+#include <infuse/state_file.hpp>

@@ -58,6 +58,10 @@ struct Options {
 
   /// Records that pass get their verdicts delivered too, and not only those that are dropped or withdrawn.
   bool all_verdicts = false;
+
+  /// Only `advance` moves the clock. A record that is ahead of it waits until its time, and one that is ahead by more
+  /// than `max_jump`, which is then a minute by default, is refused.
+  bool application_clock = false;
 };
 
 template <>

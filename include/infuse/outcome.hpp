@@ -60,6 +60,9 @@ struct Outcome {
 
   /// In the order that they came about. Records that pass are here only with `Options::all_verdicts`.
   std::vector<Verdict> verdicts = {};
+
+  /// Of a reload: the contexts that are new or changed, and so have only those of their records that were still live.
+  std::vector<std::string> partial_contexts = {};
 };
 
 /// Takes results as they come, in place of an Outcome. See `Checker::deliver_to`.
@@ -75,6 +78,12 @@ struct Sink {
 class INFUSE_API TooManyViolations : public std::runtime_error {
  public:
   TooManyViolations(const std::string& constraint, std::size_t limit);
+};
+
+/// A snapshot could not be written or read. The message says why: it may be foreign, cut short, damaged or too new.
+class INFUSE_API SnapshotError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 struct ConstraintStats {

@@ -36,7 +36,8 @@ class INFUSE_API RecordView {
     return (*this)[field].template get<T>();
   }
 
-  /// Throws UsageError if the handle is for another record type, or from other rules.
+  /// Throws UsageError if the handle is for another record type, or from other rules. In a checker that was
+  /// restored or reloaded, one from other rules goes by its names.
   template <typename T>
   [[nodiscard]] T get(const FieldHandle<T>& field) const {
     return at(field.record_, field.index_).template get<T>();

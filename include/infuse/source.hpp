@@ -48,7 +48,7 @@ class INFUSE_API Feed {
 
  private:
   struct Binding;
-  std::shared_ptr<const Binding> binding_;
+  std::shared_ptr<Binding> binding_;
 };
 
 template <typename T, typename Getter>
@@ -72,8 +72,9 @@ detail::Member<Getter> id_from(Getter getter) {
   return {std::nullopt, std::move(getter)};
 }
 
-/// Gives the application's own objects to a checker, with no name looked up. It follows its checker through a move,
-/// and throws UsageError once the checker is gone. A call on it counts as a call on the checker.
+/// Gives the application's own objects to a checker, with no name looked up. It follows its checker through a move
+/// or a reload, and throws UsageError once the checker is gone or its rules no longer fit. A call on it counts as a
+/// call on the checker.
 template <typename T>
 class Source {
  public:

@@ -2,6 +2,7 @@
 
 #include "api/lookup.hpp"
 #include "runtime/core.hpp"
+#include "snapshot/snapshot.hpp"
 
 namespace infuse {
 namespace {
@@ -21,7 +22,7 @@ std::uint32_t number_of(std::string_view constraint, const Rules& rules) {
 
 Checker::Checker(const Rules& rules, const Options& options) : Checker(rules, options, {}) {}
 Checker::Checker(const Rules& rules, const Options& options, const base::Tuning& tuning)
-    : core_(std::make_shared<runtime::Core>(rules, options, tuning)) {}
+    : core_(std::make_shared<runtime::Core>(std::make_unique<runtime::Pipeline>(rules, options, tuning))) {}
 
 Outcome Checker::push(std::string_view record, const Fields& fields, const Label& label) {
   const Call call{core_};
@@ -72,6 +73,23 @@ Outcome Checker::drop(const Record& record) {
   return call->drop(Access::element(record));
 }
 
+Outcome Checker::reload(const Rules& rules) {
+  const Call call{core_};
+  return call.core().reload(rules);
+}
+
+void Checker::save(std::ostream& out, std::string_view bookmark) const {
+  const Call call{core_};
+  snapshot::save(*call, bookmark, out);
+}
+
+Restored Checker::restore(std::istream& in, const Options& options) { return restore(in, options, {}); }
+
+Restored Checker::restore(std::istream& in, const Options& options, const base::Tuning& tuning) {
+  auto [pipeline, bookmark] = snapshot::restore(in, options, tuning);
+  return {Checker{std::make_shared<runtime::Core>(std::move(pipeline))}, std::move(bookmark)};
+}
+
 void Checker::deliver_to(Sink sink) {
   const Call call{core_};
   call->delivery().set_sink(std::move(sink));
@@ -104,10 +122,7 @@ Rules Checker::rules() const {
 
 std::vector<Violation> Checker::violations() const {
   const Call call{core_};
-  std::vector<Violation> all;
-  for (std::uint32_t number = 0; number < call->rules().constraints().size(); ++number)
-    call->append_standing(number, all);
-  return all;
+  return call->violations();
 }
 
 std::vector<Violation> Checker::violations(std::string_view constraint) const {

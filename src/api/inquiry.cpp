@@ -126,7 +126,7 @@ class Inquiry::Notes {
     if (const std::optional<std::string> fault = near_miss_.fault_in_where(context, own.element.get()))
       return fmt::format("missed {}, as its 'where' does not hold: {}", name, *fault);
     if (window.passed && !own.passed) return fmt::format("missed {}, as it has not passed", name);
-    if (context >= program_.first_view && own.element->fate == Element::Fate::dropped)
+    if (context >= program_.first_view && own.element->is_dropped())
       return fmt::format("was dropped before it could enter {}", name);
     if (window.after > Duration::zero())
       return fmt::format("never entered {}: it was due at {}, and came too late or the input ended first (see --drain)",
@@ -198,7 +198,8 @@ Checker Inquiry::checker(Options options) const {
   const auto trace = [notes = notes_](std::span<const store::Delta> step, Time instant) {
     notes->follow(step, instant);
   };
-  return Access::make<Checker>(std::make_shared<runtime::Core>(notes_->rules, options, base::Tuning{}, trace));
+  return Access::make<Checker>(std::make_shared<runtime::Core>(
+      std::make_unique<runtime::Pipeline>(notes_->rules, options, base::Tuning{}, trace)));
 }
 
 void Inquiry::note(const Event& event) { notes_->note(event); }

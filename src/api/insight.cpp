@@ -83,15 +83,49 @@ class Reads {
 
 }  // namespace
 
-Checker observed(const Rules& rules, const Options& options, std::function<void(RecordView)> on_record) {
-  const auto trace = [on_record = std::move(on_record), first_view = Access::program(rules).first_view](
-                         std::span<const store::Delta> step, Time) {
+void observe(Checker& checker, std::function<void(RecordView)> on_record) {
+  const runtime::Call call{Access::core(checker)};
+  call.core().trace([on_record = std::move(on_record), first_view = Access::program(call->rules()).first_view](
+                        std::span<const store::Delta> step, Time) {
     for (const store::Delta& delta : step) {
       if (delta.source == store::pushed || (delta.enters && delta.element->managed && delta.source < first_view))
         on_record(Access::make<RecordView>(*delta.element));
     }
-  };
-  return Access::make<Checker>(std::make_shared<runtime::Core>(rules, options, base::Tuning{}, trace));
+  });
+}
+
+Options options_of(const Checker& checker) {
+  return runtime::Call { Access::core(checker) } -> options();
+}
+
+std::size_t waiting(const Checker& checker) {
+  return runtime::Call { Access::core(checker) } -> timeline().waiting();
+}
+std::uint64_t misses(const Checker& checker) {
+  return runtime::Call { Access::core(checker) } -> timeline().missed();
+}
+
+bool are_alike(const Rules& a, const Rules& b) {
+  const plan::Origin &x = Access::plans(a).origin, &y = Access::plans(b).origin;
+  const auto spelt = [](const NamedValue& setting) { return std::pair{setting.name(), to_string(setting.value())}; };
+  return x.text == y.text && x.alarms_by == y.alarms_by && std::ranges::equal(x.settings, y.settings, {}, spelt, spelt);
+}
+
+std::vector<std::string> ids_in(const Checker& checker, const ContextInfo& context) {
+  const store::Contents contents = runtime::Call { Access::core(checker) } -> timeline().contents();
+  std::vector<std::string> ids;
+  for (const std::uint64_t arrival : contents.members.at(context.name))
+    ids.push_back(base::id_text(store::Contents::find(contents.live, arrival)->id));
+  return ids;
+}
+
+void retag(Checker& checker, const std::function<std::uint64_t(std::uint64_t)>& new_tag) {
+  const runtime::Call call{Access::core(checker)};
+  const store::Contents contents = call->state().contents;
+  for (const std::vector<base::Element*>* elements : {&contents.live, &contents.gone}) {
+    for (base::Element* element : *elements) element->tag = new_tag(element->tag);
+  }
+  call->timeline().retag_waiting(new_tag);
 }
 
 std::vector<Subject> subjects(const Rules& rules, const AlarmInfo& alarm) {

@@ -116,6 +116,8 @@ std::ostream& operator<<(std::ostream& out, const Outcome& outcome) {
   print_before(UINT64_MAX);
   for (const Refusal& refusal : outcome.refusals) out << refusal << '\n';
   for (const PredicateError& error : outcome.errors) out << error << '\n';
+  for (const std::string& context : outcome.partial_contexts)
+    out << printable(context) << " starts with a part of its history\n";
   return out;
 }
 

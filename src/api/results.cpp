@@ -12,15 +12,6 @@ namespace {
 
 std::uint64_t arrival(const Binding& binding) { return detail::Access::element(binding.record).arrival; }
 
-/// One element, or what stands for it in another checker that was given the same input.
-bool is_same(const base::Element& a, const base::Element& b) {
-  const auto values = [](const base::Element& element) {
-    return std::span{element.values(), element.record->fields.size()};
-  };
-  const auto alike = [](Value x, Value y) { return x.type() == y.type() && (x.missing() || base::equal(x, y)); };
-  return &a == &b || (a.arrival == b.arrival && alike(a.id, b.id) && std::ranges::equal(values(a), values(b), alike));
-}
-
 }  // namespace
 
 std::string RecordView::id() const { return base::id_text(element_->id); }
@@ -33,9 +24,9 @@ Value RecordView::operator[](std::string_view field) const {
 }
 
 Value RecordView::at(const RecordInfo* record, std::size_t index) const {
-  if (record != element_->record)
-    throw UsageError(fmt::format("this handle is not for a field of these rules' {}", info().name));
-  return element_->values()[index];
+  if (record == element_->record) return element_->values()[index];
+  if (element_->is_inherited() && record->name == info().name) return (*this)[language::field_at(*record, index).name];
+  throw UsageError(fmt::format("this handle is not for a field of these rules' {}", info().name));
 }
 
 Record::Record(const base::Element& element, const Rules& rules) : RecordView(element), rules_(rules) {
@@ -85,7 +76,7 @@ bool Violation::operator==(const Violation& other) const {
   return constraint() == other.constraint() &&
          std::ranges::equal(bindings_, other.bindings_, [&](const Binding& a, const Binding& b) {
            const bool same_variable = same_rules ? a.variable.data() == b.variable.data() : a.variable == b.variable;
-           return same_variable && is_same(detail::Access::element(a.record), detail::Access::element(b.record));
+           return same_variable && base::is_same(detail::Access::element(a.record), detail::Access::element(b.record));
          });
 }
 

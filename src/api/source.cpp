@@ -50,16 +50,28 @@ std::uint32_t holder(const Rules& rules, std::string_view context, const RecordI
 
 struct Feed::Binding {
   std::weak_ptr<runtime::Core> core;
-  const RecordInfo& record;
-  std::vector<std::size_t> places;
+  std::vector<MemberInfo> members;
   Reader reader;
+
+  // These follow a reload, within a call.
+  Rules rules;
+  const RecordInfo* record;
+  std::vector<std::size_t> places;
+
+  void follow(const Rules& current) {
+    const RecordInfo& namesake = current.record(record->name);
+    places = detail::bind(namesake, members);
+    record = &namesake;
+    rules = current;
+  }
 };
 
 Feed::Feed(const std::shared_ptr<runtime::Core>& core, std::string_view record, std::span<const MemberInfo> members,
            Reader reader) {
   const runtime::Call call{core};
   const RecordInfo& info = call->rules().record(record);
-  binding_ = std::make_shared<const Binding>(Binding{core, info, bind(info, members), std::move(reader)});
+  binding_ = std::make_shared<Binding>(
+      Binding{core, {members.begin(), members.end()}, std::move(reader), call->rules(), &info, bind(info, members)});
 }
 
 Outcome Feed::give(std::optional<std::string_view> context, const void* first, std::size_t count, std::size_t stride,
@@ -67,9 +79,10 @@ Outcome Feed::give(std::optional<std::string_view> context, const void* first, s
   // A predicate may destroy this source while there are objects still to read.
   const std::shared_ptr<const Binding> kept = count > 1 ? binding_ : nullptr;
   const runtime::Call call{binding_ ? binding_->core.lock() : nullptr};
-  const Binding& binding = *binding_;
-  const RecordInfo& record = binding.record;
+  Binding& binding = *binding_;
   const Rules& rules = call->rules();
+  if (&Access::plans(rules) != &Access::plans(binding.rules)) binding.follow(rules);
+  const RecordInfo& record = *binding.record;
   const std::uint32_t type = index_of(context ? record : pushable(record), rules.records());
   const std::uint32_t target = context ? holder(rules, *context, record) : type;
   const auto kind = context ? store::Input::Kind::add : store::Input::Kind::push;

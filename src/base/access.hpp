@@ -31,6 +31,11 @@ struct Access {
   static const auto* chunk(const auto& batch) { return batch.chunk_.get(); }
   static auto& chunk_to_fill(auto& batch) { return batch.chunk(); }
 
+  template <typename T>
+  static auto restore(auto&&... arguments) {
+    return T::restore(arguments...);
+  }
+
   template <typename T, typename... Arguments>
   static T make(Arguments&&... arguments) {
     return T(std::forward<Arguments>(arguments)...);

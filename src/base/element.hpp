@@ -26,7 +26,7 @@ struct Seniority {
 /// thread read the rest freely.
 class Element {
  public:
-  enum class Fate : std::uint8_t { undecided, passed, dropped };
+  enum class Fate : std::uint8_t { undecided, passed, dropped, withdrawn };
 
   [[nodiscard]] const Value* values() const { return reinterpret_cast<const Value*>(this + 1); }
   [[nodiscard]] Value* values() { return reinterpret_cast<Value*>(this + 1); }
@@ -38,6 +38,11 @@ class Element {
   [[nodiscard]] std::uint64_t* words(std::uint32_t offset) { return reinterpret_cast<std::uint64_t*>(this) - offset; }
 
   [[nodiscard]] Seniority seniority() const { return {time, arrival}; }
+
+  [[nodiscard]] bool is_dropped() const { return fate >= Fate::dropped; }
+
+  /// Its checker was restored or reloaded, so the application may know it by other rules.
+  [[nodiscard]] bool is_inherited() const { return inherited_ != 0; }
 
   /// What `v == w` compares: a managed element's id, or where a pushed record is, which no other live one shares.
   [[nodiscard]] Value identity() const { return managed ? id : Value{reinterpret_cast<std::intptr_t>(this)}; }
@@ -60,11 +65,15 @@ class Element {
 
  private:
   friend store::Store;
-  std::uint32_t size_class_ : 8 = 0;
+  std::uint32_t size_class_ : 7 = 0;
+  std::uint32_t inherited_ : 1 = 0;
   std::uint32_t word_count_ : 24 = 0;
   std::uint32_t place_ = 0;  // among its store's elements
   mutable std::atomic<std::uint32_t> owners_ = 1;
 };
+
+/// One element, or what stands for it in another checker that was given the same input, or after a reload.
+bool is_same(const Element& a, const Element& b);
 
 inline void intrusive_ptr_add_ref(const Element* element) { element->share(); }
 inline void intrusive_ptr_release(const Element* element) { element->release(); }

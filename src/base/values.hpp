@@ -35,6 +35,13 @@ inline double number(Value value) {
   return is_real(value) ? detail::Access::real(value) : static_cast<double>(whole(value));
 }
 
+/// A field of that type can hold it as it is.
+inline bool is_sound(Value value, Type type) {
+  if (detail::Access::kind(value) != type) return false;
+  if (type == Type::real) return std::isfinite(detail::Access::real(value));
+  return type != Type::time || is_in_calendar(Time{Duration{whole(value)}});
+}
+
 inline Value finite(double real) { return std::isfinite(real) ? Value{real} : Value{}; }
 
 /// The integer that equals `real`, if there is one.

@@ -27,7 +27,7 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& targ
 }
 
 template <typename Target>
-void add_duration(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
+CLI::Option* add_duration(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
   const auto parse = [name, &target](const std::string& given) {
     const std::optional<Duration> duration = detail::parse_duration(given);
     if (!duration || *duration < Duration::zero()) {
@@ -35,7 +35,7 @@ void add_duration(CLI::App& command, const std::string& name, Target& target, co
     }
     target = *duration;
   };
-  command.add_option_function<std::string>(name, parse, help)->type_name("DURATION");
+  return command.add_option_function<std::string>(name, parse, help)->type_name("DURATION");
 }
 
 inline void add_rules(CLI::App& command, RulesArguments& arguments) {
@@ -74,6 +74,8 @@ inline void add_checking_options(CLI::App& command, CheckArguments& arguments) {
                     "Default record; change is the paper's granularity");
   command.add_flag("--drain", arguments.drain, "At the end, move the clock past all that is due");
   command.add_flag("--live", arguments.live, "Let the clock run on while the input is quiet");
+  command.add_option("--clock", arguments.clock, "What moves the clock; default the newest record")
+      ->type_name("records|wall|FIELD");
   add_duration(command, "--reorder", options.reorder, "Sort records that are out of order by at most this");
   add_duration(command, "--max-jump", options.max_jump, "Refuse a record further than this ahead of the newest");
   command.add_option("--max-violations", options.max_violations, "End the run if more than this many would stand")
@@ -113,6 +115,16 @@ inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
                                        "Of a time that is a number; default s");
 }
 
+inline void add_state_options(CLI::App& command, CheckArguments& arguments) {
+  command.option_defaults()->group("State");
+  CLI::Option* const state =
+      command.add_option("--state", arguments.state, "Go on from this file if it exists, and save to it")
+          ->type_name("FILE");
+  add_duration(command, "--save-every", arguments.save_every, "Default 1min")->needs(state);
+  command.add_flag("--finish", arguments.finish, "At the end, take in what --reorder or a hold keeps back")
+      ->needs(state);
+}
+
 inline void add_stats(CLI::App& command, CheckArguments& arguments) {
   command.add_flag("--stats", arguments.stats, "Counts, time and memory, on standard error");
 }
@@ -149,12 +161,14 @@ inline void add_check_commands(CLI::App& app, Exit& exit) {
   const auto checking = std::make_shared<CheckArguments>();
   CLI::App* command = app.add_subcommand("check", "Say which records break which constraint");
   add_run(*command, *checking);
+  add_state_options(*command, *checking);
   add_output_options(*command, *checking);
   command->callback([checking, &exit] { exit = check(*checking); });
 
   const auto cleaning = std::make_shared<CleanArguments>();
   command = app.add_subcommand("clean", "Write the rows that pass, as they were read");
   add_run(*command, cleaning->run);
+  add_state_options(*command, cleaning->run);
   command->option_defaults()->group("Output");
   command->add_option("--rejects", cleaning->rejects, "Write the dropped and refused rows, with their reasons")
       ->type_name("FILE");

@@ -54,39 +54,33 @@ class Tally {
   std::map<std::string, Withdrawals> withdrawals_;  // by record type
 };
 
-Checker checker_for(const Rules& rules, Options options) {
-  options.all_verdicts = true;
-  return Checker{rules, interruptible(std::move(options))};
-}
-
 }  // namespace
 
 Exit clean(const CleanArguments& arguments) {
   const Wall::time_point start = Wall::now();
-  const Rules rules = runnable_rules(arguments.run.rules);
-  const Sources sources{arguments.run, rules};
-  Checker checker = checker_for(rules, arguments.run.options);
-  if (arguments.rejects) require_no_input(*arguments.rejects, "--rejects", arguments.run, sources);
-  Cleaner cleaner{sources.names(), arguments.rejects};
+  Setup setup{arguments.run, Setup::Purpose::clean};
+  Checker& checker = setup.checker;
+  if (arguments.rejects) setup.require_no_input(*arguments.rejects, "--rejects");
+  Cleaner cleaner{setup.sources.names(), arguments.rejects, setup.earlier ? &*setup.earlier->backlog : nullptr};
   Tally tally;
   checker.deliver_to({.on_event = [](const Event&) {},
                       .on_alarm = [](const AlarmEvent&) {},
                       .on_verdict = [&](const Verdict& verdict) { cleaner.note(verdict), tally.note(verdict); }});
-  Reporter reporter{arguments.run, sources, rules, 0};
+  Reporter reporter{setup};
   try {
-    const bool finished = Run{arguments.run, sources, checker, reporter, &cleaner}.read();
+    const bool finished = Run{setup, reporter, &cleaner}.read();
     const Stats stats = checker.stats();
     reporter.note_troubles(stats);
-    tally.tell(reporter.completed(stats), rules, reporter.console());
+    tally.tell(reporter.of_this_run(stats), checker.rules(), reporter.console());
     if (arguments.run.stats) reporter.print_stats(stats, Wall::now() - start);
-    if (!finished && sources.total_bytes) throw Abandoned{};
+    if (!finished && setup.sources.total_bytes) throw Abandoned{};
   } catch (const Abandoned&) {
     throw std::runtime_error("interrupted, so the clean rows are not complete");
   } catch (const OutputClosed&) {
     if (arguments.rejects)
       throw std::runtime_error("the output was closed before the end, so the rejects are not complete");
   }
-  const Stats stats = checker.stats();
+  const Stats stats = reporter.of_this_run(checker.stats());
   return reporter.exit() == Exit::error        ? Exit::error
          : stats.dropped + stats.withdrawn > 0 ? Exit::found
                                                : Exit::nothing_found;

@@ -1,5 +1,7 @@
 #include "cli/cleaner.hpp"
 
+#include <unistd.h>
+
 #include <cstring>
 
 #include <infuse/detail/insight.hpp>
@@ -27,18 +29,46 @@ void Cleaner::Output::append(std::string_view text) {
   is_mid_line = text.back() != '\n' && text.back() != '\r';
 }
 
-Cleaner::Cleaner(std::vector<std::string> files, std::optional<std::string> rejects)
+Cleaner::Cleaner(std::vector<std::string> files, std::optional<std::string> rejects, const Backlog* earlier)
     : files_(std::move(files)), rejects_path_(std::move(rejects)) {
-  if (!rejects_path_) return;
-  rejects_file_.open(*rejects_path_, std::ios::binary);
-  if (!rejects_file_) fail_to_write(*rejects_path_);
+  if (rejects_path_) rejects_file_.reset(std::fopen(rejects_path_->c_str(), earlier ? "ab" : "wb"));
+  if (rejects_path_ && !rejects_file_) fail_to_write(*rejects_path_);
+  if (!earlier) return;
+  std::tie(kept_.is_mid_line, header_, form_) = std::tie(earlier->is_mid_line, earlier->header, earlier->form);
+  if (rejects_file_ && form_ && std::ftell(rejects_file_.get()) <= 0) start_rejects();
+  Transcript transcript;
+  for (const auto& [kind, tag, text, fate] : earlier->rows) {
+    transcript.text += text;
+    transcript.pieces.push_back({kind, tag, text.size()});
+    if (fate) fates_.emplace(tag, *fate);
+  }
+  expect(std::move(transcript));
+}
+
+Cleaner::Backlog Cleaner::sync() {
+  if (rejects_file_ && fsync(fileno(rejects_file_.get())) != 0 && errno != EINVAL) fail_to_write(*rejects_path_);
+  Backlog backlog{kept_.is_mid_line, header_, {}, form_};
+  std::size_t pieces_done = pieces_done_, bytes_done = bytes_done_;
+  for (const Transcript& transcript : waiting_) {
+    for (const auto& [kind, tag, size] : std::span{transcript.pieces}.subspan(std::exchange(pieces_done, 0))) {
+      const auto fate = fates_.find(tag);
+      backlog.rows.push_back({kind, tag, transcript.text.substr(std::exchange(bytes_done, bytes_done + size), size),
+                              fate == fates_.end() ? std::nullopt : std::optional{fate->second}});
+    }
+    bytes_done = 0;
+  }
+  return backlog;
+}
+
+void Cleaner::start_rejects() {
+  if (form_->has_byte_order_mark) rejected_.pending = detail::byte_order_mark;
+  if (!header_.empty()) rejected_.append(fmt::format("reject_reason{}{}", form_->delimiter, header_));
 }
 
 void Cleaner::expect(Transcript transcript) {
-  if (transcript.form) {
-    form_ = *transcript.form;
-    if (form_.has_byte_order_mark) kept_.pending = rejected_.pending = detail::byte_order_mark;
-  }
+  if (transcript.form) form_ = transcript.form;
+  if (transcript.form && form_->has_byte_order_mark) kept_.pending = detail::byte_order_mark;
+  if (transcript.form) start_rejects();
   if (!transcript.pieces.empty()) waiting_.push_back(std::move(transcript));
   write_decided(false);
 }
@@ -80,7 +110,7 @@ void Cleaner::write_decided(bool call_is_over) {
     const auto fate = fates_.extract(tag);
     if (!fate && (kind == Kind::record || (kind == Kind::command && !call_is_over))) return;
     const std::string_view text = take_piece();
-    if (kind == Kind::header) rejected_.append(fmt::format("reject_reason{}{}", form_.delimiter, text));
+    if (kind == Kind::header) header_ = text, start_rejects();
     fate && !fate.mapped().reason.empty() ? reject(io::Place::of(tag), fate.mapped(), text) : kept_.append(text);
   }
 }
@@ -89,9 +119,9 @@ void Cleaner::write_decided(bool call_is_over) {
 void Cleaner::reject(io::Place place, const Fate& fate, std::string_view row) {
   if (!rejects_path_) return;
   const std::string& file = files_[place.file];
-  if (form_.is_table()) {
+  if (form_->is_table()) {
     const std::string reason = io::csv_cell(fmt::format("{}:{}: {}", file, place.line, fate.reason));
-    return rejected_.append(fmt::format("{}{}{}", reason, form_.delimiter, row));
+    return rejected_.append(fmt::format("{}{}{}", reason, form_->delimiter, row));
   }
   row = without_line_end(row);
   rejected_.append(fmt::format(
@@ -101,12 +131,15 @@ void Cleaner::reject(io::Place place, const Fate& fate, std::string_view row) {
 
 void Cleaner::flush() {
   write_decided(true);
-  if (rejects_path_ && !rejected_.pending.empty()) {
-    rejects_file_ << io::encode(rejected_.pending, form_.encoding) << std::flush;
-    if (!rejects_file_) fail_to_write(*rejects_path_);
+  if (!form_) return;
+  if (rejects_file_ && !rejected_.pending.empty()) {
+    const std::string bytes = io::encode(rejected_.pending, form_->encoding);
+    if (std::fwrite(bytes.data(), 1, bytes.size(), rejects_file_.get()) < bytes.size() ||
+        std::fflush(rejects_file_.get()) != 0)
+      fail_to_write(*rejects_path_);
   }
   rejected_.pending.clear();
-  if (!write_results(io::encode(kept_.pending, form_.encoding))) throw OutputClosed{};
+  if (!write_results(io::encode(kept_.pending, form_->encoding))) throw OutputClosed{};
   kept_.pending.clear();
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cstdio>
 #include <deque>
-#include <fstream>
 #include <unordered_map>
 
 #include "cli/transcriber.hpp"
@@ -11,8 +11,31 @@ namespace infuse::cli {
 /// Keeps each row until its verdict and those of all before it are in, and then writes it to where it belongs.
 class Cleaner {
  public:
-  /// Opens the file of rejects now, so that a bad path costs no run.
-  Cleaner(std::vector<std::string> files, std::optional<std::string> rejects);
+  struct Fate {
+    bool is_refused = false;
+    std::string reason;  ///< Empty if it passed.
+  };
+
+  /// What a later run needs, to write on as this one would.
+  struct Backlog {
+    struct Row {
+      Transcript::Piece::Kind kind;
+      std::uint64_t tag;
+      std::string text;
+      std::optional<Fate> fate;
+    };
+
+    bool is_mid_line = false;
+    std::string header;
+    std::vector<Row> rows;
+    std::optional<io::Form> form;
+  };
+
+  /// Opens the file of rejects now, so that a bad path costs no run. After an earlier run, it adds to that.
+  Cleaner(std::vector<std::string> files, std::optional<std::string> rejects, const Backlog* earlier);
+
+  /// After `flush`. Returns once the rejects are on the disk.
+  Backlog sync();
 
   /// Before its entries are checked.
   void expect(Transcript transcript);
@@ -32,20 +55,17 @@ class Cleaner {
     void append(std::string_view text);
   };
 
-  struct Fate {
-    bool is_refused = false;
-    std::string reason;  // empty if it passed
-  };
-
   [[nodiscard]] const Transcript::Piece& next_piece() const { return waiting_.front().pieces[pieces_done_]; }
   std::string_view take_piece();
   void write_decided(bool call_is_over);
+  void start_rejects();
   void reject(io::Place place, const Fate& fate, std::string_view row);
 
   std::vector<std::string> files_;
   std::optional<std::string> rejects_path_;
-  std::ofstream rejects_file_;
-  io::Form form_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> rejects_file_{nullptr, std::fclose};
+  std::optional<io::Form> form_;
+  std::string header_;
   std::deque<Transcript> waiting_;
   std::size_t pieces_done_ = 0;  // of the first of those
   std::size_t bytes_done_ = 0;

@@ -33,10 +33,17 @@ struct CheckArguments {
   std::optional<std::string> by;
   std::optional<Duration> clear_after;
   std::optional<std::string> report;
+  std::optional<std::string> clock;  ///< `records`, `wall` or a field.
+  std::optional<std::string> state;
+  Duration save_every = std::chrono::minutes{1};
+  bool can_reload = true;
+  bool finish = false;
   bool details = false;
   bool drain = false;
   bool live = false;
   bool stats = false;
+
+  [[nodiscard]] bool is_live() const { return live || clock == "wall"; }
 };
 
 struct WhyArguments {

@@ -49,6 +49,11 @@ bool write_results(std::string_view text) {
   return error == 0;
 }
 
+void sync_results() {
+  if (fsync(STDOUT_FILENO) != 0 && errno != EINVAL && errno != EROFS)
+    throw std::system_error(errno, std::generic_category(), "cannot write the results");
+}
+
 bool wants_colour() { return is_capable_terminal(STDOUT_FILENO) && environment("NO_COLOR").empty(); }
 
 Console::Console()

@@ -17,6 +17,9 @@ std::string counted(std::uint64_t count, std::string_view noun);
 /// Writes to standard output. False if its reader has gone; any other failure, such as a full disk, throws.
 bool write_results(std::string_view text);
 
+/// If they go to a file, returns once they are on the disk.
+void sync_results();
+
 /// Whether standard output is a terminal, and NO_COLOR is not set.
 bool wants_colour();
 

@@ -1,7 +1,9 @@
 #include "cli/feeder.hpp"
 
 #include <algorithm>
-#include <set>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
 #include <infuse/detail/rows.hpp>
 
@@ -14,31 +16,68 @@ using Piece = Transcript::Piece;
 constexpr std::size_t entries_per_parcel = 8192;
 constexpr std::uint64_t bytes_per_parcel = std::uint64_t{1} << 20;
 
-/// What has no time of its own goes as soon as it is next in its file.
-Time merge_time(const io::Entry& entry) {
-  if (entry.fault || (entry.kind != Kind::push && entry.kind != Kind::advance)) return Time::min();
-  if (entry.kind == Kind::advance) return entry.time;
-  const auto field = std::ranges::find(entry.record->fields, Type::time, &FieldInfo::type);
-  if (field == entry.record->fields.end()) return Time::min();
-  return entry.values[static_cast<std::size_t>(field - entry.record->fields.begin())].get<Time>();
+bool is_of(const Rules& rules, const io::Entry& entry) {
+  return std::ranges::any_of(rules.records(), [&](const RecordInfo& record) { return &record == entry.record; });
+}
+
+std::size_t read_out_of_turn(InputFile& input, std::span<char> buffer, std::mutex& turn) {
+  turn.unlock();
+  const std::unique_ptr<std::mutex, void (*)(std::mutex*)> relock{&turn, [](std::mutex* own) { own->lock(); }};
+  return input.read(buffer, [] { return std::nullopt; });
+}
+
+std::uint64_t digest_of(const io::Entry& entry, std::uint64_t seed) {
+  std::string text = entry.context->name + ' ' + to_string(entry.id);
+  for (const Value value : entry.values) text.append(" ").append(to_string(value));
+  return XXH64(text.data(), text.size(), seed);
 }
 
 }  // namespace
 
-Feeder::Feeder(const Rules& rules, const Sources& sources, bool transcribes, Deliver deliver,
+Feeder::Feeder(const Rules& rules, const Sources& sources, const Start& start, Deliver deliver,
                InputFile::WhenQuiet when_quiet)
     : rules_(rules),
       sources_(sources),
       deliver_(std::move(deliver)),
       when_quiet_(std::move(when_quiet)),
-      parcel_{Batch{rules}} {
-  if (transcribes) transcriber_.emplace(sources.names());
+      parcel_{Batch{rules}},
+      pushed_(start.pushed) {
+  if (start.transcribes) transcriber_.emplace(sources.names(), start.form);
+}
+
+void Feeder::rebind(const Rules& rules) {
+  for (Stream& stream : streams_) stream.earlier_rules.push_back(rules_);
+  rules_ = rules;
+  parcel_.batch = Batch{rules};
+  has_rebound_ = true;
+  for (Stream& stream : streams_) {
+    if (stream.reader) stream.reader->rebind(rules_, sources_.files[stream.files.front()].reading);
+  }
+}
+
+/// The time that `--clock FIELD` moves on to before a sound record, or else missing.
+Value Feeder::receipt_of(const io::Entry& entry) const {
+  if (!sources_.clock_field || entry.fault || entry.kind != Kind::push) return {};
+  const auto field = std::ranges::find(entry.record->fields, *sources_.clock_field, &FieldInfo::name);
+  if (field == entry.record->fields.end() || field->type != Type::time) return {};
+  return entry.values[static_cast<std::size_t>(field - entry.record->fields.begin())];
+}
+
+/// What has no time of its own goes as soon as it is next in its file.
+Time Feeder::merge_time(const io::Entry& entry) const {
+  if (entry.fault || (entry.kind != Kind::push && entry.kind != Kind::advance)) return Time::min();
+  if (entry.kind == Kind::advance) return entry.time;
+  if (const Value receipt = receipt_of(entry); !receipt.missing()) return receipt.get<Time>();
+  const auto field = std::ranges::find(entry.record->fields, Type::time, &FieldInfo::type);
+  if (field == entry.record->fields.end()) return Time::min();
+  return entry.values[static_cast<std::size_t>(field - entry.record->fields.begin())].get<Time>();
 }
 
 bool Feeder::run() {
   bool finished = false;
   try {
     load();
+    is_loading_ = false;
     merge();
     finished = true;
   } catch (const io::Stopped&) {
@@ -52,17 +91,18 @@ bool Feeder::run() {
 
 void Feeder::load() {
   Batch additions{rules_};
-  std::map<const ContextInfo*, std::set<std::string>> ids;
+  Load load;
   for (std::size_t file = 0; file < sources_.files.size() && sources_.files[file].loads; ++file) {
     const ContextInfo& context = *sources_.files[file].loads;
+    std::set<std::string>& ids = load.ids[&context];
     for (Stream stream{{file}}; advance(stream);) {
       io::Entry& entry = stream.entry;
       if (!entry.fault && entry.kind == Kind::push && entry.record == context.record) {
         entry.kind = Kind::add;
         entry.context = &context;
-        if (entry.id.missing()) entry.id = ids[&context].size() + 1;
+        if (entry.id.missing()) entry.id = ids.size() + 1;
         const std::string id = entry.id.type() == Type::text ? entry.id.get<std::string>() : to_string(entry.id);
-        if (!ids[&context].insert(id).second)
+        if (!ids.insert(id).second)
           entry.fault.emplace("", fmt::format("an earlier row has the id {} too", io::excerpt(id)));
       }
       if (entry.fault || entry.kind != Kind::add) {
@@ -71,30 +111,34 @@ void Feeder::load() {
                                          entry.fault ? entry.fault->what() : "this is no " + context.record->name));
       }
       append(entry, file, additions);
+      if (sources_.keeps_state) load.digest = digest_of(entry, load.digest);
     }
   }
-  if (additions.empty()) return;
-  parcel_.batch.group(additions);
-  parcel_.essential = true;
+  if (load.ids.empty()) return;
+  deliver();  // any notes
+  if (!additions.empty()) parcel_.batch.group(additions);
+  load.digest |= 1;  // 0 is for none
+  parcel_.load = std::move(load);
   deliver();
 }
 
 void Feeder::merge() {
-  std::vector<Stream> streams;
   std::optional<std::size_t> plain;
   for (std::size_t file = 0; file < sources_.files.size(); ++file) {
     if (sources_.files[file].loads) continue;
-    if (!sources_.files[file].merged && !plain) plain = streams.size();
-    if (sources_.files[file].merged || plain == streams.size()) streams.emplace_back();
-    streams[sources_.files[file].merged ? streams.size() - 1 : *plain].files.push_back(file);
+    if (!sources_.files[file].merged && !plain) plain = streams_.size();
+    if (sources_.files[file].merged || plain == streams_.size()) streams_.emplace_back();
+    streams_[sources_.files[file].merged ? streams_.size() - 1 : *plain].files.push_back(file);
   }
-  std::erase_if(streams, [this](Stream& stream) { return !advance(stream); });
-  while (!streams.empty()) {
+  if (sources_.merges_live) return merge_live();
+  for (Stream& stream : streams_) advance(stream);
+  std::erase_if(streams_, [](const Stream& stream) { return stream.files.empty(); });
+  while (!streams_.empty()) {
     const auto earliest =
-        std::ranges::min_element(streams, {}, [](const Stream& stream) { return merge_time(stream.entry); });
+        std::ranges::min_element(streams_, {}, [this](const Stream& stream) { return merge_time(stream.entry); });
     take(*earliest);
-    if (streams.size() == 1 && !sources_.max_jump_in_merge) take_rest_of_file(*earliest);
-    if (!advance(*earliest)) streams.erase(earliest);
+    if (streams_.size() == 1 && !sources_.max_jump_in_merge && !sources_.clock_field) take_rest_of_file(*earliest);
+    if (!advance(*earliest)) streams_.erase(earliest);
   }
 }
 
@@ -144,6 +188,7 @@ void Feeder::deliver_if_full() {
 bool Feeder::advance(Stream& stream) {
   for (; !stream.files.empty(); stream.files.pop_front(), stream.reader.reset()) {
     if (!stream.reader) stream.reader = open(stream.files.front());
+    if (!stream.following) stream.earlier_rules.clear();
     if (stream.following) {
       stream.entry = *std::exchange(stream.following, std::nullopt);
     } else if (!stream.reader->next(stream.entry)) {
@@ -159,7 +204,7 @@ bool Feeder::advance(Stream& stream) {
 
 /// In a merge, a record from the far future would hold up its file until all the rest of that was late. A file may also
 /// just have a long gap, which the others fill; the next record tells the two apart.
-void Feeder::refuse_if_stray(Stream& stream, Duration max_jump) {
+void Feeder::refuse_if_stray(Stream& stream, Duration max_jump) const {
   io::Entry& entry = stream.entry;
   const Time time = merge_time(entry);
   if (entry.kind != Kind::push || time == Time::min()) return;
@@ -184,10 +229,9 @@ void Feeder::refuse_if_stray(Stream& stream, Duration max_jump) {
 std::unique_ptr<io::Reader> Feeder::open(std::size_t file) {
   const SourceFile& source = sources_.files[file];
   const auto read = [this, input = std::make_shared<InputFile>(source.path)](std::span<char> buffer) {
-    const std::size_t count = input->read(buffer, [this] {
-      deliver();
-      return when_quiet_();
-    });
+    const auto while_quiet = [this] { return deliver(), when_quiet_(); };
+    const std::size_t count = sources_.merges_live && !is_loading_ ? read_out_of_turn(*input, buffer, turn_)
+                                                                   : input->read(buffer, while_quiet);
     bytes_read_ += count;
     return count;
   };
@@ -200,8 +244,11 @@ std::unique_ptr<io::Reader> Feeder::open(std::size_t file) {
 void Feeder::append(const io::Entry& entry, std::size_t file, Batch& batch) {
   const io::Place place{file, entry.line};
   const Label label = entry.kind == Kind::push ? label_of_next(entry.id, place) : Label{entry.id, place.tag()};
+  if (const Value receipt = receipt_of(entry); !receipt.missing()) batch.advance(receipt.get<Time>());
   if (entry.fault) {
     parcel_.rejected.push_back({batch.size(), place, *entry.fault});
+  } else if (has_rebound_ && entry.kind != Kind::advance && entry.kind != Kind::group && !is_of(rules_, entry)) {
+    append_by_names(entry, label, batch);
   } else if (entry.kind == Kind::push) {
     batch.push(*entry.record, entry.values, label);
   } else if (entry.kind == Kind::add) {
@@ -217,16 +264,35 @@ void Feeder::append(const io::Entry& entry, std::size_t file, Batch& batch) {
   }
 }
 
+/// It was read before a reload, while it waited its turn in a merge.
+void Feeder::append_by_names(const io::Entry& entry, const Label& label, Batch& batch) {
+  try {
+    if (entry.kind == Kind::remove) return void(batch.remove(entry.context->name, label));
+    const RecordInfo& record =
+        entry.kind == Kind::push ? rules_.record(entry.record->name) : *rules_.context(entry.context->name).record;
+    Fields fields;
+    for (const Value* value = entry.values.data(); const FieldInfo& field : entry.record->fields) {
+      if (std::ranges::count(record.fields, field.name, &FieldInfo::name) > 0) fields.emplace_back(field.name, *value);
+      ++value;
+    }
+    entry.kind == Kind::push ? batch.push(record.name, fields, label) : batch.add(entry.context->name, label, fields);
+  } catch (const UsageError& error) {
+    parcel_.rejected.push_back({parcel_.batch.size(), io::Place::of(label.tag), {"name", error.what()}});
+  }
+}
+
 void Feeder::deliver() {
-  if (parcel_.batch.empty() && parcel_.rejected.empty() && parcel_.notes.empty() && parcel_.transcript.pieces.empty())
+  if (!parcel_.load && parcel_.batch.empty() && parcel_.rejected.empty() && parcel_.notes.empty() &&
+      parcel_.transcript.pieces.empty())
     return;
   parcel_.bytes_read = bytes_delivered_ = bytes_read_;
+  parcel_.pushed = pushed_;
   deliver_(parcel_);
   parcel_.batch.clear();
   parcel_.rejected.clear();
   parcel_.notes.clear();
   parcel_.transcript = {};
-  parcel_.essential = false;
+  parcel_.load.reset();
 }
 
 }  // namespace infuse::cli

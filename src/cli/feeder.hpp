@@ -3,6 +3,8 @@
 #include <deque>
 #include <functional>
 #include <memory>
+#include <mutex>
+#include <set>
 #include <vector>
 
 #include <infuse/batch.hpp>
@@ -20,6 +22,12 @@ struct Rejected {
   io::BadRecord fault;
 };
 
+/// What `--load` gives.
+struct Load {
+  std::map<const ContextInfo*, std::set<std::string>> ids;
+  std::uint64_t digest = 0;
+};
+
 /// A stretch of the input.
 struct Parcel {
   Batch batch;
@@ -27,7 +35,8 @@ struct Parcel {
   std::vector<std::string> notes;
   Transcript transcript;         ///< If it was asked for.
   std::uint64_t bytes_read = 0;  ///< So far, in all.
-  bool essential = false;        ///< It fills the managed contexts, so the run makes no sense if any of it is refused.
+  std::int64_t pushed = 0;       ///< Likewise.
+  std::optional<Load> load;      ///< If it is that, and nothing else.
 };
 
 /// Reads the files into parcels: first those to load; then the plain ones one after another, merged by time with each
@@ -37,11 +46,23 @@ class Feeder {
   /// Takes a parcel when it is full or the input is quiet. It may leave another in its place, which is then emptied.
   using Deliver = std::function<void(Parcel&)>;
 
-  Feeder(const Rules& rules, const Sources& sources, bool transcribes, Deliver deliver,
+  /// Where an earlier run left off.
+  struct Start {
+    std::int64_t pushed = 0;
+    bool transcribes = false;
+    std::optional<io::Form> form;  ///< Of the transcript so far.
+  };
+
+  Feeder(const Rules& rules, const Sources& sources, const Start& start, Deliver deliver,
          InputFile::WhenQuiet when_quiet);
 
   /// False if it was stopped before the end. All that it read has been delivered, even if it throws.
   bool run();
+
+  [[nodiscard]] bool is_loading() const { return is_loading_; }
+
+  /// From one of its callbacks, after the sources. If it throws, it must be given the old rules again.
+  void rebind(const Rules& rules);
 
  private:
   /// Files that are read in turn, and the entry that comes next from them.
@@ -52,16 +73,21 @@ class Feeder {
     Time newest = Time::min();
     std::optional<io::Entry> following;  // if it had to be read ahead
     Fields kept;                         // the entry's text, in that case
+    std::vector<Rules> earlier_rules;    // which those two may have been read by
   };
 
   void load();
   void merge();
+  void merge_live();
+  [[nodiscard]] Time merge_time(const io::Entry& entry) const;
+  [[nodiscard]] Value receipt_of(const io::Entry& entry) const;
   void take(const Stream& stream);
   void take_rest_of_file(Stream& stream);
   bool advance(Stream& stream);
-  static void refuse_if_stray(Stream& stream, Duration max_jump);
+  void refuse_if_stray(Stream& stream, Duration max_jump) const;
   std::unique_ptr<io::Reader> open(std::size_t file);
   void append(const io::Entry& entry, std::size_t file, Batch& batch);
+  void append_by_names(const io::Entry& entry, const Label& label, Batch& batch);
   Label label_of_next(Value id, io::Place place);
   void deliver_if_full();
   void deliver();
@@ -72,7 +98,11 @@ class Feeder {
   InputFile::WhenQuiet when_quiet_;
   Parcel parcel_;
   std::optional<Transcriber> transcriber_;
-  std::int64_t pushed_ = 0;
+  std::vector<Stream> streams_;
+  std::mutex turn_;  // in a live merge
+  bool is_loading_ = true;
+  bool has_rebound_ = false;
+  std::int64_t pushed_;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_delivered_ = 0;
 };

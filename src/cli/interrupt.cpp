@@ -20,6 +20,8 @@ constexpr std::chrono::milliseconds grace{300};
 std::array<int, 2> stop_pipe{-1, -1};
 std::atomic<Clock::time_point> deadline = Clock::time_point::max();
 
+std::atomic<bool> has_hung_up = false;
+
 void on_interrupt(int) {
   deadline = Clock::now() + grace;
   stop_reading();
@@ -34,6 +36,15 @@ void stop_on_interrupt() {
   action.sa_flags = static_cast<int>(SA_RESETHAND);
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
+
+void catch_hangups() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { has_hung_up = true; };
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGHUP, &action, nullptr);
+}
+
+bool take_hangup() { return has_hung_up.exchange(false); }
 
 void stop_reading() {
   const int interrupted_errno = errno;

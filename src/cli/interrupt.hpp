@@ -9,6 +9,12 @@ struct Abandoned {};
 /// For SIGINT and SIGTERM.
 void stop_on_interrupt();
 
+/// SIGHUP is then only noted.
+void catch_hangups();
+
+/// Whether there has been one since the last time.
+bool take_hangup();
+
 /// From now on every read throws io::Stopped.
 void stop_reading();
 

@@ -1,5 +1,6 @@
 #include "cli/reporter.hpp"
 
+#include <algorithm>
 #include <fstream>
 #include <set>
 #include <sstream>
@@ -31,27 +32,57 @@ std::string cause_of(const Refusal& refusal) {
 
 }  // namespace
 
-Reporter::Reporter(const CheckArguments& arguments, const Sources& sources, const Rules& rules,
-                   std::size_t shown_alarms)
-    : writer_{arguments.format, sources.names(), wants_colour(), arguments.details},
-      total_bytes_(sources.total_bytes),
-      constraints_(rules.constraints()),
-      alarms_(rules.alarms().first(shown_alarms)),
-      opened_by_alarm_(shown_alarms) {
-  const bool all = arguments.options.all_violations || arguments.format == io::OutputFormat::links;
+Reporter::Reporter(const Setup& setup)
+    : arguments_(setup.arguments),
+      edition_(setup.edition),
+      writer_{arguments_.format, setup.sources.names(), wants_colour(), arguments_.details},
+      total_bytes_(setup.sources.total_bytes) {
+  widen_to(edition_);
+  if (arguments_.format == io::OutputFormat::csv && !setup.earlier) pending_ = io::episodes_header;
+  for (const std::string& warning : warnings(edition_.rules)) console_.say("warning: " + warning);
+}
+
+void Reporter::resume(Stats earlier, std::uint64_t rejected) {
+  earlier_ = std::move(earlier);
+  rejected_before_ = rejected;
+}
+
+void Reporter::widen_to(const Edition& edition) {
+  const bool all = arguments_.options.all_violations || arguments_.format == io::OutputFormat::links;
   std::set<std::string_view> alarmed;
-  for (const AlarmInfo& alarm : alarms_) alarmed.insert(alarm.constraint);
-  for (const ConstraintInfo& constraint : constraints_) {
-    if (arguments.format == io::OutputFormat::csv || (!all && alarmed.contains(constraint.name))) continue;
-    written_[&constraint.name].clearings =
-        arguments.format == io::OutputFormat::json || (arguments.live && !detail::is_momentary(rules, constraint.name));
+  for (const AlarmInfo& alarm : edition.rules.alarms().first(edition.shown_alarms)) {
+    alarmed.insert(alarm.constraint);
+    shown_.try_emplace(alarm.name);
   }
-  if (arguments.format == io::OutputFormat::csv) pending_ = io::episodes_header;
-  for (const std::string& warning : warnings(rules)) console_.say("warning: " + warning);
+  for (const ConstraintInfo& constraint : edition.rules.constraints()) {
+    if (arguments_.format == io::OutputFormat::csv || (!all && alarmed.contains(constraint.name))) continue;
+    written_[constraint.name].clearings =
+        arguments_.format == io::OutputFormat::json ||
+        (arguments_.is_live() && !detail::is_momentary(edition.rules, constraint.name));
+  }
+}
+
+void Reporter::narrow_to(const Edition& edition, const Checker& checker) {
+  auto written = std::exchange(written_, {});
+  auto shown = std::exchange(shown_, {});
+  widen_to(edition_ = edition);
+  for (auto& [name, own] : written_) own.raised = written[name].raised;
+  for (auto& [name, opened] : shown_) opened = shown[name];
+  standing_ = open_ = 0;
+  for (const ConstraintStats& own : checker.stats().constraints)
+    standing_ += written_.contains(own.name) ? own.raised - own.cleared : 0;
+  for (const Alarm& alarm : checker.alarms()) open_ += shown_.count(alarm.info().name);
+}
+
+void Reporter::note_kept(const std::string& state, std::uint64_t records) {
+  if (records == 0) return;
+  console_.say(io::located(state, 0,
+                           fmt::format("note: it keeps {} back for the next run; --finish takes in all that is left",
+                                       counted(records, "record"))));
 }
 
 void Reporter::report(const Event& event) {
-  const auto written = written_.find(&event.violation.constraint());
+  const auto written = written_.find(event.violation.constraint());
   if (written == written_.end()) return;
   if (event.raised()) ++raised_, ++written->second.raised;
   event.raised() ? ++standing_ : --standing_;
@@ -60,8 +91,9 @@ void Reporter::report(const Event& event) {
 }
 
 void Reporter::report(const AlarmEvent& event) {
-  if (!shows(event.alarm)) return;
-  if (event.opened()) ++opened_, ++opened_by_alarm_[static_cast<std::size_t>(&event.alarm.info() - alarms_.data())];
+  const auto shown = shown_.find(event.alarm.info().name);
+  if (shown == shown_.end()) return;
+  if (event.opened()) ++opened_, ++shown->second;
   event.opened() ? ++open_ : --open_;
   writer_.append(event, pending_);
   if (pending_.size() >= flush_bytes) flush();
@@ -112,16 +144,18 @@ void Reporter::flush() {
   pending_.clear();
 }
 
-void Reporter::note_troubles(const Stats& stats) {
+void Reporter::note_troubles(const Stats& all) {
+  const Stats stats = of_this_run(all);
   std::uint64_t hidden = 0;
   for (const auto& [cause, count] : refusals_) hidden += count - std::min(count, shown_per_cause);
   if (hidden > 0)
     console_.say(fmt::format("{} refused in all, {} of them not shown", counted(refused_, "record"), hidden));
 
   if (stats.late > 0) {
-    console_.say(fmt::format(
-        "note: {} came after a later one, and so may have met fewer others; sort the input, or use --reorder",
-        counted(stats.late, "record")));
+    const bool has_own_clock = arguments_.is_live() || arguments_.options.application_clock;
+    console_.say(fmt::format("note: {} came {}, and so may have met fewer others; {}use --reorder",
+                             counted(stats.late, "record"), has_own_clock ? "late for the clock" : "after a later one",
+                             has_own_clock ? "" : "sort the input, or "));
   }
   if (stats.missed_contexts > 0) {
     console_.say(
@@ -131,17 +165,22 @@ void Reporter::note_troubles(const Stats& stats) {
   }
 }
 
-void Reporter::finish(const Stats& stats, std::span<const Alarm> open, bool interrupted) {
+void Reporter::finish(const Stats& stats, std::span<const Alarm> open, bool interrupted, bool has_ended) {
+  if (has_ended) note_leftovers(stats, open);
+  flush();
+  note_troubles(stats);
+  const Stats own = of_this_run(stats);
+  sum_up(own.records, refused_ == 0 ? own.missed_contexts : 0, interrupted);
+}
+
+void Reporter::note_leftovers(const Stats& stats, std::span<const Alarm> open) {
   std::set<std::string_view> told;
   for (const Alarm& alarm : open) {
     told.insert(alarm.info().constraint);
     if (writer_.format == io::OutputFormat::csv) io::append_episode(alarm, std::nullopt, pending_);
   }
-  flush();
-  note_troubles(stats);
-  for (std::size_t number = 0; number < constraints_.size(); ++number) {
-    const ConstraintStats& own = stats.constraints[number];
-    if (own.raised > own.cleared && !written_.contains(&constraints_[number].name) && !told.contains(own.name))
+  for (const ConstraintStats& own : stats.constraints) {
+    if (own.raised > own.cleared && !written_.contains(own.name) && !told.contains(own.name))
       console_.say(
           fmt::format("note: {} is failing at the end, and its alarm is still waiting; --drain lets that time pass",
                       detail::printable(own.name)));
@@ -150,7 +189,6 @@ void Reporter::finish(const Stats& stats, std::span<const Alarm> open, bool inte
     console_.say(fmt::format("note: {} still held at the end, with no verdict; --drain lets that time pass",
                              counted(stats.held, "record")));
   }
-  sum_up(stats.records + rejected_, refused_ == 0 ? stats.missed_contexts : 0, interrupted);
 }
 
 void Reporter::abandon() {
@@ -162,21 +200,21 @@ void Reporter::abandon() {
 std::string Reporter::findings(bool interrupted) const {
   const auto tally = [interrupted](std::uint64_t count, std::string_view noun, std::uint64_t lasting,
                                    std::string_view state) {
-    return count > 0 ? fmt::format("{} ({} still {})", counted(count, noun), lasting, state)
-                     : fmt::format("no {}s{}", noun, interrupted ? " so far" : "");
+    if (count + lasting == 0) return fmt::format("no {}s{}", noun, interrupted ? " so far" : "");
+    return fmt::format("{} ({} still {})", count > 0 ? counted(count, noun) : fmt::format("no new {}s", noun), lasting,
+                       state);
   };
-  std::string text = alarms_.empty() ? "" : tally(opened_, "alarm", open_, "open");
-  if (alarms_.empty() || !written_.empty())
+  std::string text = alarms().empty() && opened_ == 0 ? "" : tally(opened_, "alarm", open_, "open");
+  if (text.empty() || !written_.empty() || raised_ > 0)
     text += (text.empty() ? "" : ", ") + tally(raised_, "violation", standing_, "standing");
   if (dropped_ > 0) text += fmt::format(", {} dropped", counted(dropped_, "record"));
   if (withdrawn_ > 0) text += fmt::format(", {} withdrawn", counted(withdrawn_, "record"));
   const auto list = [&text](const std::string& name, std::uint64_t count) {
     if (count > 0) text += fmt::format("\n  {}: {}", detail::printable(name), count);
   };
-  for (std::size_t number = 0; number < alarms_.size(); ++number)
-    list("alarm " + alarms_[number].name, opened_by_alarm_[number]);
-  for (const ConstraintInfo& constraint : constraints_) {
-    if (const auto written = written_.find(&constraint.name); written != written_.end())
+  for (const AlarmInfo& alarm : alarms()) list("alarm " + alarm.name, shown_.at(alarm.name));
+  for (const ConstraintInfo& constraint : edition_.rules.constraints()) {
+    if (const auto written = written_.find(constraint.name); written != written_.end())
       list(constraint.name, written->second.raised);
   }
   return text;
@@ -195,15 +233,26 @@ void Reporter::sum_up(std::uint64_t records, std::uint64_t missed, bool interrup
   }
 }
 
-Stats Reporter::completed(Stats stats) const {
+Stats Reporter::of_this_run(Stats stats) const {
+  for (const auto count :
+       {&Stats::records, &Stats::late, &Stats::missed_contexts, &Stats::refused, &Stats::dropped, &Stats::withdrawn})
+    stats.*count -= earlier_.*count;
   stats.records += rejected_;
   stats.refused += rejected_;
+  for (const ConstraintStats& earlier : earlier_.constraints) {
+    const auto own = std::ranges::find(stats.constraints, earlier.name, &ConstraintStats::name);
+    if (own == stats.constraints.end()) continue;
+    for (const auto count : {&ConstraintStats::raised, &ConstraintStats::unknown, &ConstraintStats::dropped})
+      (*own).*count -= std::min((*own).*count, earlier.*count);
+  }
   return stats;
 }
 
-void Reporter::print_stats(const Stats& stats, std::chrono::duration<double> elapsed) {
+void Reporter::print_stats(Stats stats, std::chrono::duration<double> elapsed) {
+  stats.records += rejected();
+  stats.refused += rejected();
   std::ostringstream text;
-  text << completed(stats) << fmt::format("time: {:.3f} s\npeak memory: {:.1f} MiB", elapsed.count(), peak_mebibytes());
+  text << stats << fmt::format("time: {:.3f} s\npeak memory: {:.1f} MiB", elapsed.count(), peak_mebibytes());
   console_.say(text.view());
 }
 

@@ -1,56 +1,70 @@
 #include "cli/run.hpp"
 
 #include <algorithm>
-#include <filesystem>
 #include <future>
+
+#include <infuse/detail/insight.hpp>
 
 #include "cli/conveyor.hpp"
 #include "cli/interrupt.hpp"
 
 namespace infuse::cli {
 
-Rules runnable_rules(const RulesArguments& arguments) {
-  const Rules rules = load_rules(arguments);
-  for (const PredicateInfo& predicate : rules.predicates()) {
-    if (!predicate.external) continue;
-    throw io::InputError(
-        arguments.path, 0,
-        fmt::format("extern predicate '{}' needs C++; to check from the command line, define it in the rules",
-                    predicate.name));
+using namespace std::chrono_literals;
+
+Run::Run(Setup& setup, Reporter& reporter, Cleaner* cleaner)
+    : setup_(setup),
+      arguments_(setup.arguments),
+      checker_(setup.checker),
+      reporter_(reporter),
+      cleaner_(cleaner),
+      bookmark_(setup.earlier.value_or(Bookmark{})) {
+  if (!setup.earlier) return;
+  const Edition saved{checker_.rules(), bookmark_.shown_alarms};
+  const std::optional<Time> clock = checker_.clock();
+  reporter_.console().say(io::located(
+      *arguments_.state, 0,
+      fmt::format("note: going on after {}{}{}", counted(static_cast<std::uint64_t>(bookmark_.pushed), "record"),
+                  clock ? ", at " + to_string(*clock) : "",
+                  arguments_.options.reorder > 0s ? ", with --reorder " + to_string(arguments_.options.reorder) : "")));
+  reporter_.resume(checker_.stats(), bookmark_.rejected);
+  if (detail::are_alike(saved.rules, setup.edition.rules)) {
+    reporter_.narrow_to(setup.edition, checker_);
+    return;
   }
-  return rules;
-}
-
-Options interruptible(Options options) {
-  options.interrupt = abandon_if_overdue;
-  return options;
-}
-
-void require_no_input(const std::string& path, std::string_view option, const CheckArguments& arguments,
-                      const Sources& sources) {
-  const auto is_it = [&](const std::string& input) {
-    std::error_code absent;
-    return std::filesystem::equivalent(input == "-" ? "/dev/stdin" : input, path, absent);
-  };
-  if (is_it(arguments.rules.path) || std::ranges::any_of(sources.files, is_it, &SourceFile::path))
-    throw io::InputError(path, 0, fmt::format("{} would overwrite this input", option));
+  reporter_.widen_to(saved);
+  try {
+    reload(setup.edition);
+  } catch (const UsageError& error) {
+    throw io::InputError(*arguments_.state, 0, error.what());
+  }
 }
 
 bool Run::read() {
   stop_on_interrupt();
+  next_save_ = Wall::now() + std::min<Duration>(arguments_.save_every, std::chrono::years{1});
+  const Duration downtime = setup_.earlier ? detail::system_time() - bookmark_.saved_at : 0s;
+  if (arguments_.is_live()) pace_.emplace(checker_, arguments_.clock == "wall", std::max<Duration>(downtime, 0s));
   try {
-    const bool finished =
-        arguments_.live || arguments_.options.threads == 1 ? read_and_check() : read_beside_checking();
+    const bool on_one_thread = arguments_.is_live() || arguments_.state || arguments_.options.threads == 1;
+    const bool finished = on_one_thread ? read_and_check() : read_beside_checking();
     if (finished && arguments_.drain) report(checker_.drain());
-    finish();
+    if (!arguments_.state || (finished && (arguments_.finish || arguments_.drain))) finish();
+    if (arguments_.state) save();
+    if (arguments_.state && !has_ended_)
+      reporter_.note_kept(*arguments_.state, detail::waiting(checker_) + checker_.stats().held);
     return finished;
   } catch (const io::InputError&) {
-    finish();
+    // A file can be mended and given again, and a stream cannot.
+    !arguments_.state ? finish() : setup_.sources.total_bytes ? void() : save();
     throw;
   }
 }
 
-void Run::finish() { report(cleaner_ ? checker_.settle() : checker_.catch_up()); }
+void Run::finish() {
+  report(cleaner_ ? checker_.settle() : checker_.catch_up());
+  has_ended_ = true;
+}
 
 void Run::report(const Outcome& outcome, const Parcel* parcel) {
   parcel ? reporter_.report(outcome, *parcel) : reporter_.report(outcome);
@@ -59,20 +73,25 @@ void Run::report(const Outcome& outcome, const Parcel* parcel) {
   cleaner_->flush();
 }
 
+Feeder::Start Run::start() const {
+  return {bookmark_.pushed, cleaner_ != nullptr, bookmark_.backlog ? bookmark_.backlog->form : std::nullopt};
+}
+
 bool Run::read_and_check() {
-  return Feeder{rules_, sources_, cleaner_ != nullptr, [this](Parcel& parcel) { check(parcel); },
-                [this] { return let_time_pass(); }}
-      .run();
+  Feeder feeder{setup_.edition.rules, setup_.sources, start(), [this](Parcel& parcel) { check(parcel), attend(); },
+                [this] { return while_quiet(); }};
+  feeder_ = &feeder;
+  return feeder.run();
 }
 
 bool Run::read_beside_checking() {
   constexpr std::size_t parcels_in_flight = 2;
-  Parcel parcel{Batch{rules_}};
+  Parcel parcel{Batch{setup_.edition.rules}};
   Conveyor conveyor{parcels_in_flight, parcel};
-  std::future<bool> finished = std::async(std::launch::async, [&] {
+  std::future<bool> finished = std::async(std::launch::async, [&, from = start()] {
     const std::unique_ptr<Conveyor<Parcel>, void (*)(Conveyor<Parcel>*)> closer{&conveyor,
                                                                                 [](auto* open) { open->close(); }};
-    return Feeder{rules_, sources_, cleaner_ != nullptr, [&](Parcel& full) { conveyor.put(full); },
+    return Feeder{setup_.edition.rules, setup_.sources, from, [&](Parcel& full) { conveyor.put(full); },
                   [] { return std::nullopt; }}
         .run();
   });
@@ -87,29 +106,112 @@ bool Run::read_beside_checking() {
 }
 
 void Run::check(Parcel& parcel) {
-  // Time that passed while the input was quiet is no jump.
-  if (arguments_.live && anchor_ && arguments_.options.max_jump) {
-    report(checker_.advance(anchor_->now() - *arguments_.options.max_jump / 2));
-  }
+  if (parcel.load) return load(parcel);
+  bookmark_.pushed = parcel.pushed;
+  if (arguments_.clock == "wall") report(checker_.advance(detail::system_time()));
   if (cleaner_) {
     for (const Rejected& rejected : parcel.rejected) cleaner_->note_refusal(rejected.place, rejected.fault.what());
     cleaner_->expect(std::exchange(parcel.transcript, {}));
   }
-  const std::optional<Time> before = checker_.clock();
-  const Outcome outcome = checker_.apply(parcel.batch);
-  if (checker_.clock() != before) anchor_ = {Wall::now(), *checker_.clock() + arguments_.options.reorder};
-  report(outcome, &parcel);
-  if (parcel.essential && !outcome.refusals.empty()) throw std::runtime_error("--load failed, so nothing was checked");
+  report(pace_ ? pace_->apply(parcel.batch) : checker_.apply(parcel.batch), &parcel);
+  if (pace_) warn_if_blind();
 }
 
-/// With --live, the clock runs on at the wall's pace from where the input last moved it. That suits a replay of old
-/// data as well as a sensor. Returns how long it is until something next falls due.
-std::optional<std::chrono::milliseconds> Run::let_time_pass() {
-  if (!arguments_.live || !anchor_) return std::nullopt;
-  const Time now = anchor_->now();
-  std::optional<Time> due;
-  while ((due = checker_.next_due()) && *due <= now) report(checker_.advance(*due));
-  return due ? std::optional{std::chrono::ceil<std::chrono::milliseconds>(*due - now)} : std::nullopt;
+/// A restored checker has had its load. If that has changed since, the new one takes its place.
+void Run::load(const Parcel& parcel) {
+  if (std::exchange(bookmark_.loaded, parcel.load->digest) == parcel.load->digest) return;
+  Batch removals{setup_.edition.rules};
+  for (const auto& [context, ids] : parcel.load->ids) {
+    for (const std::string& id : detail::ids_in(checker_, *context)) {
+      if (!ids.contains(id)) removals.remove(context->name, id);
+    }
+  }
+  Batch batch = parcel.batch;
+  if (!removals.empty()) batch.group(removals);
+  const Outcome outcome = checker_.apply(batch);
+  report(outcome, &parcel);
+  if (!outcome.refusals.empty()) throw std::runtime_error("--load failed, so nothing was checked");
+}
+
+void Run::warn_if_blind() {
+  const bool has_missed = std::exchange(misses_, detail::misses(checker_)) < misses_;
+  if ((!has_missed && pace_->lag() == 0s) || Wall::now() < next_warning_) return;
+  next_warning_ = Wall::now() + 1min;
+  reporter_.console().say(
+      pace_->lag() > 0s
+          ? fmt::format("note: the input is {} behind the clock, which ran on while it was quiet; until it "
+                        "catches up, records come too late to be compared with some others",
+                        to_string(pace_->lag()))
+          : "note: records are coming too late for a context, so the rules over it do not check them; --reorder waits "
+            "for them");
+}
+
+std::optional<std::chrono::milliseconds> Run::while_quiet() {
+  if (!pace_ && !arguments_.state) return std::nullopt;
+  attend();
+  constexpr Duration between_looks = 100ms;  // at the signals and the system's time
+  const std::optional<Duration> wait =
+      pace_ ? pace_->let_time_pass([this](const Outcome& outcome) { report(outcome); }) : std::nullopt;
+  return std::chrono::ceil<std::chrono::milliseconds>(std::min(wait.value_or(between_looks), between_looks));
+}
+
+/// All that was read has been checked and written.
+void Run::attend() {
+  if (feeder_->is_loading()) return;
+  if (take_hangup()) read_rules_again();
+  if (!arguments_.state || Wall::now() < next_save_) return;
+  try {
+    save();
+  } catch (const SnapshotError& error) {
+    reporter_.console().say(fmt::format("{}; the run goes on, and will try again", error.what()));
+  }
+  next_save_ = Wall::now() + std::min<Duration>(arguments_.save_every, std::chrono::years{1});
+}
+
+void Run::reload(const Edition& edition) {
+  reporter_.widen_to(edition);
+  const Outcome outcome = checker_.reload(edition.rules);
+  setup_.edition = edition;
+  report(outcome);
+  reporter_.narrow_to(edition, checker_);
+  reporter_.console().say(io::located(arguments_.rules.path, 0, "note: these rules have been reloaded"));
+  for (const std::string& context : outcome.partial_contexts)
+    reporter_.console().say(detail::printable(
+        fmt::format("note: {} is new or changed, so it starts with only the records that were still live", context)));
+}
+
+void Run::read_rules_again() {
+  const Edition old = setup_.edition;
+  std::optional<Edition> tried;  // which the readers point into until they have the old rules again
+  const auto read_by = [this](const Rules& rules) {
+    setup_.sources.rebind(arguments_, rules);
+    feeder_->rebind(rules);
+  };
+  try {
+    if (!arguments_.can_reload) throw UsageError("a run with --report, or of 'infuse why', keeps to one set of rules");
+    const Edition& edition = tried.emplace(load_edition(arguments_));
+    if (detail::are_alike(edition.rules, old.rules))
+      return reporter_.console().say(io::located(arguments_.rules.path, 0, "note: these rules have not changed"));
+    for (const std::string& warning : warnings(edition.rules)) reporter_.console().say("warning: " + warning);
+    read_by(edition.rules);
+    reload(edition);
+  } catch (const std::exception& error) {
+    if (!detail::are_alike(setup_.edition.rules, old.rules)) throw;  // it was the writing that failed
+    read_by(old.rules);
+    reporter_.narrow_to(old, checker_);
+    reporter_.console().say(fmt::format("{}\nnote: the rules were not reloaded, and the old ones go on", error.what()));
+  }
+}
+
+void Run::save() {
+  sync_results();
+  bookmark_.rejected = reporter_.rejected();
+  bookmark_.files = setup_.sources.names();
+  bookmark_.saved_at = detail::system_time();
+  bookmark_.clock = arguments_.clock.value_or("");
+  bookmark_.shown_alarms = setup_.edition.shown_alarms;
+  if (cleaner_) bookmark_.backlog = cleaner_->sync();
+  setup_.state_file->save(checker_, encode(bookmark_));
 }
 
 }  // namespace infuse::cli

@@ -2,62 +2,54 @@
 
 #include <chrono>
 
-#include <infuse/checker.hpp>
+#include <infuse/detail/pace.hpp>
 
-#include "cli/cleaner.hpp"
 #include "cli/reporter.hpp"
 
 namespace infuse::cli {
 
 using Wall = std::chrono::steady_clock;
 
-/// Throws InputError if they need C++.
-Rules runnable_rules(const RulesArguments& arguments);
-
-/// A call of the checker then throws Abandoned soon after an interrupt.
-Options interruptible(Options options);
-
-/// Throws InputError if the option would write over a file that the run reads.
-void require_no_input(const std::string& path, std::string_view option, const CheckArguments& arguments,
-                      const Sources& sources);
-
-/// Takes a checker through the input.
+/// Takes a checker through the input, and on the way saves its state and reloads its rules.
 class Run {
  public:
-  Run(const CheckArguments& arguments, const Sources& sources, Checker& checker, Reporter& reporter,
-      Cleaner* cleaner = nullptr)
-      : arguments_(arguments),
-        rules_(checker.rules()),
-        sources_(sources),
-        checker_(checker),
-        reporter_(reporter),
-        cleaner_(cleaner) {}
+  /// The checker has its sink by now, since a restored one that has other rules is reloaded here.
+  Run(Setup& setup, Reporter& reporter, Cleaner* cleaner = nullptr);
 
   /// False if it was interrupted. What was read is checked, even if the rest cannot be.
   bool read();
 
+  /// Whether the end of the input was an end for what the checker kept back.
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
+
  private:
-  struct Anchor {
-    Wall::time_point wall;
-    Time time;
-
-    [[nodiscard]] Time now() const { return time + std::chrono::floor<Duration>(Wall::now() - wall); }
-  };
-
+  Feeder::Start start() const;
   bool read_and_check();
   bool read_beside_checking();
   void check(Parcel& parcel);
+  void load(const Parcel& parcel);
+  void warn_if_blind();
   void finish();
   void report(const Outcome& outcome, const Parcel* parcel = nullptr);
-  std::optional<std::chrono::milliseconds> let_time_pass();
+  std::optional<std::chrono::milliseconds> while_quiet();
 
+  void attend();
+  void reload(const Edition& edition);
+  void read_rules_again();
+  void save();
+
+  Setup& setup_;
   const CheckArguments& arguments_;
-  Rules rules_;
-  const Sources& sources_;
   Checker& checker_;
   Reporter& reporter_;
   Cleaner* cleaner_;
-  std::optional<Anchor> anchor_;
+  Feeder* feeder_ = nullptr;  // while it runs on this thread
+  std::optional<detail::Pace> pace_;
+  Bookmark bookmark_;
+  Wall::time_point next_save_;
+  Wall::time_point next_warning_;
+  std::uint64_t misses_ = 0;
+  bool has_ended_ = false;
 };
 
 }  // namespace infuse::cli

@@ -46,6 +46,23 @@ std::map<std::string, std::string> checked_map(const std::vector<std::string>& a
   return map;
 }
 
+std::optional<std::string> checked_clock_field(const CheckArguments& arguments, const Rules& rules) {
+  const std::string name = arguments.clock.value_or("records");
+  std::vector<std::string_view> known{"records", "wall"};
+  if (std::ranges::count(known, name) > 0) return std::nullopt;
+  for (const RecordInfo& record : rules.records()) {
+    for (const FieldInfo& field : record.fields) {
+      if (record.fed && field.type == Type::time) known.push_back(field.name);
+    }
+  }
+  if (std::ranges::count(known, name) > 0) return name;
+  const std::string hint = detail::did_you_mean(name, known);
+  throw UsageError(detail::printable(fmt::format(
+      "--clock: expected records, wall or a time field, not '{}'{}", name,
+      hint.empty() ? fmt::format("; for a column of that name, add '{}: time' after the record's own time", name)
+                   : hint)));
+}
+
 /// A path may hold '=' too, as in `day=3/fixes.csv`.
 bool names_a_type(const std::string& argument) {
   std::error_code ignored;
@@ -59,7 +76,10 @@ std::optional<io::Format> format_by_name(const std::string& path) {
 
 }  // namespace
 
-Sources::Sources(const CheckArguments& arguments, const Rules& rules) {
+Sources::Sources(const CheckArguments& arguments, const Rules& rules, std::vector<std::string> earlier)
+    : earlier_names(std::move(earlier)),
+      clock_field(checked_clock_field(arguments, rules)),
+      keeps_state(arguments.state) {
   io::ReadOptions reading = arguments.reading;
   reading.map = checked_map(arguments.maps, rules);
   if (!arguments.record.empty()) reading.record = fed_type(rules, arguments.record);
@@ -81,23 +101,33 @@ Sources::Sources(const CheckArguments& arguments, const Rules& rules) {
     file.reading.record = fed_type(rules, type);
     file.merged = true;
   }
-  if (arguments.data.size() > 1 && std::ranges::any_of(files, &SourceFile::merged)) {
-    // The clock would run past one source's record while the merge waits for another's.
-    if (arguments.live)
-      throw UsageError(R"(--live cannot merge sources by time; send them down one pipe, as JSON Lines with "@record")");
-    max_jump_in_merge = arguments.options.max_jump;
-  }
   if (std::ranges::count(files, "-", &SourceFile::path) > 1) throw UsageError("standard input can be read only once");
+  bool has_plain_stream = false;
   for (SourceFile& file : files) {
     if (!file.reading.format) file.reading.format = format_by_name(file.path);
     const std::optional<std::uint64_t> size = InputFile::size_of(file.path);
     total_bytes = total_bytes && size ? std::optional{*total_bytes + *size} : std::nullopt;
+    // A live stream may never end, so none can wait its turn behind one.
+    if (arguments.is_live() && !size && !file.loads && !file.merged)
+      file.merged = std::exchange(has_plain_stream, true);
+  }
+  if (arguments.data.size() < 2 || std::ranges::none_of(files, &SourceFile::merged)) return;
+  merges_live = arguments.is_live() && !total_bytes;
+  if (!merges_live) max_jump_in_merge = arguments.options.max_jump;
+}
+
+void Sources::rebind(const CheckArguments& arguments, const Rules& rules) {
+  checked_map(arguments.maps, rules);
+  checked_clock_field(arguments, rules);
+  for (SourceFile& file : files) {
+    if (!file.loads && file.reading.record) file.reading.record = fed_type(rules, file.reading.record->name);
   }
 }
 
 std::vector<std::string> Sources::names() const {
   std::vector<std::string> all(files.size());
   std::ranges::transform(files, all.begin(), [](const SourceFile& file) { return InputFile::name_of(file.path); });
+  all.insert(all.end(), earlier_names.begin(), earlier_names.end());
   return all;
 }
 

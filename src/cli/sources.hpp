@@ -12,16 +12,24 @@ struct SourceFile {
   std::string path;
   io::ReadOptions reading;
   const ContextInfo* loads = nullptr;
-  bool merged = false;  ///< Given as TYPE=FILE.
+  bool merged = false;  ///< Given as TYPE=FILE, or a further stream of a live run.
 };
 
 /// The files of a run, checked against the rules before any is read. A file's number is its place here.
 struct Sources {
-  Sources(const CheckArguments& arguments, const Rules& rules);
+  Sources(const CheckArguments& arguments, const Rules& rules, std::vector<std::string> earlier);
 
+  /// For new rules, once the loading is over. If it throws, it must be given the old ones again.
+  void rebind(const CheckArguments& arguments, const Rules& rules);
+
+  /// Those of the files, and then the earlier ones.
   [[nodiscard]] std::vector<std::string> names() const;
 
   std::vector<SourceFile> files;
+  std::vector<std::string> earlier_names;  ///< Of the files that restored records are from.
+  std::optional<std::string> clock_field;
+  bool keeps_state;
+  bool merges_live = false;
   std::optional<Duration> max_jump_in_merge;
   std::optional<std::uint64_t> total_bytes = 0;  ///< Nothing if one is a stream.
 };

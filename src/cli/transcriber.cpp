@@ -62,7 +62,7 @@ void Transcriber::start(std::size_t file, io::Form form, Transcript& to) {
   if (!first_) {
     if (form.header_lines > 0) add(Kind::filler, 0, copy.take_through(form.header_line - 1), to);
     if (form.header_lines > 0) add(Kind::header, 0, copy.take_through(form.header_line + form.header_lines - 1), to);
-    to.form = first_.emplace(file, std::move(form)).second;
+    to.form = first_.emplace(files_[file], std::move(form)).second;
     return;
   }
   const auto& [first_file, first] = *first_;
@@ -70,7 +70,7 @@ void Transcriber::start(std::size_t file, io::Form form, Transcript& to) {
     throw io::InputError(files_[file], form.header_line,
                          fmt::format("its columns, format or encoding are not those of {}, and clean writes one file; "
                                      "clean each by itself, or give them as JSON Lines with \"@record\"",
-                                     files_[first_file]));
+                                     first_file));
   }
   if (form.header_lines > 0) copy.take_through(form.header_line + form.header_lines - 1);
 }

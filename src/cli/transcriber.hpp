@@ -34,7 +34,10 @@ struct Transcript {
 /// Makes one file of several, so each after the first loses its header and all above that.
 class Transcriber {
  public:
-  explicit Transcriber(std::vector<std::string> files) : files_(std::move(files)) {}
+  /// `form` is that of an earlier run, if this one goes on from it.
+  Transcriber(std::vector<std::string> files, const std::optional<io::Form>& form) : files_(std::move(files)) {
+    if (form) first_.emplace("the earlier input", *form);
+  }
 
   /// More of a file's text.
   void extend(std::size_t file, std::string_view text);
@@ -68,7 +71,7 @@ class Transcriber {
 
   std::vector<std::string> files_;
   std::map<std::size_t, Copy> copies_;
-  std::optional<std::pair<std::size_t, io::Form>> first_;
+  std::optional<std::pair<std::string, io::Form>> first_;
 };
 
 }  // namespace infuse::cli

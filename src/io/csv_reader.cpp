@@ -50,6 +50,23 @@ class CsvReader final : public Reader {
 
   Rows next_rows() override { return plain_ ? plain_->read(lines_, parser_) : Rows{}; }
 
+  void rebind(const Rules& rules, const ReadOptions& options) override {
+    options_ = options;
+    types_ = candidate_types(rules, options);
+    if (!layout_.record) return;
+    const auto type = std::ranges::find(types_, layout_.record->name, &RecordInfo::name);
+    if (type == types_.end())
+      throw InputError(lines_.name(), 0,
+                       fmt::format("it holds {}, which these rules do not take", layout_.record->name));
+    Layout layout =
+        match_columns(**type, std::vector<std::string_view>(header_.begin(), header_.end()), options_, true);
+    if (!layout.fault.empty())
+      throw InputError(lines_.name(), header_line_, "its header does not fit these rules: " + layout.fault);
+    layout_ = std::move(layout);
+    if (plain_) plain_.emplace(row().delimiter(), header_, layout_);
+    note_absent_columns();
+  }
+
   [[nodiscard]] Form form() const override {
     return {lines_.encoding(), lines_.has_byte_order_mark(), splitters_.front().delimiter(), header_, header_line_,
             header_lines_};
@@ -179,12 +196,16 @@ class CsvReader final : public Reader {
     if (!chosen.is_padded() && !names.empty() && names.size() < RowSplitter::max_cells)
       plain_.emplace(chosen.delimiter(), header_, layout_);
     splitters_ = {chosen};
+    note_absent_columns();
+    return true;
+  }
+
+  void note_absent_columns() const {
     for (std::size_t field = 0; field < layout_.columns.size(); ++field) {
       if (layout_.columns[field] != Layout::absent) continue;
       lines_.notify(fmt::format("note: no column for the optional field '{}', so it is always missing",
                                 layout_.record->fields[field].name));
     }
-    return true;
   }
 
   /// A cell too few or too many may have shifted the others, so the row cannot be trusted.

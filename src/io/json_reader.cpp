@@ -88,6 +88,11 @@ class JsonReader final : public Reader {
     return true;
   }
 
+  void rebind(const Rules& rules, const ReadOptions& options) override {
+    std::tie(rules_, options_, types_) = std::tuple{rules, options, candidate_types(rules, options)};
+    layouts_.clear();
+  }
+
   [[nodiscard]] Form form() const override { return {lines_.encoding(), lines_.has_byte_order_mark()}; }
 
  private:

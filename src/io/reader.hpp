@@ -73,6 +73,9 @@ class Reader {
   /// As many of the next entries as are plain records and at hand, perhaps none. It is quicker, and never waits.
   virtual Rows next_rows() { return {}; }
 
+  /// Reads on by other rules, also from within a read that is waiting. Throws InputError if a header does not fit them.
+  virtual void rebind(const Rules& rules, const ReadOptions& options) = 0;
+
   /// Once `next` has returned.
   [[nodiscard]] virtual Form form() const = 0;
 };

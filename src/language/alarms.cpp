@@ -31,6 +31,7 @@ void add_alarms_by(const std::string& field, Duration clear_after, Program& prog
   if (!field.empty()) require_field(field, program);
   if (clear_after < Duration::zero() || clear_after > syntax::max_duration)
     throw UsageError("an alarm clears after 0s to 10,000 years");
+  program.alarms_by = field;
   std::vector<bool> has_one(program.constraints.size());
   for (const Alarm& alarm : program.alarms) has_one[alarm.constraint] = true;
   for (std::uint32_t number = 0; number < has_one.size(); ++number) {

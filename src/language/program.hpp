@@ -115,6 +115,7 @@ struct Program {
   std::vector<PredicateInfo> predicates;
   std::vector<AlarmInfo> alarm_infos;
   std::vector<Alarm> alarms;  ///< Beside `alarm_infos`.
+  std::string alarms_by;      ///< The field of those with `by_field`.
   std::vector<Resolution> resolutions;
   std::vector<std::optional<Duration>> holds;  ///< Beside `records`.
 

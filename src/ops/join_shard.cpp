@@ -284,8 +284,9 @@ LinkEvent JoinShard::event_of(std::uint32_t clause, bool raised, Elements elemen
   if (!raised || plan.readings.empty()) return event;
   expr::Scope own = scope();
   std::ranges::copy(elements, own.bound.begin());
-  plan::Readings readings(plan.aggregates);
-  for (const auto& [place, term] : plan.readings) readings[place] = term(own);
+  plan::Readings readings;
+  readings.values.resize(plan.aggregates);
+  for (const auto& [place, term] : plan.readings) readings.values[place] = term(own);
   event.readings = std::make_shared<const plan::Readings>(std::move(readings));
   return event;
 }

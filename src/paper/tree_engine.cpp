@@ -132,7 +132,7 @@ ops::LinkEvent TreeEngine::event_of(std::uint32_t step, bool raised, const ops::
   for (const auto& [variable, element] : link) scope.bound[variable] = element, bound |= language::only(variable);
   plan::Readings readings;
   for (const auto& [needed, term] : shape_.readings)
-    readings.push_back((needed & ~bound) == 0 ? std::optional<base::OwnedValue>{term(scope)} : std::nullopt);
+    readings.values.push_back((needed & ~bound) == 0 ? std::optional<base::OwnedValue>{term(scope)} : std::nullopt);
   return {step, constraint_, raised, link, std::make_shared<const plan::Readings>(std::move(readings))};
 }
 

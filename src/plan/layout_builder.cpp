@@ -54,6 +54,8 @@ Layouts LayoutBuilder::finish(const std::vector<std::uint32_t>& stand_ins, Steps
     layout.wheres = expr::Sieve{std::move(wheres)};
     layout.words += static_cast<std::uint32_t>((layout.marks.size() + 63) / 64);
   }
+  for (std::uint32_t context = 0; context < program_.first_view; ++context)
+    layouts_.contexts[context].cohort = layouts_.contexts[stand_ins[context]].cohort;
   for (std::uint32_t rank = 0; const auto& [name, context] : by_name)
     layouts_.cohorts[layouts_.contexts[context].cohort].name_rank = rank++;
   return std::move(layouts_);

@@ -81,11 +81,13 @@ class Reasons::Question final : expr::Aggregates {
   }
 
  private:
-  Value value(std::uint32_t aggregate, expr::Scope&, std::string*) override { return (*readings_)[aggregate]->get(); }
+  Value value(std::uint32_t aggregate, expr::Scope&, std::string*) override {
+    return readings_->values[aggregate]->get();
+  }
 
   [[nodiscard]] bool is_testable(const Node& node) const {
     return !node.calls && std::ranges::all_of(node.aggregates, [this](std::uint32_t number) {
-      return readings_ && (*readings_)[number];
+      return readings_ && readings_->values[number];
     });
   }
 
@@ -113,6 +115,7 @@ Reasons::Reasons(const language::Constraint& constraint, const language::Program
     : root_(Builder{constraint, program}.build(constraint.formula)) {}
 
 std::string Reasons::of(expr::Scope& scope, language::Variables bound, const Readings* readings) const {
+  if (readings && readings->wording) return *readings->wording;
   return Question{scope, bound, readings}.in_words(root_);
 }
 

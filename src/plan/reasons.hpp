@@ -14,8 +14,11 @@
 
 namespace infuse::plan {
 
-/// The values that a constraint's aggregates had for one violation, beside Constraint::aggregates.
-using Readings = std::vector<std::optional<base::OwnedValue>>;
+/// What one violation's reason needs beyond its records.
+struct Readings {
+  std::vector<std::optional<base::OwnedValue>> values;  ///< Beside Constraint::aggregates.
+  std::optional<std::string> wording;  ///< The whole reason, if it was raised before a restore or a reload.
+};
 
 class Reasons {
  public:

@@ -1,5 +1,7 @@
 #include "runtime/alarms.hpp"
 
+#include <numeric>
+
 #include "base/format.hpp"
 #include "runtime/violations.hpp"
 
@@ -51,14 +53,14 @@ void Alarms::take(std::span<const ops::LinkEvent* const> events, const store::Pa
     }
   }
   if (touched_.size() > 1) std::ranges::sort(touched_);
-  for (const std::uint32_t number : touched_) {
-    const auto tell = [&](Watch::Key& key, bool opens) {
-      announce(number, key, opens, events.front()->step + 1, part);
-    };
-    watches_[number].end_step(instant_, std::cref(tell));
-    next_concern_ = std::min(next_concern_, watches_[number].next_concern(instant_));
-  }
+  for (const std::uint32_t number : touched_) end_step(number, events.front()->step + 1, part);
   touched_.clear();
+}
+
+void Alarms::end_step(std::uint32_t number, std::size_t steps, const store::Part& part) {
+  const auto tell = [&](Watch::Key& key, bool opens) { announce(number, key, opens, steps, part); };
+  watches_[number].end_step(instant_, std::cref(tell));
+  next_concern_ = std::min(next_concern_, watches_[number].next_concern(instant_));
 }
 
 void Alarms::bind(const language::Alarm& alarm, const ops::Link& link, expr::Scope& scope) const {
@@ -97,18 +99,19 @@ std::string Alarms::message(std::uint32_t number, const ops::Link& link, std::si
   return message;
 }
 
+void Alarms::open(std::uint32_t number, Watch::Key& key, std::string message, const ops::LinkEvent& cause) const {
+  const auto episode = std::make_shared<Episode>(Episode{program_.alarm_infos[number],
+                                                         {key.values.begin(), key.values.end()},
+                                                         store::unless_unset(key.since),
+                                                         std::move(message),
+                                                         violation_of(cause, rules_)});
+  for (const base::OwnedValue& part_of_key : episode->owned_key) episode->key.push_back(part_of_key.get());
+  key.episode = episode;
+}
+
 void Alarms::announce(std::uint32_t number, Watch::Key& key, bool opens, std::size_t steps, const store::Part& part) {
   followers_.trace(steps);
-  if (opens) {
-    const ops::LinkEvent& cause = key.last_standing();
-    const auto episode = std::make_shared<Episode>(Episode{program_.alarm_infos[number],
-                                                           {key.values.begin(), key.values.end()},
-                                                           store::unless_unset(key.since),
-                                                           message(number, cause.link, steps),
-                                                           violation_of(cause, rules_)});
-    for (const base::OwnedValue& part_of_key : episode->owned_key) episode->key.push_back(part_of_key.get());
-    key.episode = episode;
-  }
+  if (opens) open(number, key, message(number, key.last_standing().link, steps), key.last_standing());
   give_({opens ? AlarmEvent::Kind::opened : AlarmEvent::Kind::closed, part.earlier_steps + steps,
          store::unless_unset(instant_), Access::make<Alarm>(key.episode, key.raised)});
 }
@@ -122,9 +125,74 @@ std::optional<Time> Alarms::next_due() const {
 std::vector<Alarm> Alarms::open() const {
   std::vector<Alarm> alarms;
   for (const Watch& watch : watches_) {
-    for (const Watch::Key* key : watch.open_keys()) alarms.push_back(Access::make<Alarm>(key->episode, key->raised));
+    for (const Watch::Key* key : watch.keys()) {
+      if (key->episode) alarms.push_back(Access::make<Alarm>(key->episode, key->raised));
+    }
   }
   return alarms;
+}
+
+void Alarms::add_to(State& state) const {
+  for (auto info = program_.alarm_infos.begin(); const Watch& watch : watches_) {
+    std::vector<KeyState>& keys = state.alarms[info++->name];
+    for (const Watch::Key* key : watch.keys()) {
+      KeyState& saved = keys.emplace_back(KeyState{{key->values.begin(), key->values.end()},
+                                                   store::unless_unset(key->since),
+                                                   key->raised,
+                                                   watch.waits_from(*key)});
+      if (key->episode)
+        saved.opening = {key->episode->message, cause_of(key->episode->violation, true, state.contents)};
+      for (const auto& [link, candidate] : key->candidates) {
+        const auto& [place, raising] = candidate;
+        saved.candidates.push_back(
+            {place, cause_of(violation_of(raising, rules_), raising.readings != nullptr, state.contents)});
+      }
+    }
+  }
+}
+
+void Alarms::resume(const State& state, std::span<const ops::LinkEvent> standing, const std::vector<bool>& is_new,
+                    const store::Part& part) {
+  instant_ = part.clock;
+  for (std::uint32_t number = 0; Watch & watch : watches_) {
+    const auto saved = state.alarms.find(program_.alarm_infos[number].name);
+    const bool goes_on = saved != state.alarms.end();
+    const Places places = resume_keys(number, goes_on ? saved->second : std::span<const KeyState>{}, state.contents);
+    for (const ops::LinkEvent& event :
+         std::ranges::equal_range(standing, program_.alarms[number].constraint, {}, &ops::LinkEvent::constraint)) {
+      read_key(number, event.link);
+      if (!goes_on || is_new[static_cast<std::size_t>(&event - standing.data())]) {
+        watch.note(event, key_, instant_);
+      } else {
+        const auto earlier = places.find(event.link);
+        watch.note_again(event, key_, instant_, earlier == places.end() ? nullptr : &earlier->second);
+      }
+    }
+    watch.forget_idle();
+    end_step(number++, part.instants.size(), part);
+  }
+}
+
+/// Returns their candidates.
+Alarms::Places Alarms::resume_keys(std::uint32_t number, std::span<const KeyState> keys,
+                                   const store::Contents& contents) {
+  std::vector<const KeyState*> by_wait(keys.size());
+  std::iota(by_wait.begin(), by_wait.end(), keys.data());
+  std::ranges::stable_sort(by_wait, {}, &KeyState::waits_from);
+  Places places{ops::comes_before};
+  for (const KeyState* saved : by_wait) {
+    key_.resize(saved->values.size());
+    std::ranges::transform(saved->values, key_.begin(), &base::OwnedValue::get);
+    Watch::Key& key = watches_[number].resume(key_, saved->since.value_or(store::no_time), saved->raised);
+    const auto cause = saved->opening ? raising_of(saved->opening->cause, rules_, contents) : std::nullopt;
+    if (cause) open(number, key, saved->opening->message, *cause);
+    if (saved->waits_from) watches_[number].wait(key, *saved->waits_from);
+    for (const auto& [place, candidate] : saved->candidates) {
+      if (const std::optional<ops::LinkEvent> raising = raising_of(candidate, rules_, contents))
+        places.try_emplace(raising->link, place, *raising);
+    }
+  }
+  return places;
 }
 
 }  // namespace infuse::runtime

@@ -5,6 +5,7 @@
 #include <infuse/alarm.hpp>
 
 #include "runtime/followers.hpp"
+#include "runtime/state.hpp"
 #include "runtime/watch.hpp"
 
 namespace infuse::runtime {
@@ -32,7 +33,18 @@ class Alarms {
   /// By declaration, and then by key.
   [[nodiscard]] std::vector<Alarm> open() const;
 
+  void add_to(State& state) const;
+
+  /// In place of `take`, for a first step that raises all that stands. It opens and closes what the state does not fit.
+  void resume(const State& state, std::span<const ops::LinkEvent> standing, const std::vector<bool>& is_new,
+              const store::Part& part);
+
  private:
+  using Places = std::map<ops::Link, Watch::Candidate, decltype(&ops::comes_before)>;
+
+  Places resume_keys(std::uint32_t number, std::span<const KeyState> keys, const store::Contents& contents);
+  void open(std::uint32_t number, Watch::Key& key, std::string message, const ops::LinkEvent& cause) const;
+  void end_step(std::uint32_t number, std::size_t steps, const store::Part& part);
   void bind(const language::Alarm& alarm, const ops::Link& link, expr::Scope& scope) const;
   void read_key(std::uint32_t number, const ops::Link& link);
   void announce(std::uint32_t number, Watch::Key& key, bool opens, std::size_t steps, const store::Part& part);

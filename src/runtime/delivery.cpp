@@ -1,6 +1,7 @@
 #include "runtime/delivery.hpp"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "runtime/violations.hpp"
 
@@ -44,6 +45,53 @@ void Delivery::events(const store::Part& part, std::span<const ops::LinkEvent* c
          sink_.on_event, outcome_.events);
   }
   if (!alarms_.empty()) alarms_.take(events, part);
+}
+
+std::vector<std::uint64_t> Delivery::resume(const store::Part& part, std::span<const ops::LinkEvent> standing,
+                                            const State& state, const Before* before) {
+  start(part, nullptr);
+  first_refusal_ = state.first_refusal;
+  standing_ = standing.size();
+  for (const ops::LinkEvent& event : standing) ++counts_[event.constraint].raised;
+  if (standing_ > max_violations_) throw TooManyViolations{worst().name, max_violations_};
+  const std::vector<bool> is_new = before ? give_changes(part, standing, *before) : std::vector<bool>(standing.size());
+  std::vector<std::uint64_t> fresh(counts_.size());
+  for (std::size_t i = 0; i < standing.size(); ++i) fresh[standing[i].constraint] += is_new[i] ? 1 : 0;
+  alarms_.resume(state, standing, is_new, part);
+  finish(part);
+  return fresh;
+}
+
+/// Returns which are new. The constraints that were removed come first.
+std::vector<bool> Delivery::give_changes(const store::Part& part, std::span<const ops::LinkEvent> standing,
+                                         const Before& before) {
+  const std::uint64_t step = part.earlier_steps + 1;
+  const std::optional<Time> time = store::unless_unset(part.clock);
+  std::unordered_multiset<Violation> gone{before.violations.begin(), before.violations.end()};
+  std::vector<bool> is_new;
+  std::vector<Event> raisings;
+  for (const ops::LinkEvent& event : standing) {
+    Violation violation = violation_of(event, rules_);
+    is_new.push_back(!gone.extract(violation));
+    if (is_new.back()) raisings.push_back({Event::Kind::raised, step, time, std::move(violation)});
+  }
+  std::map<std::string_view, std::size_t> ranks;
+  for (const ConstraintInfo& constraint : rules_.constraints()) ranks.emplace(constraint.name, ranks.size() + 1);
+  std::multimap<std::size_t, Event> events;
+  const auto add = [&](Event event) {
+    const std::string& name = event.violation.constraint();
+    const std::span<const AlarmInfo> alarms = detail::Access::rules(event.violation).alarms();
+    if (all_violations_ || std::ranges::count(alarms, name, &AlarmInfo::constraint) == 0)
+      events.emplace(ranks[name], std::move(event));
+  };
+  for (const Violation& violation : before.violations) {
+    if (gone.extract(violation)) add({Event::Kind::cleared, step, time, violation});
+  }
+  for (Event& raising : raisings) add(std::move(raising));
+  for (auto& [rank, event] : events) give(std::move(event), sink_.on_event, outcome_.events);
+  for (const Alarm& alarm : before.alarms)
+    give(AlarmEvent{AlarmEvent::Kind::closed, step, time, alarm}, sink_.on_alarm, outcome_.alarms);
+  return is_new;
 }
 
 /// Those that came after no more than so many of the part's steps.

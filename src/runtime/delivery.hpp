@@ -13,13 +13,25 @@ namespace infuse::runtime {
 
 inline bool is_malformed(const Refusal& refusal) { return refusal.reason == Refusal::Reason::bad_field; }
 
+/// What stood and was open until a reload.
+struct Before {
+  std::vector<Violation> violations;
+  std::vector<Alarm> alarms;  ///< Only those that the new rules do not go on with.
+};
+
 /// The end of the way: it makes the public results, counts them, and gives each to the sink or else to the outcome.
 class Delivery {
  public:
   Delivery(const Rules& rules, const plan::Plan& plan, const Options& options, const ops::Surroundings& surroundings,
            const base::Tuning& tuning, Trace trace);
 
+  [[nodiscard]] const Sink& sink() const { return sink_; }
   void set_sink(Sink sink) { sink_ = std::move(sink); }
+
+  /// In place of the first part's events, which raise all that stands. It gives what differs from `before`, and returns
+  /// how many of each constraint's violations are new.
+  std::vector<std::uint64_t> resume(const store::Part& part, std::span<const ops::LinkEvent> standing,
+                                    const State& state, const Before* before);
 
   /// Around the events of each part, even if it has no steps.
   void start(const store::Part& part, Docket* docket) {
@@ -50,6 +62,8 @@ class Delivery {
   [[nodiscard]] std::uint64_t withdrawn() const { return withdrawn_; }
 
  private:
+  std::vector<bool> give_changes(const store::Part& part, std::span<const ops::LinkEvent> standing,
+                                 const Before& before);
   void give_verdicts(const store::Part& part, std::size_t steps);
 
   Rules rules_;

@@ -24,6 +24,9 @@ class Disputes {
 
   void end_all_of(const base::Element& element);
 
+  /// The oldest first.
+  [[nodiscard]] std::vector<const ops::LinkEvent*> all() const;
+
  private:
   struct Party {
     base::SharedElement element;                // which may expire before its disputes end
@@ -38,8 +41,14 @@ class Disputes {
 
   using Mention = std::pair<Party*, std::list<const ops::LinkEvent*>::iterator>;
 
+  struct Dispute {
+    std::uint64_t number;
+    boost::container::small_vector<Mention, 2> mentions;
+  };
+
   std::unordered_map<const base::Element*, Party> parties_;
-  std::map<ops::LinkEvent, boost::container::small_vector<Mention, 2>, Order> disputes_;
+  std::map<ops::LinkEvent, Dispute, Order> disputes_;
+  std::uint64_t added_ = 0;
 };
 
 }  // namespace infuse::runtime

@@ -37,6 +37,8 @@ class Intake {
   }
 
   [[nodiscard]] std::uint64_t records() const { return pushed_ + added_; }
+  [[nodiscard]] std::uint64_t pushed() const { return pushed_; }
+  void count_from(std::uint64_t pushed) { pushed_ = pushed; }
 
  private:
   using Inputs = std::span<const store::Input>;

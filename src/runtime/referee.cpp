@@ -90,6 +90,18 @@ void Referee::note(Verdict::Kind kind, const Element& element) {
   if (kind != Verdict::Kind::passed) disputes_.end_all_of(element);
 }
 
+void Referee::add_to(State& state) const {
+  for (const ops::LinkEvent* dispute : disputes_.all())
+    state.disputes.push_back(cause_of(violation_of(*dispute, rules_), true, state.contents));
+}
+
+void Referee::resume(const State& state) {
+  for (const Cause& dispute : state.disputes) {
+    const std::optional<ops::LinkEvent> raising = raising_of(dispute, rules_, state.contents);
+    if (raising && raising->link.size() == dispute.link.size()) disputes_.add(*raising);
+  }
+}
+
 Docket& Referee::seal() {
   std::swap(open_, sealed_);
   open_.events.clear();

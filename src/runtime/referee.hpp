@@ -7,6 +7,7 @@
 #include "ops/operator.hpp"
 #include "runtime/disputes.hpp"
 #include "runtime/docket.hpp"
+#include "runtime/state.hpp"
 #include "store/custody.hpp"
 
 namespace infuse::runtime {
@@ -26,6 +27,9 @@ class Referee final : public store::Judge {
 
   /// That of the part which has been written. It stays as it is until the next time.
   Docket& seal();
+
+  void add_to(State& state) const;
+  void resume(const State& state);
 
  private:
   /// A standing violation that names a victim.

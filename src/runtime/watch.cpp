@@ -20,8 +20,8 @@ bool is_lower(const Watch::Key* a, const Watch::Key* b) {
 }  // namespace
 
 const ops::LinkEvent& Watch::Key::last_standing() const {
-  if (candidates_.empty()) return *just_raised_;
-  return std::ranges::max_element(candidates_, {}, [](const auto& candidate) { return candidate.second.first; })
+  if (candidates.empty()) return *just_raised_;
+  return std::ranges::max_element(candidates, {}, [](const auto& candidate) { return candidate.second.first; })
       ->second.second;
 }
 
@@ -44,10 +44,10 @@ bool Watch::note(const ops::LinkEvent& event, std::span<const Value> values, Tim
   if (event.raised) {
     ++key.standing_, ++key.raised;
     key.just_raised_ = &event;
-    if (remembers) key.candidates_.try_emplace(event.link, key.raised, event);
+    if (remembers) key.candidates.try_emplace(event.link, key.raised, event);
   } else {
     --key.standing_;
-    if (remembers) key.candidates_.erase(event.link);
+    if (remembers) key.candidates.erase(event.link);
   }
   if (!std::exchange(key.touched_, true)) touched_.push_back(&key);
   return is_first;
@@ -61,8 +61,7 @@ void Watch::end_step(Time instant, const Announce& announce) {
     } else if (key->episode && key->standing_ > 0) {
       key->unlink();
     } else if (key->episode && clear_after_) {
-      key->due_ = instant + *clear_after_;
-      recovering_.push_back(*key);
+      wait(*key, instant);
     } else {
       changing_.push_back(key);
     }
@@ -78,8 +77,7 @@ void Watch::end_instant(Time instant, const Announce& announce) {
       keys_.erase(*key);
     } else if (!key->is_linked()) {
       key->since = instant;
-      key->due_ = instant + *wait_;
-      waiting_.push_back(*key);
+      wait(*key, instant);
     }
   }
   unsettled_.clear();
@@ -96,7 +94,7 @@ void Watch::announce_changes(const Announce& announce) {
   for (Key* key : changing_) {
     const bool opens = !key->episode;
     announce(*key, opens);
-    opens ? key->candidates_.clear() : keys_.erase(*key);
+    opens ? key->candidates.clear() : keys_.erase(*key);
   }
   changing_.clear();
 }
@@ -110,17 +108,55 @@ Time Watch::next_due(Time instant) const {
   const auto is_failing = [](const Key& key) { return key.standing_ > 0; };
   Time due = recovering_.empty() ? store::never : std::max(recovering_.front().due_, instant);
   if (const auto first = std::ranges::find_if(waiting_, is_failing); first != waiting_.end())
-    return std::min(due, first->due_);
+    return std::min(due, std::max(first->due_, instant));
   return std::ranges::any_of(unsettled_, [&](const Key* key) { return is_failing(*key); })
              ? std::min(due, instant + *wait_)
              : due;
 }
 
-std::vector<const Watch::Key*> Watch::open_keys() const {
-  std::vector<const Key*> open;
-  keys_.find_any([&open](const Key& key) { return key.episode ? open.push_back(&key) : void(), false; });
-  std::ranges::sort(open, is_lower);
-  return open;
+std::vector<const Watch::Key*> Watch::keys() const {
+  std::vector<const Key*> all;
+  keys_.find_any([&all](const Key& key) { return all.push_back(&key), false; });
+  std::ranges::sort(all, is_lower);
+  return all;
+}
+
+std::optional<Time> Watch::waits_from(const Key& key) const {
+  return key.is_linked() ? std::optional{key.due_ - *wait_of(key)} : std::nullopt;
+}
+
+void Watch::wait(Key& key, Time from) {
+  if (key.is_linked() || !wait_of(key)) return;
+  key.due_ = from + *wait_of(key);
+  (key.episode ? recovering_ : waiting_).push_back(key);
+}
+
+Watch::Key& Watch::resume(std::span<const Value> values, Time since, std::uint64_t raised) {
+  Key& key = find_or_add(values, since);
+  key.unlink();
+  key.raised = raised;
+  if (!std::exchange(key.touched_, true)) touched_.push_back(&key);
+  return key;
+}
+
+void Watch::note_again(const ops::LinkEvent& raising, std::span<const Value> values, Time instant,
+                       const Candidate* earlier) {
+  note(raising, values, instant);
+  Key& key = find_or_add(values, instant);
+  --key.raised;
+  const auto own = key.candidates.find(raising.link);
+  if (!earlier || own == key.candidates.end()) return;
+  own->second.first = earlier->first;
+  if (earlier->second.readings) own->second.second.readings = earlier->second.readings;
+}
+
+/// New rules may have taken away the `for` that such a key was waiting out.
+void Watch::forget_idle() {
+  std::erase_if(touched_, [this](Key* key) {
+    const bool is_idle = !wait_ && !key->episode && key->standing_ == 0;
+    if (is_idle) keys_.erase(*key);
+    return is_idle;
+  });
 }
 
 }  // namespace infuse::runtime

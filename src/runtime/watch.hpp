@@ -18,11 +18,17 @@ namespace infuse::runtime {
 
 class Watch {
  public:
+  /// A standing violation, after its place among those raised for its key.
+  using Candidate = std::pair<std::uint64_t, ops::LinkEvent>;
+
   struct Key : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
     boost::container::small_vector<base::OwnedValue, 1> values;
     Time since;
     std::uint64_t raised = 0;
     std::shared_ptr<const Episode> episode;  ///< While it is open.
+
+    /// With `for`, until it opens.
+    std::map<ops::Link, Candidate, decltype(&ops::comes_before)> candidates{ops::comes_before};
 
     /// Of a key that is about to open.
     [[nodiscard]] const ops::LinkEvent& last_standing() const;
@@ -35,9 +41,6 @@ class Watch {
     bool touched_ = false;
     bool unsettled_ = false;
     const ops::LinkEvent* just_raised_ = nullptr;
-    // With `for`, until it opens: each that stands, after its place among those raised.
-    std::map<ops::Link, std::pair<std::uint64_t, ops::LinkEvent>, decltype(&ops::comes_before)> candidates_{
-        ops::comes_before};
   };
 
   /// Is told of a key that opens, and must give it its episode; or of one that closes, and is then gone.
@@ -58,12 +61,25 @@ class Watch {
   [[nodiscard]] Time next_due(Time instant) const;
 
   /// In order.
-  [[nodiscard]] std::vector<const Key*> open_keys() const;
+  [[nodiscard]] std::vector<const Key*> keys() const;
+
+  /// When its wait to open or to close began, if it has one.
+  [[nodiscard]] std::optional<Time> waits_from(const Key& key) const;
+
+  /// Starts that wait, unless the key has it already or the alarm has none. Waits start in the order of their times.
+  void wait(Key& key, Time from);
+
+  // A restore or a reload is one step: the keys are put back, then what stands is noted, and the idle keys are
+  // forgotten.
+  Key& resume(std::span<const Value> values, Time since, std::uint64_t raised);
+  void note_again(const ops::LinkEvent& raising, std::span<const Value> key, Time instant, const Candidate* earlier);
+  void forget_idle();
 
  private:
   using Timers = boost::intrusive::list<Key, boost::intrusive::constant_time_size<false>>;
 
   Key& find_or_add(std::span<const Value> values, Time instant);
+  [[nodiscard]] std::optional<Duration> wait_of(const Key& key) const { return key.episode ? clear_after_ : wait_; }
   [[nodiscard]] Time first_timer() const;
   void announce_changes(const Announce& announce);
 

@@ -9,14 +9,9 @@
 namespace infuse::store {
 namespace {
 
+using base::is_sound;
 using detail::Access;
 using Kind = Input::Kind;
-
-bool is_sound(Value value, Type type) {
-  if (Access::kind(value) != type) return false;
-  if (type == Type::real) return std::isfinite(Access::real(value));
-  return type != Type::time || base::is_in_calendar(Time{Duration{base::whole(value)}});
-}
 
 /// Converts a number to the field's kind of number where nothing is lost, and otherwise says what is wrong.
 std::optional<std::string> mend(Value& value, const FieldInfo& field) {

@@ -31,7 +31,7 @@ Element* ComputedFields::finish(Element* element, const plan::Layout& layout,
   // A text is still where its term or an earlier record has it.
   const std::span<Value> computed{element->values() + element->record->fields.size(), layout.computed.size()};
   if (std::ranges::any_of(computed, base::is_text)) {
-    ledger_.retire_unless_held(std::exchange(element, store.copy_with_texts(*element)));
+    ledger_.retire_unless_held(std::exchange(element, store.make_like(*element, element->values())));
     std::ranges::fill(computed, Value{});  // a predicate's error may show the old one
   }
   store.mark({&element, 1}, managed_context, scope_);

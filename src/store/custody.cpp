@@ -7,9 +7,8 @@ using Fate = Element::Fate;
 
 std::optional<Refusal> Custody::push(Element* element, const plan::Layout& layout) {
   ledger_.stamp(*element, layout);
-  advance(element->time, element);
+  if (fed_.follows_records()) advance(element->time, element);
   if (std::optional<Refusal> refusal = fed_.accept(element, layout)) return refusal;
-  element->fate = Fate::undecided;
   ++undecided_;
   ledger_.hold(element);
   fed_.enter_unless_passed(element, layout);
@@ -46,7 +45,7 @@ void Custody::advance(Time time, const Element* mover) {
 }
 
 void Custody::drop(const Element& element) {
-  if (element.fate == Fate::dropped) return;
+  if (element.is_dropped()) return;
   const Element* const victim = &element;
   take_out({&victim, 1});
   end_step();
@@ -64,6 +63,19 @@ std::optional<Time> Custody::next_due() const {
   return std::min(fed_.next_due().value_or(never), waits_.top().due.time + Duration{1});
 }
 
+std::vector<Contents::Hold> Custody::holds() const {
+  std::vector<Contents::Hold> all;
+  for (auto rest = waits_; !rest.empty(); rest.pop()) all.push_back({rest.top().due.arrival, rest.top().due.time});
+  std::ranges::sort(all, {}, &Contents::Hold::arrival);
+  return all;
+}
+
+void Custody::resume_hold(Element* element, Time due) {
+  ledger_.hold(element);
+  waits_.push({{due, element->arrival}, element});
+  undecided_ += element->fate == Fate::undecided ? 1 : 0;
+}
+
 void Custody::end_step() {
   ledger_.end_step();
   resolve();
@@ -79,7 +91,8 @@ void Custody::resolve() {
 void Custody::take_out(Judge::Victims victims) {
   for (const Element* victim : victims) {
     auto& element = const_cast<Element&>(*victim);  // operators only read elements, but the timeline owns them
-    const bool had_passed = std::exchange(element.fate, Fate::dropped) == Fate::passed;
+    const bool had_passed = element.fate == Fate::passed;
+    element.fate = had_passed ? Fate::withdrawn : Fate::dropped;
     undecided_ -= had_passed ? 0 : 1;
     judge_.note(had_passed && !element.managed ? Verdict::Kind::withdrawn : Verdict::Kind::dropped, element);
     fed_.drop(&element, layout_of(element), had_passed);

@@ -6,6 +6,7 @@
 
 #include <queue>
 
+#include "store/contents.hpp"
 #include "store/fed_contexts.hpp"
 #include "store/managed_contexts.hpp"
 
@@ -52,6 +53,12 @@ class Custody {
   /// The records that have no verdict yet.
   [[nodiscard]] std::uint64_t held() const { return undecided_; }
 
+  [[nodiscard]] std::vector<Contents::Hold> holds() const;
+  void resume_hold(base::Element* element, Time due);
+
+  /// Drops all that the judge names at once.
+  void resolve();
+
  private:
   struct Wait {
     base::Seniority due;
@@ -64,7 +71,6 @@ class Custody {
     return layouts_.types[static_cast<std::size_t>(element.record - program_.records.data())];
   }
   void end_step();
-  void resolve();
   void take_out(Judge::Victims victims);
   bool decide(base::Element& element);
   void end_hold(base::Element* element);

@@ -21,10 +21,19 @@ using base::Element;
   }
 }
 
+void unbind(Element& element, const plan::Layout& layout, std::uint32_t cohort) {
+  const std::uint32_t bit = cohort - layout.first_cohort;
+  element.words(layout.words)[bit / 64] &= ~(std::uint64_t{1} << bit % 64);
+}
+
 }  // namespace
 
-FedContexts::FedContexts(const plan::Layouts& layouts, Ledger& ledger, ComputedFields& computed)
-    : layouts_(layouts), ledger_(ledger), computed_(computed), timers_(add_cohorts()) {}
+FedContexts::FedContexts(const plan::Layouts& layouts, Ledger& ledger, ComputedFields& computed, bool follows_records)
+    : layouts_(layouts),
+      ledger_(ledger),
+      computed_(computed),
+      follows_records_(follows_records),
+      timers_(add_cohorts()) {}
 
 /// Returns how many queues they need.
 std::size_t FedContexts::add_cohorts() {
@@ -99,7 +108,7 @@ std::optional<Refusal> FedContexts::push(std::span<Element* const>& elements, co
   do {
     Element* element = *next++;
     ledger_.stamp(*element, layout);
-    if (element->time > ledger_.clock()) {
+    if (element->time > ledger_.clock() && follows_records_) {
       move_clock(element->time);
       mover = element;
     }
@@ -181,7 +190,7 @@ bool FedContexts::is_over(std::uint32_t number, const Element& element) const {
 }
 
 void FedContexts::note_mover(const Element* mover) {
-  if (mover) mover_ = base::is_text(mover->id) ? Value{mover_text_.assign(base::text(mover->id))} : mover->id;
+  if (mover) set_mover(mover->id);
 }
 
 void FedContexts::advance(Time time, const Element* mover) {
@@ -219,14 +228,13 @@ std::optional<Time> FedContexts::next_due() const {
 bool FedContexts::misses_every_context(Element& element, const plan::Layout& layout) {
   ++late_;
   bool missed = false, in_time = false;
-  std::uint64_t* const bits = element.words(layout.words);
+  const std::uint64_t* const bits = element.words(layout.words);
   for_each_cohort(element, layout, [&](std::uint32_t number) {
     const plan::Cohort& cohort = cohorts_[number].plan;
     const bool over = is_over(number, element);
     (over ? missed : in_time) = true;
     if (!over) return;
-    const std::uint32_t bit = number - layout.first_cohort;
-    bits[bit / 64] ^= std::uint64_t{1} << bit % 64;
+    unbind(element, layout, number);
     for (const std::uint32_t context : cohort.contexts) {
       if (plan::has_bit(bits, layouts_.contexts[context].bit)) missed_ += layouts_.contexts[context].stands_for;
     }
@@ -265,20 +273,56 @@ bool FedContexts::would_add_one(const Element& element, const plan::Layout& layo
 void FedContexts::arrive_among_newest(std::uint32_t number, Element* element) {
   const Cohort& cohort = cohorts_[number];
   const std::optional<Duration> keep = cohort.plan.window.keep;
-  const auto expiry = [&](Element* member) { return Timer{member->time + *keep, member, number, false}; };
   Newest::Peers* const peers = cohort.newest->peers_of(*element);
   if (Element* const oldest = cohort.newest->oldest_if_full(peers)) {
     if (element->time < oldest->time) return;
-    if (keep) timers_.cancel(expiry(oldest));
+    if (keep) timers_.cancel({oldest->time + *keep, oldest, number, false});
     peers->erase_oldest();
     ledger_.leave(cohort.gates, oldest);
     ledger_.end_change();
   }
   cohort.newest->insert(element, peers);
+  enter_among_newest(number, element);
+}
+
+inline void FedContexts::enter_among_newest(std::uint32_t number, Element* element) {
+  const std::optional<Duration> keep = cohorts_[number].plan.window.keep;
   ledger_.hold(element);
-  if (keep) timers_.set_cancellable(expiry(element));
-  ledger_.enter(cohort.gates, element);
+  if (keep) timers_.set_cancellable({element->time + *keep, element, number, false});
+  ledger_.enter(cohorts_[number].gates, element);
   ledger_.end_change();
+}
+
+void FedContexts::shortlist(Element* element, const plan::Layout& layout, const Known& known) {
+  for_each_cohort(*element, layout, [&](std::uint32_t number) {
+    const Cohort& cohort = cohorts_[number];
+    bool belongs = number != layout.momentary_cohort && !is_over(number, *element);
+    if (cohort.plan.window.passed) {
+      if (element->fate == Element::Fate::undecided) return;
+      // Elsewhere a withdrawn record keeps its timers, as `drop` leaves them.
+      belongs &= cohort.newest ? element->fate == Element::Fate::passed : element->fate != Element::Fate::dropped;
+      if (const auto members = known.find(number); members != known.end())
+        belongs &= std::ranges::binary_search(members->second, element->arrival);
+    }
+    if (!belongs) return unbind(*element, layout, number);
+    if (!cohort.newest) return;
+    Newest::Peers* const peers = cohort.newest->peers_of(*element);
+    if (Element* const oldest = cohort.newest->oldest_if_full(peers)) {
+      if (element->time < oldest->time) return unbind(*element, layout, number);
+      peers->erase_oldest();
+      unbind(*oldest, layout, number);
+    }
+    cohort.newest->insert(element, peers);
+  });
+}
+
+void FedContexts::readmit(Element* element, const plan::Layout& layout) {
+  for_each_cohort(*element, layout, [&](std::uint32_t number) {
+    const bool passed = cohorts_[number].plan.window.passed;
+    if (passed && element->fate == Element::Fate::undecided) return;
+    if (element->is_dropped()) ledger_.log().strike(number, element, !passed, false);
+    cohorts_[number].newest ? enter_among_newest(number, element) : arrive(number, element);
+  });
 }
 
 }  // namespace infuse::store

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -16,7 +17,10 @@ namespace infuse::store {
 /// The windows that pushed records enter, and the clock.
 class FedContexts {
  public:
-  FedContexts(const plan::Layouts& layouts, Ledger& ledger, ComputedFields& computed);
+  /// Unless it `follows_records`, only `advance` moves the clock.
+  FedContexts(const plan::Layouts& layouts, Ledger& ledger, ComputedFields& computed, bool follows_records);
+
+  [[nodiscard]] bool follows_records() const { return follows_records_; }
 
   /// Takes elements, which are marked unless they have computed fields, off the front: one, and then more until the log
   /// is full or one is refused.
@@ -33,6 +37,18 @@ class FedContexts {
 
   /// Takes a pushed or a managed element out of the views, and out of the passed contexts if it had passed.
   void drop(base::Element* element, const plan::Layout& layout, bool had_passed);
+
+  // After a restore or a reload, each live element is marked and shortlisted, by arrival, and then each is readmitted.
+  // So one that a `keep last` has no room for never enters it.
+  using Known = std::map<std::uint32_t, std::span<const std::uint64_t>>;  ///< The arrivals in some cohorts.
+  void shortlist(base::Element* element, const plan::Layout& layout, const Known& known);
+  void readmit(base::Element* element, const plan::Layout& layout);
+
+  [[nodiscard]] std::vector<std::uint64_t> newest_in(std::uint32_t cohort) const {
+    return cohorts_[cohort].newest->members();
+  }
+  [[nodiscard]] Value mover() const { return mover_; }
+  void set_mover(Value id) { mover_ = base::is_text(id) ? Value{mover_text_.assign(base::text(id))} : id; }
 
   [[nodiscard]] std::optional<Time> next_due() const;
   [[nodiscard]] std::uint64_t late() const { return late_; }
@@ -62,10 +78,12 @@ class FedContexts {
   void remember(base::Element* element, const plan::Layout& layout);
   void note_mover(const base::Element* mover);
   void arrive_among_newest(std::uint32_t number, base::Element* element);
+  void enter_among_newest(std::uint32_t number, base::Element* element);
 
   const plan::Layouts& layouts_;
   Ledger& ledger_;
   ComputedFields& computed_;
+  bool follows_records_;
   std::vector<Cohort> cohorts_;
   Timers timers_;
   std::vector<Timer> due_;

@@ -36,6 +36,23 @@ class Ledger {
     clock_ = time;
   }
 
+  [[nodiscard]] std::uint64_t arrivals() const { return arrivals_; }
+
+  /// Before any step.
+  void resume(Time clock, std::uint64_t arrivals, std::uint64_t steps) {
+    set_clock(clock);
+    arrivals_ = arrivals;
+    log_.count_from(steps);
+  }
+
+  /// Even under Steps::change.
+  void in_one_step(const auto& changes) {
+    const Steps usual = std::exchange(steps_, Steps::record);
+    changes();
+    end_step();
+    steps_ = usual;
+  }
+
   const Part& seal() { return log_.seal(first_clock_, clock_); }
 
   void stamp(base::Element& element, const plan::Layout& layout) {

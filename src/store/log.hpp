@@ -71,6 +71,7 @@ class Log {
   [[nodiscard]] bool is_full() const { return std::max<std::size_t>(step_, deltas_ / 4) >= steps_per_part_; }
   [[nodiscard]] std::uint32_t steps_in_part() const { return step_; }
   [[nodiscard]] std::uint64_t all_steps() const { return earlier_steps_ + step_; }
+  void count_from(std::uint64_t steps) { earlier_steps_ = steps; }
   [[nodiscard]] const StepCounts& counts() const { return counts_; }
 
   /// Gives what has been written, which stays as it is until the next time.

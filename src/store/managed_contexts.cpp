@@ -66,4 +66,20 @@ void ManagedContexts::apply(const Edit& edit) {
   ledger_.end_change();
 }
 
+std::vector<std::vector<std::uint64_t>> ManagedContexts::members() const {
+  std::vector<std::vector<std::uint64_t>> arrivals(program_.declared_contexts);
+  members_.find_any([&](const Member& one) { return arrivals[one.context].push_back(one.element->arrival), false; });
+  return arrivals;
+}
+
+void ManagedContexts::readmit(std::uint32_t context, base::Element* element) {
+  const Edit edit{context, std::string{base::text(element->id)}};
+  if (find(edit)) return;
+  const std::uint32_t cohort = layouts_.contexts[context].cohort;
+  members_.insert(hash(edit)) = {context, element};
+  if (element->is_dropped()) ledger_.log().strike(cohort, element, true, false);
+  ledger_.hold(element);
+  ledger_.enter(ledger_.log().gates_of(cohort), element);
+}
+
 }  // namespace infuse::store

@@ -29,6 +29,12 @@ class ManagedContexts {
   /// Makes all the edits, as one step, or none.
   std::optional<Refusal> apply(std::span<const Edit> group);
 
+  /// The arrivals in each context, in no order.
+  [[nodiscard]] std::vector<std::vector<std::uint64_t>> members() const;
+
+  /// Of a marked element that was here before a restore or a reload.
+  void readmit(std::uint32_t context, base::Element* element);
+
  private:
   struct Member {
     std::uint32_t context = 0;

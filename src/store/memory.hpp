@@ -33,6 +33,12 @@ class Memory {
     if (within_) by_time_.insert(by_time_.end(), entry);
   }
 
+  [[nodiscard]] std::vector<std::uint64_t> members() const {
+    std::vector<std::uint64_t> arrivals;
+    by_key_.find_any([&arrivals](const Entry& entry) { return arrivals.push_back(entry.element->arrival), false; });
+    return arrivals;
+  }
+
   /// After the clock has moved.
   void forget_expired() {
     while (!by_time_.empty() && !would_keep(*by_time_.begin()->element)) forget(*by_time_.begin());

@@ -35,6 +35,11 @@ class Newest {
       return place_in_order(element) || std::ranges::count(late_, element) > 0;
     }
 
+    void list(std::vector<std::uint64_t>& arrivals) const {
+      for (const base::Element* member : in_order_.items()) arrivals.push_back(member->arrival);
+      for (const base::Element* member : late_) arrivals.push_back(member->arrival);
+    }
+
     void erase(base::Element* member) {
       if (base::Element* const* place = place_in_order(member)) return in_order_.erase(*place);
       std::erase(late_, member);
@@ -82,6 +87,12 @@ class Newest {
   [[nodiscard]] bool contains(base::Element* element) const {
     const Peers* const peers = peers_of(*element);
     return peers && peers->contains(element);
+  }
+
+  [[nodiscard]] std::vector<std::uint64_t> members() const {
+    std::vector<std::uint64_t> arrivals;
+    by_key_.find_any([&arrivals](const Peers& peers) { return peers.list(arrivals), false; });
+    return arrivals;
   }
 
   void erase(base::Element* member) {

@@ -29,6 +29,7 @@ inline Element* Store::allocate(std::size_t text_bytes) {
   owner = new (block + layout_.words) Element;
   owner->record = &record_;
   owner->size_class_ = static_cast<std::uint8_t>(std::min(size_class, spare_.size()));
+  owner->inherited_ = inherits_ ? 1 : 0;
   owner->word_count_ = layout_.words;
   owner->place_ = static_cast<std::uint32_t>(owned_.size() - 1);
   return owner;
@@ -76,6 +77,7 @@ void Store::make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_
     element.tag = input.tag;
     element.arrival = first_number + i;  // until the timeline, which may reorder them, gives its own
     element.managed = input.kind == Input::Kind::add;
+    element.fate = Element::Fate::undecided;
   }
 
   for (std::size_t field = 0; field < fields; ++field) {
@@ -98,10 +100,10 @@ void Store::make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_
   }
 }
 
-Element* Store::copy_with_texts(const Element& element) {
+Element* Store::make_like(const Element& header, const Value* values) {
   const std::size_t fields = language::field_count(record_);
-  std::size_t text_bytes = base::text(element.id).size();
-  for (std::size_t index = 0; index < fields; ++index) text_bytes += base::text(element.values()[index]).size();
+  std::size_t text_bytes = base::text(header.id).size();
+  for (std::size_t index = 0; index < fields; ++index) text_bytes += base::text(values[index]).size();
 
   Element& copy = *allocate(text_bytes);
   char* free = reinterpret_cast<char*>(copy.values() + fields);
@@ -112,11 +114,10 @@ Element* Store::copy_with_texts(const Element& element) {
     return Value{std::string_view{std::exchange(free, free + size), size}};
   };
   std::fill_n(copy.words(layout_.words), layout_.words, 0);
-  std::tie(copy.tag, copy.arrival, copy.time, copy.managed) =
-      std::tie(element.tag, element.arrival, element.time, element.managed);
-  copy.id = owned(element.id);
-  for (std::size_t index = 0; index < fields; ++index)
-    new (copy.values() + index) Value{owned(element.values()[index])};
+  std::tie(copy.tag, copy.arrival, copy.time, copy.managed, copy.fate) =
+      std::tie(header.tag, header.arrival, header.time, header.managed, header.fate);
+  copy.id = owned(header.id);
+  for (std::size_t index = 0; index < fields; ++index) new (copy.values() + index) Value{owned(values[index])};
   return &copy;
 }
 
@@ -156,6 +157,31 @@ void Store::count_unknowns(std::span<ConstraintStats> constraints) const {
     for (const std::uint32_t constraint : layout_.marks[bit].unknown_in)
       constraints[constraint].unknown += marked_[bit];
   }
+}
+
+std::vector<Element*> Stores::live() const {
+  std::vector<std::pair<std::uint64_t, Element*>> by_arrival;  // so that sorting need not visit them
+  for (const std::unique_ptr<Store>& store : stores_) {
+    if (!store) continue;
+    for (Element* element : store->owned()) {
+      if (element->holds > 0) by_arrival.emplace_back(element->arrival, element);
+    }
+  }
+  if (!std::ranges::is_sorted(by_arrival)) std::ranges::sort(by_arrival);
+  std::vector<Element*> elements(by_arrival.size());
+  std::ranges::transform(by_arrival, elements.begin(), [](const auto& pair) { return pair.second; });
+  return elements;
+}
+
+const Element* Stores::find(const Element& shown) const {
+  if (std::ranges::any_of(stores_, [&](const auto& store) { return store && store->owns(shown); })) return &shown;
+  for (std::size_t type = 0; inherits_ && type < stores_.size(); ++type) {
+    if (!stores_[type] || records_[type].name != shown.record->name) continue;
+    for (const Element* element : stores_[type]->owned()) {
+      if (element->holds > 0 && base::is_same(*element, shown)) return element;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace infuse::store

@@ -14,8 +14,8 @@ namespace infuse::store {
 /// until it is gone. Everything else only points to them, so no failure elsewhere can leak one or free it twice.
 class Store {
  public:
-  Store(const RecordInfo& record, const plan::Layouts& layouts, std::size_t type)
-      : record_(record), layouts_(layouts), layout_(layouts.types[type]), type_(type) {}
+  Store(const RecordInfo& record, const plan::Layouts& layouts, std::size_t type, bool inherits)
+      : record_(record), layouts_(layouts), layout_(layouts.types[type]), type_(type), inherits_(inherits) {}
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
   ~Store();
@@ -25,13 +25,16 @@ class Store {
   void make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_t first_number,
             std::vector<base::Element*>& made);
 
-  /// A copy of an element that is not yet marked, which owns all the text that its values show.
-  base::Element* copy_with_texts(const base::Element& element);
+  /// One that is not yet marked, with a value for each field, and the rest of another's header. It owns all its text.
+  base::Element* make_like(const base::Element& header, const Value* values);
 
   /// Marks pushed elements for the contexts whose `where` they satisfy, or added ones for their context.
   void mark(std::span<base::Element* const> elements, std::optional<std::uint32_t> managed_context, expr::Scope& scope);
 
   void count_unknowns(std::span<ConstraintStats> constraints) const;
+
+  /// Spares included.
+  [[nodiscard]] const std::deque<base::Element*>& owned() const { return owned_; }
 
   [[nodiscard]] bool owns(const base::Element& element) const {
     return element.record == &record_ && element.place_ < owned_.size() && owned_[element.place_] == &element;
@@ -61,6 +64,7 @@ class Store {
   const plan::Layouts& layouts_;
   const plan::Layout& layout_;
   std::size_t type_;
+  bool inherits_;
   std::size_t max_spares_ = (std::size_t{2} << 20) / fixed_bytes();
   std::deque<base::Element*> owned_;
   std::array<std::vector<base::Element*>, 16> spare_;  // by how much text they hold
@@ -72,11 +76,12 @@ class Store {
 /// One for each record type.
 class Stores {
  public:
-  Stores(std::span<const RecordInfo> records, const plan::Layouts& layouts)
-      : records_(records), layouts_(layouts), stores_(records.size()) {}
+  /// See Element::is_inherited.
+  Stores(std::span<const RecordInfo> records, const plan::Layouts& layouts, bool inherits)
+      : records_(records), layouts_(layouts), inherits_(inherits), stores_(records.size()) {}
 
   Store& operator[](std::size_t type) {
-    if (!stores_[type]) stores_[type] = std::make_unique<Store>(records_[type], layouts_, type);
+    if (!stores_[type]) stores_[type] = std::make_unique<Store>(records_[type], layouts_, type, inherits_);
     return *stores_[type];
   }
 
@@ -86,10 +91,11 @@ class Stores {
     }
   }
 
-  /// Between calls, an element that a Record shows is owned only while it is live.
-  [[nodiscard]] bool owns(const base::Element& element) const {
-    return std::ranges::any_of(stores_, [&](const auto& store) { return store && store->owns(element); });
-  }
+  /// Between calls, by arrival.
+  [[nodiscard]] std::vector<base::Element*> live() const;
+
+  /// Between calls, the live element that a Record shows, or showed before a reload; or else null.
+  [[nodiscard]] const base::Element* find(const base::Element& shown) const;
 
   void recycle(base::Element* element) {
     stores_[static_cast<std::size_t>(element->record - records_.data())]->recycle(element);
@@ -98,6 +104,7 @@ class Stores {
  private:
   std::span<const RecordInfo> records_;
   const plan::Layouts& layouts_;
+  bool inherits_;
   std::vector<std::unique_ptr<Store>> stores_;
 };
 

@@ -1,6 +1,7 @@
 """Runs the infuse command on files made for one test."""
 
 import os
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -17,6 +18,12 @@ class CommandTest(unittest.TestCase):
         directory = tempfile.TemporaryDirectory()
         self.addCleanup(directory.cleanup)
         self.directory = Path(directory.name)
+
+    def give_up_after(self, seconds):
+        """For a test that waits for a line which may never come."""
+        signal.signal(signal.SIGALRM, lambda *_: self.fail("it is still waiting"))
+        signal.alarm(seconds)
+        self.addCleanup(signal.alarm, 0)
 
     def write(self, name, content):
         (self.directory / name).write_bytes(content if isinstance(content, bytes) else content.encode())

@@ -50,7 +50,6 @@ class Sources(CommandTest):
             (["opens.csv", "absent.csv"], "absent.csv: cannot read it"),
             (["--load", "Cards=bad.csv"], "bad.csv:3: cannot load Cards"),
             (["--load", "Cards=" + self.write("twice.csv", "@id,card\n2,ann\n,bo\n")], "has the id '2' too"),
-            (["--live", "Open=opens.csv", "Swipe=swipes.jsonl"], "--live cannot merge"),
             (["--time-format", "%F %H:%m"], "twice"),
             (["--load", "Opens=opens.csv"], "not a managed context"),
             (["--map", "dor=x"], "did you mean 'door'?"),

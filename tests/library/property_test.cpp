@@ -2,23 +2,18 @@
 #include <oneapi/tbb/global_control.h>
 
 #include <atomic>
-#include <cstdlib>
 #include <thread>
 
 #include "naive/promises.hpp"
 #include "naive/shrink.hpp"
 #include "support/catch.hpp"
+#include "support/setting.hpp"
 
 namespace {
 
 using infuse::Engine;
 using infuse::Rules;
 using infuse::Schedule;
-
-std::uint64_t setting(const char* name, std::uint64_t otherwise) {
-  const char* value = std::getenv(name);
-  return value ? std::stoull(value) : otherwise;
-}
 
 struct Tally {
   std::size_t cases = setting("INFUSE_CASES", 800);

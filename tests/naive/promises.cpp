@@ -131,8 +131,9 @@ class Audit {
   std::size_t calls_ = 0;
 };
 
-/// Calls `after_call(outcome, checker)` after each call of the scenario.
-void play(const Scenario& scenario, const infuse::Rules& rules, Setup setup, const auto& after_call) {
+}  // namespace
+
+void play(const Scenario& scenario, const infuse::Rules& rules, Setup setup, const AfterCall& after_call) {
   infuse::Options& options = setup.options;
   options.steps = scenario.step_per_change ? infuse::Steps::change : infuse::Steps::record;
   options.reorder = infuse::Duration{scenario.reorder};
@@ -146,15 +147,13 @@ void play(const Scenario& scenario, const infuse::Rules& rules, Setup setup, con
   auto checker = infuse::detail::Access::make<infuse::Checker>(rules, options, setup.tuning);
   Batch batch{rules};
   for (const Action& action : scenario.history) {
-    append(action, scenario, rules, batch);
+    append(action, scenario, checker.rules(), batch);
     if (!action.ends_call) continue;
     after_call(checker.apply(batch), checker);
-    batch.clear();
+    batch = Batch{checker.rules()};
   }
   if (scenario.drains) after_call(checker.drain(), checker);
 }
-
-}  // namespace
 
 std::string broken_promise(const Scenario& scenario, const Run& expected, const infuse::Rules& rules,
                            const Setup& setup) {

@@ -10,8 +10,26 @@
 
 namespace infuse::detail {
 
-/// A checker that also shows each record that it accepts, before the events of its step.
-INFUSE_API Checker observed(const Rules& rules, const Options& options, std::function<void(RecordView)> on_record);
+/// Until a reload, the checker also shows each record that it accepts, before the events of its step.
+INFUSE_API void observe(Checker& checker, std::function<void(RecordView)> on_record);
+
+/// With those that a snapshot brought.
+INFUSE_API Options options_of(const Checker& checker);
+
+/// The records and groups that the clock has not yet reached.
+INFUSE_API std::size_t waiting(const Checker& checker);
+
+/// It rises with `Stats::missed_contexts`, and is quick to ask for.
+INFUSE_API std::uint64_t misses(const Checker& checker);
+
+/// They were loaded from the same text, and with the same settings.
+INFUSE_API bool are_alike(const Rules& a, const Rules& b);
+
+/// Of a managed context.
+INFUSE_API std::vector<std::string> ids_in(const Checker& checker, const ContextInfo& context);
+
+/// Gives every record of a restored checker another tag, before any result has shown one.
+INFUSE_API void retag(Checker& checker, const std::function<std::uint64_t(std::uint64_t)>& new_tag);
 
 /// What an alarm's constraint reads of one record type.
 struct Subject {

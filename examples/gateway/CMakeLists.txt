@@ -1,0 +1,12 @@
+find_package(nlohmann_json CONFIG QUIET)
+find_path(MOSQUITTO_INCLUDE_DIR mosquitto.h)
+find_library(MOSQUITTO_LIBRARY mosquitto)
+if(NOT nlohmann_json_FOUND OR NOT MOSQUITTO_INCLUDE_DIR OR NOT MOSQUITTO_LIBRARY)
+  message(STATUS "The gateway is left out: it needs libmosquitto-dev and nlohmann-json3-dev")
+  return()
+endif()
+
+add_executable(gateway gateway.cpp)
+infuse_configure(gateway)
+target_include_directories(gateway SYSTEM PRIVATE ${MOSQUITTO_INCLUDE_DIR})
+target_link_libraries(gateway PRIVATE infuse::infuse nlohmann_json::nlohmann_json ${MOSQUITTO_LIBRARY})

@@ -1,0 +1,44 @@
+#include <infuse/detail/pace.hpp>
+
+#include "runtime/core.hpp"
+
+namespace infuse::detail {
+
+using runtime::Call;
+
+Pace::Pace(Checker& checker, bool follows_system, Duration downtime)
+    : checker_(checker), follows_system_(follows_system), downtime_(downtime), heard_(checker.clock()) {
+  if (heard_) *heard_ += Call {
+      Access::core(checker)
+    } -> timeline().reorder();
+}
+
+std::optional<Time> Pace::now() const {
+  if (follows_system_) return system_time();
+  constexpr std::chrono::milliseconds jitter{100};  // of a feed, which should cost no record its neighbours
+  return heard_ ? std::optional{*heard_ + std::chrono::floor<Duration>(Wall::now() - heard_at_) - jitter}
+                : std::nullopt;
+}
+
+Outcome Pace::apply(const Batch& batch) {
+  if (follows_system_) return checker_.apply(batch);
+  Call { Access::core(checker_) } -> timeline().listen(heard_ ? *now() + downtime_ : store::no_time);
+  Outcome outcome = checker_.apply(batch);
+  const std::optional<Time> heard = Call { Access::core(checker_) } -> timeline().heard();
+  if (heard && (!has_heard_ || heard > heard_)) {
+    std::tie(heard_, has_heard_, heard_at_, downtime_) = std::tuple{heard, true, Wall::now(), Duration::zero()};
+    lag_ = std::max(checker_.clock().value_or(*heard) - *heard, Duration::zero());
+  }
+  return outcome;
+}
+
+std::optional<Duration> Pace::let_time_pass(const std::function<void(const Outcome&)>& take) {
+  const std::optional<Time> time = now();
+  if (!time) return std::nullopt;
+  if (!checker_.clock()) take(checker_.advance(*time));
+  std::optional<Time> due;
+  while ((due = checker_.next_due()) && due <= time) take(checker_.advance(*due));
+  return due ? std::optional{*due - *time} : std::nullopt;
+}
+
+}  // namespace infuse::detail

@@ -1,0 +1,118 @@
+#include "cli/bookmark.hpp"
+
+#include <protozero/pbf_builder.hpp>
+#include <protozero/pbf_message.hpp>
+
+namespace infuse::cli {
+namespace {
+
+constexpr std::string_view name = "infuse command\n";
+
+enum class Top : std::uint32_t { pushed = 1, rejected, file, saved_at, clock, shown_alarms, loaded, backlog };
+enum class Held : std::uint32_t { is_mid_line = 1, header, row, encoding, has_byte_order_mark, delimiter, column };
+enum class Row : std::uint32_t { kind = 1, tag, text, is_refused, reason };
+
+void write(const Cleaner::Backlog& backlog, protozero::pbf_builder<Held>&& out) {
+  out.add_uint64(Held::is_mid_line, backlog.is_mid_line ? 1 : 0);
+  out.add_string(Held::header, backlog.header);
+  for (const auto& [kind, tag, text, fate] : backlog.rows) {
+    protozero::pbf_builder<Row> row{out, Held::row};
+    row.add_uint64(Row::kind, static_cast<std::uint64_t>(kind));
+    row.add_uint64(Row::tag, tag);
+    row.add_string(Row::text, text);
+    if (fate) row.add_uint64(Row::is_refused, fate->is_refused ? 1 : 0), row.add_string(Row::reason, fate->reason);
+  }
+  if (!backlog.form) return;
+  out.add_string(Held::encoding, backlog.form->encoding);
+  out.add_uint64(Held::has_byte_order_mark, backlog.form->has_byte_order_mark ? 1 : 0);
+  out.add_uint64(Held::delimiter, static_cast<unsigned char>(backlog.form->delimiter));
+  for (const std::string& column : backlog.form->header) out.add_string(Held::column, column);
+}
+
+/// Takes the fields of one message in the order that they were written. One that is absent is zero or empty.
+template <typename Field>
+class Reading {
+ public:
+  explicit Reading(std::string_view bytes) : in_(bytes.data(), bytes.size()) {}
+
+  [[nodiscard]] bool has(Field field) const { return more_ && in_.tag() == field; }
+
+  std::uint64_t number(Field field) {
+    return starts(field, protozero::pbf_wire_type::varint) ? ending(in_.get_uint64()) : 0;
+  }
+  std::string text(Field field) {
+    return starts(field, protozero::pbf_wire_type::length_delimited) ? ending(in_.get_string()) : "";
+  }
+
+  std::vector<std::string> texts(Field field) {
+    std::vector<std::string> all;
+    while (has(field)) all.push_back(text(field));
+    return all;
+  }
+
+ private:
+  [[nodiscard]] bool starts(Field field, protozero::pbf_wire_type wire) const {
+    if (has(field) && in_.wire_type() != wire) throw protozero::unknown_pbf_wire_type_exception{};
+    return has(field);
+  }
+
+  auto ending(auto value) {
+    more_ = in_.next();
+    return value;
+  }
+
+  protozero::pbf_message<Field> in_;
+  bool more_ = in_.next();
+};
+
+Cleaner::Backlog read_backlog(std::string_view bytes) {
+  Reading<Held> in{bytes};
+  Cleaner::Backlog backlog{in.number(Held::is_mid_line) != 0, in.text(Held::header)};
+  for (const std::string& message : in.texts(Held::row)) {
+    Reading<Row> row{message};
+    backlog.rows.push_back(
+        {static_cast<Transcript::Piece::Kind>(row.number(Row::kind)), row.number(Row::tag), row.text(Row::text)});
+    if (row.has(Row::is_refused)) backlog.rows.back().fate = {row.number(Row::is_refused) != 0, row.text(Row::reason)};
+  }
+  if (in.has(Held::encoding)) {
+    backlog.form = {in.text(Held::encoding), in.number(Held::has_byte_order_mark) != 0,
+                    static_cast<char>(in.number(Held::delimiter)), in.texts(Held::column)};
+  }
+  return backlog;
+}
+
+}  // namespace
+
+std::string encode(const Bookmark& bookmark) {
+  std::string bytes{name};
+  protozero::pbf_builder<Top> out{bytes};
+  out.add_int64(Top::pushed, bookmark.pushed);
+  out.add_uint64(Top::rejected, bookmark.rejected);
+  for (const std::string& file : bookmark.files) out.add_string(Top::file, file);
+  out.add_int64(Top::saved_at, bookmark.saved_at.time_since_epoch().count());
+  out.add_string(Top::clock, bookmark.clock);
+  out.add_uint64(Top::shown_alarms, bookmark.shown_alarms);
+  out.add_uint64(Top::loaded, bookmark.loaded);
+  if (bookmark.backlog) write(*bookmark.backlog, {out, Top::backlog});
+  return bytes;
+}
+
+std::optional<Bookmark> decode_bookmark(std::string_view bytes) {
+  if (!bytes.starts_with(name)) return std::nullopt;
+  try {
+    Reading<Top> in{bytes.substr(name.size())};
+    Bookmark bookmark{static_cast<std::int64_t>(in.number(Top::pushed)),
+                      in.number(Top::rejected),
+                      in.texts(Top::file),
+                      Time{Duration{in.number(Top::saved_at)}},
+                      in.text(Top::clock),
+                      in.number(Top::shown_alarms),
+                      in.number(Top::loaded)};
+    if (in.has(Top::backlog)) bookmark.backlog = read_backlog(in.text(Top::backlog));
+    return bookmark;
+  } catch (const protozero::exception&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace infuse::cli

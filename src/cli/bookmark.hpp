@@ -1,0 +1,28 @@
+// What the command keeps in a snapshot beside the checker. Users have files of it, so a field's number and meaning
+// stay.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/cleaner.hpp"
+
+namespace infuse::cli {
+
+struct Bookmark {
+  std::int64_t pushed = 0;         ///< With those that the readers refused, which have positions too.
+  std::uint64_t rejected = 0;      ///< By the readers.
+  std::vector<std::string> files;  ///< By their numbers in tags.
+  Time saved_at;
+  std::string clock;
+  std::uint64_t shown_alarms = 0;
+  std::uint64_t loaded = 0;                 ///< A digest of what `--load` gave.
+  std::optional<Cleaner::Backlog> backlog;  ///< Of `clean`.
+};
+
+std::string encode(const Bookmark& bookmark);
+
+/// Nothing if it is another program's.
+std::optional<Bookmark> decode_bookmark(std::string_view bytes);
+
+}  // namespace infuse::cli

@@ -1,0 +1,121 @@
+#include "cli/setup.hpp"
+
+#include <algorithm>
+
+#include <infuse/detail/insight.hpp>
+#include <infuse/detail/pace.hpp>
+
+#include "cli/interrupt.hpp"
+
+namespace infuse::cli {
+namespace {
+
+/// Episodes need an alarm on every constraint, so where the user gives no key they go by constraint.
+Rules with_added_alarms(const Rules& rules, const CheckArguments& arguments) {
+  if (!arguments.by && !arguments.report && arguments.format != io::OutputFormat::csv) {
+    if (arguments.clear_after) throw UsageError("--clear-after goes with --by, --report or --format csv");
+    return rules;
+  }
+  try {
+    return rules.with_alarms_by(arguments.by.value_or(""), arguments.clear_after.value_or(std::chrono::minutes{1}));
+  } catch (const UsageError& error) {
+    throw UsageError(std::string{"--by: "} + error.what());
+  }
+}
+
+bool is_same_file(const std::string& a, const std::string& b) {
+  std::error_code absent;
+  return std::filesystem::equivalent(a == "-" ? "/dev/stdin" : a, b, absent);
+}
+
+}  // namespace
+
+Edition load_edition(const CheckArguments& arguments) {
+  const Rules declared = load_rules(arguments.rules);
+  for (const PredicateInfo& predicate : declared.predicates()) {
+    if (!predicate.external) continue;
+    throw io::InputError(
+        arguments.rules.path, 0,
+        fmt::format("extern predicate '{}' needs C++; to check from the command line, define it in the rules",
+                    predicate.name));
+  }
+  const Rules rules = with_added_alarms(declared, arguments);
+  return {rules, (arguments.by || arguments.format == io::OutputFormat::csv ? rules : declared).alarms().size()};
+}
+
+Setup::Setup(CheckArguments given, Purpose purpose)
+    : arguments(std::move(given)),
+      edition(load_edition(arguments)),
+      checker(open_checker(purpose)),
+      sources(arguments, edition.rules, earlier ? earlier->files : std::vector<std::string>{}) {}
+
+Checker Setup::open_checker(Purpose purpose) {
+  if (arguments.is_live() || arguments.state) catch_hangups();
+  Options& options = arguments.options;
+  options.application_clock = arguments.clock.value_or("records") != "records";
+  options.all_verdicts |= purpose == Purpose::clean;
+  Options own = options;
+  own.all_violations |=
+      arguments.format == io::OutputFormat::links || edition.shown_alarms < edition.rules.alarms().size();
+  if (!arguments.state) {
+    own.interrupt = abandon_if_overdue;  // which would leave nothing to save
+    return Checker{edition.rules, own};
+  }
+  std::optional<Restored> restored = state_file.emplace(*arguments.state).restore(own);
+  if (!restored) return Checker{edition.rules, own};
+
+  earlier = bookmark_of(*restored, purpose);
+  own = detail::options_of(restored->checker);
+  std::tie(options.reorder, options.max_jump, options.application_clock) =
+      std::tie(own.reorder, own.max_jump, own.application_clock);
+  if (!arguments.clock && !earlier->clock.empty()) arguments.clock = earlier->clock;
+  if (own.application_clock && arguments.clock.value_or("records") == "records")
+    throw io::InputError(*arguments.state, 0,
+                         "its records do not move its clock, so it needs --clock wall or --clock FIELD");
+  if (detail::are_alike(edition.rules, restored->checker.rules())) edition.rules = restored->checker.rules();
+  renumber_files(restored->checker);
+  return std::move(restored->checker);
+}
+
+Bookmark Setup::bookmark_of(const Restored& restored, Purpose purpose) const {
+  std::optional<Bookmark> bookmark = decode_bookmark(restored.bookmark);
+  if (restored.bookmark.empty()) {
+    bookmark = {.pushed = static_cast<std::int64_t>(restored.checker.stats().records),
+                .saved_at = detail::system_time(),
+                .shown_alarms = UINT64_MAX};
+  }
+  if (!bookmark)
+    throw io::InputError(*arguments.state, 0, "it has another program's bookmark, which saving it would lose");
+  if (bookmark->backlog.has_value() != (purpose == Purpose::clean)) {
+    throw io::InputError(*arguments.state, 0,
+                         bookmark->backlog ? "it is the state of 'infuse clean', and has rows for that to write"
+                                           : "it is not the state of 'infuse clean', so it has no rows to write");
+  }
+  bookmark->shown_alarms = std::min<std::uint64_t>(bookmark->shown_alarms, restored.checker.rules().alarms().size());
+  return *bookmark;
+}
+
+/// Only the files that some record is still from are kept, so that months of runs leave no long list.
+void Setup::renumber_files(Checker& restored) {
+  const std::size_t own_files = arguments.loads.size() + std::max<std::size_t>(arguments.data.size(), 1);
+  const std::vector<std::string> names = std::exchange(earlier->files, {});
+  std::map<std::size_t, std::size_t> numbers;
+  const auto new_tag = [&](std::uint64_t tag) {
+    const auto [file, line] = io::Place::of(tag);
+    const auto [number, is_new] = numbers.try_emplace(std::min(file, names.size()), own_files + numbers.size());
+    if (is_new) earlier->files.push_back(file < names.size() ? names[file] : *arguments.state);
+    return io::Place{number->second, line}.tag();
+  };
+  detail::retag(restored, std::cref(new_tag));
+  if (!earlier->backlog) return;
+  for (Cleaner::Backlog::Row& row : earlier->backlog->rows) row.tag = row.tag == 0 ? 0 : new_tag(row.tag);
+}
+
+void Setup::require_no_input(const std::string& path, std::string_view option) const {
+  const auto is_it = [&path](const std::string& input) { return is_same_file(input, path); };
+  if (is_it(arguments.rules.path) || std::ranges::any_of(sources.files, is_it, &SourceFile::path) ||
+      (arguments.state && (path == *arguments.state || is_it(*arguments.state))))
+    throw io::InputError(path, 0, fmt::format("{} would overwrite this input", option));
+}
+
+}  // namespace infuse::cli

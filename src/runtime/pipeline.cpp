@@ -1,0 +1,191 @@
+#include "runtime/pipeline.hpp"
+
+#include <fmt/format.h>
+
+#include "runtime/predicates.hpp"
+#include "runtime/violations.hpp"
+#include "store/refusals.hpp"
+
+namespace infuse::runtime {
+namespace {
+
+using detail::Access;
+
+/// It allocates nothing, as there may be nothing to allocate.
+class OutOfMemory : public std::bad_alloc {
+ public:
+  explicit OutOfMemory(const ConstraintStats& worst) {
+    fmt::format_to_n(message_.data(), message_.size() - 1,
+                     "out of memory, with {} violations of constraint '{:.100}' standing", worst.raised - worst.cleared,
+                     worst.name);
+    std::ranges::replace_if(
+        message_, [](char c) { return c > 0 && c < ' '; }, '?');
+  }
+
+  [[nodiscard]] const char* what() const noexcept override { return message_.data(); }
+
+ private:
+  std::array<char, 512> message_{};
+};
+
+/// With no fork to pay for, a part is best small enough for the nearest caches. Only a schedule could tell.
+base::Tuning fitted(base::Tuning tuning, const Options& options) {
+  constexpr std::size_t small_part = 512;
+  if (options.threads == 1 && !options.schedule) tuning.steps_per_part = std::min(tuning.steps_per_part, small_part);
+  return tuning;
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const Rules& rules, const Options& options, const base::Tuning& tuning, const Trace& trace,
+                   bool inherits)
+    : rules_(rules),
+      plan_(Access::plans(rules).get(options.steps, options.engine, trace != nullptr)),
+      tuning_(fitted(tuning, options)),
+      options_(options),
+      stores_(rules.records(), plan_.layouts, inherits),
+      externs_(resolve_predicates(Access::program(rules), options.predicates), options_.interrupt),
+      surroundings_{externs_, base::Pulse{options_.interrupt}, options.max_violations.value_or(SIZE_MAX)},
+      operators_(plan_, options, tuning_, surroundings_),
+      timeline_(Access::program(rules), plan_, options, operators_.shards(), tuning_.steps_per_part, stores_, externs_),
+      intake_(Access::program(rules), plan_.layouts, stores_, timeline_, externs_, tuning.inputs_per_slice),
+      delivery_(rules, plan_, options, surroundings_, tuning_, trace),
+      spare_batch_(rules) {
+  if (Access::program(rules).has_verdicts() || options.all_verdicts) start_resolving();
+}
+
+void Pipeline::start_resolving() {
+  referee_.emplace(rules_, operators_.resolved(), timeline_.ledger(), options_.all_verdicts, tuning_.held_events);
+  timeline_.resolve_with(*referee_);
+}
+
+void Pipeline::guarded(const std::function<void()>& work) {
+  failed = true;
+  try {
+    work();
+  } catch (const ops::Flood& flood) {
+    throw TooManyViolations{rules_.constraints()[flood.constraint].name, surroundings_.max_violations};
+  } catch (const std::bad_alloc&) {
+    if (delivery_.standing() <= timeline_.ledger().live()) throw;
+    throw OutOfMemory{delivery_.worst()};
+  }
+  failed = false;
+}
+
+/// `take_one()` gives the timeline one more thing to do, or returns false.
+Outcome Pipeline::run(const auto& take_one, bool draining) {
+  const auto work = [&] {
+    bool more = true;
+    const auto fill_part = [&] {
+      // An input that is refused makes no step, but takes memory all the same.
+      for (std::size_t taken = 0; taken < tuning_.steps_per_part && !is_part_full(); ++taken) {
+        if (!take_one()) return void(more = false);
+      }
+    };
+    fill_part();
+    while (more) {
+      check_part(std::cref(fill_part));
+      surroundings_.pulse.poll();
+    }
+    check_part({});
+    while (draining && timeline_.drain_one(delivery_.alarms().next_due())) check_part({});
+    if (externs_.failed()) delivery_.errors(take_errors(externs_, rules_));
+  };
+  guarded(std::cref(work));
+  return delivery_.take_outcome();
+}
+
+/// New rules may name victims at once.
+Outcome Pipeline::resolve(bool has_stepped) {
+  return run([&] {
+    if (has_stepped && timeline_.custody()) timeline_.custody()->resolve();
+    return false;
+  });
+}
+
+void Pipeline::check_part(const std::function<void()>& meanwhile) {
+  if (!timeline_.refusals().empty()) delivery_.refusals(timeline_.refusals());
+  const std::span<base::Element* const> retired = timeline_.ledger().seal_retired();
+  const store::Part& part = timeline_.ledger().seal();
+  Docket* const docket = referee_ ? &referee_->seal() : nullptr;
+  delivery_.start(part, docket);
+  if (!part.instants.empty()) {
+    operators_.check(
+        part, docket, [this, &part](auto events) { delivery_.events(part, events); }, meanwhile);
+  } else if (meanwhile) {
+    meanwhile();
+  }
+  delivery_.finish(part);
+  for (base::Element* element : retired) stores_.recycle(element);
+}
+
+Outcome Pipeline::apply(const store::Chunk& first, const Chunks& more) {
+  intake_.open(first, 0);
+  std::size_t opened = first.size();
+  return run([&] {
+    while (intake_.finished()) {
+      const store::Chunk* next = more ? more() : nullptr;
+      if (!next) return false;
+      intake_.open(*next, std::exchange(opened, opened + next->size()));
+    }
+    return intake_.take(), true;
+  });
+}
+
+Outcome Pipeline::catch_up() {
+  return run([this] { return timeline_.catch_up(), false; });
+}
+
+Outcome Pipeline::drain() {
+  bool caught_up = false;
+  return run([&] { return std::exchange(caught_up, true) ? timeline_.drain_one() : (timeline_.catch_up(true), true); },
+             true);
+}
+
+Outcome Pipeline::settle() {
+  return run([this] {
+    timeline_.catch_up();
+    if (timeline_.custody()) timeline_.custody()->settle();
+    return false;
+  });
+}
+
+Outcome Pipeline::drop(const base::Element& element) {
+  return run([&] {
+    if (const base::Element* own = stores_.find(element)) return timeline_.custody()->drop(*own), false;
+    timeline_.note(store::refuse(Refusal::Reason::bad_id, store::label_of(element),
+                                 "it is no longer live, so it cannot be dropped"),
+                   0);
+    return false;
+  });
+}
+
+void Pipeline::append_standing(std::uint32_t constraint, std::vector<Violation>& violations) const {
+  for (const ops::LinkEvent& event : operators_.standing(constraint)) violations.push_back(violation_of(event, rules_));
+}
+
+std::vector<Violation> Pipeline::violations() const {
+  std::vector<Violation> all;
+  for (std::uint32_t number = 0; number < rules_.constraints().size(); ++number) append_standing(number, all);
+  return all;
+}
+
+Stats Pipeline::own_stats() const {
+  Stats stats{.records = intake_.records(),
+              .steps = timeline_.ledger().log().all_steps(),
+              .constraints = delivery_.counts(),
+              .predicate_errors = externs_.throws(),
+              .dropped = delivery_.dropped(),
+              .withdrawn = delivery_.withdrawn()};
+  timeline_.add_to(stats);
+  stores_.count_unknowns(stats.constraints);
+  for (std::uint32_t number = 0; number < stats.constraints.size(); ++number) {
+    const paper::TreeEngine* tree = operators_.tree_of(number);
+    ConstraintStats& own = stats.constraints[number];
+    own.steps = tree ? tree->steps() : timeline_.ledger().log().counts().of(plan_.context_set_of[number]);
+    own.tasks = tree ? tree->tasks() : own.steps;
+  }
+  return stats;
+}
+
+}  // namespace infuse::runtime

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <memory>
+
+#include <infuse/batch.hpp>
+
+#include "runtime/delivery.hpp"
+#include "runtime/intake.hpp"
+#include "runtime/operators.hpp"
+#include "runtime/referee.hpp"
+
+namespace infuse::runtime {
+
+/// A checker under one set of rules. Inputs go through the intake and the stores to the
+/// timeline, which logs deltas for the operators, whose events go to the delivery.
+///
+/// A long call goes in parts, and the timeline makes each while the operators check the one before.
+class Pipeline {
+ public:
+  /// Gives the next chunk of a call, or null after the last.
+  using Chunks = std::function<const store::Chunk*()>;
+
+  /// One that `inherits` is about to `resume`.
+  Pipeline(const Rules& rules, const Options& options, const base::Tuning& tuning, const Trace& trace = nullptr,
+           bool inherits = false);
+
+  /// An exception ended a call halfway.
+  bool failed = false;
+
+  [[nodiscard]] State state() const;
+
+  /// Before any input. The state's records must be of its stores. It makes a step only in a reload, which has `before`.
+  Outcome resume(const State& state, const Before* before);
+
+  // Whatever these throw leaves the checker failed.
+  Outcome apply(const store::Chunk& first, const Chunks& more = {});
+  Outcome catch_up();
+  Outcome drain();
+  Outcome settle();
+  Outcome drop(const base::Element& element);
+
+  [[nodiscard]] const Rules& rules() const { return rules_; }
+  [[nodiscard]] const Options& options() const { return options_; }
+  [[nodiscard]] const base::Tuning& tuning() const { return tuning_; }
+  [[nodiscard]] store::Stores& stores() { return stores_; }
+  [[nodiscard]] store::Timeline& timeline() { return timeline_; }
+  [[nodiscard]] Delivery& delivery() { return delivery_; }
+  [[nodiscard]] const Delivery& delivery() const { return delivery_; }
+  [[nodiscard]] std::vector<Violation> violations() const;
+  void append_standing(std::uint32_t constraint, std::vector<Violation>& violations) const;
+  [[nodiscard]] Stats stats() const;
+  [[nodiscard]] std::optional<Time> next_due() const { return timeline_.next_due(delivery_.alarms().next_due()); }
+
+  /// Emptied, for a call that brings no batch of its own.
+  [[nodiscard]] Batch& spare_batch() {
+    spare_batch_.clear();
+    return spare_batch_;
+  }
+  [[nodiscard]] store::Chunk& spare_chunk() { return detail::Access::chunk_to_fill(spare_batch_); }
+
+ private:
+  void start_resolving();
+  Outcome resolve(bool has_stepped);
+  [[nodiscard]] Stats own_stats() const;
+
+  /// Puts a name to what the work throws.
+  void guarded(const std::function<void()>& work);
+  Outcome run(const auto& take_one, bool draining = false);
+  [[nodiscard]] bool is_part_full() const {
+    return timeline_.ledger().log().is_full() || (referee_ && referee_->is_full());
+  }
+  void check_part(const std::function<void()>& meanwhile);
+
+  Rules rules_;
+  const plan::Plan& plan_;
+  base::Tuning tuning_;
+  Options options_;
+  store::Stores stores_;
+  expr::Externs externs_;
+  ops::Surroundings surroundings_;
+  Operators operators_;
+  store::Timeline timeline_;
+  std::optional<Referee> referee_;
+  Intake intake_;
+  Delivery delivery_;
+  Batch spare_batch_;
+  Stats carried_;  // what to add to its own counts, after a restore or a reload
+};
+
+}  // namespace infuse::runtime

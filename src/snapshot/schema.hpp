@@ -1,0 +1,76 @@
+// Version 1 of a snapshot's body, as Protocol Buffers messages. Users have files of it, so nothing here may change; the
+// manual describes it.
+//
+// Each function lists one message's fields, which are numbered from 1 and come in this order. It serves both ways.
+#pragma once
+
+#include "plan/plan.hpp"
+#include "runtime/state.hpp"
+
+namespace infuse::snapshot {
+
+/// All that is needed to make the checker that takes the state.
+struct Heading {
+  plan::Origin origin;
+  Options options;
+  std::string bookmark;
+};
+
+// The body is the heading, the live records, those that are gone, and the rest of the state. The records stand apart,
+// since a message within it cannot pass 4 GiB.
+
+/// A record is a message of these, and then its id and its values, in turn. A value's field number tells its type.
+enum RecordField : std::uint32_t { type = 1, arrival, tag, time, managed, fate };
+enum ValueField : std::uint32_t { missing = 8, integer, real, boolean, text, instant, duration };
+
+constexpr std::pair<Type, ValueField> value_fields[]{{Type::real, real},       {Type::text, text},
+                                                     {Type::integer, integer}, {Type::time, instant},
+                                                     {Type::boolean, boolean}, {Type::duration, duration}};
+
+/// The last enumerator of each that is stored, as its place among them.
+constexpr Steps last_of(Steps) { return Steps::change; }
+constexpr base::Element::Fate last_of(base::Element::Fate) { return base::Element::Fate::withdrawn; }
+constexpr Refusal::Reason last_of(Refusal::Reason) { return Refusal::Reason::too_many_elements; }
+
+template <typename T, typename Message>
+concept Is = std::same_as<std::remove_const_t<T>, Message>;
+
+// clang-format off
+void fields(auto& of, Is<Heading> auto& m) { of(m.origin, m.options, m.bookmark); }
+void fields(auto& of, Is<plan::Origin> auto& m) { of(m.file_name, m.text, m.settings, m.alarms_by); }
+void fields(auto& of, Is<Options> auto& m) { of(m.steps, m.reorder, m.max_jump, m.max_elements, m.application_clock); }
+
+void fields(auto& of, Is<runtime::State> auto& m) {
+  of(m.contents, m.counts, m.pushed, m.first_refusal, m.alarms, m.disputes);
+}
+
+void fields(auto& of, Is<store::Contents> auto& m) {
+  of(m.clock, m.newest, m.mover, m.arrivals, m.members, m.recollections, m.holds, m.waiting);
+}
+void fields(auto& of, Is<store::Contents::Recollection> auto& m) { of(m.record, m.per, m.within, m.members); }
+void fields(auto& of, Is<store::Contents::Hold> auto& m) { of(m.arrival, m.due); }
+void fields(auto& of, Is<store::Contents::Waiting> auto& m) { of(m.time, m.record, m.group); }
+void fields(auto& of, Is<store::Contents::Change> auto& m) { of(m.context, m.id, m.tag, m.added); }
+
+void fields(auto& of, Is<Stats> auto& m) {
+  of(m.records, m.steps, m.late, m.missed_contexts, m.refused, m.predicate_errors, m.dropped, m.withdrawn, m.constraints);
+}
+void fields(auto& of, Is<ConstraintStats> auto& m) {
+  of(m.name, m.raised, m.cleared, m.steps, m.tasks, m.unknown, m.dropped);
+}
+void fields(auto& of, Is<Refusal> auto& m) { of(m.reason, m.id, m.tag, m.field, m.message); }
+
+void fields(auto& of, Is<runtime::KeyState> auto& m) {
+  of(m.values, m.since, m.raised, m.waits_from, m.opening, m.candidates);
+}
+void fields(auto& of, Is<runtime::KeyState::Opening> auto& m) { of(m.message, m.cause); }
+void fields(auto& of, Is<runtime::KeyState::Candidate> auto& m) { of(m.place, m.cause); }
+void fields(auto& of, Is<runtime::Cause> auto& m) { of(m.constraint, m.link, m.reason); }
+void fields(auto& of, Is<runtime::Cause::Bound> auto& m) { of(m.variable, m.namesakes, m.arrival); }
+
+template <typename Pair>
+  requires requires(Pair pair) { pair.second; }
+void fields(auto& of, Pair& m) { of(m.first, m.second); }
+// clang-format on
+
+}  // namespace infuse::snapshot

@@ -1,0 +1,163 @@
+// How a timeline gives its contents, and how a new one takes them over.
+#include "store/timeline.hpp"
+
+namespace infuse::store {
+namespace {
+
+using base::Element;
+
+Contents::Recollection describe(const RecordInfo& record, const language::Memory& memory) {
+  Contents::Recollection recollection{record.name, {}, memory.within};
+  for (const std::uint32_t field : memory.per) recollection.per.push_back(language::field_at(record, field).name);
+  return recollection;
+}
+
+Arrivals sorted(Arrivals arrivals) {
+  std::ranges::sort(arrivals);
+  return arrivals;
+}
+
+}  // namespace
+
+Contents Timeline::contents() const {
+  Contents contents{unless_unset(ledger_.clock()), unless_unset(std::max(newest_, ledger_.clock())), fed_.mover(),
+                    ledger_.arrivals(), stores_.live()};
+  std::vector<Arrivals> managed = managed_.members();
+  for (std::uint32_t context = 0; context < program_.declared_contexts; ++context) {
+    const auto& [name, record, is_managed] = program_.context_infos[context];
+    const language::Window& window = program_.contexts[context].window;
+    if (is_managed) contents.members[name] = sorted(std::move(managed[context]));
+    if (window.passed && window.last)
+      contents.members[name] = sorted(fed_.newest_in(layouts_.contexts[context].cohort));
+  }
+  for (std::size_t type = 0; const plan::Layout& layout : layouts_.types) {
+    for (auto memory = computed_.memories_of(layout).begin(); const language::Memory& plan : layout.memories)
+      contents.recollections.emplace_back(describe(program_.records[type], plan)).members =
+          sorted((*memory++)->members());
+    ++type;
+  }
+  if (custody_) contents.holds = custody_->holds();
+  for (const auto& [time, held] : held_) {
+    Contents::Waiting& waiting = contents.waiting.emplace_back(Contents::Waiting{time, held.record});
+    for (const auto& [context, id, tag, added] : held.group)
+      waiting.group.push_back({program_.context_infos[context].name, id, tag, added});
+  }
+  return contents;
+}
+
+void Timeline::retag_waiting(const std::function<std::uint64_t(std::uint64_t)>& new_tag) {
+  for (auto& [time, held] : held_) {
+    if (held.record) held.record->tag = new_tag(held.record->tag);
+    for (Edit& edit : held.group) {
+      edit.tag = new_tag(edit.tag);
+      if (edit.added) edit.added->tag = edit.tag;
+    }
+  }
+}
+
+void Timeline::resume(const Contents& contents, std::uint64_t earlier_steps, bool makes_step) {
+  ledger_.resume(contents.clock.value_or(no_time), contents.arrivals, earlier_steps);
+  newest_ = std::max(contents.newest.value_or(no_time), ledger_.clock());
+  fed_.set_mover(contents.mover.get());
+  resume_waiting(contents);
+  if (!makes_step) return;
+  ledger_.in_one_step([&] {
+    for (Element* element : contents.live) ledger_.hold(element);
+    resume_verdicts(contents);
+    resume_fed(contents);
+    resume_managed(contents);
+    resume_memories(contents);
+    for (Element* element : contents.live) ledger_.release(element);
+  });
+}
+
+/// A record with no hold has had its verdict, even where nothing kept count of them.
+void Timeline::resume_verdicts(const Contents& contents) {
+  auto hold = contents.holds.begin();
+  for (Element* element : contents.live) {
+    while (hold != contents.holds.end() && hold->arrival < element->arrival) ++hold;
+    if (hold != contents.holds.end() && hold->arrival == element->arrival && !element->managed) {
+      custody_->resume_hold(element, std::max(hold->due, ledger_.clock()));
+    } else if (element->fate == Element::Fate::undecided) {
+      element->fate = Element::Fate::passed;
+    }
+  }
+}
+
+void Timeline::resume_fed(const Contents& contents) {
+  FedContexts::Known known;
+  for (std::uint32_t context = 0; context < program_.declared_contexts; ++context) {
+    const auto members = contents.members.find(program_.context_infos[context].name);
+    if (members != contents.members.end()) known[layouts_.contexts[context].cohort] = members->second;
+  }
+  constexpr std::size_t slice_size = 64;
+  for (std::span<Element* const> rest = contents.live; !rest.empty();) {
+    const auto differ = [](const Element* a, const Element* b) {
+      return a->record != b->record || a->managed != b->managed;
+    };
+    std::span<Element* const> slice = rest.first(std::min(rest.size(), slice_size));
+    if (const auto last = std::ranges::adjacent_find(slice, differ); last != slice.end())
+      slice = {slice.begin(), last + 1};
+    rest = rest.subspan(slice.size());
+    if (slice.front()->managed) continue;
+    const std::size_t type = type_of(*slice.front());
+    stores_[type].mark(slice, std::nullopt, scope_);
+    for (Element* element : slice) fed_.shortlist(element, layouts_.types[type], known);
+  }
+  for (Element* element : contents.live) {
+    if (!element->managed) fed_.readmit(element, layouts_.types[type_of(*element)]);
+  }
+}
+
+void Timeline::resume_managed(const Contents& contents) {
+  for (std::uint32_t context = 0; context < program_.declared_contexts; ++context) {
+    const auto& [name, record, is_managed] = program_.context_infos[context];
+    const auto members = contents.members.find(name);
+    if (!is_managed || members == contents.members.end()) continue;
+    for (const std::uint64_t arrival : members->second) {
+      Element* const element = Contents::find(contents.live, arrival);
+      if (!element || !element->managed || element->record != record) continue;
+      stores_[type_of(*element)].mark({&element, 1}, context, scope_);
+      managed_.readmit(context, element);
+    }
+  }
+}
+
+/// One that is new gets all that are live, in turn.
+void Timeline::resume_memories(const Contents& contents) {
+  for (std::size_t type = 0; const plan::Layout& layout : layouts_.types) {
+    const RecordInfo& record = program_.records[type++];
+    for (auto next = computed_.memories_of(layout).begin(); const language::Memory& plan : layout.memories) {
+      const auto remember = [&record, &memory = **next++](Element* element) {
+        if (!element || element->record != &record || element->managed) return;
+        memory.recall(*element);
+        memory.remember(element);
+      };
+      const auto known =
+          std::ranges::find_if(contents.recollections, [own = describe(record, plan)](const auto& other) {
+            return std::tie(own.record, own.per, own.within) == std::tie(other.record, other.per, other.within);
+          });
+      if (known == contents.recollections.end()) {
+        std::ranges::for_each(contents.live, remember);
+      } else {
+        for (const std::uint64_t arrival : known->members) remember(Contents::find(contents.live, arrival));
+      }
+    }
+  }
+}
+
+void Timeline::resume_waiting(const Contents& contents) {
+  for (const auto& [time, record, group] : contents.waiting) {
+    Held& held = held_.emplace_hint(held_.end(), time, Held{record})->second;
+    if (record) held.layout = &layouts_.types[type_of(*record)];
+    if (record && held.layout->computed.empty()) stores_[type_of(*record)].mark({&record, 1}, std::nullopt, scope_);
+    for (const auto& [name, id, tag, added] : group) {
+      const auto info = std::ranges::find(program_.context_infos, name, &ContextInfo::name);
+      const auto context = static_cast<std::uint32_t>(info - program_.context_infos.begin());
+      if (added) stores_[type_of(*added)].mark({&added, 1}, context, scope_);
+      held.group.push_back({context, id, tag, added});
+    }
+  }
+}
+
+}  // namespace infuse::store
