@@ -5,6 +5,7 @@ project(infuse VERSION 1.0.0 LANGUAGES CXX
 option(INFUSE_BUILD_ADAPT "Build infuse::adapt, the verifier of adaptation rules (needs BuDDy)" ${PROJECT_IS_TOP_LEVEL})
 option(INFUSE_BUILD_COMMAND "Build the infuse command (needs CLI11, simdjson and pugixml)" ${PROJECT_IS_TOP_LEVEL})
 option(INFUSE_INSTALL "Install infuse with the project that builds it" ${PROJECT_IS_TOP_LEVEL})
+option(INFUSE_UNITY_BUILD "Compile each folder of src/ as one unit, which makes a whole build far quicker" ON)
 option(INFUSE_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)
 if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests, examples and benchmarks (needs Catch2)" ON)

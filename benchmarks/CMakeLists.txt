@@ -3,7 +3,7 @@ infuse_configure(infuse_city)
 target_link_libraries(infuse_city PRIVATE fmt::fmt)
 
 add_executable(infuse_bench experiments/calls.cpp experiments/complexity.cpp experiments/latency.cpp
-  experiments/main.cpp  experiments/replay.cpp experiments/shapes.cpp)
+  experiments/main.cpp experiments/replay.cpp experiments/shapes.cpp experiments/snapshots.cpp)
 infuse_configure(infuse_bench)
 target_link_libraries(infuse_bench PRIVATE infuse_io Threads::Threads)
 

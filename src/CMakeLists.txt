@@ -26,6 +26,8 @@ infuse_add_library(infuse infuse
   api/batch.cpp api/checker.cpp api/inquiry.cpp api/insight.cpp api/pace.cpp api/printing.cpp
   api/results.cpp api/rules.cpp api/service.cpp api/source.cpp api/state_file.cpp)
 target_link_libraries(infuse PRIVATE TBB::tbb RE2::RE2 CCTZ::CCTZ $<BUILD_INTERFACE:SnapshotHeaders::SnapshotHeaders>)
+infuse_compile_apart(api/service.cpp language/hints.cpp language/parser.cpp summary/exact_sum.cpp plan/shape.cpp
+  store/log.cpp)
 
 string(TOUPPER "CMAKE_CXX_FLAGS_${CMAKE_BUILD_TYPE}" build_type_flags)
 if("${CMAKE_CXX_FLAGS} ${${build_type_flags}}" MATCHES "-fsanitize=thread")

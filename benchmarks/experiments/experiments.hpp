@@ -21,6 +21,7 @@ using Clock = std::chrono::steady_clock;
 void shapes(Arguments arguments);
 void calls(Arguments arguments);
 void latency(Arguments arguments);
+void snapshots(Arguments arguments);
 void structure(Arguments arguments);
 void sets(Arguments arguments);
 void predicate(Arguments arguments);

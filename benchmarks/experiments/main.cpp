@@ -45,6 +45,7 @@ int main(int argc, char** argv) {
       {"replay", {bench::replay, "RULES DATA STEPS SPEED_UP QUEUE ENGINE SCHEDULE"}},
       {"sets", {bench::sets, "ROUNDS ELEMENTS"}},
       {"shapes", {bench::shapes, "ROUNDS RECORDS WINDOW"}},
+      {"snapshots", {bench::snapshots, "ROUNDS RECORDS"}},
       {"structure", {bench::structure, "TAXI_CSV"}}};
   const std::vector<std::string> words(argv + 1, argv + argc);
   const auto chosen = experiments.find(words.empty() ? "" : words.front());

@@ -44,6 +44,7 @@ def generated_city(lab: Lab, options: argparse.Namespace) -> Plan:
         "stuck": lambda: scaling.stuck_sensor(lab),
         "threads": lambda: scaling.heavy_key(lab),
         "latency": lambda: lab.experiment("latency", f"Single pushes while a window fills to {size.records * 5 // 3:,}", min(3, size.rounds), size.records * 5 // 3),
+        "snapshots": lambda: lab.experiment("snapshots", f"A snapshot of {size.records * 5 // 3:,} live records", size.rounds, size.records * 5 // 3),
         "calls": lambda: lab.experiment("calls", "Ways to call the library", size.rounds, TAXI, lab.city(17, size.hour_minutes)),
         "prefixes": lambda: experiments.by_hour(lab, "prefixes", f"RQ1 to RQ3: the first {prefix:,} records of each hour", list(TECHNIQUES), prefix),
         "hours": lambda: experiments.by_hour(lab, "hours", f"RQ2: {size.hour_minutes} minutes of each hour", INCREMENTAL, None),

@@ -26,3 +26,4 @@ infuse_add_library(infuse_adapt adapt
   symbolic/reach.cpp
   symbolic/sketch.cpp)
 target_link_libraries(infuse_adapt PRIVATE BuDDy::BuDDy)
+infuse_compile_apart(language/parser.cpp)

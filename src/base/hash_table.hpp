@@ -42,6 +42,8 @@ class HashTable {
     return find(hash, [](const Item&) { return true; });
   }
 
+  void prefetch(std::uint64_t hash) const { __builtin_prefetch(&bucket(hash)); }
+
   /// Adds a default item, whatever is there.
   Item& insert(std::uint64_t hash) {
     if (size_ >= room_) grow();

@@ -2,6 +2,7 @@ add_executable(infuse_command
   bookmark.cpp check.cpp clean.cpp cleaner.cpp console.cpp feeder.cpp feeder_live.cpp input_file.cpp interrupt.cpp main.cpp
   plots.cpp report.cpp reporter.cpp rule_commands.cpp run.cpp setup.cpp sources.cpp transcriber.cpp)
 infuse_configure_component(infuse_command)
+infuse_compile_apart(feeder.cpp main.cpp)
 set_target_properties(infuse_command PROPERTIES OUTPUT_NAME infuse)
 target_link_libraries(infuse_command PRIVATE infuse_io CLI11::CLI11 SnapshotHeaders::SnapshotHeaders Threads::Threads)
 target_compile_definitions(infuse_command PRIVATE INFUSE_VERSION="${PROJECT_VERSION}")

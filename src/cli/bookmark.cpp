@@ -6,13 +6,13 @@
 namespace infuse::cli {
 namespace {
 
-constexpr std::string_view name = "infuse command\n";
+constexpr std::string_view signature = "infuse command\n";
 
 enum class Top : std::uint32_t { pushed = 1, rejected, file, saved_at, clock, shown_alarms, loaded, backlog };
 enum class Held : std::uint32_t { is_mid_line = 1, header, row, encoding, has_byte_order_mark, delimiter, column };
 enum class Row : std::uint32_t { kind = 1, tag, text, is_refused, reason };
 
-void write(const Cleaner::Backlog& backlog, protozero::pbf_builder<Held>&& out) {
+void write_backlog(const Cleaner::Backlog& backlog, protozero::pbf_builder<Held>&& out) {
   out.add_uint64(Held::is_mid_line, backlog.is_mid_line ? 1 : 0);
   out.add_string(Held::header, backlog.header);
   for (const auto& [kind, tag, text, fate] : backlog.rows) {
@@ -84,7 +84,7 @@ Cleaner::Backlog read_backlog(std::string_view bytes) {
 }  // namespace
 
 std::string encode(const Bookmark& bookmark) {
-  std::string bytes{name};
+  std::string bytes{signature};
   protozero::pbf_builder<Top> out{bytes};
   out.add_int64(Top::pushed, bookmark.pushed);
   out.add_uint64(Top::rejected, bookmark.rejected);
@@ -93,14 +93,14 @@ std::string encode(const Bookmark& bookmark) {
   out.add_string(Top::clock, bookmark.clock);
   out.add_uint64(Top::shown_alarms, bookmark.shown_alarms);
   out.add_uint64(Top::loaded, bookmark.loaded);
-  if (bookmark.backlog) write(*bookmark.backlog, {out, Top::backlog});
+  if (bookmark.backlog) write_backlog(*bookmark.backlog, {out, Top::backlog});
   return bytes;
 }
 
 std::optional<Bookmark> decode_bookmark(std::string_view bytes) {
-  if (!bytes.starts_with(name)) return std::nullopt;
+  if (!bytes.starts_with(signature)) return std::nullopt;
   try {
-    Reading<Top> in{bytes.substr(name.size())};
+    Reading<Top> in{bytes.substr(signature.size())};
     Bookmark bookmark{static_cast<std::int64_t>(in.number(Top::pushed)),
                       in.number(Top::rejected),
                       in.texts(Top::file),

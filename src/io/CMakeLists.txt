@@ -5,3 +5,4 @@ add_library(infuse_io STATIC
 infuse_configure_component(infuse_io)
 target_include_directories(infuse_io INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(infuse_io PUBLIC infuse::infuse fmt::fmt PRIVATE simdjson::simdjson pugixml::pugixml Iconv::Iconv)
+infuse_compile_apart(json_reader.cpp)

@@ -15,7 +15,7 @@ bool is_modest(std::string_view specification) {
   return std::ranges::search_n(specification, 3, true, {}, [](char c) { return c >= '0' && c <= '9'; }).empty();
 }
 
-Value example_of(Type type) { return type == Type::text ? Value{""} : detail::Access::from_word(type, 0); }
+Value sample_of(Type type) { return type == Type::text ? Value{""} : detail::Access::from_word(type, 0); }
 
 }  // namespace
 
@@ -83,7 +83,7 @@ bool Typing::read_message(const Node& node, std::vector<Alarm::Piece>& pieces) {
     if (end == std::string_view::npos || (end > 0 && rest.front() != ':'))
       return error(here, "expected '{TERM}' or '{TERM:FORMAT}'; write '{{' for a brace"), false;
     std::string format{end == 0 ? "" : rest.substr(1, end - 1)};
-    if (!is_modest(format) || !base::formatted(example_of(term->type), format)) {
+    if (!is_modest(format) || !base::formatted(sample_of(term->type), format)) {
       error(here, fmt::format("'{:.20}' is no format for {}; a format is like '.1f', '>8' or, for a time, '%H:%M'",
                               format, base::a_name_of(term->type)));
       return false;

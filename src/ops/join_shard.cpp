@@ -16,7 +16,7 @@ JoinShard::JoinShard(const plan::Network& network, const std::vector<std::uint32
       searcher_(network.indexes, surroundings.pulse, tuning.crowd),
       standing_(network.clauses),
       witnesses_(network.blocks.size()),
-      max_violations_(surroundings.max_violations),
+      surroundings_(surroundings),
       scope_{&surroundings.externs, this, this} {
   for (const plan::SummaryPlan& plan : network.summaries) summaries_.push_back(std::make_unique<Summary>(plan));
   for (const std::uint32_t clause : linkless) doubts_.push_back({clause});
@@ -132,6 +132,30 @@ Value JoinShard::value(std::uint32_t aggregate, expr::Scope& scope, std::string*
   return last;
 }
 
+/// All the deltas are entries of one step, into a shard that is empty. So nothing can be in doubt but the linkless.
+[[gnu::noinline]] const Delta* JoinShard::restore(const Delta* first, const Delta* end) {
+  const Step step{first, end};
+  for (const Delta& delta : step) {
+    const plan::Feed& feed = network_.feeds[delta.source];
+    if (constexpr std::ptrdiff_t lookahead = 8; end - &delta > lookahead) {
+      const Delta& coming = (&delta)[lookahead];
+      for (const std::uint32_t index : network_.feeds[coming.source].indexes)
+        searcher_.index(index).prefetch(coming.element);
+    }
+    for (const std::uint32_t index : feed.indexes) searcher_.index(index).insert(delta.element);
+    for (const std::uint32_t number : feed.summaries) summaries_[number]->add(delta.element);
+    witnesses_concerned_ |= feed.concerns_witnesses;
+    searcher_.pulse().count();
+  }
+  if (witnesses_concerned_) update_witnesses(step);
+  recheck_doubts({});
+  for (const Delta& delta : surroundings_.blamed->empty() ? Step{} : step) {
+    if (std::ranges::binary_search(*surroundings_.blamed, delta.element->arrival))
+      search_from(delta.element, network_.feeds[delta.source].violations);
+  }
+  return end;
+}
+
 void JoinShard::check(std::span<const Delta>& deltas, std::vector<LinkEvent>& events, std::size_t enough) {
   events_ = &events;
   const Delta *next = deltas.data(), *const end = next + deltas.size();
@@ -140,7 +164,7 @@ void JoinShard::check(std::span<const Delta>& deltas, std::vector<LinkEvent>& ev
     if (end - next > lookahead) base::prefetch<3>(next[lookahead].element->words(4));
     step_ = first_step ? 0 : next->step;
     deltas = {next, end};
-    next = check_step(next, end);
+    next = surroundings_.blamed ? restore(next, end) : check_step(next, end);
     if (emitted_ == 0) continue;
     std::sort(events.end() - static_cast<std::ptrdiff_t>(emitted_), events.end());
     emitted_ = raised_ = 0;
@@ -268,7 +292,7 @@ void JoinShard::clear_all_with(const Delta& exit) {
 
 void JoinShard::raise(std::uint32_t clause, Elements elements) {
   if (!standing_.insert(clause, elements)) return;
-  if (++raised_ > max_violations_) throw Flood{network_.clauses[clause].constraint};
+  if (++raised_ > surroundings_.max_violations) throw Flood{network_.clauses[clause].constraint};
   emit(clause, true, elements);
 }
 

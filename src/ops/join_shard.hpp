@@ -53,6 +53,7 @@ class JoinShard final : public Operator, expr::Blocks, expr::Aggregates {
   bool reach(const plan::Goal& goal, const expr::Scope& scope);
 
   const store::Delta* check_step(const store::Delta* first, const store::Delta* end);
+  const store::Delta* restore(const store::Delta* first, const store::Delta* end);
   void enter(const store::Delta& delta);
   void leave(const store::Delta& delta);
   void ripple(const plan::Ripple& ripple, const base::Element* changed, bool block_gains);
@@ -77,7 +78,7 @@ class JoinShard final : public Operator, expr::Blocks, expr::Aggregates {
   Standing standing_;
   std::vector<Witnesses> witnesses_;  // by block
   std::vector<std::unique_ptr<Summary>> summaries_;
-  std::size_t max_violations_;
+  const Surroundings& surroundings_;
   expr::Scope scope_;
 
   // Of the step being checked.

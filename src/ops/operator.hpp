@@ -18,6 +18,10 @@ struct Surroundings {
   expr::Externs& externs;
   base::Pulse pulse;
   std::size_t max_violations = SIZE_MAX;
+
+  /// During the one step of a restore: the arrivals of all that its violations bind, rising. It saves a search for
+  /// others.
+  const std::vector<std::uint64_t>* blamed = nullptr;
 };
 
 /// Thrown when one step raises more violations than may stand.

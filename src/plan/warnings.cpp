@@ -17,7 +17,7 @@ using language::Op;
 using language::Program;
 using Warning = std::optional<std::string>;
 
-constexpr std::ptrdiff_t budget_of_constraint = 10'000, budget_of_file = 2'000'000;
+constexpr std::ptrdiff_t budget_of_constraint = 10'000, budget_of_proofs = 2'000'000;
 
 /// What a constraint asks of each binding of the `forall`s that it starts with, where its premises hold.
 struct Demand {
@@ -171,7 +171,7 @@ std::vector<std::string> warnings(const Program& program) {
           "is always missing, as it needs its own previous value; start it with 'coalesce(previous(...), 0)'");
     }
   }
-  std::ptrdiff_t left = budget_of_file;
+  std::ptrdiff_t left = budget_of_proofs;
   for (std::size_t number = 0; number < program.constraints.size() && left > 0; ++number) {
     std::ptrdiff_t budget = budget_of_constraint;
     add("constraint", program.constraint_infos[number].name,

@@ -31,6 +31,13 @@ State Pipeline::state() const {
   State state{timeline_.contents(), stats(), intake_.pushed(), delivery_.first_refusal()};
   delivery_.alarms().add_to(state);
   if (referee_) referee_->add_to(state);
+  for (std::uint32_t number = 0; number < rules_.constraints().size(); ++number) {
+    for (const ops::LinkEvent& raising : operators_.standing(number)) {
+      for (const ops::Assignment& bound : raising.link) state.blamed.push_back(bound.element->arrival);
+    }
+  }
+  std::ranges::sort(state.blamed);
+  state.blamed.erase(std::unique(state.blamed.begin(), state.blamed.end()), state.blamed.end());
   std::vector<base::Element*>& gone = state.contents.gone;
   std::ranges::sort(gone, {}, &base::Element::arrival);
   gone.erase(std::unique(gone.begin(), gone.end()), gone.end());
@@ -45,6 +52,7 @@ Outcome Pipeline::resume(const State& state, const Before* before) {
   intake_.count_from(state.pushed);
   timeline_.resume(contents, earlier_steps, makes_step);
   if (referee_) referee_->resume(state);
+  if (!before) surroundings_.blamed = &state.blamed;
   if (referee_ && makes_step) referee_->after_step();
 
   std::vector<std::uint64_t> fresh;
@@ -58,6 +66,7 @@ Outcome Pipeline::resume(const State& state, const Before* before) {
       for (const ops::LinkEvent* event : events) standing.push_back(*event);
     };
     if (makes_step) operators_.check(part, docket, keep, {});
+    surroundings_.blamed = nullptr;
     fresh = delivery_.resume(part, standing, state, before);
     for (base::Element* element : retired) stores_.recycle(element);
     for (base::Element* element : contents.gone) stores_.recycle(element);

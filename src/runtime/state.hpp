@@ -1,6 +1,7 @@
 // All that a checker knows, with nothing of a plan in it. A snapshot stores this, and a reload carries it over.
 //
 // The standing violations are not here: new operators find them again, in one step in which every live record enters.
+// After a restore they need only look around the records that were blamed.
 #pragma once
 
 #include <infuse/outcome.hpp>
@@ -50,6 +51,7 @@ struct State {
   std::optional<Refusal> first_refusal;
   std::map<std::string, std::vector<KeyState>> alarms;
   std::vector<Cause> disputes;  ///< The oldest first.
+  store::Arrivals blamed;       ///< All that the standing violations bind.
 };
 
 /// Adds the records that are no longer live to `contents.gone`, in no order.

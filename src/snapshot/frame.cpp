@@ -15,22 +15,23 @@
 namespace infuse::snapshot {
 namespace {
 
-constexpr std::string_view name = "infuse snapshot\n";
+constexpr std::string_view signature = "infuse snapshot\n";
 constexpr std::uint64_t version = 1;
 
 using Word = boost::endian::little_uint64_buf_t;
 
-void write(std::uint64_t number, std::ostream& out) {
+void write_word(std::uint64_t number, std::ostream& out) {
   out.write(reinterpret_cast<const char*>(Word{number}.data()), sizeof(Word));
 }
 
 /// It grows only as the bytes come, since a damaged length may be anything.
 std::string read_up_to(std::uint64_t size, std::istream& in) {
   constexpr std::size_t first_piece = 4096;
+  const auto at_hand = static_cast<std::size_t>(std::max<std::streamsize>(in.rdbuf()->in_avail(), 0));
   std::string bytes;
   while (bytes.size() < size && in) {
     const std::size_t before = bytes.size();
-    bytes.resize(std::min<std::uint64_t>(size, std::max(2 * before, first_piece)));
+    bytes.resize(std::min<std::uint64_t>(size, std::max({2 * before, first_piece, at_hand})));
     in.read(bytes.data() + before, static_cast<std::streamsize>(bytes.size() - before));
     bytes.resize(before + static_cast<std::size_t>(in.gcount()));
   }
@@ -53,17 +54,17 @@ std::uint64_t checksum(std::string_view body) { return XXH64(body.data(), body.s
 }  // namespace
 
 void write_frame(std::string_view body, std::ostream& out) {
-  out.write(name.data(), name.size());
-  write(version, out);
-  write(body.size(), out);
+  out.write(signature.data(), signature.size());
+  write_word(version, out);
+  write_word(body.size(), out);
   out.write(body.data(), static_cast<std::streamsize>(body.size()));
-  write(checksum(body), out);
+  write_word(checksum(body), out);
   if (!out.flush()) throw SnapshotError("the snapshot could not be written");
 }
 
 std::string read_frame(std::istream& in) {
   if (!in) throw SnapshotError("the snapshot cannot be read");
-  if (!name.starts_with(read_up_to(name.size(), in))) throw SnapshotError("this is not an infuse snapshot");
+  if (!signature.starts_with(read_up_to(signature.size(), in))) throw SnapshotError("this is not an infuse snapshot");
   const std::uint64_t given = read_word(in);
   if (given == 0) refuse_as_damaged("it has no version");
   if (given > version) {

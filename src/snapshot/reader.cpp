@@ -10,7 +10,6 @@ namespace infuse::snapshot {
 namespace {
 
 using base::Element;
-using Number = protozero::pbf_tag_type;
 using Wire = protozero::pbf_wire_type;
 
 void require(bool holds, const char* fault) {
@@ -241,6 +240,7 @@ std::pair<std::unique_ptr<runtime::Pipeline>, std::string> restore(std::istream&
   check_records(state.contents);
   check_waiting(state.contents, pipeline->rules());
   check_reasons(state);
+  require(std::ranges::is_sorted(state.blamed), "its records are out of order");
   pipeline->resume(state, nullptr);
   return {std::move(pipeline), std::move(heading.bookmark)};
 }

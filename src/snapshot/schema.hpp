@@ -9,6 +9,8 @@
 
 namespace infuse::snapshot {
 
+using Number = std::uint32_t;  ///< Of a field.
+
 /// All that is needed to make the checker that takes the state.
 struct Heading {
   plan::Origin origin;
@@ -41,7 +43,7 @@ void fields(auto& of, Is<plan::Origin> auto& m) { of(m.file_name, m.text, m.sett
 void fields(auto& of, Is<Options> auto& m) { of(m.steps, m.reorder, m.max_jump, m.max_elements, m.application_clock); }
 
 void fields(auto& of, Is<runtime::State> auto& m) {
-  of(m.contents, m.counts, m.pushed, m.first_refusal, m.alarms, m.disputes);
+  of(m.contents, m.counts, m.pushed, m.first_refusal, m.alarms, m.disputes, m.blamed);
 }
 
 void fields(auto& of, Is<store::Contents> auto& m) {

@@ -8,7 +8,6 @@ namespace infuse::snapshot {
 namespace {
 
 using base::Element;
-using Number = protozero::pbf_tag_type;
 
 /// Of one message. Every field that is neither optional nor repeated is written, so no message is empty.
 class Writer {
@@ -58,8 +57,7 @@ class Writer {
     record.add(RecordField::type, element->record - records_);
     record.add(RecordField::arrival, element->arrival);
     if (element->tag != 0) record.add(RecordField::tag, element->tag);
-    const std::optional<std::uint32_t> time = language::time_field(*element->record);
-    if (!time) record.add(RecordField::time, element->time);
+    if (!language::time_field(*element->record)) record.add(RecordField::time, element->time);
     if (element->managed) record.add(RecordField::managed, true);
     if (element->fate != Element::Fate::undecided) record.add(RecordField::fate, element->fate);
     record.add(element->id);

@@ -40,6 +40,8 @@ class Index {
     return element->words(key_offset_);
   }
 
+  void prefetch(const base::Element* element) const { groups_.prefetch(*words_of(element)); }
+
   [[gnu::always_inline]] void insert(const base::Element* element) {
     const std::uint64_t word = *words_of(element);
     if (word == expr::no_group) return;

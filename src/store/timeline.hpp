@@ -82,8 +82,8 @@ class Timeline {
   [[nodiscard]] std::size_t type_of(const base::Element& element) const {
     return static_cast<std::size_t>(element.record - program_.records.data());
   }
-  void resume_verdicts(const Contents& contents);
-  void resume_fed(const Contents& contents);
+  void resume_verdict(base::Element* element, std::span<const Contents::Hold>& holds);
+  void shortlist(const Contents& contents);
   void resume_managed(const Contents& contents);
   void resume_memories(const Contents& contents);
   void resume_waiting(const Contents& contents);

@@ -62,35 +62,35 @@ void Timeline::resume(const Contents& contents, std::uint64_t earlier_steps, boo
   resume_waiting(contents);
   if (!makes_step) return;
   ledger_.in_one_step([&] {
-    for (Element* element : contents.live) ledger_.hold(element);
-    resume_verdicts(contents);
-    resume_fed(contents);
+    shortlist(contents);
     resume_managed(contents);
     resume_memories(contents);
-    for (Element* element : contents.live) ledger_.release(element);
+    for (Element* element : contents.live) {
+      if (!element->managed) fed_.readmit(element, layouts_.types[type_of(*element)]);
+      ledger_.release(element);
+    }
   });
 }
 
 /// A record with no hold has had its verdict, even where nothing kept count of them.
-void Timeline::resume_verdicts(const Contents& contents) {
-  auto hold = contents.holds.begin();
-  for (Element* element : contents.live) {
-    while (hold != contents.holds.end() && hold->arrival < element->arrival) ++hold;
-    if (hold != contents.holds.end() && hold->arrival == element->arrival && !element->managed) {
-      custody_->resume_hold(element, std::max(hold->due, ledger_.clock()));
-    } else if (element->fate == Element::Fate::undecided) {
-      element->fate = Element::Fate::passed;
-    }
+void Timeline::resume_verdict(Element* element, std::span<const Contents::Hold>& holds) {
+  while (!holds.empty() && holds.front().arrival < element->arrival) holds = holds.subspan(1);
+  if (!holds.empty() && holds.front().arrival == element->arrival && !element->managed) {
+    custody_->resume_hold(element, std::max(holds.front().due, ledger_.clock()));
+  } else if (element->fate == Element::Fate::undecided) {
+    element->fate = Element::Fate::passed;
   }
 }
 
-void Timeline::resume_fed(const Contents& contents) {
+/// It holds every element, so that none is retired before all have had their turn.
+void Timeline::shortlist(const Contents& contents) {
   FedContexts::Known known;
   for (std::uint32_t context = 0; context < program_.declared_contexts; ++context) {
     const auto members = contents.members.find(program_.context_infos[context].name);
     if (members != contents.members.end()) known[layouts_.contexts[context].cohort] = members->second;
   }
   constexpr std::size_t slice_size = 64;
+  std::span<const Contents::Hold> holds = contents.holds;
   for (std::span<Element* const> rest = contents.live; !rest.empty();) {
     const auto differ = [](const Element* a, const Element* b) {
       return a->record != b->record || a->managed != b->managed;
@@ -99,13 +99,11 @@ void Timeline::resume_fed(const Contents& contents) {
     if (const auto last = std::ranges::adjacent_find(slice, differ); last != slice.end())
       slice = {slice.begin(), last + 1};
     rest = rest.subspan(slice.size());
+    for (Element* element : slice) ledger_.hold(element), resume_verdict(element, holds);
     if (slice.front()->managed) continue;
     const std::size_t type = type_of(*slice.front());
     stores_[type].mark(slice, std::nullopt, scope_);
     for (Element* element : slice) fed_.shortlist(element, layouts_.types[type], known);
-  }
-  for (Element* element : contents.live) {
-    if (!element->managed) fed_.readmit(element, layouts_.types[type_of(*element)]);
   }
 }
 
