@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 from statistics import median
 
-from .contest import Contender, progress, run_contest
+from .contest import Command, Contender, progress, run_contest
 from .experiments import MEMORY
 from .lab import BENCHMARKS, TAXI, Lab
 from .report import Cell, Table
@@ -66,7 +66,7 @@ class Score:
 
 def score(lab: Lab, rules: str, fault: Fault) -> Score:
     taxis = lab.setting.window // 4
-    command = [lab.programs / "infuse", "check", write(lab, "policy.rules", [rules]), tracks(lab, taxis, fault)]
+    command: Command = [lab.programs / "infuse", "check", write(lab, "policy.rules", [rules]), tracks(lab, taxis, fault)]
     output = subprocess.run([*command, "--format", "json", "--passed", "--drain"], capture_output=True).stdout
     events = [json.loads(line) for line in output.splitlines()]
     dropped = [event["id"] for event in events if event["event"] == "dropped"]

@@ -111,12 +111,14 @@ bool are_alike(const Rules& a, const Rules& b) {
   return x.text == y.text && x.alarms_by == y.alarms_by && std::ranges::equal(x.settings, y.settings, {}, spelt, spelt);
 }
 
-std::vector<std::string> ids_in(const Checker& checker, const ContextInfo& context) {
-  const store::Contents contents = runtime::Call { Access::core(checker) } -> timeline().contents();
-  std::vector<std::string> ids;
+std::vector<Record> members_of(const Checker& checker, const ContextInfo& context) {
+  const runtime::Call call{Access::core(checker)};
+  const store::Contents contents = call->timeline().contents();
+  std::vector<Record> members;
+  members.reserve(contents.members.at(context.name).size());
   for (const std::uint64_t arrival : contents.members.at(context.name))
-    ids.push_back(base::id_text(store::Contents::find(contents.live, arrival)->id));
-  return ids;
+    members.push_back(Access::make<Record>(*store::Contents::find(contents.live, arrival), call->rules()));
+  return members;
 }
 
 void retag(Checker& checker, const std::function<std::uint64_t(std::uint64_t)>& new_tag) {

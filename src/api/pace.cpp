@@ -6,8 +6,8 @@ namespace infuse::detail {
 
 using runtime::Call;
 
-Pace::Pace(Checker& checker, bool follows_system, Duration downtime)
-    : checker_(checker), follows_system_(follows_system), downtime_(downtime), heard_(checker.clock()) {
+Pace::Pace(Checker& checker, bool follows_system)
+    : checker_(checker), follows_system_(follows_system), heard_(checker.clock()) {
   if (heard_) *heard_ += Call {
       Access::core(checker)
     } -> timeline().reorder();
@@ -22,11 +22,13 @@ std::optional<Time> Pace::now() const {
 
 Outcome Pace::apply(const Batch& batch) {
   if (follows_system_) return checker_.apply(batch);
-  Call { Access::core(checker_) } -> timeline().listen(heard_ ? *now() + downtime_ : store::no_time);
+  Call {
+    Access::core(checker_)
+  } -> timeline().listen(std::max(now().value_or(store::no_time), has_heard_ ? store::no_time : system_time()));
   Outcome outcome = checker_.apply(batch);
   const std::optional<Time> heard = Call { Access::core(checker_) } -> timeline().heard();
   if (heard && (!has_heard_ || heard > heard_)) {
-    std::tie(heard_, has_heard_, heard_at_, downtime_) = std::tuple{heard, true, Wall::now(), Duration::zero()};
+    std::tie(heard_, has_heard_, heard_at_) = std::tuple{heard, true, Wall::now()};
     lag_ = std::max(checker_.clock().value_or(*heard) - *heard, Duration::zero());
   }
   return outcome;

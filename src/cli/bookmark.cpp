@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view signature = "infuse command\n";
 
-enum class Top : std::uint32_t { pushed = 1, rejected, file, saved_at, clock, shown_alarms, loaded, backlog };
+enum class Top : std::uint32_t { pushed = 1, rejected, file, clock, shown_alarms, loaded, backlog };
 enum class Held : std::uint32_t { is_mid_line = 1, header, row, encoding, has_byte_order_mark, delimiter, column };
 enum class Row : std::uint32_t { kind = 1, tag, text, is_refused, reason };
 
@@ -89,7 +89,6 @@ std::string encode(const Bookmark& bookmark) {
   out.add_int64(Top::pushed, bookmark.pushed);
   out.add_uint64(Top::rejected, bookmark.rejected);
   for (const std::string& file : bookmark.files) out.add_string(Top::file, file);
-  out.add_int64(Top::saved_at, bookmark.saved_at.time_since_epoch().count());
   out.add_string(Top::clock, bookmark.clock);
   out.add_uint64(Top::shown_alarms, bookmark.shown_alarms);
   out.add_uint64(Top::loaded, bookmark.loaded);
@@ -104,7 +103,7 @@ std::optional<Bookmark> decode_bookmark(std::string_view bytes) {
     Bookmark bookmark{static_cast<std::int64_t>(in.number(Top::pushed)),
                       in.number(Top::rejected),
                       in.texts(Top::file),
-                      Time{Duration{in.number(Top::saved_at)}},
+
                       in.text(Top::clock),
                       in.number(Top::shown_alarms),
                       in.number(Top::loaded)};

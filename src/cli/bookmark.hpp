@@ -13,7 +13,6 @@ struct Bookmark {
   std::int64_t pushed = 0;         ///< With those that the readers refused, which have positions too.
   std::uint64_t rejected = 0;      ///< By the readers.
   std::vector<std::string> files;  ///< By their numbers in tags.
-  Time saved_at;
   std::string clock;
   std::uint64_t shown_alarms = 0;
   std::uint64_t loaded = 0;                 ///< A digest of what `--load` gave.

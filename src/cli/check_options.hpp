@@ -70,13 +70,13 @@ inline void add_checking_options(CLI::App& command, CheckArguments& arguments) {
                        {{"immediate", Schedule::immediate}, {"geas", Schedule::geas}, {"arranged", Schedule::arranged}},
                        "Default immediate, under which every event is exact");
   command.add_option("--threads", options.threads, "Default every core")->check(CLI::Range(1, 4096))->type_name("N");
-  add_choice<Steps>(command, "--steps", options.steps, {{"record", Steps::record}, {"change", Steps::change}},
+  add_choice<Steps>(command, "--steps", arguments.steps, {{"record", Steps::record}, {"change", Steps::change}},
                     "Default record; change is the paper's granularity");
   command.add_flag("--drain", arguments.drain, "At the end, move the clock past all that is due");
   command.add_flag("--live", arguments.live, "Let the clock run on while the input is quiet");
   command.add_option("--clock", arguments.clock, "What moves the clock; default the newest record")
       ->type_name("records|wall|FIELD");
-  add_duration(command, "--reorder", options.reorder, "Sort records that are out of order by at most this");
+  add_duration(command, "--reorder", arguments.reorder, "Sort records that are out of order by at most this");
   add_duration(command, "--max-jump", options.max_jump, "Refuse a record further than this ahead of the newest");
   command.add_option("--max-violations", options.max_violations, "End the run if more than this many would stand")
       ->check(CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()).description(""))
@@ -121,8 +121,7 @@ inline void add_state_options(CLI::App& command, CheckArguments& arguments) {
       command.add_option("--state", arguments.state, "Go on from this file if it exists, and save to it")
           ->type_name("FILE");
   add_duration(command, "--save-every", arguments.save_every, "Default 1min")->needs(state);
-  command.add_flag("--finish", arguments.finish, "At the end, take in what --reorder or a hold keeps back")
-      ->needs(state);
+  command.add_flag("--finish", arguments.finish, "End the input as a run with no state would")->needs(state);
 }
 
 inline void add_stats(CLI::App& command, CheckArguments& arguments) {

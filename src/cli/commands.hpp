@@ -29,6 +29,8 @@ struct CheckArguments {
   std::string record;
   io::ReadOptions reading;
   Options options;
+  std::optional<Duration> reorder;  ///< These two go into the options. A state needs to know whether they were given.
+  std::optional<Steps> steps;
   io::OutputFormat format = io::OutputFormat::text;
   std::optional<std::string> by;
   std::optional<Duration> clear_after;

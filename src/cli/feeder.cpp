@@ -26,10 +26,10 @@ std::size_t read_out_of_turn(InputFile& input, std::span<char> buffer, std::mute
   return input.read(buffer, [] { return std::nullopt; });
 }
 
-std::uint64_t digest_of(const io::Entry& entry, std::uint64_t seed) {
-  std::string text = entry.context->name + ' ' + to_string(entry.id);
-  for (const Value value : entry.values) text.append(" ").append(to_string(value));
-  return XXH64(text.data(), text.size(), seed);
+std::string spelt(std::span<const Value> values) {
+  std::string text;
+  for (const Value value : values) text.append(to_string(value)).append(" ");
+  return text;
 }
 
 }  // namespace
@@ -41,6 +41,7 @@ Feeder::Feeder(const Rules& rules, const Sources& sources, const Start& start, D
       deliver_(std::move(deliver)),
       when_quiet_(std::move(when_quiet)),
       parcel_{Batch{rules}},
+      loaded_(start.loaded),
       pushed_(start.pushed) {
   if (start.transcribes) transcriber_.emplace(sources.names(), start.form);
 }
@@ -89,37 +90,51 @@ bool Feeder::run() {
   return finished;
 }
 
+/// One step makes the contexts what their files say, and leaves alone what is so already.
 void Feeder::load() {
-  Batch additions{rules_};
-  Load load;
-  for (std::size_t file = 0; file < sources_.files.size() && sources_.files[file].loads; ++file) {
-    const ContextInfo& context = *sources_.files[file].loads;
-    std::set<std::string>& ids = load.ids[&context];
-    for (Stream stream{{file}}; advance(stream);) {
-      io::Entry& entry = stream.entry;
-      if (!entry.fault && entry.kind == Kind::push && entry.record == context.record) {
-        entry.kind = Kind::add;
-        entry.context = &context;
-        if (entry.id.missing()) entry.id = ids.size() + 1;
-        const std::string id = entry.id.type() == Type::text ? entry.id.get<std::string>() : to_string(entry.id);
-        if (!ids.insert(id).second)
-          entry.fault.emplace("", fmt::format("an earlier row has the id {} too", io::excerpt(id)));
-      }
-      if (entry.fault || entry.kind != Kind::add) {
-        throw io::InputError(InputFile::name_of(sources_.files[file].path), entry.line,
-                             fmt::format("cannot load {}: {}", context.name,
-                                         entry.fault ? entry.fault->what() : "this is no " + context.record->name));
-      }
-      append(entry, file, additions);
-      if (sources_.keeps_state) load.digest = digest_of(entry, load.digest);
-    }
+  if (!sources_.files.front().loads) return;
+  Batch changes{rules_};
+  std::uint64_t digest = 0;
+  std::map<const ContextInfo*, Loading> contexts;
+  for (const auto& [context, members] : std::exchange(loaded_, {})) {
+    for (const Record& member : members) contexts[context].stale.emplace(member.id(), spelt(member.values()));
   }
-  if (load.ids.empty()) return;
+  for (std::size_t file = 0; file < sources_.files.size() && sources_.files[file].loads; ++file)
+    digest = load(file, contexts[sources_.files[file].loads], digest, changes);
+  for (const auto& [context, loading] : contexts) {
+    for (const auto& [id, values] : loading.stale) changes.remove(context->name, id);
+  }
   deliver();  // any notes
-  if (!additions.empty()) parcel_.batch.group(additions);
-  load.digest |= 1;  // 0 is for none
-  parcel_.load = std::move(load);
+  if (!changes.empty()) parcel_.batch.group(changes);
+  parcel_.load = digest | 1;  // 0 is for none
   deliver();
+}
+
+/// Returns the digest, with this file's rows.
+std::uint64_t Feeder::load(std::size_t file, Loading& loading, std::uint64_t digest, Batch& changes) {
+  const ContextInfo& context = *sources_.files[file].loads;
+  for (Stream stream{{file}}; advance(stream);) {
+    io::Entry& entry = stream.entry;
+    const bool is_row = !entry.fault && entry.kind == Kind::push && entry.record == context.record;
+    if (is_row && entry.id.missing()) entry.id = loading.ids.size() + 1;
+    const std::string id = entry.id.type() == Type::text ? entry.id.get<std::string>() : to_string(entry.id);
+    if (is_row) std::tie(entry.kind, entry.context) = std::pair{Kind::add, &context};
+    if (is_row && !loading.ids.insert(id).second)
+      entry.fault.emplace("", fmt::format("an earlier row has the id {} too", io::excerpt(id)));
+    if (entry.fault || entry.kind != Kind::add) {
+      throw io::InputError(InputFile::name_of(sources_.files[file].path), entry.line,
+                           fmt::format("cannot load {}: {}", context.name,
+                                       entry.fault ? entry.fault->what() : "this is no " + context.record->name));
+    }
+    if (sources_.keeps_state) {
+      const std::string values = spelt(entry.values), row = fmt::format("{} {} {}", entry.context->name, id, values);
+      digest = XXH64(row.data(), row.size(), digest);
+      const auto present = entry.context == &context ? loading.stale.extract(id) : decltype(loading.stale)::node_type{};
+      if (present && present.mapped() == values) continue;
+    }
+    append(entry, file, changes);
+  }
+  return digest;
 }
 
 void Feeder::merge() {

@@ -22,12 +22,6 @@ struct Rejected {
   io::BadRecord fault;
 };
 
-/// What `--load` gives.
-struct Load {
-  std::map<const ContextInfo*, std::set<std::string>> ids;
-  std::uint64_t digest = 0;
-};
-
 /// A stretch of the input.
 struct Parcel {
   Batch batch;
@@ -36,7 +30,9 @@ struct Parcel {
   Transcript transcript;         ///< If it was asked for.
   std::uint64_t bytes_read = 0;  ///< So far, in all.
   std::int64_t pushed = 0;       ///< Likewise.
-  std::optional<Load> load;      ///< If it is that, and nothing else.
+
+  /// If it fills the managed contexts and does nothing else, a digest of what their files hold.
+  std::optional<std::uint64_t> load;
 };
 
 /// Reads the files into parcels: first those to load; then the plain ones one after another, merged by time with each
@@ -50,7 +46,8 @@ class Feeder {
   struct Start {
     std::int64_t pushed = 0;
     bool transcribes = false;
-    std::optional<io::Form> form;  ///< Of the transcript so far.
+    std::optional<io::Form> form;                              ///< Of the transcript so far.
+    std::map<const ContextInfo*, std::vector<Record>> loaded;  ///< What the contexts to load hold already.
   };
 
   Feeder(const Rules& rules, const Sources& sources, const Start& start, Deliver deliver,
@@ -76,7 +73,14 @@ class Feeder {
     std::vector<Rules> earlier_rules;    // which those two may have been read by
   };
 
+  /// Of one managed context.
+  struct Loading {
+    std::set<std::string> ids;
+    std::map<std::string, std::string> stale;  // what it holds and no row has named yet, by id
+  };
+
   void load();
+  std::uint64_t load(std::size_t file, Loading& loading, std::uint64_t digest, Batch& changes);
   void merge();
   void merge_live();
   [[nodiscard]] Time merge_time(const io::Entry& entry) const;
@@ -97,6 +101,7 @@ class Feeder {
   Deliver deliver_;
   InputFile::WhenQuiet when_quiet_;
   Parcel parcel_;
+  std::map<const ContextInfo*, std::vector<Record>> loaded_;
   std::optional<Transcriber> transcriber_;
   std::vector<Stream> streams_;
   std::mutex turn_;  // in a live merge

@@ -22,9 +22,14 @@ std::atomic<Clock::time_point> deadline = Clock::time_point::max();
 
 std::atomic<bool> has_hung_up = false;
 
-void on_interrupt(int) {
-  deadline = Clock::now() + grace;
-  stop_reading();
+/// One interrupt can come twice, as `timeout` signals its child and then its whole group.
+void on_interrupt(int signal) {
+  constexpr std::chrono::milliseconds echo{100};
+  Clock::time_point first = Clock::time_point::max();
+  if (deadline.compare_exchange_strong(first, Clock::now() + grace)) return stop_reading();
+  if (Clock::now() < first - grace + echo) return;
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
 }
 
 }  // namespace
@@ -33,7 +38,6 @@ void stop_on_interrupt() {
   if (pipe(stop_pipe.data()) != 0) throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
   struct sigaction action {};
   action.sa_handler = on_interrupt;
-  action.sa_flags = static_cast<int>(SA_RESETHAND);
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 

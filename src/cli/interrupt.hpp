@@ -1,5 +1,5 @@
 // How a run is stopped. An interrupt first ends the reading, so that what was read can be checked. If that takes more
-// than a moment, the checking is abandoned too. A second interrupt ends the process at once.
+// than a moment, the checking is abandoned too. A later interrupt ends the process at once.
 #pragma once
 
 namespace infuse::cli {

@@ -76,9 +76,9 @@ void Reporter::narrow_to(const Edition& edition, const Checker& checker) {
 
 void Reporter::note_kept(const std::string& state, std::uint64_t records) {
   if (records == 0) return;
-  console_.say(io::located(state, 0,
-                           fmt::format("note: it keeps {} back for the next run; --finish takes in all that is left",
-                                       counted(records, "record"))));
+  console_.say(io::located(
+      state, 0,
+      fmt::format("note: it keeps {} back for the next run; --finish ends the input", counted(records, "record"))));
 }
 
 void Reporter::report(const Event& event) {
@@ -151,17 +151,16 @@ void Reporter::note_troubles(const Stats& all) {
   if (hidden > 0)
     console_.say(fmt::format("{} refused in all, {} of them not shown", counted(refused_, "record"), hidden));
 
+  const bool has_own_clock = arguments_.is_live() || arguments_.options.application_clock;
   if (stats.late > 0) {
-    const bool has_own_clock = arguments_.is_live() || arguments_.options.application_clock;
     console_.say(fmt::format("note: {} came {}, and so may have met fewer others; {}use --reorder",
                              counted(stats.late, "record"), has_own_clock ? "late for the clock" : "after a later one",
                              has_own_clock ? "" : "sort the input, or "));
   }
   if (stats.missed_contexts > 0) {
-    console_.say(
-        fmt::format("note: a record was too late for a context {}, so the rules over it did not check that record; "
-                    "--max-jump refuses a stamp that is far ahead",
-                    counted(stats.missed_contexts, "time")));
+    console_.say(fmt::format(
+        "note: a record was too late for a context {}, so the rules over it did not check that record{}",
+        counted(stats.missed_contexts, "time"), has_own_clock ? "" : "; --max-jump refuses a stamp that is far ahead"));
   }
 }
 

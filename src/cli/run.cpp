@@ -21,12 +21,13 @@ Run::Run(Setup& setup, Reporter& reporter, Cleaner* cleaner)
       bookmark_(setup.earlier.value_or(Bookmark{})) {
   if (!setup.earlier) return;
   const Edition saved{checker_.rules(), bookmark_.shown_alarms};
-  const std::optional<Time> clock = checker_.clock();
-  reporter_.console().say(io::located(
-      *arguments_.state, 0,
-      fmt::format("note: going on after {}{}{}", counted(static_cast<std::uint64_t>(bookmark_.pushed), "record"),
-                  clock ? ", at " + to_string(*clock) : "",
-                  arguments_.options.reorder > 0s ? ", with --reorder " + to_string(arguments_.options.reorder) : "")));
+  saved_records_ = bookmark_.pushed;
+  std::string note = "note: going on after " + counted(static_cast<std::uint64_t>(saved_records_), "record");
+  const Options& options = arguments_.options;
+  if (checker_.clock()) note += ", at " + to_string(*checker_.clock());
+  if (options.reorder > 0s) note += ", with --reorder " + to_string(options.reorder);
+  if (options.max_jump) note += ", with --max-jump " + to_string(*options.max_jump);
+  reporter_.console().say(io::located(*arguments_.state, 0, note));
   reporter_.resume(checker_.stats(), bookmark_.rejected);
   if (detail::are_alike(saved.rules, setup.edition.rules)) {
     reporter_.narrow_to(setup.edition, checker_);
@@ -43,11 +44,13 @@ Run::Run(Setup& setup, Reporter& reporter, Cleaner* cleaner)
 bool Run::read() {
   stop_on_interrupt();
   next_save_ = Wall::now() + std::min<Duration>(arguments_.save_every, std::chrono::years{1});
-  const Duration downtime = setup_.earlier ? detail::system_time() - bookmark_.saved_at : 0s;
-  if (arguments_.is_live()) pace_.emplace(checker_, arguments_.clock == "wall", std::max<Duration>(downtime, 0s));
+  if (arguments_.is_live()) pace_.emplace(checker_, arguments_.clock == "wall");
   try {
     const bool on_one_thread = arguments_.is_live() || arguments_.state || arguments_.options.threads == 1;
     const bool finished = on_one_thread ? read_and_check() : read_beside_checking();
+    if (setup_.sources.clock_field && !checker_.clock() && detail::waiting(checker_) > 0)
+      throw std::runtime_error(detail::printable(
+          fmt::format("--clock: no record had a value for '{}', so no time passed", *arguments_.clock)));
     if (finished && arguments_.drain) report(checker_.drain());
     if (!arguments_.state || (finished && (arguments_.finish || arguments_.drain))) finish();
     if (arguments_.state) save();
@@ -57,8 +60,19 @@ bool Run::read() {
   } catch (const io::InputError&) {
     // A file can be mended and given again, and a stream cannot.
     !arguments_.state ? finish() : setup_.sources.total_bytes ? void() : save();
+    tell_what_is_saved();
+    throw;
+  } catch (const OutputClosed&) {
+    tell_what_is_saved();
     throw;
   }
+}
+
+void Run::tell_what_is_saved() {
+  if (!arguments_.state) return;
+  reporter_.console().say(io::located(*arguments_.state, 0,
+                                      fmt::format("note: the run ended early, and this covers {} of all runs",
+                                                  counted(static_cast<std::uint64_t>(saved_records_), "record"))));
 }
 
 void Run::finish() {
@@ -74,7 +88,12 @@ void Run::report(const Outcome& outcome, const Parcel* parcel) {
 }
 
 Feeder::Start Run::start() const {
-  return {bookmark_.pushed, cleaner_ != nullptr, bookmark_.backlog ? bookmark_.backlog->form : std::nullopt};
+  Feeder::Start start{bookmark_.pushed, cleaner_ != nullptr,
+                      bookmark_.backlog ? bookmark_.backlog->form : std::nullopt};
+  for (const SourceFile& file : setup_.sources.files) {
+    if (file.loads && setup_.earlier) start.loaded[file.loads] = detail::members_of(checker_, *file.loads);
+  }
+  return start;
 }
 
 bool Run::read_and_check() {
@@ -117,18 +136,10 @@ void Run::check(Parcel& parcel) {
   if (pace_) warn_if_blind();
 }
 
-/// A restored checker has had its load. If that has changed since, the new one takes its place.
+/// While the files are as they were, so is what the data has since done to their contexts.
 void Run::load(const Parcel& parcel) {
-  if (std::exchange(bookmark_.loaded, parcel.load->digest) == parcel.load->digest) return;
-  Batch removals{setup_.edition.rules};
-  for (const auto& [context, ids] : parcel.load->ids) {
-    for (const std::string& id : detail::ids_in(checker_, *context)) {
-      if (!ids.contains(id)) removals.remove(context->name, id);
-    }
-  }
-  Batch batch = parcel.batch;
-  if (!removals.empty()) batch.group(removals);
-  const Outcome outcome = checker_.apply(batch);
+  if (std::exchange(bookmark_.loaded, *parcel.load) == parcel.load) return;
+  const Outcome outcome = checker_.apply(parcel.batch);
   report(outcome, &parcel);
   if (!outcome.refusals.empty()) throw std::runtime_error("--load failed, so nothing was checked");
 }
@@ -141,7 +152,7 @@ void Run::warn_if_blind() {
       pace_->lag() > 0s
           ? fmt::format("note: the input is {} behind the clock, which ran on while it was quiet; until it "
                         "catches up, records come too late to be compared with some others",
-                        to_string(pace_->lag()))
+                        to_string(std::chrono::ceil<std::chrono::milliseconds>(pace_->lag())))
           : "note: records are coming too late for a context, so the rules over it do not check them; --reorder waits "
             "for them");
 }
@@ -170,8 +181,14 @@ void Run::attend() {
 
 void Run::reload(const Edition& edition) {
   reporter_.widen_to(edition);
+  const Rules before = checker_.rules();
   const Outcome outcome = checker_.reload(edition.rules);
   setup_.edition = edition;
+  const auto starts_empty = [&](const ContextInfo& context) {
+    const auto old = std::ranges::find(before.contexts(), context.name, &ContextInfo::name);
+    return context.managed && (old == before.contexts().end() || !old->managed);
+  };
+  if (std::ranges::any_of(edition.rules.contexts(), starts_empty)) bookmark_.loaded = 0;
   report(outcome);
   reporter_.narrow_to(edition, checker_);
   reporter_.console().say(io::located(arguments_.rules.path, 0, "note: these rules have been reloaded"));
@@ -207,11 +224,11 @@ void Run::save() {
   sync_results();
   bookmark_.rejected = reporter_.rejected();
   bookmark_.files = setup_.sources.names();
-  bookmark_.saved_at = detail::system_time();
   bookmark_.clock = arguments_.clock.value_or("");
   bookmark_.shown_alarms = setup_.edition.shown_alarms;
   if (cleaner_) bookmark_.backlog = cleaner_->sync();
   setup_.state_file->save(checker_, encode(bookmark_));
+  saved_records_ = bookmark_.pushed;
 }
 
 }  // namespace infuse::cli

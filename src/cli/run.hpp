@@ -37,6 +37,7 @@ class Run {
   void reload(const Edition& edition);
   void read_rules_again();
   void save();
+  void tell_what_is_saved();
 
   Setup& setup_;
   const CheckArguments& arguments_;
@@ -48,6 +49,7 @@ class Run {
   Bookmark bookmark_;
   Wall::time_point next_save_;
   Wall::time_point next_warning_;
+  std::int64_t saved_records_ = 0;
   std::uint64_t misses_ = 0;
   bool has_ended_ = false;
 };

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <infuse/detail/insight.hpp>
-#include <infuse/detail/pace.hpp>
 
 #include "cli/interrupt.hpp"
 
@@ -25,7 +24,11 @@ Rules with_added_alarms(const Rules& rules, const CheckArguments& arguments) {
 
 bool is_same_file(const std::string& a, const std::string& b) {
   std::error_code absent;
-  return std::filesystem::equivalent(a == "-" ? "/dev/stdin" : a, b, absent);
+  const auto resolved = [&absent](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, absent), absent);
+  };
+  return std::filesystem::equivalent(a == "-" ? "/dev/stdin" : a, b, absent) ||
+         (a != "-" && !resolved(a).empty() && resolved(a) == resolved(b) && !std::filesystem::exists(a, absent));
 }
 
 }  // namespace
@@ -47,12 +50,16 @@ Setup::Setup(CheckArguments given, Purpose purpose)
     : arguments(std::move(given)),
       edition(load_edition(arguments)),
       checker(open_checker(purpose)),
-      sources(arguments, edition.rules, earlier ? earlier->files : std::vector<std::string>{}) {}
+      sources(arguments, edition.rules, earlier ? earlier->files : std::vector<std::string>{}) {
+  if (arguments.state) require_no_input(*arguments.state + ".new", "--state");
+}
 
 Checker Setup::open_checker(Purpose purpose) {
   if (arguments.is_live() || arguments.state) catch_hangups();
   Options& options = arguments.options;
   options.application_clock = arguments.clock.value_or("records") != "records";
+  options.reorder = arguments.reorder.value_or(Duration::zero());
+  options.steps = arguments.steps.value_or(Steps::record);
   options.all_verdicts |= purpose == Purpose::clean;
   Options own = options;
   own.all_violations |=
@@ -68,6 +75,12 @@ Checker Setup::open_checker(Purpose purpose) {
   own = detail::options_of(restored->checker);
   std::tie(options.reorder, options.max_jump, options.application_clock) =
       std::tie(own.reorder, own.max_jump, own.application_clock);
+  if (arguments.reorder.value_or(own.reorder) != own.reorder)
+    throw io::InputError(
+        *arguments.state, 0,
+        "its --reorder cannot be turned off, as records may be waiting; give a short one, such as 1us");
+  if (arguments.steps.value_or(own.steps) != own.steps)
+    throw io::InputError(*arguments.state, 0, "it was saved with --steps change, and keeps that");
   if (!arguments.clock && !earlier->clock.empty()) arguments.clock = earlier->clock;
   if (own.application_clock && arguments.clock.value_or("records") == "records")
     throw io::InputError(*arguments.state, 0,
@@ -80,9 +93,7 @@ Checker Setup::open_checker(Purpose purpose) {
 Bookmark Setup::bookmark_of(const Restored& restored, Purpose purpose) const {
   std::optional<Bookmark> bookmark = decode_bookmark(restored.bookmark);
   if (restored.bookmark.empty()) {
-    bookmark = {.pushed = static_cast<std::int64_t>(restored.checker.stats().records),
-                .saved_at = detail::system_time(),
-                .shown_alarms = UINT64_MAX};
+    bookmark = {.pushed = static_cast<std::int64_t>(restored.checker.stats().records), .shown_alarms = UINT64_MAX};
   }
   if (!bookmark)
     throw io::InputError(*arguments.state, 0, "it has another program's bookmark, which saving it would lose");
@@ -114,7 +125,7 @@ void Setup::renumber_files(Checker& restored) {
 void Setup::require_no_input(const std::string& path, std::string_view option) const {
   const auto is_it = [&path](const std::string& input) { return is_same_file(input, path); };
   if (is_it(arguments.rules.path) || std::ranges::any_of(sources.files, is_it, &SourceFile::path) ||
-      (arguments.state && (path == *arguments.state || is_it(*arguments.state))))
+      (arguments.state && is_it(*arguments.state)))
     throw io::InputError(path, 0, fmt::format("{} would overwrite this input", option));
 }
 

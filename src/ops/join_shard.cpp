@@ -10,6 +10,16 @@ namespace infuse::ops {
 using base::Element;
 using store::Delta;
 
+namespace {
+
+/// Searches mostly go from the newest, and clearings from the oldest.
+void put_in_order(std::span<LinkEvent> events) {
+  if (std::is_sorted(events.rbegin(), events.rend())) return std::ranges::reverse(events), void();
+  if (!std::is_sorted(events.begin(), events.end())) std::sort(events.begin(), events.end());
+}
+
+}  // namespace
+
 JoinShard::JoinShard(const plan::Network& network, const std::vector<std::uint32_t>& linkless,
                      const Surroundings& surroundings, const base::Tuning& tuning)
     : network_(network),
@@ -166,7 +176,7 @@ void JoinShard::check(std::span<const Delta>& deltas, std::vector<LinkEvent>& ev
     deltas = {next, end};
     next = surroundings_.blamed ? restore(next, end) : check_step(next, end);
     if (emitted_ == 0) continue;
-    std::sort(events.end() - static_cast<std::ptrdiff_t>(emitted_), events.end());
+    put_in_order(std::span{events}.last(emitted_));
     emitted_ = raised_ = 0;
     if (events.size() >= enough) break;
   }

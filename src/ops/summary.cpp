@@ -24,7 +24,8 @@ void Summary::start(Group& group) const {
 /// False if a part is missing, and so equals nothing.
 bool Summary::read_key(std::span<const expr::Term> terms, const expr::Scope& scope) {
   for (Value* part = key_.data(); const expr::Term& term : terms) {
-    if ((*part++ = term(scope)).missing()) return false;
+    *part = term(scope);
+    if (part++->missing()) return false;
   }
   return true;
 }

@@ -87,7 +87,7 @@ Warning of_constraint(const Constraint& constraint, const Program& program, std:
   if (demand.formula == Expr{.op = Op::any}) return std::nullopt;  // `false` is how one forbids a record
   if (const Warning cause = contradiction_in(demand.formula, demand.variables, constraint, program, budget))
     return fmt::format("will always fire{}: {}", demand.has_premise ? " where its premise holds" : "", *cause);
-  if (const Warning warning = of_record_types(demand, constraint, program)) return warning;
+  if (Warning warning = of_record_types(demand, constraint, program)) return warning;
   return and_for_implies(demand, constraint, program);
 }
 

@@ -75,7 +75,7 @@ class Alarms(CommandTest):
         rooms = ["=1+1", " @a", "-2", "x;=1", '"+q']
         self.write("f.jsonl", "".join(json.dumps({"at": 0, "room": room, "celsius": 31}) + "\n" for room in rooms))
         header, *rows = csv.reader(self.infuse("check", "r.rules", "f.jsonl", "--format", "csv").stdout.splitlines())
-        self.assertEqual(header, "alarm key start end duration violations message".split())
+        self.assertEqual(header, ["alarm", "key", "start", "end", "duration", "violations", "message"])
         self.assertEqual({row[1] for row in rows}, {"'=1+1", " '@a", "'-2", "x;'=1", "\"'+q"})
 
     def test_why(self):

@@ -94,6 +94,26 @@ class State(Live):
         self.write("limits.csv", "k,most\na,10\n")
         self.assertEqual(json.loads(self.infuse(*load).stdout)["event"], "cleared")
 
+    def test_a_load_changes_only_what_differs_and_returns_with_its_context(self):
+        load = ["check", "r.rules", "--state", "s", "--load", "Limits=limits.csv", "--format", "links"]
+        self.assertEqual(self.infuse(*load, input="at,k,v\n0,b,20\n").stdout.count("high"), 1)
+        self.write("limits.csv", LIMITS + "z,5\n")
+        self.assertEqual(self.infuse(*load).stdout, "")
+        self.infuse("check", self.write("less.rules", RULES.replace("context Limits of Limit managed", "").replace(", l in Limits where l.k == r.k: r.v <= l.most", ": r.v < 99")), "--state", "s")
+        self.assertEqual(self.infuse(*load).stdout.count("high"), 1)
+
+    def test_what_would_be_lost_or_ignored_is_refused(self):
+        self.assert_error(self.infuse("clean", "small.rules", "--state", "z", "--rejects", "./z"), "overwrite")
+        self.assert_error(self.infuse("check", "small.rules", self.write("y.new", "at,k,v\n"), "--state", "y"), "overwrite")
+        self.infuse("check", "small.rules", "--state", "s", "--reorder", "1h", input="at,k,v\n0,a,1\n")
+        self.assert_error(self.infuse("check", "small.rules", "--state", "s", "--reorder", "0s"), "cannot be turned off")
+        self.assert_error(self.infuse("check", "small.rules", self.write("bad.csv", "x\n"), "--state", "s"), "this covers 1 record")
+
+    def test_the_time_that_a_live_run_was_down_is_no_jump(self):
+        for ago, status in [(3600, 0), (0, 1), (-3600, 2)]:
+            result = self.infuse("check", "small.rules", "--live", "--max-jump", "10s", "--state", "s", input=f"at,k,v\n{time.time() - ago:.3f},a,{0 if ago else 99}\n")
+            self.assertEqual(result.returncode, status, result.stderr)
+
     def test_a_damaged_or_foreign_file_is_left_alone(self):
         self.infuse("check", "small.rules", "--state", "s")
         for content, words in [((self.directory / "s").read_bytes()[:-1], "cut short"), (b"", "cut short"), (b"at,k,v\n", "not an infuse snapshot")]:
@@ -106,6 +126,7 @@ class State(Live):
         self.await_line(process.stdout, "small")
         self.assert_error(self.infuse("check", "small.rules", "--state", "s"), "in use")
         process.terminate()
+        process.terminate()  # as `timeout` does
         self.assertEqual(process.wait(), 1)
         self.assertEqual(json.loads(self.infuse("check", "small.rules", "--state", "s", "--format", "json", input="at,k,v\n1,a,0\n").stdout)["event"], "cleared")
 
@@ -157,6 +178,8 @@ class Clock(Live):
         self.assert_error(refusing, "<stdin>:2: refused: too far ahead")
         self.assertEqual(self.infuse("check", "r.rules", "--clock", "got", "--max-jump", "5min", input=data).stdout, "30 records, no violations\n")
         self.assert_error(self.infuse("check", "r.rules", "--clock", "gott"), "did you mean 'got'?")
+        self.write("optional.rules", SILENT.replace("got: time", "got: time?"))
+        self.assert_error(self.infuse("check", "optional.rules", "--clock", "got", input="at,dev,got\n0,a,\n"), "no time passed")
 
     def test_the_wall_clock(self):
         process = self.start("check", self.write("r.rules", SILENT.replace("60s", "300ms")), "--clock", "wall")

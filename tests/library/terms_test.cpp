@@ -8,7 +8,7 @@ TEST_CASE("choices, maths, calendars and texts mean what the manual says") {
       const char* formula : {
           "if(v.n > 7, 1, v.n > 6, 2, 3) == 2 and if(v.gone > 0, 1, 2) == 2 and if(not v.gone > 0, 1, 2) == 2",
           "coalesce(v.gone, v.n / 0, v.n) == 7 and if(v.b, 4000000000, 0.5) * 4000000000 == 1.6e19",
-          "ceil(v.x) == 3 and ceil(-v.x) == -2 and round(v.x) == 3 and round(-v.x) == -3 and "
+          "ceil(v.x) == 3 and ceil(-v.x) == -2 and round(v.x) == 3 and round(-v.x) == -3",
           "round(0.49999999999999994) == 0",
           "log(exp(v.n - 7)) == 0 and pow(v.x, 2) == 6.25 and sin(0) == 0 and cos(0) == 1 and atan2(0, -v.n) > 3.14",
           R"(v.at == time("1970-01-01T01:00:10+01:00") and time("1970-01-01") < v.at and time("1970-01-01 00:00:10.5") > v.at)",

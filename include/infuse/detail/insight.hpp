@@ -26,7 +26,7 @@ INFUSE_API std::uint64_t misses(const Checker& checker);
 INFUSE_API bool are_alike(const Rules& a, const Rules& b);
 
 /// Of a managed context.
-INFUSE_API std::vector<std::string> ids_in(const Checker& checker, const ContextInfo& context);
+INFUSE_API std::vector<Record> members_of(const Checker& checker, const ContextInfo& context);
 
 /// Gives every record of a restored checker another tag, before any result has shown one.
 INFUSE_API void retag(Checker& checker, const std::function<std::uint64_t(std::uint64_t)>& new_tag);

@@ -17,10 +17,9 @@ inline Time system_time() { return std::chrono::floor<Duration>(std::chrono::sys
 /// or run slow, the clock stands still until the feed has caught up.
 class INFUSE_API Pace {
  public:
-  /// `downtime` has passed since a restored checker last heard from its input.
-  Pace(Checker& checker, bool follows_system, Duration downtime = {});
+  Pace(Checker& checker, bool follows_system);
 
-  /// Time that passed while the input was quiet is no jump.
+  /// Time that passed while the input was quiet is no jump, nor is the time that a restored checker was down.
   Outcome apply(const Batch& batch);
 
   /// Does all that is due by now, and returns how long it is until something next is.
@@ -36,7 +35,6 @@ class INFUSE_API Pace {
 
   Checker& checker_;
   bool follows_system_;
-  Duration downtime_;
   Duration lag_{0};
   std::optional<Time> heard_;
   bool has_heard_ = false;  // until then that is the clock, which may itself have run on
