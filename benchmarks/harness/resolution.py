@@ -117,6 +117,6 @@ def burst(lab: Lab) -> Table:
     for policy in ["latest", "all", "worst hold R 10ms", "worst hold R 10min"]:
         rules = write(lab, "burst.rules", [pairs, f"resolve c drop {policy}"])
         small, large = (Contender(data.stem, [lab.programs / "infuse", "clean", rules, data, "--threads", "1"], job=data.stem) for data in files)
-        run_contest(policy, [small, large], lab.setting.rounds, lab.scratch)
+        run_contest(policy, [small, large], min(3, lab.setting.rounds), lab.scratch)
         table.rows.append([f"`{policy}`", median(small.cpu_times), large.cpu_over(small)])
     return table

@@ -95,14 +95,17 @@ void observe(Checker& checker, std::function<void(RecordView)> on_record) {
 }
 
 Options options_of(const Checker& checker) {
-  return runtime::Call { Access::core(checker) } -> options();
+  const runtime::Call call{Access::core(checker)};
+  return call->options();
 }
 
 std::size_t waiting(const Checker& checker) {
-  return runtime::Call { Access::core(checker) } -> timeline().waiting();
+  const runtime::Call call{Access::core(checker)};
+  return call->timeline().waiting();
 }
 std::uint64_t misses(const Checker& checker) {
-  return runtime::Call { Access::core(checker) } -> timeline().missed();
+  const runtime::Call call{Access::core(checker)};
+  return call->timeline().missed();
 }
 
 bool are_alike(const Rules& a, const Rules& b) {

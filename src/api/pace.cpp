@@ -3,14 +3,19 @@
 #include "runtime/core.hpp"
 
 namespace infuse::detail {
+namespace {
 
-using runtime::Call;
+/// It lasts until a reload.
+store::Timeline& timeline_of(const Checker& checker) {
+  const runtime::Call call{Access::core(checker)};
+  return call->timeline();
+}
+
+}  // namespace
 
 Pace::Pace(Checker& checker, bool follows_system)
     : checker_(checker), follows_system_(follows_system), heard_(checker.clock()) {
-  if (heard_) *heard_ += Call {
-      Access::core(checker)
-    } -> timeline().reorder();
+  if (heard_) *heard_ += timeline_of(checker).reorder();
 }
 
 std::optional<Time> Pace::now() const {
@@ -22,11 +27,11 @@ std::optional<Time> Pace::now() const {
 
 Outcome Pace::apply(const Batch& batch) {
   if (follows_system_) return checker_.apply(batch);
-  Call {
-    Access::core(checker_)
-  } -> timeline().listen(std::max(now().value_or(store::no_time), has_heard_ ? store::no_time : system_time()));
+  const Time quiet_until = now().value_or(store::no_time);
+  store::Timeline& timeline = timeline_of(checker_);
+  timeline.listen(heard_ && !has_heard_ ? std::max(quiet_until, system_time()) : quiet_until);
   Outcome outcome = checker_.apply(batch);
-  const std::optional<Time> heard = Call { Access::core(checker_) } -> timeline().heard();
+  const std::optional<Time> heard = timeline.heard();
   if (heard && (!has_heard_ || heard > heard_)) {
     std::tie(heard_, has_heard_, heard_at_) = std::tuple{heard, true, Wall::now()};
     lag_ = std::max(checker_.clock().value_or(*heard) - *heard, Duration::zero());

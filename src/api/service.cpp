@@ -230,7 +230,8 @@ bool Service::post(std::function<void(Checker&)> task) {
 }
 
 void Service::run(const std::function<void(Checker&)>& task) {
-  std::shared_ptr { worker_ } -> run(task);
+  const std::shared_ptr<Worker> worker = worker_;  // the task may destroy the service
+  worker->run(task);
 }
 
 Outcome Service::reload(const Rules& rules) {

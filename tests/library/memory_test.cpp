@@ -187,3 +187,39 @@ TEST_CASE("memory that runs out under standing violations names their constraint
   };
   CHECK_THROWS_WITH(push(), says("out of memory") && says("'unique'"));
 }
+
+TEST_CASE("whichever allocation of a reload fails, nothing has changed and nothing has leaked") {
+  const std::string text = R"(
+    record R { at: time, key: text, n: int }
+    context Window of R keep 20s
+    constraint steady: forall a in Window, b in Window where a.key == b.key: a.n - b.n < limit
+    resolve steady drop worst
+    hold R 3s
+    alarm jumpy on steady per a.key for 1s)";
+  infuse::Checker checker = checker_for("const limit = 3" + text, {.threads = 1});
+  for (int i = 0; i < 12; ++i) checker.push("R", {{"at", at(i * 1s)}, {"key", i % 2 == 0 ? "even" : "odd"}, {"n", i}});
+  const auto stricter = infuse::Rules::parse("const limit = 1" + text);
+  const infuse::Checker planned{stricter};
+  const auto snapshot = [&checker] {
+    std::ostringstream out;
+    checker.save(out);
+    return out.str();
+  };
+  const std::string before = snapshot();
+  long failures = 0, changes = 0, leaks = 0;
+  for (bool failed = true; failed;) {
+    const std::size_t bytes = live_bytes;
+    allocations_until_failure = failures + 1;
+    try {
+      checker.reload(stricter);
+      allocations_until_failure = 0;
+      failed = false;
+    } catch (const std::bad_alloc&) {
+      ++failures;
+      leaks += live_bytes == bytes ? 0 : 1;
+      changes += snapshot() == before ? 0 : 1;
+    }
+  }
+  CHECK(failures > 100);
+  CHECK(std::pair{changes, leaks} == std::pair{0L, 0L});
+}
