@@ -14,6 +14,7 @@ need() {
     echo "Installing ${missing[*]}" >&2
     local as_root=()
     ((EUID == 0)) || as_root=(sudo)
+    as_root+=(flock scripts/setup.sh) # CI runs two scripts at once
     "${as_root[@]}" apt-get update -qq >&2
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
   else

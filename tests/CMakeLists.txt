@@ -11,9 +11,12 @@ target_link_libraries(infuse_test_main PUBLIC
   $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain> fmt::fmt infuse_test_options)
 target_compile_definitions(infuse_test_main PUBLIC INFUSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-# A sanitizer has its own ideas of a thread's stack and of its cancellation.
+# A sanitizer has its own ideas of a thread's stack and of its cancellation, and some tests would take it minutes.
 if(CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize")
   set(infuse_test_filter "~[no-sanitizer]")
+endif()
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize=thread")
+  string(APPEND infuse_test_filter "~[no-tsan]")
 endif()
 
 # infuse_add_test(NAME SOURCES ... LIBRARIES ...): one Catch2 program, run as one test.

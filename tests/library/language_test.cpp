@@ -183,7 +183,7 @@ TEST_CASE("a constant polygon holds just the points that the same corners do whe
   }
 }
 
-TEST_CASE("explain names the indexes, and warns of what it cannot help") {
+TEST_CASE("explain names the indexes, and warns of what it cannot help", "[no-sanitizer]") {
   const auto explained = [](const std::string& rules) { return infuse::explain(Rules::parse(prelude + rules)); };
   const std::string pair = "constraint c: forall a in C, b in C: ";
   CHECK_THAT(explained(pair + "a.n == b.n and a.s == b.s implies a.b"), says("a hash index on b.n, b.s"));

@@ -52,7 +52,7 @@ void operator delete(void* block, std::size_t) noexcept { operator delete(block)
 void operator delete[](void* block) noexcept { operator delete(block); }
 void operator delete[](void* block, std::size_t) noexcept { operator delete(block); }
 
-TEST_CASE("after a long stream of ever-new text keys, live memory is back where it was") {
+TEST_CASE("after a long stream of ever-new text keys, live memory is back where it was", "[no-sanitizer]") {
   const infuse::Engine engine = GENERATE(infuse::Engine::automatic, infuse::Engine::infuse);
   infuse::Checker checker = checker_for(R"(
     record R { at: time, key: text, n: int, before: text = previous(key per key within 9s) }
