@@ -29,6 +29,11 @@ target_link_libraries(infuse PRIVATE TBB::tbb RE2::RE2 CCTZ::CCTZ $<BUILD_INTERF
 infuse_compile_apart(api/service.cpp language/hints.cpp language/parser.cpp summary/exact_sum.cpp plan/shape.cpp
   store/log.cpp)
 
+# In a larger unit, GCC runs out of its budget for inlining before it reaches a record's way in.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  infuse_compile_apart(store/fed_contexts.cpp store/store.cpp ops/join_shard.cpp)
+endif()
+
 string(TOUPPER "CMAKE_CXX_FLAGS_${CMAKE_BUILD_TYPE}" build_type_flags)
 if("${CMAKE_CXX_FLAGS} ${${build_type_flags}}" MATCHES "-fsanitize=thread")
   set_source_files_properties(base/workers.cpp PROPERTIES

@@ -168,13 +168,14 @@ Value JoinShard::value(std::uint32_t aggregate, expr::Scope& scope, std::string*
 
 void JoinShard::check(std::span<const Delta>& deltas, std::vector<LinkEvent>& events, std::size_t enough) {
   events_ = &events;
+  const bool restores = surroundings_.blamed != nullptr;
   const Delta *next = deltas.data(), *const end = next + deltas.size();
   for (bool first_step = !doubts_.empty(); first_step || next != end; first_step = false) {
     constexpr std::ptrdiff_t lookahead = 12;
     if (end - next > lookahead) base::prefetch<3>(next[lookahead].element->words(4));
     step_ = first_step ? 0 : next->step;
     deltas = {next, end};
-    next = surroundings_.blamed ? restore(next, end) : check_step(next, end);
+    next = restores ? restore(next, end) : check_step(next, end);
     if (emitted_ == 0) continue;
     put_in_order(std::span{events}.last(emitted_));
     emitted_ = raised_ = 0;
