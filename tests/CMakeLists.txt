@@ -15,9 +15,6 @@ target_compile_definitions(infuse_test_main PUBLIC INFUSE_SOURCE_DIR="${PROJECT_
 if(CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize")
   set(infuse_test_filter "~[no-sanitizer]")
 endif()
-if(CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize=thread")
-  string(APPEND infuse_test_filter "~[no-tsan]")
-endif()
 
 # infuse_add_test(NAME SOURCES ... LIBRARIES ...): one Catch2 program, run as one test.
 function(infuse_add_test name)

@@ -131,12 +131,12 @@ TEST_CASE("every engine and schedule keeps the promises on aggregates and comput
                         "worked out each time", "arrives", "threads share it", "'previous' keeps"});
 }
 
-TEST_CASE("aggregates are right in long windows", "[no-tsan]") {
+TEST_CASE("aggregates are right in long windows", "[no-sanitizer]") {
   const Tally tally = compare(naive::Style::long_windows, {Engine::automatic}, {std::nullopt}, 10);
   CHECK(tally.violated > tally.cases / 3);
 }
 
-TEST_CASE("alarms open and close as the manual says, on every engine and however the input is cut", "[no-tsan]") {
+TEST_CASE("alarms open and close as the manual says, on every engine and however the input is cut", "[no-sanitizer]") {
   std::size_t reactions = 0;
   const std::size_t cases = Tally{}.cases / 2;
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + cases; ++seed) {
@@ -161,7 +161,7 @@ TEST_CASE("every record gets the model's verdict, on every engine and beside agg
   CHECK(tally.verdicts["withdrawn"] > tally.cases / 50);
 }
 
-TEST_CASE("a constraint that can never fire has no violation, and every violation has a reason", "[no-tsan]") {
+TEST_CASE("a constraint that can never fire has no violation, and every violation has a reason", "[no-sanitizer]") {
   std::size_t dead = 0;
   const std::size_t cases = Tally{}.cases;
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + cases; ++seed) {
@@ -180,7 +180,7 @@ TEST_CASE("a constraint that can never fire has no violation, and every violatio
   CHECK(dead > cases / 100);
 }
 
-TEST_CASE("box trees lose nothing that the runtime tree finds", "[no-tsan]") {
+TEST_CASE("box trees lose nothing that the runtime tree finds", "[no-sanitizer]") {
   std::size_t events = 0;
   const std::size_t cases = Tally{}.cases / 5;
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + cases; ++seed) {
@@ -197,7 +197,7 @@ TEST_CASE("box trees lose nothing that the runtime tree finds", "[no-tsan]") {
   CHECK(events > 100 * cases);
 }
 
-TEST_CASE("a failure shrinks to what causes it", "[no-tsan]") {
+TEST_CASE("a failure shrinks to what causes it", "[no-sanitizer]") {
   const auto has_late_push = [](const naive::Scenario& scenario) {
     return std::ranges::any_of(scenario.history, [](const naive::Action& action) { return action.row.serial > 100; });
   };

@@ -70,7 +70,7 @@ naive::Setup with_reactions(naive::Scenario& scenario, std::uint64_t seed) {
 
 }  // namespace
 
-TEST_CASE("saving and restoring changes nothing, into any engine and number of threads", "[no-tsan]") {
+TEST_CASE("saving and restoring changes nothing, into any engine and number of threads") {
   std::size_t restores = 0;
   for_each_scenario([&](naive::Scenario& scenario, std::uint64_t seed) {
     const naive::Setup setup = with_reactions(scenario, seed);
@@ -97,7 +97,7 @@ TEST_CASE("saving and restoring changes nothing, into any engine and number of t
   CHECK(restores > setting("INFUSE_CASES", 800));
 }
 
-TEST_CASE("a reload that only moves the declarations changes nothing but the count of steps", "[no-tsan]") {
+TEST_CASE("a reload that only moves the declarations changes nothing but the count of steps", "[no-sanitizer]") {
   for_each_scenario([&](naive::Scenario& scenario, std::uint64_t seed) {
     const naive::Setup setup = with_reactions(scenario, seed);
     const std::array editions{
@@ -116,7 +116,7 @@ TEST_CASE("a reload that only moves the declarations changes nothing but the cou
   });
 }
 
-TEST_CASE("after a reload, what stands is what would stand had the new rules seen it all", "[no-tsan]") {
+TEST_CASE("after a reload, what stands is what would stand had the new rules seen it all", "[no-sanitizer]") {
   std::size_t changes = 0;
   for_each_scenario([&](naive::Scenario& scenario, std::uint64_t seed) {
     naive::Scenario earlier = scenario;
