@@ -18,8 +18,8 @@ TEST_CASE("choices, maths, calendars and texts mean what the manual says") {
           R"(matches(v.s, "a.b") and not matches(v.s, "a") and matches(v.s, "(?i)A\\pLB"))",
           R"(lower("AÑB") == "aÑb" and lower(if(v.b, "X", "")) != lower(if(v.b, "Y", "")))",
           "count(w in C where w != v) == 0 and sum(w in C: w.gone) == 0 and count_distinct(w in C: w.gone) == 0",
-          "avg(w in C: w.n * 1s) == 7s and sum(w in C: w.n * 1s) == 7s and last(w in C: w.b) and max(w in C: w.at) == "
-          "v.at",
+          "avg(w in C: w.n * 1s) == 7s and sum(w in C: w.n * 1s) == 7s",
+          "last(w in C: w.b) and max(w in C: w.at) == v.at",
       }) {
     CAPTURE(formula);
     CHECK(truth(formula) == "true");
