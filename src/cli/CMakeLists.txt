@@ -17,7 +17,5 @@ configure_file(page/page.hpp.in generated/report_page.hpp @ONLY)
 target_include_directories(infuse_command SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 if(TARGET infuse::adapt)
-  target_sources(infuse_command PRIVATE verify.cpp)
-  target_link_libraries(infuse_command PRIVATE infuse::adapt)
-  target_compile_definitions(infuse_command PRIVATE INFUSE_WITH_ADAPT)
+  add_subdirectory(adapt)
 endif()

@@ -5,7 +5,7 @@
 
 #include "cli/check_options.hpp"
 #ifdef INFUSE_WITH_ADAPT
-#include "cli/verify_options.hpp"
+#include "cli/adapt/options.hpp"
 #endif
 
 int main(int argc, char** argv) {

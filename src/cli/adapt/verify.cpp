@@ -1,4 +1,4 @@
-#include "cli/verify.hpp"
+#include "cli/adapt/verify.hpp"
 
 #include <fmt/format.h>
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "cli/verify.hpp"
+#include "cli/adapt/verify.hpp"
 
 namespace infuse::cli {
 
