@@ -102,7 +102,7 @@ struct Stats {
   std::uint64_t records = 0;  ///< Pushed or added, refused ones included.
   std::uint64_t steps = 0;
   std::uint64_t late = 0;             ///< Records older than the clock.
-  std::uint64_t missed_contexts = 0;  ///< Contexts that late records came too late for.
+  std::uint64_t missed_contexts = 0;  ///< Contexts that late records were too old for, by `keep` or `keep last`.
   std::uint64_t refused = 0;
   std::uint64_t live_elements = 0;  ///< Records that are in a context, or waiting to enter one or for a verdict.
   std::vector<ConstraintStats> constraints;

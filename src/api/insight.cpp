@@ -103,9 +103,15 @@ std::size_t waiting(const Checker& checker) {
   const runtime::Call call{Access::core(checker)};
   return call->timeline().waiting();
 }
-std::uint64_t misses(const Checker& checker) {
+
+std::size_t awaited(const Checker& checker) {
   const runtime::Call call{Access::core(checker)};
-  return call->timeline().missed();
+  return call->timeline().awaited();
+}
+
+Misses misses(const Checker& checker) {
+  const runtime::Call call{Access::core(checker)};
+  return call->timeline().misses();
 }
 
 bool are_alike(const Rules& a, const Rules& b) {
@@ -159,6 +165,11 @@ bool drops_records(const Rules& rules, std::string_view constraint) {
 }
 
 bool is_managed(RecordView record) { return Access::element(record).managed; }
+
+std::optional<Time> time_if_late(RecordView record) {
+  const base::Element& element = Access::element(record);
+  return element.came_late() ? std::optional{element.time} : std::nullopt;
+}
 
 std::optional<Refusal> troubling_refusal(const Checker& checker) {
   const runtime::Call call{Access::core(checker)};

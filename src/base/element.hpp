@@ -44,6 +44,10 @@ class Element {
   /// Its checker was restored or reloaded, so the application may know it by other rules.
   [[nodiscard]] bool is_inherited() const { return inherited_ != 0; }
 
+  /// It was older than the clock when it arrived.
+  [[nodiscard]] bool came_late() const { return late_ != 0; }
+  void mark_as_late() { late_ = 1; }
+
   /// What `v == w` compares: a managed element's id, or where a pushed record is, which no other live one shares.
   [[nodiscard]] Value identity() const { return managed ? id : Value{reinterpret_cast<std::intptr_t>(this)}; }
 
@@ -65,7 +69,8 @@ class Element {
 
  private:
   friend store::Store;
-  std::uint32_t size_class_ : 7 = 0;
+  std::uint32_t size_class_ : 6 = 0;
+  std::uint32_t late_ : 1 = 0;
   std::uint32_t inherited_ : 1 = 0;
   std::uint32_t word_count_ : 24 = 0;
   std::uint32_t place_ = 0;  // among its store's elements

@@ -145,7 +145,7 @@ void Run::load(const Parcel& parcel) {
 }
 
 void Run::warn_if_blind() {
-  const bool has_missed = std::exchange(misses_, detail::misses(checker_)) < misses_;
+  const bool has_missed = std::exchange(misses_, detail::misses(checker_).records) < misses_;
   if ((!has_missed && pace_->lag() == 0s) || Wall::now() < next_warning_) return;
   next_warning_ = Wall::now() + 1min;
   reporter_.console().say(

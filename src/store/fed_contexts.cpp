@@ -190,13 +190,14 @@ bool FedContexts::is_over(std::uint32_t number, const Element& element) const {
 }
 
 void FedContexts::note_mover(const Element* mover) {
-  if (mover) set_mover(mover->id);
+  if (mover) set_mover(mover->id), mover_tag_ = mover->tag;
 }
 
 void FedContexts::advance(Time time, const Element* mover) {
   if (time <= ledger_.clock()) return;
   move_clock(time);
   mover_ = {};
+  mover_tag_.reset();
   note_mover(mover);
 }
 
@@ -227,19 +228,36 @@ std::optional<Time> FedContexts::next_due() const {
 /// Of a late record's cohorts, drops those whose time is over, and says whether that was all of them.
 bool FedContexts::misses_every_context(Element& element, const plan::Layout& layout) {
   ++late_;
+  element.mark_as_late();
   bool missed = false, in_time = false;
-  const std::uint64_t* const bits = element.words(layout.words);
   for_each_cohort(element, layout, [&](std::uint32_t number) {
-    const plan::Cohort& cohort = cohorts_[number].plan;
     const bool over = is_over(number, element);
     (over ? missed : in_time) = true;
     if (!over) return;
     unbind(element, layout, number);
-    for (const std::uint32_t context : cohort.contexts) {
-      if (plan::has_bit(bits, layouts_.contexts[context].bit)) missed_ += layouts_.contexts[context].stands_for;
-    }
+    note_miss(element, number);
   });
   return missed && !in_time;
+}
+
+[[gnu::noinline]] void FedContexts::note_miss(const Element& element, std::uint32_t number) {
+  const plan::Layout& layout = *std::ranges::find_if(
+      layouts_.types, [number](const plan::Layout& type) { return number - type.first_cohort < type.cohorts; });
+  for (const std::uint32_t context : cohorts_[number].plan.contexts) {
+    if (!plan::has_bit(element.words(layout.words), layouts_.contexts[context].bit)) continue;
+    missed_ += layouts_.contexts[context].stands_for;
+    if (std::exchange(last_to_miss_, element.arrival) == element.arrival || ++misses_.records > 1) continue;
+    misses_ = {1, element.tag, element.time, ledger_.clock(), mover_tag_};
+  }
+}
+
+bool FedContexts::is_awaited(const Element& element, const plan::Layout& layout) const {
+  bool awaited = false;
+  for_each_cohort(element, layout, [&](std::uint32_t number) {
+    const Duration after = cohorts_[number].plan.window.after;
+    awaited |= after > Duration::zero() && element.time + after > ledger_.clock();
+  });
+  return awaited;
 }
 
 Refusal FedContexts::refuse_as_late(const Element& element) const {
@@ -275,7 +293,7 @@ void FedContexts::arrive_among_newest(std::uint32_t number, Element* element) {
   const std::optional<Duration> keep = cohort.plan.window.keep;
   Newest::Peers* const peers = cohort.newest->peers_of(*element);
   if (Element* const oldest = cohort.newest->oldest_if_full(peers)) {
-    if (element->time < oldest->time) return;
+    if (element->time < oldest->time) return note_miss(*element, number);
     if (keep) timers_.cancel({oldest->time + *keep, oldest, number, false});
     peers->erase_oldest();
     ledger_.leave(cohort.gates, oldest);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include <infuse/detail/misses.hpp>
 #include <infuse/outcome.hpp>
 
 #include "store/computed_fields.hpp"
@@ -53,6 +54,10 @@ class FedContexts {
   [[nodiscard]] std::optional<Time> next_due() const;
   [[nodiscard]] std::uint64_t late() const { return late_; }
   [[nodiscard]] std::uint64_t missed() const { return missed_; }
+  [[nodiscard]] const detail::Misses& misses() const { return misses_; }
+
+  /// Whether a context with an `after` has yet to take it.
+  [[nodiscard]] bool is_awaited(const base::Element& element, const plan::Layout& layout) const;
 
  private:
   struct Cohort {
@@ -70,6 +75,7 @@ class FedContexts {
   void fire(const Timer& timer);
   std::optional<Refusal> screen(base::Element& element, const plan::Layout& layout);
   bool misses_every_context(base::Element& element, const plan::Layout& layout);
+  void note_miss(const base::Element& element, std::uint32_t number);
   [[nodiscard]] Refusal refuse_as_late(const base::Element& element) const;
   [[nodiscard]] bool would_add_one(const base::Element& element, const plan::Layout& layout, bool passes) const;
   [[nodiscard]] bool is_over(std::uint32_t number, const base::Element& element) const;
@@ -91,9 +97,12 @@ class FedContexts {
   // The id of the record that last moved the clock; missing if `advance` did.
   Value mover_;
   std::string mover_text_;
+  std::optional<std::uint64_t> mover_tag_;
 
   std::uint64_t late_ = 0;
   std::uint64_t missed_ = 0;
+  detail::Misses misses_;
+  std::uint64_t last_to_miss_ = 0;  // its arrival
 };
 
 }  // namespace infuse::store

@@ -19,6 +19,7 @@ inline Element* Store::allocate(std::size_t text_bytes) {
   if (size_class < spare_.size() && !spare_[size_class].empty()) {
     Element* const element = spare_[size_class].back();
     spare_[size_class].pop_back();
+    element->late_ = 0;
     constexpr std::ptrdiff_t lookahead = 8;
     if (std::ssize(spare_[size_class]) >= lookahead)
       base::prefetch_to_write<4>(spare_[size_class].end()[-lookahead]->words(layout_.words));

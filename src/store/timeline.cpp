@@ -1,5 +1,7 @@
 #include "store/timeline.hpp"
 
+#include <algorithm>
+
 #include "store/refusals.hpp"
 #include "syntax/units.hpp"
 
@@ -113,6 +115,14 @@ std::optional<Time> Timeline::next_due(std::optional<Time> other) const {
   if (other) due = std::min(due.value_or(Time::max()), *other);
   if (!held_.empty()) due = std::min(due.value_or(Time::max()), held_.begin()->first);
   return due ? std::optional{*due + reorder_} : std::nullopt;
+}
+
+std::size_t Timeline::awaited() const {
+  const auto delays = [](const plan::Cohort& cohort) { return cohort.window.after > Duration::zero(); };
+  if (std::ranges::none_of(layouts_.cohorts, delays)) return 0;
+  return static_cast<std::size_t>(std::ranges::count_if(stores_.live(), [this](const base::Element* element) {
+    return !element->managed && !element->is_dropped() && fed_.is_awaited(*element, layouts_.types[type_of(*element)]);
+  }));
 }
 
 void Timeline::add_to(Stats& stats) const {

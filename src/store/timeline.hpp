@@ -65,7 +65,10 @@ class Timeline {
   /// `other` is when something else is due, by the clock.
   [[nodiscard]] std::optional<Time> next_due(std::optional<Time> other) const;
   [[nodiscard]] std::size_t waiting() const { return held_.size(); }
-  [[nodiscard]] std::uint64_t missed() const { return fed_.missed(); }
+  [[nodiscard]] const detail::Misses& misses() const { return fed_.misses(); }
+
+  /// Between calls, the records that a context with an `after` has yet to take.
+  [[nodiscard]] std::size_t awaited() const;
   [[nodiscard]] Duration reorder() const { return reorder_; }
   [[nodiscard]] ComputedFields& computed() { return computed_; }
   [[nodiscard]] Ledger& ledger() { return ledger_; }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <infuse/checker.hpp>
+#include <infuse/detail/misses.hpp>
 
 namespace infuse::detail {
 
@@ -19,8 +20,11 @@ INFUSE_API Options options_of(const Checker& checker);
 /// The records and groups that the clock has not yet reached.
 INFUSE_API std::size_t waiting(const Checker& checker);
 
-/// It rises with `Stats::missed_contexts`, and is quick to ask for.
-INFUSE_API std::uint64_t misses(const Checker& checker);
+/// The records that a context with an `after` has yet to take.
+INFUSE_API std::size_t awaited(const Checker& checker);
+
+/// Since it was made, restored or reloaded. It is quick to ask for.
+INFUSE_API Misses misses(const Checker& checker);
 
 /// They were loaded from the same text, and with the same settings.
 INFUSE_API bool are_alike(const Rules& a, const Rules& b);
@@ -71,6 +75,9 @@ INFUSE_API bool is_momentary(const Rules& rules, std::string_view constraint);
 INFUSE_API bool drops_records(const Rules& rules, std::string_view constraint);
 
 INFUSE_API bool is_managed(RecordView record);
+
+/// Its time, if that was behind the clock when it arrived.
+INFUSE_API std::optional<Time> time_if_late(RecordView record);
 
 /// A refusal that makes "no violations" hollow: that of a malformed record, or the first if no record was accepted.
 INFUSE_API std::optional<Refusal> troubling_refusal(const Checker& checker);
