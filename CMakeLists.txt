@@ -3,7 +3,8 @@ project(infuse VERSION 1.0.0 LANGUAGES CXX
   DESCRIPTION "Checks first-order constraints over live data")
 
 option(INFUSE_BUILD_ADAPT "Build infuse::adapt, the verifier of adaptation rules (needs BuDDy)" ${PROJECT_IS_TOP_LEVEL})
-option(INFUSE_BUILD_COMMAND "Build the infuse command (needs CLI11, simdjson and pugixml)" ${PROJECT_IS_TOP_LEVEL})
+option(INFUSE_BUILD_COMMAND "Build the infuse command (needs CLI11 and libxml2, and builds infuse::read)" ${PROJECT_IS_TOP_LEVEL})
+option(INFUSE_BUILD_READ "Build infuse::read, the readers of files (needs simdjson, ICU, zlib, zstd and SQLite)" OFF)
 option(INFUSE_INSTALL "Install infuse with the project that builds it" ${PROJECT_IS_TOP_LEVEL})
 option(INFUSE_UNITY_BUILD "Compile each folder of src/ as one unit, which makes a whole build far quicker" ON)
 option(INFUSE_WARNINGS_AS_ERRORS "Fail on a compiler warning" OFF)

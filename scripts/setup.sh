@@ -32,7 +32,8 @@ need_for_gateway() { need mosquitto mosquitto-clients:mosquitto_pub libmosquitto
 # build PRESET [TARGET...]
 build() {
   need g++:c++ cmake:cmake ninja-build:ninja python3:python3 libboost-dev libtbb-dev libfmt-dev libre2-dev \
-    libcctz-dev tzdata libprotozero-dev libxxhash-dev libsimdjson-dev libcli11-dev libpugixml-dev libbdd-dev catch2
+    libcctz-dev tzdata libprotozero-dev libxxhash-dev libsimdjson-dev libicu-dev zlib1g-dev libzstd-dev \
+    libsqlite3-dev libcli11-dev libxml2-dev libbdd-dev catch2
   cmake --preset "$1" --log-level=WARNING >/dev/null
   cmake --build "build/$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "${@:2}"} >&2
 }

@@ -1,4 +1,4 @@
-# Lexing and diagnostics, compiled once into each of the two libraries.
+# Lexing and diagnostics, compiled once into each of the libraries.
 add_library(infuse_syntax OBJECT syntax/report.cpp syntax/stack.cpp syntax/suggest.cpp syntax/units.cpp syntax/utf8.cpp)
 infuse_configure_component(infuse_syntax)
 
@@ -43,7 +43,9 @@ endif()
 if(INFUSE_BUILD_ADAPT)
   add_subdirectory(adapt)
 endif()
-if(INFUSE_BUILD_COMMAND)
+if(INFUSE_BUILD_COMMAND OR INFUSE_BUILD_READ)
   add_subdirectory(io)
+endif()
+if(INFUSE_BUILD_COMMAND)
   add_subdirectory(cli)
 endif()

@@ -48,6 +48,11 @@ if(NOT BUILD_SHARED_LIBS)  # it looks inside the library
 endif()
 infuse_add_test(property SOURCES library/property_test.cpp library/state_property_test.cpp LIBRARIES infuse_naive TBB::tbb)
 
+if(TARGET infuse::read)
+  target_sources(library_test PRIVATE library/read_test.cpp)
+  target_link_libraries(library_test PRIVATE infuse::read)
+endif()
+
 if(TARGET infuse_command)
   add_subdirectory(command)
   add_subdirectory(fuzz)

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import experiments, resolution, scaling
+from . import experiments, reading, resolution, scaling
 from .aggregates import aggregates
 from .contest import progress
 from .experiments import INCREMENTAL, TECHNIQUES
@@ -34,6 +34,7 @@ def generated_city(lab: Lab, options: argparse.Namespace) -> Plan:
     prefix = options.prefix or size.prefix
     return {
         "day": lambda: experiments.peers(lab, "day", "A generated day", lab.city(0, size.day_minutes)),
+        "forms": lambda: reading.forms(lab, lab.city(0, size.day_minutes)),
         "shapes": lambda: lab.experiment("shapes", "Ten times the window, by shape", size.rounds, size.records, size.window, chart="Ratio"),
         "aggregates": lambda: aggregates(lab),
         "alarms": lambda: scaling.alarms(lab),

@@ -1,5 +1,7 @@
 #include "base/calendar.hpp"
 
+#include <infuse/detail/zones.hpp>
+
 #include "base/values.hpp"
 
 namespace infuse::base {
@@ -30,3 +32,5 @@ std::optional<Time> parse_time(const std::string& text) {
 }
 
 }  // namespace infuse::base
+
+bool infuse::detail::is_time_zone(const std::string& name) { return base::find_zone(name).has_value(); }

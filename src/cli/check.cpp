@@ -61,14 +61,14 @@ class Check {
     try {
       const bool finished = run.read();
       write_report(!finished);
-      reporter_.finish(checker_.stats(), checker_.alarms(), !finished, run.has_ended());
+      reporter_.finish(!finished, run.has_ended());
       if (setup_.arguments.stats) reporter_.print_stats(checker_.stats(), Wall::now() - start);
       // An interrupt is how a stream ends, but it leaves a file unchecked.
       return !finished && setup_.sources.total_bytes ? Exit::error : reporter_.exit();
     } catch (const Abandoned&) {
       reporter_.abandon();
       return Exit::error;
-    } catch (const io::InputError&) {
+    } catch (const ReadError&) {
       reporter_.flush();
       write_report(true);
       throw;

@@ -83,36 +83,63 @@ inline void add_checking_options(CLI::App& command, CheckArguments& arguments) {
       ->type_name("N");
 }
 
-inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
-  using namespace std::chrono_literals;
-  io::ReadOptions& reading = arguments.reading;
-  command.option_defaults()->group("Input");
-  command.add_option("--load", arguments.loads, "Fill a managed context first")
-      ->type_name("CONTEXT=FILE")
-      ->allow_extra_args(false);
-  command.add_option("--record", arguments.record, "The record type, where several are fed")->type_name("TYPE");
-  command.add_option("--map", arguments.maps, "Read a field from a column of another name")
-      ->type_name("FIELD=COLUMN")
-      ->allow_extra_args(false);
+inline void add_table_options(CLI::App& command, ReadOptions& reading) {
   const auto split_columns = [&reading](const std::string& names) {
     io::RowSplitter splitter{','};
     splitter.start(names);
     if (splitter.is_open()) throw CLI::ValidationError("--columns", "unclosed quote");
     reading.columns.assign(splitter.cells().begin(), splitter.cells().end());
   };
-  command.add_option_function<std::string>("--columns", split_columns, "Name the columns of a file with no header")
+  command.add_option_function<std::string>("--columns", split_columns, "Name the columns, in place of any header")
       ->type_name("A,B,...");
-  add_choice<io::Format>(command, "--input-format", reading.format,
-                         {{"csv", io::Format::csv}, {"tsv", io::Format::tsv}, {"jsonl", io::Format::jsonl}},
-                         "Default told by the content");
+  const auto set_delimiter = [&reading](const std::string& given) {
+    const std::string one = given == "space" ? " " : given == "tab" || given == "\\t" ? "\t" : given;
+    if (one.size() != 1)
+      throw CLI::ValidationError("--delimiter",
+                                 "expected one ASCII character, tab or space, not " + io::excerpt(given));
+    reading.delimiter = one.front();
+  };
+  command.add_option_function<std::string>("--delimiter", set_delimiter, "space is any run of blanks")
+      ->type_name("CHAR|tab|space");
+  command.add_flag_callback(
+      "--no-quotes", [&reading] { reading.quotes = false; }, "Read quotes as any other text");
+}
+
+inline void add_value_options(CLI::App& command, ReadOptions& reading) {
+  using Unit = ReadOptions::TimeUnit;
   add_choice<char>(command, "--decimal", reading.decimal_mark, {{".", '.'}, {",", ','}},
                    "The decimal mark, where 1,234 leaves doubt");
-  command.add_option("--time-format", reading.times.format, "As in '%d/%m/%Y %H:%M:%S'")
-      ->type_name("FORMAT")
-      ->check([](const std::string& format) { return io::fault_in_time_format(format).value_or(""); });
-  add_choice<std::chrono::nanoseconds>(command, "--time-unit", reading.times.unit,
-                                       {{"s", 1s}, {"ms", 1ms}, {"us", 1us}, {"ns", 1ns}},
-                                       "Of a time that is a number; default s");
+  command.add_option("--missing", reading.missing, "A word or a number that means no value")
+      ->type_name("WORD")
+      ->allow_extra_args(false);
+  command.add_option("--time-format", reading.time_format, "As in '%d/%m/%Y %H:%M:%S'")->type_name("FORMAT");
+  add_choice<Unit>(command, "--time-unit", reading.time_unit,
+                   {{"s", Unit::s}, {"ms", Unit::ms}, {"us", Unit::us}, {"ns", Unit::ns}, {"excel", Unit::excel}},
+                   "Of a time that is a number; default s");
+  command
+      .add_option("--timezone", reading.time_zone, "Of times with no offset, as Europe/Berlin or +01:00; default UTC")
+      ->type_name("ZONE");
+}
+
+inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
+  using Format = ReadOptions::Format;
+  ReadOptions& reading = arguments.reading;
+  command.option_defaults()->group("Input");
+  command.add_flag("--sort", reading.sort, "Read all the input first, and check it in order of time");
+  command.add_option("--load", arguments.loads, "Fill a managed context first")
+      ->type_name("CONTEXT=FILE")
+      ->allow_extra_args(false);
+  command.add_option("--record", reading.record, "The record type, where several are fed")->type_name("TYPE");
+  command.add_option("--map", arguments.maps, "Read a field from another column, from Date+Time, or from payload.temp")
+      ->type_name("FIELD=COLUMN")
+      ->allow_extra_args(false);
+  add_choice<Format>(command, "--input-format", reading.format,
+                     {{"csv", Format::csv}, {"tsv", Format::tsv}, {"json", Format::json}, {"jsonl", Format::json}},
+                     "Default told by the content");
+  command.add_option("--encoding", reading.encoding, "Default UTF-8, UTF-16 or Windows-1252, told by the content")
+      ->type_name("NAME");
+  add_table_options(command, reading);
+  add_value_options(command, reading);
 }
 
 inline void add_state_options(CLI::App& command, CheckArguments& arguments) {
@@ -149,8 +176,12 @@ inline void add_output_options(CLI::App& command, CheckArguments& arguments) {
 
 inline void add_run(CLI::App& command, CheckArguments& arguments) {
   add_rules(command, arguments.rules);
-  command.add_option("DATA", arguments.data,
-                     "CSV, TSV or JSON Lines; - or nothing is standard input; TYPE=FILE is merged by time");
+  // With "extra arguments", CLI11 would take `[2026]` for a list, and nothing after `--` for a file.
+  command
+      .add_option("DATA", arguments.data, "CSV or JSON; - or nothing is standard input; TYPE=FILE is merged by time")
+      ->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size)
+      ->allow_extra_args(false)
+      ->take_all();
   add_checking_options(command, arguments);
   add_reading_options(command, arguments);
 }

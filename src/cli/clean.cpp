@@ -81,9 +81,7 @@ Exit clean(const CleanArguments& arguments) {
       throw std::runtime_error("the output was closed before the end, so the rejects are not complete");
   }
   const Stats stats = reporter.of_this_run(checker.stats());
-  return reporter.exit() == Exit::error        ? Exit::error
-         : stats.dropped + stats.withdrawn > 0 ? Exit::found
-                                               : Exit::nothing_found;
+  return reporter.exit(stats.dropped + stats.withdrawn > 0);
 }
 
 }  // namespace infuse::cli

@@ -26,8 +26,7 @@ struct CheckArguments {
   std::vector<std::string> data;   ///< FILE or TYPE=FILE.
   std::vector<std::string> loads;  ///< CONTEXT=FILE.
   std::vector<std::string> maps;   ///< FIELD=COLUMN.
-  std::string record;
-  io::ReadOptions reading;
+  ReadOptions reading;
   Options options;
   std::optional<Duration> reorder;  ///< These two go into the options. A state needs to know whether they were given.
   std::optional<Steps> steps;

@@ -14,6 +14,9 @@ struct OutputClosed {};
 /// `2 records`
 std::string counted(std::uint64_t count, std::string_view noun);
 
+/// One that is closed would be given to the next file opened. It gets a stand-in on which its use fails as before.
+void occupy_standard_descriptors();
+
 /// Writes to standard output. False if its reader has gone; any other failure, such as a full disk, throws.
 bool write_results(std::string_view text);
 

@@ -7,14 +7,17 @@
 
 #include <infuse/detail/rows.hpp>
 
+#include "cli/interrupt.hpp"
+
 namespace infuse::cli {
 namespace {
 
 using Kind = io::Entry::Kind;
 using Piece = Transcript::Piece;
 
-constexpr std::size_t entries_per_parcel = 8192;
-constexpr std::uint64_t bytes_per_parcel = std::uint64_t{1} << 20;
+Piece::Kind piece_kind(const io::Entry& entry) {
+  return entry.kind == Kind::push ? Piece::Kind::record : Piece::Kind::command;
+}
 
 bool is_of(const Rules& rules, const io::Entry& entry) {
   return std::ranges::any_of(rules.records(), [&](const RecordInfo& record) { return &record == entry.record; });
@@ -52,7 +55,7 @@ void Feeder::rebind(const Rules& rules) {
   parcel_.batch = Batch{rules};
   has_rebound_ = true;
   for (Stream& stream : streams_) {
-    if (stream.reader) stream.reader->rebind(rules_, sources_.files[stream.files.front()].reading);
+    if (stream.reader) stream.reader->rebind(rules_);
   }
 }
 
@@ -66,12 +69,8 @@ Value Feeder::receipt_of(const io::Entry& entry) const {
 
 /// What has no time of its own goes as soon as it is next in its file.
 Time Feeder::merge_time(const io::Entry& entry) const {
-  if (entry.fault || (entry.kind != Kind::push && entry.kind != Kind::advance)) return Time::min();
-  if (entry.kind == Kind::advance) return entry.time;
-  if (const Value receipt = receipt_of(entry); !receipt.missing()) return receipt.get<Time>();
-  const auto field = std::ranges::find(entry.record->fields, Type::time, &FieldInfo::type);
-  if (field == entry.record->fields.end()) return Time::min();
-  return entry.values[static_cast<std::size_t>(field - entry.record->fields.begin())].get<Time>();
+  const Value receipt = receipt_of(entry);
+  return receipt.missing() ? entry.own_time() : receipt.get<Time>();
 }
 
 bool Feeder::run() {
@@ -79,10 +78,18 @@ bool Feeder::run() {
   try {
     load();
     is_loading_ = false;
-    merge();
+    if (sources_.sorts) sorter_.emplace();
+    std::exception_ptr failure;
+    try {
+      merge();
+    } catch (const io::InputError&) {
+      failure = std::current_exception();
+    }
+    if (sorter_) take_sorted();
+    if (failure) std::rethrow_exception(failure);
     finished = true;
   } catch (const io::Stopped&) {
-  } catch (const io::InputError&) {
+  } catch (const ReadError&) {
     deliver();
     throw;
   }
@@ -132,7 +139,7 @@ std::uint64_t Feeder::load(std::size_t file, Loading& loading, std::uint64_t dig
       const auto present = entry.context == &context ? loading.stale.extract(id) : decltype(loading.stale)::node_type{};
       if (present && present.mapped() == values) continue;
     }
-    append(entry, file, changes);
+    append(entry, label_of(entry, file), changes);
   }
   return digest;
 }
@@ -152,7 +159,8 @@ void Feeder::merge() {
     const auto earliest =
         std::ranges::min_element(streams_, {}, [this](const Stream& stream) { return merge_time(stream.entry); });
     take(*earliest);
-    if (streams_.size() == 1 && !sources_.max_jump_in_merge && !sources_.clock_field) take_rest_of_file(*earliest);
+    if (streams_.size() == 1 && !sources_.max_jump_in_merge && !sources_.clock_field && !sorter_)
+      take_rest_of_file(*earliest);
     if (!advance(*earliest)) streams_.erase(earliest);
   }
 }
@@ -160,12 +168,25 @@ void Feeder::merge() {
 void Feeder::take(const Stream& stream) {
   const io::Entry& entry = stream.entry;
   const std::size_t file = stream.files.front();
-  if (transcriber_) {
-    transcriber_->cut(entry.kind == Kind::push ? Piece::Kind::record : Piece::Kind::command, {file, entry.line},
-                      entry.lines, *stream.reader, parcel_.transcript);
+  Transcript& transcript = parcel_.transcript;
+  if (transcriber_) transcriber_->cut(piece_kind(entry), {file, entry.line}, entry.lines, *stream.reader, transcript);
+  if (sorter_ && !entry.fault) {
+    sorter_->add(merge_time(entry), entry, label_of(entry, file), transcriber_ ? transcript.take_last() : "");
+  } else {
+    append(entry, label_of(entry, file), parcel_.batch);
   }
-  append(entry, file, parcel_.batch);
   deliver_if_full();
+}
+
+/// A run with a state goes on to the end, since it could not say where it had stopped.
+void Feeder::take_sorted() {
+  for (const io::Sorter::Item* item = nullptr; (item = sorter_->next());) {
+    parcel_.transcript.add(piece_kind(item->entry), item->tag, item->attachment);
+    append(item->entry, {item->entry.id, item->tag}, parcel_.batch);
+    bytes_in_parcel_ += item->bytes;
+    deliver_if_full();
+    if (parcel_.batch.empty() && !sources_.keeps_state && is_stopping()) throw io::Stopped{};
+  }
 }
 
 /// With nothing to merge it with. The reader is left at its end.
@@ -188,6 +209,11 @@ void Feeder::take_rest_of_file(Stream& stream) {
   }
 }
 
+Label Feeder::label_of(const io::Entry& entry, std::size_t file) {
+  const io::Place place{file, entry.line};
+  return entry.kind == Kind::push ? label_of_next(entry.id, place) : Label{entry.id, place.tag()};
+}
+
 /// Pushed records are numbered here, since one that the reader refuses has a position too.
 Label Feeder::label_of_next(Value id, io::Place place) {
   ++pushed_;
@@ -195,8 +221,8 @@ Label Feeder::label_of_next(Value id, io::Place place) {
 }
 
 void Feeder::deliver_if_full() {
-  if (parcel_.batch.size() + parcel_.rejected.size() >= entries_per_parcel ||
-      bytes_read_ - bytes_delivered_ >= bytes_per_parcel)
+  if (parcel_.batch.size() + parcel_.rejected.size() >= io::entries_per_batch ||
+      bytes_in_parcel_ >= io::bytes_per_batch)
     deliver();
 }
 
@@ -251,36 +277,32 @@ std::unique_ptr<io::Reader> Feeder::open(std::size_t file) {
     return count;
   };
   const auto note = [this](const std::string& message) { parcel_.notes.push_back(message); };
-  io::Tee tee;
-  if (transcriber_ && !source.loads) tee = [this, file](std::string_view text) { transcriber_->extend(file, text); };
-  return io::open_reader({InputFile::name_of(source.path), read, note, tee}, rules_, source.reading);
+  const auto tee = [this, file, transcribes = transcriber_ && !source.loads](std::string_view text) {
+    bytes_in_parcel_ += text.size();
+    if (transcribes) transcriber_->extend(file, text);
+  };
+  return io::open_reader({InputFile::name_of(source.path), read, note, !source.is_stream || sources_.sorts, tee},
+                         rules_, source.reading);
 }
 
-void Feeder::append(const io::Entry& entry, std::size_t file, Batch& batch) {
-  const io::Place place{file, entry.line};
-  const Label label = entry.kind == Kind::push ? label_of_next(entry.id, place) : Label{entry.id, place.tag()};
+void Feeder::append(const io::Entry& entry, const Label& label, Batch& batch) {
   if (const Value receipt = receipt_of(entry); !receipt.missing()) batch.advance(receipt.get<Time>());
   if (entry.fault) {
-    parcel_.rejected.push_back({batch.size(), place, *entry.fault});
-  } else if (has_rebound_ && entry.kind != Kind::advance && entry.kind != Kind::group && !is_of(rules_, entry)) {
-    append_by_names(entry, label, batch);
-  } else if (entry.kind == Kind::push) {
-    batch.push(*entry.record, entry.values, label);
-  } else if (entry.kind == Kind::add) {
-    batch.add(*entry.context, label, entry.values);
-  } else if (entry.kind == Kind::remove) {
-    batch.remove(entry.context->name, label);
-  } else if (entry.kind == Kind::advance) {
-    batch.advance(entry.time);
+    parcel_.rejected.push_back({batch.size(), io::Place::of(label.tag), *entry.fault});
+  } else if (!has_rebound_ || entry.kind == Kind::advance || (entry.kind != Kind::group && is_of(rules_, entry))) {
+    entry.append_to(batch, rules_, label);
   } else {
-    Batch changes{rules_};
-    for (const io::Entry& change : entry.group) append(change, file, changes);
-    batch.group(changes);
+    append_by_names(entry, label, batch);
   }
 }
 
 /// It was read before a reload, while it waited its turn in a merge.
 void Feeder::append_by_names(const io::Entry& entry, const Label& label, Batch& batch) {
+  if (entry.kind == Kind::group) {
+    Batch changes{rules_};
+    for (const io::Entry& change : entry.group) append(change, {change.id, label.tag}, changes);
+    return void(batch.group(changes));
+  }
   try {
     if (entry.kind == Kind::remove) return void(batch.remove(entry.context->name, label));
     const RecordInfo& record =
@@ -297,10 +319,11 @@ void Feeder::append_by_names(const io::Entry& entry, const Label& label, Batch& 
 }
 
 void Feeder::deliver() {
-  if (!parcel_.load && parcel_.batch.empty() && parcel_.rejected.empty() && parcel_.notes.empty() &&
+  bytes_in_parcel_ = 0;
+  if (!sorter_ && !parcel_.load && parcel_.batch.empty() && parcel_.rejected.empty() && parcel_.notes.empty() &&
       parcel_.transcript.pieces.empty())
     return;
-  parcel_.bytes_read = bytes_delivered_ = bytes_read_;
+  parcel_.bytes_read = bytes_read_;
   parcel_.pushed = pushed_;
   deliver_(parcel_);
   parcel_.batch.clear();

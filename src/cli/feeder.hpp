@@ -12,6 +12,7 @@
 #include "cli/input_file.hpp"
 #include "cli/sources.hpp"
 #include "cli/transcriber.hpp"
+#include "io/sorter.hpp"
 
 namespace infuse::cli {
 
@@ -36,7 +37,7 @@ struct Parcel {
 };
 
 /// Reads the files into parcels: first those to load; then the plain ones one after another, merged by time with each
-/// that was given as TYPE=FILE.
+/// that was given as TYPE=FILE. With `--sort`, that order only numbers the records and settles ties.
 class Feeder {
  public:
   /// Takes a parcel when it is full or the input is quiet. It may leave another in its place, which is then emptied.
@@ -56,7 +57,8 @@ class Feeder {
   /// False if it was stopped before the end. All that it read has been delivered, even if it throws.
   bool run();
 
-  [[nodiscard]] bool is_loading() const { return is_loading_; }
+  /// Whether all that it has read is now delivered or still to come, so that a save or a reload can come between.
+  [[nodiscard]] bool can_pause() const { return !is_loading_ && !sorter_; }
 
   /// From one of its callbacks, after the sources. If it throws, it must be given the old rules again.
   void rebind(const Rules& rules);
@@ -90,8 +92,10 @@ class Feeder {
   bool advance(Stream& stream);
   void refuse_if_stray(Stream& stream, Duration max_jump) const;
   std::unique_ptr<io::Reader> open(std::size_t file);
-  void append(const io::Entry& entry, std::size_t file, Batch& batch);
+  void take_sorted();
+  void append(const io::Entry& entry, const Label& label, Batch& batch);
   void append_by_names(const io::Entry& entry, const Label& label, Batch& batch);
+  Label label_of(const io::Entry& entry, std::size_t file);
   Label label_of_next(Value id, io::Place place);
   void deliver_if_full();
   void deliver();
@@ -103,13 +107,14 @@ class Feeder {
   Parcel parcel_;
   std::map<const ContextInfo*, std::vector<Record>> loaded_;
   std::optional<Transcriber> transcriber_;
+  std::optional<io::Sorter> sorter_;
   std::vector<Stream> streams_;
   std::mutex turn_;  // in a live merge
   bool is_loading_ = true;
   bool has_rebound_ = false;
   std::int64_t pushed_;
   std::uint64_t bytes_read_ = 0;
-  std::uint64_t bytes_delivered_ = 0;
+  std::uint64_t bytes_in_parcel_ = 0;  // unpacked
 };
 
 }  // namespace infuse::cli

@@ -21,6 +21,7 @@ std::array<int, 2> stop_pipe{-1, -1};
 std::atomic<Clock::time_point> deadline = Clock::time_point::max();
 
 std::atomic<bool> has_hung_up = false;
+std::atomic<bool> stops = false;
 
 /// One interrupt can come twice, as `timeout` signals its child and then its whole group.
 void on_interrupt(int signal) {
@@ -38,7 +39,11 @@ void stop_on_interrupt() {
   if (pipe(stop_pipe.data()) != 0) throw std::system_error(errno, std::generic_category(), "cannot make a pipe");
   struct sigaction action {};
   action.sa_handler = on_interrupt;
-  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+  for (const int signal : {SIGINT, SIGTERM}) {
+    struct sigaction inherited {};
+    sigaction(signal, nullptr, &inherited);
+    if (inherited.sa_handler != SIG_IGN) sigaction(signal, &action, nullptr);
+  }
 }
 
 void catch_hangups() {
@@ -52,9 +57,12 @@ bool take_hangup() { return has_hung_up.exchange(false); }
 
 void stop_reading() {
   const int interrupted_errno = errno;
+  stops = true;
   [[maybe_unused]] const ssize_t written = write(stop_pipe[1], "", 1);
   errno = interrupted_errno;
 }
+
+bool is_stopping() { return stops; }
 
 int stop_descriptor() { return stop_pipe[0]; }
 

@@ -6,7 +6,7 @@ namespace infuse::cli {
 
 struct Abandoned {};
 
-/// For SIGINT and SIGTERM.
+/// For SIGINT and SIGTERM, unless the program was started with them ignored, as a job in the background is.
 void stop_on_interrupt();
 
 /// SIGHUP is then only noted.
@@ -17,6 +17,8 @@ bool take_hangup();
 
 /// From now on every read throws io::Stopped.
 void stop_reading();
+
+bool is_stopping();
 
 /// Readable once reading is to stop.
 int stop_descriptor();

@@ -2,14 +2,17 @@
 #include <csignal>
 #include <exception>
 #include <iostream>
+#include <sstream>
 
 #include "cli/check_options.hpp"
+#include "cli/console.hpp"
 #ifdef INFUSE_WITH_ADAPT
 #include "cli/adapt/options.hpp"
 #endif
 
 int main(int argc, char** argv) {
   using infuse::cli::Exit;
+  infuse::cli::occupy_standard_descriptors();
   std::signal(SIGPIPE, SIG_IGN);  // a closed pipe is noticed where the write fails
   CLI::App app{"Checks first-order constraints over live data.", "infuse"};
   app.set_version_flag("--version", INFUSE_VERSION);
@@ -20,9 +23,13 @@ int main(int argc, char** argv) {
   infuse::cli::add_adapt_commands(app, exit);
 #endif
   try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    if (app.exit(error) != 0) exit = Exit::error;
+    try {
+      app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      std::ostringstream help;
+      if (app.exit(error, help) != 0) exit = Exit::error;
+      infuse::cli::write_results(help.view());
+    }
   } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     exit = Exit::error;

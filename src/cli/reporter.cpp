@@ -34,6 +34,7 @@ std::string cause_of(const Refusal& refusal) {
 
 Reporter::Reporter(const Setup& setup)
     : arguments_(setup.arguments),
+      checker_(setup.checker),
       edition_(setup.edition),
       writer_{arguments_.format, setup.sources.names(), wants_colour(), arguments_.details},
       total_bytes_(setup.sources.total_bytes) {
@@ -151,30 +152,43 @@ void Reporter::note_troubles(const Stats& all) {
   if (hidden > 0)
     console_.say(fmt::format("{} refused in all, {} of them not shown", counted(refused_, "record"), hidden));
 
-  const bool has_own_clock = arguments_.is_live() || arguments_.options.application_clock;
-  if (stats.late > 0) {
-    console_.say(fmt::format("note: {} came {}, and so may have met fewer others; {}use --reorder",
-                             counted(stats.late, "record"), has_own_clock ? "late for the clock" : "after a later one",
-                             has_own_clock ? "" : "sort the input, or "));
-  }
-  if (stats.missed_contexts > 0) {
-    console_.say(fmt::format(
-        "note: a record was too late for a context {}, so the rules over it did not check that record{}",
-        counted(stats.missed_contexts, "time"), has_own_clock ? "" : "; --max-jump refuses a stamp that is far ahead"));
-  }
+  note_disorder(stats);
 }
 
-void Reporter::finish(const Stats& stats, std::span<const Alarm> open, bool interrupted, bool has_ended) {
-  if (has_ended) note_leftovers(stats, open);
+void Reporter::note_disorder(const Stats& stats) {
+  const bool has_own_clock = arguments_.is_live() || arguments_.options.application_clock;
+  const std::string_view remedy = has_own_clock             ? "--reorder waits for such records"
+                                  : arguments_.reading.sort ? "an earlier run or an \"@advance\" had moved the clock"
+                                                            : "--sort puts the input in order";
+  has_missed_ = stats.missed_contexts > 0;
+  if (stats.late > 0) {
+    console_.say(fmt::format("note: {} came {}, and so may have met fewer others; {}", counted(stats.late, "record"),
+                             has_own_clock ? "late for the clock" : "after a later one", remedy));
+  }
+  const detail::Misses misses = detail::misses(checker_);
+  if (!has_missed_ || misses.records == 0) return;
+  const auto place = [this](std::uint64_t tag) { return detail::printable(io::Place::of(tag).in(writer_.files)); };
+  console_.say(fmt::format(
+      "warning: {} too late for a context, and so the rules over that did not check {}. The first is {}, with the time "
+      "{}, when {} to {}{}",
+      counted(misses.records, "record") + (misses.records == 1 ? " was" : " were"), misses.records == 1 ? "it" : "them",
+      place(misses.tag), to_string(misses.time),
+      misses.mover ? place(*misses.mover) + " had moved the clock" : "the clock had moved", to_string(misses.clock),
+      has_own_clock || !misses.mover ? "" : "; use --sort, or --max-jump if that time is wrong"));
+}
+
+void Reporter::finish(bool interrupted, bool has_ended) {
+  const Stats stats = checker_.stats();
+  if (has_ended) note_leftovers(stats);
   flush();
   note_troubles(stats);
   const Stats own = of_this_run(stats);
   sum_up(own.records, refused_ == 0 ? own.missed_contexts : 0, interrupted);
 }
 
-void Reporter::note_leftovers(const Stats& stats, std::span<const Alarm> open) {
+void Reporter::note_leftovers(const Stats& stats) {
   std::set<std::string_view> told;
-  for (const Alarm& alarm : open) {
+  for (const Alarm& alarm : checker_.alarms()) {
     told.insert(alarm.info().constraint);
     if (writer_.format == io::OutputFormat::csv) io::append_episode(alarm, std::nullopt, pending_);
   }
@@ -183,6 +197,12 @@ void Reporter::note_leftovers(const Stats& stats, std::span<const Alarm> open) {
       console_.say(
           fmt::format("note: {} is failing at the end, and its alarm is still waiting; --drain lets that time pass",
                       detail::printable(own.name)));
+  }
+  if (const std::size_t awaited = detail::awaited(checker_); awaited > 0) {
+    console_.say(
+        fmt::format("note: {} still waiting at the end for a deadline ('after'), and so not checked against it; "
+                    "--drain lets that time pass",
+                    counted(awaited, "record")));
   }
   if (stats.held > 0) {
     console_.say(fmt::format("note: {} still held at the end, with no verdict; --drain lets that time pass",

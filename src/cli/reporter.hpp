@@ -34,7 +34,7 @@ class Reporter {
   void report(const Outcome& outcome, std::span<const Rejected> rejected = {});
 
   /// Says how many refusals were not shown, and sums up where the format or an interruption calls for it.
-  void finish(const Stats& stats, std::span<const Alarm> open, bool interrupted, bool has_ended);
+  void finish(bool interrupted, bool has_ended);
 
   /// All of that but the sum.
   void note_troubles(const Stats& all);
@@ -51,13 +51,16 @@ class Reporter {
   [[nodiscard]] std::uint64_t rejected() const { return rejected_before_ + rejected_; }
   [[nodiscard]] const std::vector<std::string>& shown_refusals() const { return shown_refusals_; }
 
-  [[nodiscard]] Exit exit() const {
-    return refused_ > 0 ? Exit::error : has_findings() ? Exit::found : Exit::nothing_found;
+  /// A record that was not checked must not pass for a sound one. The troubles have been noted by now.
+  [[nodiscard]] Exit exit(bool has_found) const {
+    return refused_ > 0 ? Exit::error : has_found ? Exit::found : has_missed_ ? Exit::error : Exit::nothing_found;
   }
+  [[nodiscard]] Exit exit() const { return exit(has_findings()); }
 
  private:
   void refuse(io::Place place, const std::string& cause, std::string_view message);
-  void note_leftovers(const Stats& stats, std::span<const Alarm> open);
+  void note_leftovers(const Stats& stats);
+  void note_disorder(const Stats& stats);
   void sum_up(std::uint64_t records, std::uint64_t missed, bool interrupted);
   [[nodiscard]] std::string findings(bool interrupted) const;
   [[nodiscard]] bool has_findings() const { return raised_ + opened_ + dropped_ + withdrawn_ > 0; }
@@ -66,6 +69,7 @@ class Reporter {
   }
 
   const CheckArguments& arguments_;
+  const Checker& checker_;
   Edition edition_;
   io::EventWriter writer_;
   std::optional<std::uint64_t> total_bytes_;
@@ -82,6 +86,7 @@ class Reporter {
   std::unordered_map<std::string, std::uint64_t> shown_;  // the alarms that are, and how often each has opened
   Stats earlier_;
   std::uint64_t rejected_before_ = 0;
+  bool has_missed_ = false;
   std::uint64_t opened_ = 0;
   std::uint64_t open_ = 0;
   std::uint64_t standing_ = 0;

@@ -51,13 +51,15 @@ bool Run::read() {
     if (setup_.sources.clock_field && !checker_.clock() && detail::waiting(checker_) > 0)
       throw std::runtime_error(detail::printable(
           fmt::format("--clock: no record had a value for '{}', so no time passed", *arguments_.clock)));
+    if (!finished && setup_.sources.sorts)
+      throw std::runtime_error("interrupted, so the sorted input was not all checked");
     if (finished && arguments_.drain) report(checker_.drain());
     if (!arguments_.state || (finished && (arguments_.finish || arguments_.drain))) finish();
     if (arguments_.state) save();
     if (arguments_.state && !has_ended_)
       reporter_.note_kept(*arguments_.state, detail::waiting(checker_) + checker_.stats().held);
     return finished;
-  } catch (const io::InputError&) {
+  } catch (const ReadError&) {
     // A file can be mended and given again, and a stream cannot.
     !arguments_.state ? finish() : setup_.sources.total_bytes ? void() : save();
     tell_what_is_saved();
@@ -168,7 +170,7 @@ std::optional<std::chrono::milliseconds> Run::while_quiet() {
 
 /// All that was read has been checked and written.
 void Run::attend() {
-  if (feeder_->is_loading()) return;
+  if (!feeder_->can_pause()) return;
   if (take_hangup()) read_rules_again();
   if (!arguments_.state || Wall::now() < next_save_) return;
   try {
@@ -201,7 +203,7 @@ void Run::read_rules_again() {
   const Edition old = setup_.edition;
   std::optional<Edition> tried;  // which the readers point into until they have the old rules again
   const auto read_by = [this](const Rules& rules) {
-    setup_.sources.rebind(arguments_, rules);
+    setup_.sources.check_against(arguments_, rules);
     feeder_->rebind(rules);
   };
   try {

@@ -5,7 +5,6 @@
 #include <infuse/detail/text.hpp>
 
 #include "cli/input_file.hpp"
-#include "io/text.hpp"
 
 namespace infuse::cli {
 namespace {
@@ -16,34 +15,13 @@ std::pair<std::string, std::string> split_pair(const std::string& argument, std:
   return {argument.substr(0, equals), argument.substr(equals + 1)};
 }
 
-const RecordInfo* fed_type(const Rules& rules, std::string_view name) {
-  const RecordInfo& record = rules.record(name);
-  if (!record.fed)
-    throw UsageError(fmt::format("{} feeds no context; fill a managed one with --load CONTEXT=FILE", name));
-  return &record;
-}
-
-std::map<std::string, std::string> checked_map(const std::vector<std::string>& arguments, const Rules& rules) {
-  std::vector<std::string> known{"@id"};
-  for (const RecordInfo& record : rules.records()) {
-    known.push_back(record.name + ".@id");
-    for (const FieldInfo& field : record.fields)
-      known.insert(known.end(), {field.name, record.name + '.' + field.name});
-  }
-  std::map<std::string, std::string> map;
+ReadOptions with_map(ReadOptions options, const std::vector<std::string>& arguments) {
   for (const std::string& argument : arguments) {
     const auto [field, column] = split_pair(argument, "--map FIELD=COLUMN");
-    for (const RecordInfo& record : rules.records()) {
-      if (std::ranges::count(known, field) == 0 && std::ranges::count(record.computed, field, &FieldInfo::name) > 0)
-        throw UsageError(fmt::format("--map: '{}' is computed by the rules, and is not read", field));
-    }
-    if (std::ranges::count(known, field) == 0) {
-      throw UsageError(
-          fmt::format("--map: unknown field '{}'{}", field, detail::did_you_mean(field, {known.begin(), known.end()})));
-    }
-    if (!map.emplace(field, column).second) throw UsageError(fmt::format("--map: '{}' is given twice", field));
+    if (!options.map.emplace(field, column).second)
+      throw UsageError(detail::printable(fmt::format("--map: '{}' is given twice", field)));
   }
-  return map;
+  return options;
 }
 
 std::optional<std::string> checked_clock_field(const CheckArguments& arguments, const Rules& rules) {
@@ -69,43 +47,42 @@ bool names_a_type(const std::string& argument) {
   return argument.find('=') < argument.find('/') && !std::filesystem::exists(argument, ignored);
 }
 
-std::optional<io::Format> format_by_name(const std::string& path) {
-  const std::string extension = std::filesystem::path{path}.extension().string();
-  return io::is_one_of(extension, {".jsonl", ".ndjson"}) ? std::optional{io::Format::jsonl} : std::nullopt;
-}
-
 }  // namespace
 
 Sources::Sources(const CheckArguments& arguments, const Rules& rules, std::vector<std::string> earlier)
     : earlier_names(std::move(earlier)),
       clock_field(checked_clock_field(arguments, rules)),
-      keeps_state(arguments.state) {
-  io::ReadOptions reading = arguments.reading;
-  reading.map = checked_map(arguments.maps, rules);
-  if (!arguments.record.empty()) reading.record = fed_type(rules, arguments.record);
+      keeps_state(arguments.state),
+      sorts(arguments.reading.sort) {
+  const ReadOptions reading = with_map(arguments.reading, arguments.maps);
+  io::check_options(reading, rules);
+  if (sorts && arguments.is_live())
+    throw UsageError("--sort waits for the end of the input, so a live run cannot have it; use --reorder");
 
   for (const std::string& argument : arguments.loads) {
     const auto [name, path] = split_pair(argument, "--load CONTEXT=FILE");
     const ContextInfo& context = rules.context(name);
     if (!context.managed) throw UsageError(fmt::format("--load: {} is not a managed context", name));
-    io::ReadOptions& own = files.emplace_back(SourceFile{path, reading, &context}).reading;
-    own.record = context.record;
+    ReadOptions& own = files.emplace_back(SourceFile{path, reading, &context}).reading;
+    own.record = context.record->name;
     own.columns.clear();
     own.format.reset();
+    own.delimiter.reset();
   }
   for (const std::string& argument : arguments.data.empty() ? std::vector<std::string>{"-"} : arguments.data) {
     SourceFile& file = files.emplace_back(SourceFile{argument, reading});
     if (!names_a_type(argument)) continue;
     const auto [type, path] = split_pair(argument, "TYPE=FILE");
     file.path = path;
-    file.reading.record = fed_type(rules, type);
+    file.reading.record = rules.record(type).name;
+    io::check_options(file.reading, rules);
     file.merged = true;
   }
   if (std::ranges::count(files, "-", &SourceFile::path) > 1) throw UsageError("standard input can be read only once");
   bool has_plain_stream = false;
   for (SourceFile& file : files) {
-    if (!file.reading.format) file.reading.format = format_by_name(file.path);
     const std::optional<std::uint64_t> size = InputFile::size_of(file.path);
+    file.is_stream = !size;
     total_bytes = total_bytes && size ? std::optional{*total_bytes + *size} : std::nullopt;
     // A live stream may never end, so none can wait its turn behind one.
     if (arguments.is_live() && !size && !file.loads && !file.merged)
@@ -113,14 +90,13 @@ Sources::Sources(const CheckArguments& arguments, const Rules& rules, std::vecto
   }
   if (arguments.data.size() < 2 || std::ranges::none_of(files, &SourceFile::merged)) return;
   merges_live = arguments.is_live() && !total_bytes;
-  if (!merges_live) max_jump_in_merge = arguments.options.max_jump;
+  if (!merges_live && !sorts) max_jump_in_merge = arguments.options.max_jump;
 }
 
-void Sources::rebind(const CheckArguments& arguments, const Rules& rules) {
-  checked_map(arguments.maps, rules);
+void Sources::check_against(const CheckArguments& arguments, const Rules& rules) const {
   checked_clock_field(arguments, rules);
-  for (SourceFile& file : files) {
-    if (!file.loads && file.reading.record) file.reading.record = fed_type(rules, file.reading.record->name);
+  for (const SourceFile& file : files) {
+    if (!file.loads) io::check_options(file.reading, rules);
   }
 }
 

@@ -7,13 +7,20 @@ namespace {
 
 using Kind = Transcript::Piece::Kind;
 
-void add(Kind kind, std::uint64_t tag, std::string_view text, Transcript& to) {
-  if (text.empty()) return;
-  to.text += text;
-  to.pieces.push_back({kind, tag, text.size()});
+}  // namespace
+
+void Transcript::add(Kind kind, std::uint64_t tag, std::string_view piece) {
+  if (piece.empty()) return;
+  text += piece;
+  pieces.push_back({kind, tag, piece.size()});
 }
 
-}  // namespace
+std::string Transcript::take_last() {
+  std::string last = text.substr(text.size() - pieces.back().size);
+  text.resize(text.size() - last.size());
+  pieces.pop_back();
+  return last;
+}
 
 void Transcriber::Copy::extend(std::string_view text) {
   text_.erase(0, std::exchange(taken_, 0));
@@ -45,23 +52,34 @@ void Transcriber::extend(std::size_t file, std::string_view text) { copies_[file
 void Transcriber::cut(Kind kind, io::Place place, std::uint64_t lines, const io::Reader& reader, Transcript& to) {
   Copy& copy = copies_[place.file];
   if (!copy.started) start(place.file, reader.form(), to);
-  add(Kind::filler, 0, copy.take_through(place.line - 1), to);
-  add(kind, place.tag(), copy.take_through(place.line + lines - 1), to);
+  to.add(Kind::filler, 0, copy.take_through(place.line - 1));
+  to.add(kind, place.tag(), copy.take_through(place.line + lines - 1));
 }
 
 void Transcriber::finish(std::size_t file, const io::Reader& reader, Transcript& to) {
   Copy& copy = copies_[file];
   if (!copy.started && !reader.form().header.empty()) start(file, reader.form(), to);
-  if (copy.started) add(Kind::filler, 0, copy.take_through(UINT64_MAX), to);
+  if (copy.started) to.add(Kind::filler, 0, copy.take_through(UINT64_MAX));
   copies_.erase(file);
+  if (reader.charset().empty()) return;
+  if (!charset_) charset_.emplace(files_[file], reader.charset());
+  if (charset_->second == reader.charset()) return;
+  throw io::InputError(files_[file], 0,
+                       fmt::format("it is in {} and {} in {}, so the clean rows are not one file; clean each by itself",
+                                   reader.charset(), charset_->first, charset_->second));
 }
 
 void Transcriber::start(std::size_t file, io::Form form, Transcript& to) {
   Copy& copy = copies_[file];
   copy.started = true;
+  if (!form.has_rows) {
+    throw io::InputError(
+        files_[file], 0,
+        "clean writes lines as they were read, and here a record is no line; make it JSON Lines, as jq -c '.[]' does");
+  }
   if (!first_) {
-    if (form.header_lines > 0) add(Kind::filler, 0, copy.take_through(form.header_line - 1), to);
-    if (form.header_lines > 0) add(Kind::header, 0, copy.take_through(form.header_line + form.header_lines - 1), to);
+    if (form.header_lines > 0) to.add(Kind::filler, 0, copy.take_through(form.header_line - 1));
+    if (form.header_lines > 0) to.add(Kind::header, 0, copy.take_through(form.header_line + form.header_lines - 1));
     to.form = first_.emplace(files_[file], std::move(form)).second;
     return;
   }
@@ -72,7 +90,7 @@ void Transcriber::start(std::size_t file, io::Form form, Transcript& to) {
                                      "clean each by itself, or give them as JSON Lines with \"@record\"",
                                      first_file));
   }
-  if (form.header_lines > 0) copy.take_through(form.header_line + form.header_lines - 1);
+  copy.take_through(form.last_label_line);
 }
 
 }  // namespace infuse::cli

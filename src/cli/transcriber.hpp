@@ -29,6 +29,10 @@ struct Transcript {
   std::optional<io::Form> form;  ///< Of all the input. It comes with the first piece.
   std::string text;
   std::vector<Piece> pieces;
+
+  /// Unless it is empty.
+  void add(Piece::Kind kind, std::uint64_t tag, std::string_view piece);
+  std::string take_last();
 };
 
 /// Makes one file of several, so each after the first loses its header and all above that.
@@ -72,6 +76,7 @@ class Transcriber {
   std::vector<std::string> files_;
   std::map<std::size_t, Copy> copies_;
   std::optional<std::pair<std::string, io::Form>> first_;
+  std::optional<std::pair<std::string, std::string>> charset_;  // of the first file that was not all ASCII
 };
 
 }  // namespace infuse::cli

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
-#include <infuse/rules.hpp>
+#include <infuse/read.hpp>
 
 #include "io/numbers.hpp"
 #include "io/times.hpp"
@@ -14,37 +16,49 @@ namespace infuse::io {
 /// Turns the text of a cell, or of a JSON string, into a field's value.
 class CellParser {
  public:
-  /// Without a `decimal_mark`, the first number that shows one beyond doubt settles it.
-  CellParser(TimeOptions times, std::optional<char> decimal_mark)
-      : times_(std::move(times)), mark_(decimal_mark), mark_was_given_(decimal_mark.has_value()) {}
+  /// What is needed to read one field's cells quickly.
+  struct Shortcut {
+    const FieldInfo* field;
+    Type type;  ///< A text's, where there is no short cut.
+    const TimeParser* times;
+  };
+
+  /// Without a decimal mark in the options, the first number that shows one beyond doubt settles it.
+  CellParser(const ReadOptions& options, Notify notify);
 
   /// Between semicolons, `1,234` is a decimal.
   void expect_decimal_commas() { commas_likely_ = true; }
 
   /// A text points into the cell. Throws BadRecord, naming the field.
-  Value parse(std::string_view cell, const FieldInfo& field) {
-    constexpr std::size_t longest_short = 31;
-    if (field.type == Type::text || cell.size() > longest_short) return parse_any(cell, field);
-    std::array<char, longest_short + 2 * sizeof(Digits)> padded{};
-    cell.copy(padded.data(), cell.size());
-    Value value;
-    return parse_short(padded.data(), padded.data() + cell.size(), field.type, value) ? value : parse_any(cell, field);
+  Value parse(std::string_view cell, const FieldInfo& field);
+
+  /// The cells, with a space between them. It is missing if any of them is. A text points into `room`.
+  Value parse_joined(std::span<const std::string_view> cells, const FieldInfo& field, std::string& room);
+
+  /// A JSON number, for any field but a text or a bool.
+  Value from_number(Value number, const FieldInfo& field);
+
+  [[nodiscard]] Shortcut shortcut_for(const FieldInfo& field);
+
+  /// As `parse`, for a cell that is followed by a delimiter or a line end, and then by `Lines::padding`.
+  [[gnu::always_inline]] void parse_padded(const char* begin, const char* end, const Shortcut& way, Value& value) {
+    if (!parse_short(begin, end, way, value))
+      value = way.type == Type{} ? Value{} : parse_any({begin, end}, *way.field);
   }
 
-  /// The same, for a cell that is followed by a delimiter or a line end, and then by `Lines::padding`. With no `type`,
-  /// the field has no column, and is missing.
-  [[gnu::always_inline]] void parse_padded(const char* begin, const char* end, Type type, const FieldInfo& field,
-                                           Value& value) {
-    if (!parse_short(begin, end, type, value)) value = type == Type{} ? Value{} : parse_any({begin, end}, field);
-  }
+  [[nodiscard]] bool says_missing(std::string_view cell, const FieldInfo& field) const;
 
-  [[nodiscard]] Time count_as_time(Value number, const FieldInfo& field) const;
+  /// Whether a cell has been refused since the last call, only because the decimal mark is not settled.
+  bool take_doubt() { return std::exchange(is_in_doubt_, false); }
+
+  /// Lets a number from elsewhere in the file settle it. True once it is settled.
+  bool learn_from(std::string_view number);
 
  private:
-  [[gnu::always_inline]] bool parse_short(const char* begin, const char* end, Type type, Value& value) const {
-    if (type == Type::integer) return parse_short_int(begin, end, value);
-    if (type == Type::real) return mark_ == '.' && parse_short_real(begin, end, value);
-    return type == Type::time && times_.parse_in_same_minute(begin, end, value);
+  [[gnu::always_inline]] bool parse_short(const char* begin, const char* end, const Shortcut& way, Value& value) const {
+    if (way.type == Type::integer) return parse_short_int(begin, end, value);
+    if (way.type == Type::real) return mark_ == '.' && parse_short_real(begin, end, value);
+    return way.type == Type::time && way.times->parse_in_same_minute(begin, end, value);
   }
 
   Value parse_any(std::string_view cell, const FieldInfo& field) {
@@ -53,12 +67,17 @@ class CellParser {
 
   Value parse_unusual(std::string_view cell, const FieldInfo& field);
   Value parse_trimmed(std::string_view cell, const FieldInfo& field);
+  [[nodiscard]] Value unless_sentinel(Value number, const FieldInfo& field) const;
   std::string in_plain_notation(std::string_view number, Type type);
+  TimeParser& times_of(const FieldInfo& field);
 
-  TimeParser times_;
+  ReadOptions options_;
+  Notify notify_;
+  std::vector<double> sentinels_;                         // the words for missing that are numbers
+  std::map<std::string, TimeParser, std::less<>> times_;  // by field
   std::optional<char> mark_;
-  bool mark_was_given_;
   bool commas_likely_ = false;
+  bool is_in_doubt_ = false;
 };
 
 /// Throws BadRecord for this field.

@@ -1,256 +1,251 @@
-// Tables. The header is the first row that, under some delimiter, names every field that must be there. That one rule
-// finds the delimiter, passes over a title, and tells the record type, all without reading ahead.
+// Turns a table's rows into records.
 #include <algorithm>
 
 #include "io/cells.hpp"
-#include "io/columns.hpp"
+#include "io/labels.hpp"
 #include "io/plain_rows.hpp"
-#include "io/row_splitter.hpp"
 #include "io/text.hpp"
 
 namespace infuse::io {
 namespace {
 
-constexpr std::size_t max_rows_above_header = 50;
-
-bool is_empty(std::string_view cell) { return trimmed(cell).empty(); }
-
 class CsvReader final : public Reader {
  public:
-  CsvReader(Lines lines, const Rules& rules, const ReadOptions& options)
-      : lines_(std::move(lines)),
+  CsvReader(std::unique_ptr<Lines> own_lines, const Rules& rules, const ReadOptions& options)
+      : Reader(std::move(own_lines)),
         options_(options),
         types_(candidate_types(rules, options)),
-        parser_(options.times, options.decimal_mark) {
-    for (const char delimiter : std::string_view{options.format == Format::tsv ? "\t" : ",;\t|"})
-      splitters_.emplace_back(delimiter);
+        parser_(options, [this](const std::string& note) { lines().notify(reads_plain_ ? 0 : rows_.line(), note); }),
+        rows_(lines(), candidate_splitters(options)) {}
+
+  Rows next_rows() override {
+    if (!plain_ || !has_fitted_) return {};
+    reads_plain_ = true;
+    return plain_->read(lines());
   }
 
-  bool next(Entry& entry) override {
-    if (!layout_.record && !(options_.columns.empty() ? find_header() : take_given_columns())) return false;
-    while (read_row()) {
-      const std::span<const std::string_view> cells = row().cells();
-      if (std::ranges::all_of(cells, is_empty) || std::ranges::equal(cells, header_))
-        continue;  // logs repeat their header
-      entry.kind = Entry::Kind::push;
-      entry.line = row_line_;
-      entry.lines = lines_in_row();
-      entry.record = layout_.record;
-      entry.fault.reset();
-      try {
-        check_shape(cells);
-        convert(cells, entry);
-      } catch (const BadRecord& fault) {
-        entry.fault = fault;
+  void rebind(const Rules& rules) override {
+    types_ = candidate_types(rules, options_);
+    if (!header_) return;
+    const std::string name = layout().record->name;
+    const auto type = std::ranges::find(types_, name, &RecordInfo::name);
+    if (type == types_.end())
+      throw InputError(lines().name(), 0, fmt::format("it holds {}, which these rules do not take", name));
+    const std::vector<std::string_view> names(header_->names.begin(), header_->names.end());
+    Layout fresh = match_columns(**type, names, options_, true);
+    if (!fresh.fault.empty())
+      throw InputError(lines().name(), header_->line, "its header does not fit these rules: " + fresh.fault);
+    header_->layout = std::move(fresh);
+    adopt_header();
+  }
+
+  [[nodiscard]] Form form() const override {
+    const Header header = header_.value_or(Header{});
+    return {lines().wide_encoding(),
+            lines().has_byte_order_mark(),
+            rows_.row().delimiter(),
+            header.names,
+            header.line,
+            header.lines,
+            std::max(last_label_line_, header.lines > 0 ? header.line + header.lines - 1 : 0)};
+  }
+
+ private:
+  static constexpr std::size_t max_rows_of_labels = 5;
+
+  [[nodiscard]] const Layout& layout() const { return header_->layout; }
+
+  bool read(Entry& entry) override {
+    reads_plain_ = false;
+    if (!header_) {
+      header_ = read_header(lines(), rows_, types_, options_);
+      if (!header_) return false;
+      adopt_header();
+    }
+    do {
+      if (!rows_.next()) return false;
+    } while (rows_.is_blank() || is_repeated() || (!is_past_labels_ && passes_over_labels()));
+    if (!has_fitted_ && has_row_name(rows_.row(), *header_, options_)) expect_row_names();
+    entry.kind = Entry::Kind::push;
+    entry.line = rows_.line();
+    entry.lines = rows_.lines_in_row();
+    entry.record = layout().record;
+    entry.fault.reset();
+    try {
+      check_shape();
+      convert_settling_doubt(entry);
+    } catch (const BadRecord& fault) {
+      entry.fault = fault;
+    }
+    return true;
+  }
+
+  void adopt_header() {
+    const std::vector<std::string>& names = header_->names;
+    named_columns_ =
+        static_cast<std::size_t>(std::find_if_not(names.rbegin(), names.rend(), is_empty).base() - names.begin());
+    if (rows_.row().delimiter() == ';') parser_.expect_decimal_commas();
+    prepare_plain_rows();
+    for (std::size_t field = 0; field < layout().columns.size(); ++field) {
+      const std::size_t column = layout().columns[field];
+      const std::string& name = layout().record->fields[field].name;
+      if (column == Layout::absent) {
+        lines().notify(header_->line,
+                       fmt::format("note: no column for the optional field '{}', so it is always missing", name));
+      } else if (layout().record->fields[field].type == Type::time && !layout().joined.contains(field)) {
+        note_if_date_alone(name, column);
       }
-      return true;
+    }
+  }
+
+  void note_if_date_alone(const std::string& field, std::size_t column) const {
+    const std::vector<std::string>& names = header_->names;
+    if (column + 1 == names.size() || std::ranges::count(layout().columns, column + 1) > 0) return;
+    if (letters_and_digits(names[column]) != "date" || letters_and_digits(names[column + 1]) != "time") return;
+    lines().notify(header_->line,
+                   fmt::format("note: '{0}' reads the date alone; --map {0}={1}+{2} adds the time of day", field,
+                               names[column], names[column + 1]));
+  }
+
+  void prepare_plain_rows() {
+    const RowSplitter& row = rows_.row();
+    const std::size_t columns = header_->names.size();
+    plain_.reset();
+    if (!row.is_padded() && row.delimiter() != ' ' && layout().joined.empty() && columns > 0 &&
+        columns < RowSplitter::max_cells)
+      plain_.emplace(row.delimiter(), header_->names, layout(), parser_);
+  }
+
+  /// Logs repeat their header, and what is under it.
+  [[nodiscard]] bool is_repeated() const {
+    const auto is_this = [this](const std::vector<std::string>& labels) {
+      return std::ranges::equal(rows_.cells(), labels);
+    };
+    return is_this(header_->names) || std::ranges::any_of(labels_, is_this);
+  }
+
+  bool passes_over_labels() {
+    is_past_labels_ = labels_.size() == max_rows_of_labels || rows_.row().is_malformed() || !rows_.fault().empty() ||
+                      !is_labels(rows_.cells(), *header_, options_, last_label_line_ > 0);
+    if (is_past_labels_) return false;
+    labels_.emplace_back(rows_.cells().begin(), rows_.cells().end());
+    last_label_line_ = lines().number();
+    lines().notify(rows_.line(), header_->lines > 0 ? "note: this row is taken for units or labels, and is no record"
+                                                    : "note: this row is taken for a header, which --columns replaces");
+    if (header_->lines == 0) std::tie(header_->line, header_->lines) = std::pair{rows_.line(), rows_.lines_in_row()};
+    return true;
+  }
+
+  void expect_row_names() {
+    labels_.push_back(header_->names);
+    header_->names.insert(header_->names.begin(), "");
+    header_->layout = match_columns(
+        *layout().record, std::vector<std::string_view>(header_->names.begin(), header_->names.end()), options_, true);
+    ++named_columns_;
+    prepare_plain_rows();
+    lines().notify(rows_.line(),
+                   "note: the rows have one cell more than the header, so the first is taken for R's row name");
+  }
+
+  /// A cell too few or too many may have shifted the others, so the row cannot be trusted.
+  void check_shape() {
+    if (!rows_.fault().empty()) throw BadRecord("encoding", rows_.fault());
+    const std::span<const std::string_view> cells = rows_.cells();
+    const std::size_t columns = header_->names.size();
+    const bool fits = cells.size() >= named_columns_ && cells.size() <= RowSplitter::max_cells &&
+                      std::ranges::all_of(cells.subspan(std::min(columns, cells.size())), is_empty);
+    if (fits && !rows_.row().is_malformed()) return void(has_fitted_ = true);
+    std::string fault = rows_.row().is_malformed()
+                            ? "text follows a closing quote; --no-quotes reads quotes as text"
+                            : fmt::format("the row has {} cells, but there are {} columns", cells.size(), columns);
+    if (cells.size() > RowSplitter::max_cells)
+      fault = fmt::format("the row has more than the limit of {} cells", RowSplitter::max_cells);
+    if (rows_.lines_in_row() > 1)
+      fault += fmt::format("; it runs to line {}, perhaps from an unclosed quote", lines().number());
+    throw BadRecord("shape", fault);
+  }
+
+  void convert_settling_doubt(Entry& entry) {
+    entry.values.resize(layout().columns.size());
+    joined_.resize(entry.values.size());
+    try {
+      convert(rows_.cells(), entry);
+    } catch (const BadRecord&) {
+      if (!parser_.take_doubt() || rows_.line() < looked_until_) throw;
+      // Reading ahead moves the text that the cells and the values so far point into.
+      kept_.assign(rows_.cells().begin(), rows_.cells().end());
+      const std::vector<std::string_view> cells(kept_.begin(), kept_.end());
+      if (!settles_mark(cells)) look_ahead_for_mark();
+      convert(cells, entry);
+    }
+  }
+
+  bool settles_mark(std::span<const std::string_view> cells) {
+    for (std::size_t field = 0; cells.size() == header_->names.size() && field < layout().columns.size(); ++field) {
+      const Type type = layout().record->fields[field].type;
+      const std::size_t column = layout().columns[field];
+      if ((type == Type::real || type == Type::integer) && column != Layout::absent &&
+          parser_.learn_from(cells[column]))
+        return true;
     }
     return false;
   }
 
-  Rows next_rows() override { return plain_ ? plain_->read(lines_, parser_) : Rows{}; }
-
-  void rebind(const Rules& rules, const ReadOptions& options) override {
-    options_ = options;
-    types_ = candidate_types(rules, options);
-    if (!layout_.record) return;
-    const auto type = std::ranges::find(types_, layout_.record->name, &RecordInfo::name);
-    if (type == types_.end())
-      throw InputError(lines_.name(), 0,
-                       fmt::format("it holds {}, which these rules do not take", layout_.record->name));
-    Layout layout =
-        match_columns(**type, std::vector<std::string_view>(header_.begin(), header_.end()), options_, true);
-    if (!layout.fault.empty())
-      throw InputError(lines_.name(), header_line_, "its header does not fit these rules: " + layout.fault);
-    layout_ = std::move(layout);
-    if (plain_) plain_.emplace(row().delimiter(), header_, layout_);
-    note_absent_columns();
-  }
-
-  [[nodiscard]] Form form() const override {
-    return {lines_.encoding(), lines_.has_byte_order_mark(), splitters_.front().delimiter(), header_, header_line_,
-            header_lines_};
-  }
-
- private:
-  [[nodiscard]] std::uint64_t lines_in_row() const { return lines_.number() - row_line_ + 1; }
-  RowSplitter& row() { return splitters_.front(); }
-
-  /// Into every splitter that is still in the running.
-  bool read_row() {
-    std::optional<std::string_view> line = lines_.next();
-    if (!line) return false;
-    row_line_ = lines_.number();
-    for (RowSplitter& splitter : splitters_) splitter.start(*line);
-    if (std::ranges::any_of(splitters_, &RowSplitter::is_open)) read_rest_of_row(line->size());
-    return true;
-  }
-
-  void read_rest_of_row(std::size_t bytes) {
-    std::erase_if(splitters_, [](const RowSplitter& splitter) { return !splitter.is_open(); });
-    while (std::ranges::all_of(splitters_, &RowSplitter::is_open)) {
-      const std::optional<std::string_view> line = next_quoted_line();
-      if (!line)
-        throw InputError(lines_.name(), row_line_,
-                         "unclosed quote: a cell opens one here, and the file ends inside it");
-      bytes += line->size() + 1;
-      if (bytes > max_line_bytes) {
-        throw InputError(lines_.name(), row_line_,
-                         fmt::format("unclosed quote: a cell opens one here, and runs past the limit of {} MiB",
-                                     max_line_bytes >> 20));
+  void look_ahead_for_mark() {
+    RowSplitter later = rows_.row();
+    looked_until_ = lines().number();
+    for (std::size_t done = 0, reach = Charset::sample_bytes; reach <= max_line_bytes; reach *= 2) {
+      const std::string_view text = lines().ahead(reach);
+      for (std::size_t end = 0; done < text.size(); done = end + 1) {
+        end = std::min(text.find_first_of("\r\n", done), text.size());
+        if (end == text.size() && (text.size() == reach || !lines().has_ended())) break;
+        looked_until_ += end > done ? 1 : 0;
+        later.start(text.substr(done, end - done));
+        if (!later.is_open() && settles_mark(later.cells())) return;
       }
-      for (RowSplitter& splitter : splitters_) splitter.resume(lines_.previous_end(), *line);
     }
-    std::erase_if(splitters_, [](const RowSplitter& splitter) { return splitter.is_open(); });
-  }
-
-  std::optional<std::string_view> next_quoted_line() {
-    try {
-      return lines_.next();
-    } catch (const Stopped&) {
-      throw InputError(lines_.name(), row_line_,
-                       "unclosed quote: a cell opens one here, and nothing after it was checked");
-    }
-  }
-
-  bool find_header() {
-    const std::vector<RowSplitter> all = splitters_;
-    Layout nearest;
-    std::uint64_t nearest_line = 0;
-    for (std::size_t rows = 0; rows <= max_rows_above_header && read_row(); splitters_ = all) {
-      if (std::ranges::all_of(row().cells(), is_empty)) continue;
-      ++rows;
-      Layout best;
-      const RowSplitter* splitter = nullptr;
-      for (const RowSplitter& candidate : splitters_) {
-        if (Layout layout = best_layout(candidate.cells()); !splitter || is_better(layout, best)) {
-          best = std::move(layout);
-          splitter = &candidate;
-        }
-      }
-      std::tie(header_line_, header_lines_) = std::pair{row_line_, lines_in_row()};
-      if (best.fault.empty()) return adopt(std::move(best), *splitter, splitter->cells());
-      if (nearest_line == 0 || best.matched > nearest.matched)
-        std::tie(nearest, nearest_line) = std::tie(best, row_line_);
-    }
-    if (nearest_line == 0) return false;
-    const std::string hint = nearest.matched == 0 ? "; if the file has no header, name its columns with --columns" : "";
-    throw InputError(lines_.name(), nearest_line, fmt::format("no usable header: {}{}", nearest.fault, hint));
-  }
-
-  /// The delimiter is the one that gives a row as many cells as there are names.
-  bool take_given_columns() {
-    const std::vector<std::string_view> names(options_.columns.begin(), options_.columns.end());
-    Layout layout = best_layout(names);
-    if (!layout.fault.empty()) throw InputError(lines_.name(), 0, "with these --columns, " + layout.fault);
-    std::optional<std::string_view> line;
-    while ((line = lines_.next()) && is_empty(*line)) {
-    }
-    if (!line) return false;
-    lines_.put_back();
-    for (RowSplitter& splitter : splitters_) splitter.start(*line);
-    const auto misfit = [&](const RowSplitter& splitter) {
-      const auto excess = std::ssize(splitter.cells()) - std::ssize(names);
-      return std::pair{excess < 0, std::abs(excess)};
-    };
-    return adopt(std::move(layout), *std::ranges::min_element(splitters_, {}, misfit), names);
-  }
-
-  /// Blanks around a header's name are never meant, so they show a padded file. With no header, it takes more.
-  [[nodiscard]] bool is_padded(std::span<const std::string_view> first_row) const {
-    const auto padded = [](std::string_view cell) { return cell != trimmed(cell); };
-    if (options_.columns.empty()) return std::ranges::any_of(first_row, padded);
-    return first_row.size() > 1 && std::ranges::all_of(first_row.subspan(1), padded);
-  }
-
-  static bool is_better(const Layout& a, const Layout& b) {
-    return std::pair{a.fault.empty(), a.matched} > std::pair{b.fault.empty(), b.matched};
-  }
-
-  [[nodiscard]] Layout best_layout(std::span<const std::string_view> names) const {
-    if (types_.empty())
-      throw InputError(lines_.name(), 0, "no record type feeds a context; fill a managed one with --load CONTEXT=FILE");
-    std::vector<Layout> layouts;
-    for (const RecordInfo* type : types_) {
-      Layout& layout = layouts.emplace_back(match_columns(*type, names, options_, true));
-      if (layout.matched == 0 && layout.fault.empty() && !type->fields.empty())
-        layout.fault = "no column is named after a field of " + type->name;
-    }
-    std::ranges::stable_sort(layouts, is_better);
-    if (layouts.size() > 1 && layouts[1].fault.empty()) {
-      throw InputError(lines_.name(), row_line_,
-                       fmt::format("these columns fit both {} and {}; choose with --record, or as TYPE=FILE",
-                                   layouts[0].record->name, layouts[1].record->name));
-    }
-    return layouts.front();
-  }
-
-  bool adopt(Layout layout, const RowSplitter& splitter, std::span<const std::string_view> names) {
-    layout_ = std::move(layout);
-    header_.assign(names.begin(), names.end());
-    named_columns_ =
-        static_cast<std::size_t>(std::find_if_not(names.rbegin(), names.rend(), is_empty).base() - names.begin());
-    RowSplitter chosen{splitter.delimiter()};
-    if (is_padded(splitter.cells())) chosen.expect_padding();
-    if (chosen.delimiter() == ';') parser_.expect_decimal_commas();
-    if (!chosen.is_padded() && !names.empty() && names.size() < RowSplitter::max_cells)
-      plain_.emplace(chosen.delimiter(), header_, layout_);
-    splitters_ = {chosen};
-    note_absent_columns();
-    return true;
-  }
-
-  void note_absent_columns() const {
-    for (std::size_t field = 0; field < layout_.columns.size(); ++field) {
-      if (layout_.columns[field] != Layout::absent) continue;
-      lines_.notify(fmt::format("note: no column for the optional field '{}', so it is always missing",
-                                layout_.record->fields[field].name));
-    }
-  }
-
-  /// A cell too few or too many may have shifted the others, so the row cannot be trusted.
-  void check_shape(std::span<const std::string_view> cells) {
-    const bool fits = cells.size() >= named_columns_ && cells.size() <= RowSplitter::max_cells &&
-                      std::ranges::all_of(cells.subspan(std::min(header_.size(), cells.size())), is_empty);
-    if (fits && !row().is_malformed()) return;
-    std::string fault = row().is_malformed() ? "text follows a closing quote"
-                                             : fmt::format("the row has {} cells, but there are {} columns",
-                                                           cells.size(), header_.size());
-    if (cells.size() > RowSplitter::max_cells)
-      fault = fmt::format("the row has more than the limit of {} cells", RowSplitter::max_cells);
-    if (lines_.number() != row_line_)
-      fault += fmt::format("; it runs to line {}, perhaps from an unclosed quote", lines_.number());
-    throw BadRecord("shape", fault);
   }
 
   void convert(std::span<const std::string_view> cells, Entry& entry) {
-    entry.values.resize(layout_.columns.size());
-    const FieldInfo* field = layout_.record->fields.data();
-    for (Value* value = entry.values.data(); const std::size_t column : layout_.columns) {
-      *value++ = column < cells.size() ? parser_.parse(cells[column], *field) : Value{};
-      ++field;
+    const Layout& own = layout();
+    for (std::size_t field = 0; field < own.columns.size(); ++field) {
+      const FieldInfo& info = own.record->fields[field];
+      if (const auto columns = own.joined.find(field); columns != own.joined.end()) {
+        parts_.clear();
+        for (const std::size_t column : columns->second) parts_.push_back(cells[column]);
+        entry.values[field] = parser_.parse_joined(parts_, info, joined_[field]);
+      } else {
+        entry.values[field] =
+            own.columns[field] < cells.size() ? parser_.parse(cells[own.columns[field]], info) : Value{};
+      }
     }
-    const bool has_id = layout_.id_column < cells.size() && !cells[layout_.id_column].empty();
-    entry.id = has_id ? Value{cells[layout_.id_column]} : Value{};
+    const bool has_id = own.id_column < cells.size() && !cells[own.id_column].empty();
+    entry.id = has_id ? Value{cells[own.id_column]} : Value{};
   }
 
-  Lines lines_;
   ReadOptions options_;
   std::vector<const RecordInfo*> types_;
   CellParser parser_;
-  std::vector<RowSplitter> splitters_;  // one for each delimiter, until the header settles it
-  Layout layout_;
-  std::optional<PlainRows> plain_;
-  std::vector<std::string> header_;
-  std::uint64_t header_line_ = 0;
-  std::uint64_t header_lines_ = 0;
+  TableRows rows_;
+  std::optional<Header> header_;
   std::size_t named_columns_ = 0;
-  std::uint64_t row_line_ = 0;
+  std::optional<PlainRows> plain_;
+  bool reads_plain_ = false;
+
+  std::vector<std::vector<std::string>> labels_;
+  std::uint64_t last_label_line_ = 0;
+  bool is_past_labels_ = false;
+  bool has_fitted_ = false;
+  std::uint64_t looked_until_ = 0;  // the line, for a decimal mark
+
+  std::vector<std::string> kept_;
+  std::vector<std::string> joined_;  // by field
+  std::vector<std::string_view> parts_;
 };
 
 }  // namespace
 
-std::unique_ptr<Reader> open_csv(Lines lines, const Rules& rules, const ReadOptions& options) {
+std::unique_ptr<Reader> open_csv(std::unique_ptr<Lines> lines, const Rules& rules, const ReadOptions& options) {
   return std::make_unique<CsvReader>(std::move(lines), rules, options);
 }
 

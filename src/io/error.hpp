@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include <infuse/detail/text.hpp>
+#include <infuse/read.hpp>
 
 namespace infuse::io {
 
@@ -25,10 +26,10 @@ inline std::string excerpt(std::string_view text) {
 }
 
 /// A file cannot be read any further.
-class InputError : public std::runtime_error {
+class InputError : public ReadError {
  public:
   InputError(std::string_view file, std::uint64_t line, std::string_view message)
-      : std::runtime_error(located(file, line, message)) {}
+      : ReadError(located(file, line, message)) {}
 };
 
 /// One record is bad, and the reading goes on.
@@ -37,6 +38,11 @@ class BadRecord : public std::runtime_error {
   /// Records with one `cause`, such as a field's name, are counted together when there are many.
   BadRecord(std::string cause, const std::string& message) : std::runtime_error(message), cause_(std::move(cause)) {}
   [[nodiscard]] const std::string& cause() const { return cause_; }
+
+  /// Empty unless one field is at fault.
+  [[nodiscard]] std::string field() const {
+    return std::string_view{what()}.find("field '" + cause_ + "':") != std::string_view::npos ? cause_ : "";
+  }
 
  private:
   std::string cause_;

@@ -7,6 +7,7 @@
 #include <sstream>
 #include <utility>
 
+#include <infuse/detail/insight.hpp>
 #include <infuse/detail/text.hpp>
 
 #include "io/episodes_csv.hpp"
@@ -122,6 +123,7 @@ class Text {
   std::string of(const Event& event) && {
     head(event.violation.constraint(), event.raised(), event.raised() ? "" : " cleared", event.time);
     if (event.raised()) {
+      note_lateness(event.violation, event.time);
       body(event.violation.message(), event.violation);
     } else {
       for (const char* separator = ": "; const Binding& binding : event.violation.bindings())
@@ -138,6 +140,7 @@ class Text {
       text_ << " (" << printable(alarm.info().severity);
       if (alarm.since() && alarm.since() != event.time) text_ << ", failing since " << Value{alarm.since()};
       text_ << ')';
+      note_lateness(alarm.violation(), event.time);
       body(alarm.message(), alarm.violation());
     } else {
       text_ << fmt::format(", after {} violation{}", alarm.violations(), alarm.violations() == 1 ? "" : "s");
@@ -170,6 +173,14 @@ class Text {
     if (time) text_ << " at " << Value{time};
   }
 
+  /// The headline has the clock, which a reader would take for the time of the fault.
+  void note_lateness(const Violation& violation, std::optional<Time> clock) {
+    for (const Binding& binding : violation.bindings()) {
+      if (const std::optional<Time> own = detail::time_if_late(binding.record); own && own != clock)
+        text_ << " (" << printable(binding.variable) << " came late, with the time " << Value{own} << ')';
+    }
+  }
+
   void body(const std::string& message, const Violation& violation) {
     if (!message.empty()) text_ << ": " << printable(message);
     for (const Binding& binding : violation.bindings()) text_ << "\n  " << place(binding.record, ":") << ' ' << binding;
@@ -181,11 +192,6 @@ class Text {
 };
 
 }  // namespace
-
-std::string place_of(RecordView record, const std::vector<std::string>& files) {
-  const auto [file, line] = Place::of(record.tag());
-  return fmt::format("{}:{}", files[file], line);
-}
 
 void EventWriter::append(const Event& event, std::string& out) const {
   if (format == OutputFormat::json) append_json(event, *this, out);

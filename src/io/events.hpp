@@ -19,10 +19,16 @@ struct Place {
   static constexpr int line_bits = 44;
   static Place of(std::uint64_t tag) { return {tag >> line_bits, tag & ((std::uint64_t{1} << line_bits) - 1)}; }
   [[nodiscard]] std::uint64_t tag() const { return std::uint64_t{file} << line_bits | line; }
+
+  /// `FILE:LINE`
+  [[nodiscard]] std::string in(const std::vector<std::string>& files) const {
+    return files[file] + ':' + std::to_string(line);
+  }
 };
 
-/// `FILE:LINE`
-std::string place_of(RecordView record, const std::vector<std::string>& files);
+inline std::string place_of(RecordView record, const std::vector<std::string>& files) {
+  return Place::of(record.tag()).in(files);
+}
 
 struct EventWriter {
   OutputFormat format = OutputFormat::text;

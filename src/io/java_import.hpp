@@ -3,12 +3,9 @@
 #include <optional>
 #include <string>
 
-namespace infuse::io {
+#include "io/xml_file.hpp"
 
-struct SourceFile {
-  std::string name;
-  std::string text;
-};
+namespace infuse::io {
 
 struct JavaProject {
   SourceFile rules;

@@ -1,110 +1,96 @@
-// JSON Lines: our own forms, and the two that the Java INFUSE reads.
-#include <simdjson.h>
-
-#include <deque>
-
+// Turns JSON into entries: our own forms, Telegraf's, and the two that the Java INFUSE reads.
 #include "io/cells.hpp"
-#include "io/columns.hpp"
+#include "io/json_items.hpp"
+#include "io/json_keys.hpp"
 #include "io/text.hpp"
 
 namespace infuse::io {
 namespace {
 
-using simdjson::dom::element;
-using simdjson::dom::object;
-
 [[noreturn]] void refuse(const std::string& message) { throw BadRecord("shape", message); }
 
-/// Python writes a missing number as a bare NaN, which is not JSON.
-std::string with_nan_as_null(std::string_view line) {
-  std::string json;
-  bool in_string = false;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    if (!in_string && line.substr(at).starts_with("NaN")) {
-      json += "null";
-      at += 2;
-      continue;
-    }
-    json += line[at];
-    if (line[at] == '"') in_string = !in_string;
-    if (line[at] == '\\' && at + 1 < line.size()) json += line[++at];
-  }
-  return json;
+/// In Java's `04:00:00:50`, the last part counts milliseconds.
+std::string with_three_digits_of_milliseconds(std::string_view time) {
+  const std::size_t digits = time.size() - time.rfind(':') - 1;
+  std::string padded{time};
+  if (std::ranges::count(time, ':') == 3 && digits > 0 && digits < 3 &&
+      time.find_first_of("+T") == std::string_view::npos && std::ranges::count(time, '-') == 2)
+    padded.insert(time.size() - digits, 3 - digits, '0');
+  return padded;
 }
-
-/// An object's keys and values, which can be looked through many times.
-struct Members {
-  std::vector<std::string_view> keys;
-  std::vector<element> values;
-
-  void assign(element from, std::string_view what) {
-    object members;
-    if (from.get(members) != simdjson::SUCCESS) refuse(fmt::format("{} must be a JSON object", what));
-    keys.clear();
-    values.clear();
-    for (const auto [key, value] : members) {
-      keys.push_back(key);
-      values.push_back(value);
-    }
-  }
-
-  [[nodiscard]] const element* find(std::string_view key) const {
-    const auto found = std::ranges::find(keys, key);
-    return found == keys.end() ? nullptr : &values[static_cast<std::size_t>(found - keys.begin())];
-  }
-
-  [[nodiscard]] std::optional<std::string_view> text(std::string_view key) const {
-    const element* value = find(key);
-    if (value && !value->is_string()) refuse(fmt::format("\"{}\" must be a string", key));
-    return value ? std::optional{value->get_string().value_unsafe()} : std::nullopt;
-  }
-};
 
 class JsonReader final : public Reader {
  public:
-  JsonReader(Lines lines, const Rules& rules, const ReadOptions& options)
-      : lines_(std::move(lines)),
+  JsonReader(std::unique_ptr<Lines> own_lines, const Rules& rules, const ReadOptions& options)
+      : Reader(std::move(own_lines)),
         rules_(rules),
         options_(options),
         types_(candidate_types(rules, options)),
-        parser_(options.times, options.decimal_mark) {}
+        parser_(options, [this](const std::string& note) { lines().notify(items_.line(), note); }) {}
 
-  bool next(Entry& entry) override {
-    std::optional<std::string_view> line;
-    while ((line = lines_.next()) && trimmed(*line).empty()) {
-    }
-    if (!line) return false;
+  void rebind(const Rules& rules) override {
+    std::tie(rules_, types_) = std::tuple{rules, candidate_types(rules, options_)};
+    keys_.forget();
+  }
+
+  [[nodiscard]] Form form() const override {
+    return {.encoding = lines().wide_encoding(),
+            .has_byte_order_mark = lines().has_byte_order_mark(),
+            .has_rows = items_.are_lines()};
+  }
+
+ private:
+  bool read(Entry& entry) override {
+    const std::optional<std::string_view> item = next_item();
+    if (!item) return false;
     entry.kind = Entry::Kind::push;
-    entry.line = lines_.number();
+    entry.line = items_.line();
     entry.fault.reset();
     texts_.clear();
+    ++position_;
     try {
-      read(parse(*line), entry);
+      read(parse(*item), entry);
     } catch (const BadRecord& fault) {
       entry.fault = fault;
     } catch (const UsageError& unknown_name) {
       entry.fault.emplace("name", unknown_name.what());
     }
+    // Many may share a line.
+    if (entry.fault && !items_.are_lines())
+      entry.fault = BadRecord{entry.fault->cause(), fmt::format("record {}: {}", position_, entry.fault->what())};
     return true;
   }
 
-  void rebind(const Rules& rules, const ReadOptions& options) override {
-    std::tie(rules_, options_, types_) = std::tuple{rules, options, candidate_types(rules, options)};
-    layouts_.clear();
+  std::optional<std::string_view> next_item() try {
+    const std::optional<std::string_view> item = items_.next();
+    if (!item) tell_of_absent_keys(true);
+    return item;
+  } catch (const Stopped&) {
+    tell_of_absent_keys(false);
+    throw;
   }
 
-  [[nodiscard]] Form form() const override { return {lines_.encoding(), lines_.has_byte_order_mark()}; }
+  void tell_of_absent_keys(bool has_ended) const {
+    std::string fault;
+    for (const auto& [is_mapped, message] : keys_.never_found()) {
+      is_mapped&& has_ended&& fault.empty() ? void(fault = message) : lines().notify(0, "note: " + message);
+    }
+    if (!fault.empty()) throw InputError(lines().name(), 0, "--map: " + fault);
+  }
 
- private:
-  element parse(std::string_view line) {
+  element parse(std::string_view item) {
+    if (!lines().fault().empty()) throw BadRecord("encoding", lines().fault());
     element root;
-    const simdjson::error_code error = json_.parse(line.data(), line.size()).get(root);
+    simdjson::error_code error = json_.parse(item.data(), item.size()).get(root);
+    if (error != simdjson::SUCCESS && error != simdjson::DEPTH_ERROR) {
+      const std::string respelt = within_parsers_reach(item);
+      error = json_.parse(respelt.data(), respelt.size()).get(root);
+    }
     if (error == simdjson::SUCCESS) return root;
-    const std::string mended = with_nan_as_null(line);
-    if (json_.parse(mended.data(), mended.size()).get(root) == simdjson::SUCCESS) return root;
     if (error == simdjson::DEPTH_ERROR)
       refuse(fmt::format("nested more deeply than the limit of {} levels", json_.max_depth()));
-    refuse(fmt::format("not one JSON value on a line of its own: {}", simdjson::error_message(error)));
+    refuse(fmt::format("not one JSON value{}: {}", items_.are_lines() ? " on a line of its own" : "",
+                       simdjson::error_message(error)));
   }
 
   void read(element root, Entry& entry) {
@@ -135,40 +121,37 @@ class JsonReader final : public Reader {
     } else if (added || removed) {
       start_change(added.has_value(), added ? *added : *removed, entry);
       entry.id = id_of(members_.find("@id"));
-      if (added) read_fields(entry, nullptr);
+      if (added) read_fields(item, entry);
     } else if (members_.find("changeType") && members_.find("patternId") && members_.find("context")) {
       read_java_change(entry);
     } else {
-      read_push(entry);
+      read_push(item, entry);
     }
   }
 
-  void read_push(Entry& entry) {
+  void read_push(element item, Entry& entry) {
     const std::optional<std::string_view> type = members_.text("@record");
     if (!type && types_.size() != 1) {
       refuse(types_.empty() ? "no record type feeds a context; use \"@add\""
                             : "several record types feed contexts; say which with \"@record\" or --record");
     }
     entry.record = type ? &rules_.record(*type) : types_.front();
-    if (!entry.record->fed && entry.record != options_.record)
+    if (!entry.record->fed && entry.record->name != options_.record)
       refuse(fmt::format("{} feeds no context", entry.record->name));
     entry.id = id_of(members_.find("@id"));
-    const element *java_fields = members_.find("fields"), *java_time = members_.find("timestamp");
-    if (!java_fields || !java_fields->is_object()) return read_fields(entry, nullptr);
-    const std::optional<element> time = java_time ? std::optional{*java_time} : std::nullopt;
-    members_.assign(*java_fields, "\"fields\"");
-    read_fields(entry, time ? &*time : nullptr);
+    read_fields(item, entry);
   }
 
   void read_java_change(Entry& entry) {
     const std::string_view change = *members_.text("changeType");
     if (change != "+" && change != "-" && change != "u") refuse(R"("changeType" must be "+", "-" or "u")");
     start_change(change != "-", *members_.text("patternId"), entry);
-    members_.assign(*members_.find("context"), "\"context\"");
+    element item = *members_.find("context");
+    members_.assign(item, "\"context\"");
     entry.id = id_of(members_.find("contextId"));
     if (entry.kind == Entry::Kind::remove) return;
-    if (const element* fields = members_.find("fields")) members_.assign(*fields, "\"fields\"");
-    read_fields(entry, nullptr);
+    if (const element* fields = members_.find("fields")) members_.assign(item = *fields, "\"fields\"");
+    read_fields(item, entry);
   }
 
   void start_change(bool adds, std::string_view context, Entry& entry) const {
@@ -182,38 +165,21 @@ class JsonReader final : public Reader {
     }
   }
 
-  /// From the members. A Java line has its time beside them.
-  void read_fields(Entry& entry, const element* time) {
+  /// The members are the item's.
+  void read_fields(element item, Entry& entry) {
     const std::vector<FieldInfo>& fields = entry.record->fields;
-    const auto time_field = std::ranges::find(fields, Type::time, &FieldInfo::type);
-    if (time && time_field != fields.end()) {
-      if (const element* own = members_.find(time_field->name)) {
-        members_.values[static_cast<std::size_t>(own - members_.values.data())] = *time;
-      } else {
-        members_.keys.emplace_back(time_field->name);
-        members_.values.push_back(*time);
-      }
-    }
-    const Layout& layout = layout_for(*entry.record);
+    const Layout& layout = keys_.find(*entry.record, item, members_, entry.kind == Entry::Kind::push);
     if (!layout.fault.empty()) refuse(layout.fault);
     entry.values.resize(fields.size());
     for (std::size_t field = 0; field < fields.size(); ++field) {
       const std::size_t member = layout.columns[field];
-      entry.values[field] = member == Layout::absent ? Value{} : convert(members_.values[member], fields[field]);
+      const auto joined = layout.joined.find(field);
+      entry.values[field] = member == Layout::absent        ? Value{}
+                            : joined != layout.joined.end() ? convert_joined(joined->second, fields[field])
+                            : keys_.is_java_time(member)    ? convert_java_time(members_.values[member], fields[field])
+                                                            : convert(members_.values[member], fields[field]);
     }
     if (layout.id_column != Layout::absent) entry.id = id_of(&members_.values[layout.id_column]);
-  }
-
-  /// Lines mostly repeat the keys of one that came shortly before.
-  const Layout& layout_for(const RecordInfo& record) {
-    constexpr std::size_t remembered = 16;
-    for (const auto& [keys, layout] : layouts_) {
-      if (layout.record == &record && std::ranges::equal(keys, members_.keys)) return layout;
-    }
-    if (layouts_.size() == remembered) layouts_.pop_back();
-    layouts_.emplace_front(std::vector<std::string>(members_.keys.begin(), members_.keys.end()),
-                           match_columns(record, members_.keys, options_, false));
-    return layouts_.front().second;
   }
 
   Value id_of(const element* id) {
@@ -221,38 +187,56 @@ class JsonReader final : public Reader {
     return convert(*id, {"@id", Type::text});
   }
 
+  Value convert_joined(std::span<const std::size_t> members, const FieldInfo& field) {
+    std::vector<std::string_view> parts(members.size());
+    std::ranges::transform(members, parts.begin(), [&](std::size_t member) {
+      return convert(members_.values[member], {field.name, Type::text})
+          .get<std::optional<std::string_view>>()
+          .value_or("");
+    });
+    return parser_.parse_joined(parts, field, texts_.emplace_back());
+  }
+
+  Value convert_java_time(element value, const FieldInfo& field) {
+    if (!value.is_string() || !options_.time_format.empty()) return convert(value, field);
+    return parser_.parse(with_three_digits_of_milliseconds(value.get_string().value_unsafe()), field);
+  }
+
   /// The checker refuses a missing value and a real that is no int, so those are passed on.
   Value convert(element value, const FieldInfo& field) {
     if (value.is_string()) {
       const std::string_view text = value.get_string().value_unsafe();
-      return field.type == Type::text ? Value{text} : parser_.parse(text, field);
+      if (field.type != Type::text) return parser_.parse(text, field);
+      return field.optional && std::ranges::count(options_.missing, text) > 0 ? Value{} : Value{text};
     }
     if (value.is_null() && (field.optional || field.type != Type::time)) return {};
     if (value.is_bool() && field.type == Type::boolean) return value.get_bool().value_unsafe();
     if (value.is_number() && field.type != Type::text && field.type != Type::boolean) {
-      const Value number =
-          value.is_int64() ? Value{value.get_int64().value_unsafe()} : Value{value.get_double().value_unsafe()};
-      return field.type == Type::time ? parser_.count_as_time(number, field) : number;
+      return parser_.from_number(
+          value.is_int64() ? Value{value.get_int64().value_unsafe()} : Value{value.get_double().value_unsafe()}, field);
     }
     const std::string& spelt = texts_.emplace_back(simdjson::minify(value));
     if (value.is_int64() || value.is_uint64()) return parser_.parse(spelt, field);
-    refuse_field(field, fmt::format("{} is of the wrong type", excerpt(spelt)));
+    refuse_field(
+        field, fmt::format("{} is of the wrong type{}", excerpt(spelt),
+                           value.is_object() || value.is_array() ? "; --map can name a key or a position in it" : ""));
   }
 
-  Lines lines_;
   Rules rules_;
   ReadOptions options_;
   std::vector<const RecordInfo*> types_;
   CellParser parser_;
+  JsonItems items_{lines()};
+  KeyFinder keys_{options_};
   simdjson::dom::parser json_;
   Members members_;
-  std::deque<std::string> texts_;  // numbers that are wanted as text
-  std::deque<std::pair<std::vector<std::string>, Layout>> layouts_;
+  std::deque<std::string> texts_;  // that are not in the item as they are
+  std::uint64_t position_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Reader> open_json_lines(Lines lines, const Rules& rules, const ReadOptions& options) {
+std::unique_ptr<Reader> open_json(std::unique_ptr<Lines> lines, const Rules& rules, const ReadOptions& options) {
   return std::make_unique<JsonReader>(std::move(lines), rules, options);
 }
 

@@ -1,91 +1,90 @@
 #include "io/lines.hpp"
 
-#include <iconv.h>
-#include <simdjson.h>
-
-#include <cerrno>
 #include <utility>
 
-#include <infuse/detail/text.hpp>
-
 #include "io/error.hpp"
+#include "io/text.hpp"
+#include "io/unpack.hpp"
 
 namespace infuse::io {
 namespace {
 
 constexpr std::size_t read_bytes = std::size_t{64} << 10;
 
-bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); }
-
 }  // namespace
 
-class Converter {
- public:
-  explicit Converter(const char* encoding, const char* target = "UTF-8") : handle_(iconv_open(target, encoding)) {
-    if (reinterpret_cast<std::intptr_t>(handle_) == -1)
-      throw std::runtime_error(fmt::format("this system cannot read {}", encoding));
-  }
-  Converter(const Converter&) = delete;
-  Converter& operator=(const Converter&) = delete;
-  ~Converter() { iconv_close(handle_); }
-
-  /// Moves what it can from `from` to the end of `to`. False if it stopped at bytes that mean nothing.
-  bool convert(std::string& from, std::string& to) {
-    const std::size_t before = to.size();
-    std::size_t unread = from.size(), room = 3 * unread;
-    to.resize(before + room);
-    char *source = from.data(), *target = to.data() + before;
-    const bool sound =
-        iconv(handle_, &source, &unread, &target, &room) != static_cast<std::size_t>(-1) || errno == EINVAL;
-    to.resize(to.size() - room);
-    from.erase(0, from.size() - unread);
-    return sound;
-  }
-
- private:
-  iconv_t handle_;
-};
-
-std::string encode(std::string text, const std::string& encoding) {
-  if (encoding.empty()) return text;
-  std::string bytes;
-  Converter{"UTF-8", encoding.c_str()}.convert(text, bytes);
-  return bytes;
+Lines::Lines(Origin origin, std::string encoding) : origin_(std::move(origin)), given_encoding_(std::move(encoding)) {
+  origin_.read = unpacking(std::move(origin_.read));
 }
 
-Lines::Lines(std::string name, ReadBytes read, Notify notify, Tee tee)
-    : name_(std::move(name)), read_(std::move(read)), notify_(std::move(notify)), tee_(std::move(tee)) {}
-Lines::Lines(Lines&&) noexcept = default;
-Lines::~Lines() = default;
-
-void Lines::notify(std::string_view message) const { notify_(located(name_, number_, message)); }
+void Lines::notify(std::uint64_t line, std::string_view message) const {
+  origin_.notify(located(name(), line, message));
+}
 
 std::optional<std::string_view> Lines::next() {
-  if (std::exchange(put_back_, false)) return line_;
-  if (!std::exchange(detected_, true)) detect_encoding();
   previous_end_ = "\n";
   if (std::exchange(last_end_, '\n') == '\r') {
-    const bool with_feed = (start_ < buffer_.size() || fill()) && buffer_[start_] == '\n';
+    const bool with_feed = (start_ < buffer_.size() || read_more()) && buffer_[start_] == '\n';
     previous_end_ = with_feed ? "\r\n" : "\r";
     start_ += with_feed ? 1 : 0;
   }
   std::size_t end = line_end();
-  for (bool more = true; more && end == buffer_.size(); end = line_end()) more = fill();
+  for (bool more = true; more && end == buffer_.size(); end = line_end()) more = read_more();
   if (start_ == buffer_.size()) return std::nullopt;
 
+  const std::size_t size = end - start_;
+  const std::string_view line = decoded(size);
   ++number_;
-  line_ = std::string_view{buffer_}.substr(start_, end - start_);
-  if (end > valid_until_) line_ = as_utf8(line_);
-  last_end_ = buffer_[end];
-  start_ = std::min(end + 1, buffer_.size());
-  return line_;
+  last_end_ = buffer_[start_ + size];
+  start_ = std::min(start_ + size + 1, buffer_.size());
+  return line;
+}
+
+std::string_view Lines::take(std::size_t bytes) {
+  start_ = next_start();
+  last_end_ = '\n';
+  const std::string_view text = decoded(bytes);
+  number_ += static_cast<std::uint64_t>(std::ranges::count(text, '\n'));
+  start_ += bytes;
+  return text;
+}
+
+std::string_view Lines::decoded(std::size_t bytes) {
+  fault_.clear();
+  const auto text = [&] { return std::string_view{buffer_}.substr(start_, bytes); };
+  if (start_ + bytes <= valid_until_) return text();
+  if (charset_.name().empty() && !charset_.leaves_as_is(text())) {
+    const auto note = charset_.choose(is_utf8(text()) ? text() : ahead(bytes + Charset::sample_bytes));
+    if (note) notify(number_ + 1, *note);
+  }
+  return charset_.decode(text(), fault_);
+}
+
+std::string_view Lines::peek() {
+  for (;;) {
+    const std::size_t end = ahead().substr(0, read_bytes).find_first_of("\r\n");
+    if (end == std::string_view::npos && ahead().size() < read_bytes && read_more()) continue;
+    const std::string_view line = ahead().substr(0, std::min(end, read_bytes));
+    if (ahead().empty() || !trimmed(line).empty() || (end == std::string_view::npos && !ended_)) return line;
+    next();
+  }
+}
+
+std::string_view Lines::ahead(std::size_t bytes) {
+  try {
+    while (origin_.is_finished && !failure_ && ahead().size() < bytes && read_more()) {
+    }
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+  return ahead().substr(0, bytes);
 }
 
 /// The buffer's size if the line does not end in it.
 std::size_t Lines::line_end() {
   const std::size_t end = std::min(find('\n', next_feed_), find('\r', next_return_));
   if (end - start_ <= max_line_bytes) return end;
-  throw InputError(name_, number_ + 1,
+  throw InputError(name(), number_ + 1,
                    fmt::format("this line is longer than the limit of {} MiB", max_line_bytes >> 20));
 }
 
@@ -95,69 +94,65 @@ std::size_t Lines::find(char byte, std::size_t& cached) const {
 }
 
 bool Lines::read_into(std::string& bytes) {
+  if (failure_) std::rethrow_exception(failure_);
   if (ended_) return false;
   const std::size_t before = bytes.size();
   bytes.resize(before + read_bytes);
-  bytes.resize(before + read_({bytes.data() + before, read_bytes}));
+  try {
+    bytes.resize(before + origin_.read({bytes.data() + before, read_bytes}));
+  } catch (const Unreadable& error) {
+    bytes.resize(before);
+    throw InputError(name(), 0, error.what());
+  } catch (...) {
+    bytes.resize(before);
+    throw;
+  }
   ended_ = bytes.size() == before;
   return !ended_;
 }
 
-bool Lines::fill() {
+bool Lines::read_more() {
+  if (!std::exchange(has_started_, true)) return start(), start_ < buffer_.size() || read_more();
   buffer_.erase(0, start_);
   for (std::size_t* position : {&next_feed_, &next_return_, &valid_until_}) *position -= std::min(*position, start_);
   start_ = 0;
   const std::size_t before = buffer_.size();
-  if (!utf16_) read_into(buffer_);
-  while (utf16_) {
-    const bool sound = utf16_->convert(undecoded_, buffer_);
-    if (buffer_.size() > before) break;
-    if (sound && read_into(undecoded_)) continue;
-    if (undecoded_.empty()) break;
-    throw InputError(name_, number_ + 1, "the file starts as UTF-16, but is not that here");
-  }
-  if (tee_) tee_(std::string_view{buffer_}.substr(before));
-  // One look at the buffer nearly always saves a look at each line.
-  if (before <= read_bytes && is_utf8(buffer_)) valid_until_ = buffer_.size();
-  buffer_.reserve(buffer_.size() + padding);
+  wide_ ? read_wide() : void(read_into(buffer_));
+  note_more(before);
   return buffer_.size() > before;
 }
 
-void Lines::detect_encoding() {
-  // A live stream's first line can be shorter than the longest mark, but two bytes are needed to see UTF-16.
-  const auto can_tell = [this] { return buffer_.size() >= (buffer_.find('\n') == std::string::npos ? 4 : 2); };
-  while (!can_tell() && read_into(buffer_)) {
+void Lines::read_wide() {
+  for (const std::size_t before = buffer_.size();; read_into(undecoded_)) {
+    undecoded_.erase(0, from_wide_->convert(undecoded_, buffer_, ended_, wide_->unit, not_utf8));
+    if (buffer_.size() > before || ended_) return;
   }
-  using namespace std::string_view_literals;
-  const auto starts = [this](auto... marks) { return (buffer_.starts_with(marks) || ...); };
-  if (starts("PK\3\4"sv, "\xD0\xCF\x11\xE0"sv))
-    throw InputError(name_, 0, "this is a spreadsheet or an archive; save the data as CSV");
-  if (starts("\x1F\x8B"sv)) throw InputError(name_, 0, "this is compressed; pipe it through zcat");
-  if (starts("\xFF\xFE\0\0"sv, "\0\0\xFE\xFF"sv)) throw InputError(name_, 0, "this is UTF-32; save it as UTF-8");
-  marked_ = starts("\xFF\xFE"sv, "\xFE\xFF"sv);
-  if (marked_ || (buffer_.size() >= 2 && (buffer_[0] == '\0') != (buffer_[1] == '\0'))) {
-    encoding_ = starts("\xFE\xFF"sv, "\0"sv) ? "UTF-16BE" : "UTF-16LE";
-    utf16_ = std::make_unique<Converter>(encoding_.c_str());
-    undecoded_ = std::exchange(buffer_, {}).substr(marked_ ? 2 : 0);
-  } else if (starts(detail::byte_order_mark)) {
-    start_ = detail::byte_order_mark.size();
-    marked_ = true;
-  }
-  if (tee_) tee_(std::string_view{buffer_}.substr(start_));
 }
 
-std::string_view Lines::as_utf8(std::string_view line) {
-  if (is_utf8(line)) return line;
-  if (!windows_1252_) {
-    notify("note: this line is not UTF-8, so it and any like it are read as Windows-1252");
-    windows_1252_ = std::make_unique<Converter>("WINDOWS-1252");
+void Lines::note_more(std::size_t from) {
+  if (origin_.tee) origin_.tee(std::string_view{buffer_}.substr(from));
+  buffer_.reserve(buffer_.size() + padding);
+  // One look at the buffer nearly always saves a look at each line.
+  std::string_view fresh = std::string_view{buffer_}.substr(std::max(valid_until_, start_));
+  if (fresh.size() > 4 * read_bytes) return;
+  fresh = fresh.substr(0, fresh.find_last_of("\r\n") + 1);
+  if (charset_.leaves_as_is(fresh)) valid_until_ = std::max(valid_until_, start_) + fresh.size();
+}
+
+void Lines::start() {
+  const auto is_live_line = [this] { return !origin_.is_finished && buffer_.find('\n') != std::string::npos; };
+  while (buffer_.size() < WideEncoding::sample_bytes && !is_live_line() && read_into(buffer_)) {
   }
-  std::string bytes{line};
-  converted_.clear();
-  if (!windows_1252_->convert(bytes, converted_)) {
-    throw InputError(name_, number_, "this line is neither UTF-8 nor Windows-1252; save the file as UTF-8");
+  if (!buffer_.starts_with(detail::byte_order_mark)) wide_ = WideEncoding::of(buffer_, given_encoding_);
+  if (wide_) {
+    from_wide_.emplace(wide_->name, "UTF-8");
+    undecoded_.swap(buffer_);
+    read_wide();
   }
-  return converted_;
+  marked_ = buffer_.starts_with(detail::byte_order_mark);
+  start_ = marked_ ? detail::byte_order_mark.size() : 0;
+  if (wide_ || marked_ || !given_encoding_.empty()) charset_.set(wide_ || marked_ ? "UTF-8" : given_encoding_);
+  note_more(start_);
 }
 
 }  // namespace infuse::io

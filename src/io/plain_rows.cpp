@@ -38,16 +38,18 @@ std::pair<Bits, Bits> scan(const char* bytes, char delimiter) {
 
 }  // namespace
 
-PlainRows::PlainRows(char delimiter, std::span<const std::string> header, const Layout& layout)
+PlainRows::PlainRows(char delimiter, std::span<const std::string> header, const Layout& layout, CellParser& parser)
     : delimiter_(delimiter),
       header_(header),
       layout_(layout),
+      parser_(parser),
       starts_(header.size() + block + 1),
       ids_(1 + values_at_once / (1 + layout.columns.size())) {
   values_.resize(ids_.size() * layout.columns.size());
   for (const FieldInfo& field : layout.record->fields) {
     const std::size_t column = layout.columns[cells_.size()];
-    cells_.push_back(column == Layout::absent ? Cell{0, Type{}, &field} : Cell{column, field.type, &field});
+    cells_.push_back(column == Layout::absent ? Cell{0, {&field, Type{}, nullptr}}
+                                              : Cell{column, parser.shortcut_for(field)});
   }
 }
 
@@ -69,7 +71,8 @@ inline const char* PlainRows::split(const char* line, const char* end) {
   return nullptr;
 }
 
-Rows PlainRows::read(Lines& lines, CellParser& parser) {
+Rows PlainRows::read(Lines& lines) {
+  CellParser& parser = parser_;
   const std::string_view text = lines.unread();
   const char *line = text.data(), *const end = line + text.size(), *last_end = nullptr;
   const std::string_view first_name = header_.front();
@@ -81,8 +84,8 @@ Rows PlainRows::read(Lines& lines, CellParser& parser) {
       // Such a row may be blank, or a repeat of the header.
       if (const std::string_view first = cell(0); first.empty() || is_blank(first.front()) || first == first_name)
         break;
-      for (const auto& [column, type, field] : cells_)
-        parser.parse_padded(starts[column], starts[column + 1] - 1, type, *field, *value++);
+      for (const auto& [column, way] : cells_)
+        parser.parse_padded(starts[column], starts[column + 1] - 1, way, *value++);
       if (layout_.id_column != Layout::absent)
         ids_[count] = cell(layout_.id_column).empty() ? Value{} : Value{cell(layout_.id_column)};
       last_end = line_end;

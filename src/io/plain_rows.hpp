@@ -11,16 +11,15 @@ namespace infuse::io {
 /// stops before any other row, and before one with a bad cell.
 class PlainRows {
  public:
-  /// The header and the layout must outlive it.
-  PlainRows(char delimiter, std::span<const std::string> header, const Layout& layout);
+  /// The header, the layout and the parser must outlive it.
+  PlainRows(char delimiter, std::span<const std::string> header, const Layout& layout, CellParser& parser);
 
-  Rows read(Lines& lines, CellParser& parser);
+  Rows read(Lines& lines);
 
  private:
   struct Cell {
     std::size_t column;
-    Type type;  // none for a column that is absent
-    const FieldInfo* field;
+    CellParser::Shortcut way;  // with no type for a column that is absent
   };
 
   const char* split(const char* line, const char* end);
@@ -29,6 +28,7 @@ class PlainRows {
   char delimiter_;
   std::span<const std::string> header_;
   const Layout& layout_;
+  CellParser& parser_;
   std::vector<Cell> cells_;          // by field
   std::vector<const char*> starts_;  // of each cell of a row, and of the next line
   std::vector<Value> values_;

@@ -1,31 +1,22 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <infuse/rules.hpp>
+#include <infuse/read.hpp>
 
 #include "io/error.hpp"
 #include "io/lines.hpp"
-#include "io/times.hpp"
 
 namespace infuse::io {
 
-enum class Format : std::uint8_t { csv, tsv, jsonl };
-
-struct ReadOptions {
-  std::optional<Format> format;            ///< Otherwise told by the content.
-  const RecordInfo* record = nullptr;      ///< Otherwise told by "@record", or by the header.
-  std::vector<std::string> columns;        ///< For a table with no header.
-  std::map<std::string, std::string> map;  ///< From FIELD, TYPE.FIELD or @id to a column or key.
-  std::optional<char> decimal_mark;
-  TimeOptions times;
-};
+/// A batch is full at either.
+constexpr std::size_t entries_per_batch = 8192;
+constexpr std::uint64_t bytes_per_batch = std::uint64_t{1} << 20;
 
 /// One thing that a file asks for. Its text lasts until the reader's next call.
 struct Entry {
@@ -41,6 +32,12 @@ struct Entry {
   Time time;  ///< To advance to.
   std::vector<Entry> group;
   std::optional<BadRecord> fault;  ///< If it is refused.
+
+  /// That of a sound record or an advance, or else `Time::min()`.
+  [[nodiscard]] Time own_time() const;
+
+  /// A sound one. The changes of a group get the label's tag.
+  void append_to(Batch& batch, const Rules& rules, const Label& label) const;
 };
 
 /// Sound records on consecutive lines. Their text lasts until the reader's next call.
@@ -53,40 +50,59 @@ struct Rows {
 
 /// How a file is written.
 struct Form {
-  std::string encoding;  ///< As in Lines.
+  std::string encoding;  ///< `Lines::wide_encoding()`
   bool has_byte_order_mark = false;
   char delimiter = 0;  ///< Of a table.
   std::vector<std::string> header;
   std::uint64_t header_line = 0;
-  std::uint64_t header_lines = 0;  ///< None if the columns were given.
+  std::uint64_t header_lines = 0;     ///< None if it has no header.
+  std::uint64_t last_label_line = 0;  ///< Of the header, and of any rows of units under it.
+  bool has_rows = true;               ///< Unlike a JSON array, which cannot be cut at line ends.
 
   [[nodiscard]] bool is_table() const { return delimiter != 0; }
 };
 
 class Reader {
  public:
+  explicit Reader(std::unique_ptr<Lines> lines) : lines_(std::move(lines)) {}
   virtual ~Reader() = default;
 
   /// False at the end. Throws InputError if it cannot go on.
-  virtual bool next(Entry& entry) = 0;
+  bool next(Entry& entry);
 
   /// As many of the next entries as are plain records and at hand, perhaps none. It is quicker, and never waits.
   virtual Rows next_rows() { return {}; }
 
   /// Reads on by other rules, also from within a read that is waiting. Throws InputError if a header does not fit them.
-  virtual void rebind(const Rules& rules, const ReadOptions& options) = 0;
+  virtual void rebind(const Rules& rules) = 0;
 
   /// Once `next` has returned.
   [[nodiscard]] virtual Form form() const = 0;
+
+  /// Empty while all is ASCII.
+  [[nodiscard]] const std::string& charset() const { return lines_->charset(); }
+
+ protected:
+  virtual bool read(Entry& entry) = 0;
+
+  [[nodiscard]] Lines& lines() const { return *lines_; }
+
+ private:
+  std::unique_ptr<Lines> lines_;
+  bool has_entries_ = false;
+  bool has_ended_ = false;
 };
 
 /// Reads as far as it must to tell the format. The rules must outlive the reader.
-std::unique_ptr<Reader> open_reader(Lines lines, const Rules& rules, const ReadOptions& options);
+std::unique_ptr<Reader> open_reader(Origin origin, const Rules& rules, const ReadOptions& options);
 
-std::unique_ptr<Reader> open_csv(Lines lines, const Rules& rules, const ReadOptions& options);
-std::unique_ptr<Reader> open_json_lines(Lines lines, const Rules& rules, const ReadOptions& options);
+std::unique_ptr<Reader> open_csv(std::unique_ptr<Lines> lines, const Rules& rules, const ReadOptions& options);
+std::unique_ptr<Reader> open_json(std::unique_ptr<Lines> lines, const Rules& rules, const ReadOptions& options);
 
 /// The types that a record could have when nothing in its file says.
 std::vector<const RecordInfo*> candidate_types(const Rules& rules, const ReadOptions& options);
+
+/// Throws UsageError for any that is wrong in itself, or for these rules. Their `record` must be one that is fed.
+void check_options(const ReadOptions& options, const Rules& rules);
 
 }  // namespace infuse::io

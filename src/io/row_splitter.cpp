@@ -3,13 +3,14 @@
 #include "io/text.hpp"
 
 namespace infuse::io {
+
 void RowSplitter::start(std::string_view line) {
   cells_.clear();
   state_ = State::unquoted;
   malformed_ = false;
-  if (padded_ || line.find('"') != std::string_view::npos) {
+  ends_.clear();
+  if (padded_ || delimiter_ == ' ' || (quotes_ && line.find('"') != std::string_view::npos)) {
     text_.clear();
-    ends_.clear();
     only_blanks_ = true;
     return scan(line);
   }
@@ -31,15 +32,15 @@ void RowSplitter::scan(std::string_view line) {
     if (state_ == State::quoted) {
       if (c == '"') state_ = State::after_quote;
       if (c != '"') text_ += c;
-    } else if (c == delimiter_) {
-      end_cell();
+    } else if (delimiter_ == ' ' ? is_blank(c) : c == delimiter_) {
+      if (!is_between_cells()) end_cell();
     } else if (c == '"' && state_ == State::after_quote) {
       text_ += c;
       state_ = State::quoted;
     } else if (state_ != State::unquoted) {
       malformed_ |= !is_blank(c);
       state_ = State::closed;
-    } else if (c == '"' && only_blanks_) {
+    } else if (c == '"' && quotes_ && only_blanks_) {
       text_.resize(ends_.empty() ? 0 : ends_.back().first);
       state_ = State::quoted;
     } else {
@@ -48,7 +49,7 @@ void RowSplitter::scan(std::string_view line) {
     }
   }
   if (is_open()) return;
-  end_cell();
+  if (!is_between_cells() || ends_.empty()) end_cell();
   for (std::size_t begin = 0; const auto& [end, was_quoted] : ends_) {
     const std::string_view cell = std::string_view{text_}.substr(begin, end - begin);
     cells_.push_back(padded_ && !was_quoted ? trimmed(cell) : cell);

@@ -13,7 +13,8 @@ class RowSplitter {
  public:
   static constexpr std::size_t max_cells = 1 << 16;
 
-  explicit RowSplitter(char delimiter) : delimiter_(delimiter) {}
+  /// A space stands for any run of blanks. Without `quotes`, every quote is an ordinary character.
+  explicit RowSplitter(char delimiter, bool quotes = true) : delimiter_(delimiter), quotes_(quotes) {}
 
   /// Unquoted cells lose the blanks around them.
   void expect_padding() { padded_ = true; }
@@ -28,6 +29,7 @@ class RowSplitter {
 
   /// Something other than a delimiter followed a closing quote.
   [[nodiscard]] bool is_malformed() const { return malformed_; }
+  [[nodiscard]] bool starts_with_quote() const { return !ends_.empty() && ends_.front().second; }
   [[nodiscard]] bool is_padded() const { return padded_; }
   [[nodiscard]] char delimiter() const { return delimiter_; }
 
@@ -36,8 +38,10 @@ class RowSplitter {
 
   void scan(std::string_view line);
   void end_cell();
+  [[nodiscard]] bool is_between_cells() const { return delimiter_ == ' ' && state_ == State::unquoted && only_blanks_; }
 
   char delimiter_;
+  bool quotes_;
   bool padded_ = false;
   std::vector<std::string_view> cells_;
 

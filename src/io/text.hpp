@@ -17,6 +17,15 @@ constexpr std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+constexpr std::string_view white_space = " \t\r\n";
+
+constexpr std::string_view without_white_space(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(white_space), text.size()));
+  return text.substr(0, text.find_last_not_of(white_space) + 1);
+}
+
+constexpr bool is_empty(std::string_view cell) { return trimmed(cell).empty(); }
+
 inline bool same_ignoring_case(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, {}, to_lower, to_lower);
 }

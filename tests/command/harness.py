@@ -10,6 +10,9 @@ from pathlib import Path
 INFUSE = os.environ["INFUSE"]
 ROOT = Path(__file__).resolve().parents[2]
 
+# A job in the background ignores interrupts, and so would the programs that it starts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 class CommandTest(unittest.TestCase):
     maxDiff = None

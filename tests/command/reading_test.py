@@ -1,5 +1,6 @@
 """Files as people have them: each gives the clean file's events, or a message that names the cause."""
 
+import gzip
 import json
 
 from harness import CommandTest
@@ -19,6 +20,11 @@ def each_line(change, text=CLEAN):
 
 def with_times(first, second):
     return CLEAN.replace("2026-04-03T16:00:00Z", first).replace("2026-04-03T16:00:01.250Z", second)
+
+
+def zstd(data):
+    """One frame, with one block that is stored as it is."""
+    return bytes([0x28, 0xB5, 0x2F, 0xFD, 0x20, len(data)]) + (len(data) << 3 | 1).to_bytes(3, "little") + data
 
 
 def json_lines(convert=lambda value: value, key=lambda name: name):
@@ -52,17 +58,49 @@ SAME = {
     "int as real": (CLEAN.replace(",96,", ",96.0,"),),
     "bools": (CLEAN.replace("true", "TRUE").replace("false", "no"),),
     "bools as numbers": (CLEAN.replace("true", "1").replace("false", "0"),),
-    **{f"missing as {word}": (CLEAN.replace("true,", f"yes,{word}"),) for word in ["NA", "NaN", "null"]},
+    **{f"missing as {word}": (CLEAN.replace("true,", f"yes,{word}"),) for word in ["NA", "NaN", "null", "unavailable", "Unknown"]},
     "no header": (SEMICOLONS.split("\n", 1)[1], "--columns", HEADER, "--record", "R"),
     "mapped": (CLEAN.replace("heat", "Temp (C)"), "--map", "heat=Temp (C)"),
     "slashes": (with_times("2026/04/03 16:00", "2026/4/3 4:00:01.25 PM"),),
     "offsets": (with_times("2026-04-03 18:00:00+02:00", "2026-04-03T11:00:01:250-0500"),),
+    "leap second": (with_times("2026-04-03t15:59:60z", "2026-04-03T16:00:01.25z"),),
     "dots": (with_times("03.04.2026 16:00:00", "2026-04-03 16:00:01.250000999 UTC"),),
     "seconds": (with_times("1775232000", "1.77523200125e9"),),
     "milliseconds": (with_times("1775232000000", "1775232001250.0"), "--time-unit", "ms"),
     "nanoseconds": (with_times("1775232000000000000", "1775232001250000001"), "--time-unit", "ns"),
     "format": (with_times("03/04/2026 16:00:00", "3/4/2026 16:00:01.25"), "--time-format", "%d/%m/%Y %H:%M:%S"),
     "month name": (with_times("Apr 3 26 4:00:00.0 pm", "April 3 26 4:00:01.25 PM"), "--time-format", "%b %d %y %I:%M:%S.%f %p"),
+    "utf-32": (CLEAN.encode("utf-32"),),
+    "given encoding": (CLEAN.encode("mac_roman"), "--encoding", "macintosh"),
+    "given utf-16": (CLEAN.encode("utf-16-be"), "--encoding", "utf-16"),
+    "windows-1252 after much ascii": (CLEAN.replace("\n", "\n" * 99_999, 1).encode("cp1252"),),
+    "gzip": (gzip.compress(CLEAN.encode("utf-16")),),
+    "gzip appended to": (gzip.compress(CLEAN[:50].encode()) + gzip.compress(CLEAN[50:].encode()),),
+    "zstd": (zstd(CLEAN[:50].encode()) + zstd(CLEAN[50:].encode()),),
+    "units": (CLEAN.replace("\n", "\nyyyy-mm-dd,-,°C,1/h,,m3\n,,Avg,Tot,Smp,\n", 1),),
+    "units repeated": (CLEAN.replace("\n", "\nTS,,C,,,\n", 1).replace("true,\n", f"true,\n{HEADER}\nTS,,C,,,\n"),),
+    "row names": (CLEAN.replace("\n2", "\nr1,2").replace("true,", "true,NA"),),
+    "columns over a header": (CLEAN.replace(HEADER, "Zeit,Raum,Wärme,Zahl,Offen,Rest"), "--columns", HEADER),
+    "spaces": (each_line(lambda line: " " + line.replace(",", " \t ") + "  ", CLEAN.replace("true,", "true,NA").replace("hall", '"hall"')), "--delimiter", "space"),
+    "spaces with no header": (CLEAN.split("\n", 1)[1].replace("true,", "true,NA").replace(",", "   "), "--columns", HEADER),
+    "another delimiter": (CLEAN.replace(",", "^"), "--delimiter", "^"),
+    "date and time": (CLEAN.replace("at,", "Date,Time,", 1).replace("T16", ",16"), "--map", "at=Date+Time"),
+    "day and month name": (with_times("3 Apr 2026 16:00", "03-APR-2026 16:00:01:25"),),
+    "month name first": (with_times('"April 3, 2026, 4:00 PM"', '"Fri, 03 Apr 2026 17:00:01,25 GMT+1"'),),
+    "zone": (with_times("2026-04-03 18:00", "2026-04-03 16:00:01.25Z"), "--timezone", "Europe/Berlin"),
+    "fixed zone": (with_times("2026-04-03 10:30", "1775232001.25"), "--timezone", "-05:30"),
+    "day numbers": (with_times("46115.66667", "46115.6666811343"), "--time-unit", "excel"),
+    "local day numbers": (with_times("46115.75", "46115.7500144676"), "--time-unit", "excel", "--timezone", "Europe/Berlin"),
+    "words for missing": (CLEAN.replace("true,", "true,--"), "--missing", "MM", "--missing", "--"),
+    "a number for missing": (CLEAN.replace("true,", "true,-9999.0"), "--missing", "-9999"),
+    "json with a number for missing": (json_lines().replace("null", "-9999"), "--missing", "-9999"),
+    "json array": ("[" + json_lines().replace("\n", ",", 1) + "]",),
+    "json array indented": (json.dumps([json.loads(line) for line in json_lines().splitlines()], indent=2).encode("utf-16"),),
+    "json objects indented": (each_line(lambda line: json.dumps(json.loads(line), indent=1), json_lines()),),
+    "json nested": (json_lines().replace('"heat": ', '"p": {"a.b": [0, ').replace(', "count"', ']}, "count"'), "--map", "heat=p.a.b[1]"),
+    "json with all that is unread": (json_lines().replace("{", '{"a": [1e999, -Infinity, "\\ud83d\\"NaN", 123456789012345678901234567890], '),),
+    "json with other fields": (json_lines().replace("{", '{"fields": {"heat": "C"}, '),),
+    "telegraf": (json_lines().replace('"at"', '"timestamp"').replace('"room_name":', '"tags": {"room_name":').replace(', "heat"', '}, "fields": {"heat"').replace("}\n", "}}\n"),),
     "json": ("\ufeff\n" + json_lines().replace("\n", "\r\n\r\n"),),
     "json strings": (json_lines(lambda value: "" if value is None else str(value), str.upper),),
     "json from python": (json_lines(lambda value: float("nan") if value is None else 96.0 if value == 96 else value),),
@@ -73,6 +111,18 @@ REFUSED = {
     "data:2: refused: field 'at': as a time, 1775232000000 is outside the years 0 to 9999; give its unit with --time-unit": with_times("1775232000000", "0"),
     "'20260403' may be a date or a count of seconds": with_times("20260403", "20260404"),
     "'.' in '1.234' may mark decimals or thousands": SEMICOLONS.replace("20,5", "1.234"),
+    "the compressed file is cut short": gzip.compress(CLEAN.encode())[:-3],
+    "data: the compressed file is cut short": zstd(CLEAN.encode())[:-3],
+    "cannot unpack it as gzip": gzip.compress(CLEAN.encode())[:-8] + bytes(8),
+    "data:3: refused: the row has bytes that mean nothing": CLEAN.encode().replace(b"hall", b"hal\xc3"),
+    "data:2: refused: the row has bytes": CLEAN.encode("utf-16").replace(b"\xe9\0", b"\0\xd8"),
+    "data:3: refused: the row is UTF-8": CLEAN.encode("cp1252").replace(b"hall", "hé".encode()),
+    "say --delimiter space": CLEAN.replace(",", " "),
+    "--map at=Date+Time": with_times("16:00", "16:01"),
+    "data:3: the file ends inside its array": "[" + json_lines().replace("\n", ",\n"),
+    "data:2: a ',' or a ']' must follow": "[" + json_lines() + "]",
+    "refused: record 2: field 'heat'": "[" + json_lines().replace("\n", ",", 1).replace("-3", "{}") + "]",
+    "try --map heat=p.heat": json_lines().replace('"heat": 20.5', '"p": {"heat": 20.5}'),
     "no such date": with_times("2026-02-30", "2026-04-03"),
     "data:3: refused: field 'at': there is no such": with_times("2026-04-03T16:00:00Z", "2026-04-03T16:00:61Z"),
     "'96.5' is not a 64-bit int": CLEAN.replace(",96,", ",96.5,"),
@@ -91,7 +141,7 @@ REFUSED = {
     "data:1: refused: not one JSON value": '{"at": 1,\n',
     "data:1: refused: field 'count'": json_lines().replace("96", "[96]"),
     "unknown context 'D'": '{"@remove": "D", "@id": "x"}',
-    "a line of its own": "[" + json_lines().splitlines()[0] + "]",
+    "a line of its own": json_lines() + "[" + json_lines().splitlines()[0] + "]",
     "limit of 1024 levels": '{"a":' + "[" * 5000 + "]" * 5000 + "}",
     "longer than the limit of 16 MiB": CLEAN + "x" * (17 << 20),
 }
@@ -128,6 +178,9 @@ class Reading(CommandTest):
 
     def test_records_out_of_order_are_mentioned(self):
         self.assertIn("1 record came after a later one", self.check(with_times("9", "8")).stderr)
+
+    def test_a_leap_second_keeps_its_fraction(self):
+        self.assertIn('"at":"2017-01-01T00:00:00.500Z"', self.check(with_times("2016-12-31 23:59:60.5", "2017-01-02")).stdout)
 
     def test_a_date_alone_is_midnight(self):
         self.assertIn('"at":"2026-04-03T00:00:00.000Z"', self.check(with_times("2026/04/03", "2026-04-03")).stdout)

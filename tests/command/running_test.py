@@ -126,6 +126,33 @@ class Running(CommandTest):
         with open("/dev/full", "w") as full:
             self.assert_error(self.infuse("check", "r.rules", "one.csv", stdout=full), "No space left")
 
+    def test_so_is_one_for_the_version_or_the_help(self):
+        with open("/dev/full", "w") as full:
+            for option in ["--version", "--help"]:
+                self.assert_error(self.infuse(option, stdout=full), "No space left")
+
+    def test_closed_descriptors_are_not_given_to_other_files(self):
+        self.assert_error(self.infuse("check", "r.rules", "one.csv", preexec_fn=lambda: os.closerange(0, 2)), "cannot write the results")
+        self.assert_error(self.infuse("check", "r.rules", preexec_fn=lambda: os.close(0)), "<stdin>: cannot read it")
+        self.write("long.csv", "at,name,paid\n0,x,maybe\n" + "0,x,1\n" * 60_000)
+        result = self.infuse("check", "r.rules", "long.csv", preexec_fn=lambda: (os.close(0), os.close(2)))
+        self.assertEqual(result.stdout, "60001 records, 1 refused, no violations\n")
+
+    def test_a_file_may_have_any_name(self):
+        for arguments in [["[2026]"], ["[a,b]"], ["--", "-x.csv"], ["one.csv", "--map", "at=at", "--", "--stats"], ["--drain", "--", "-", "++"]]:
+            self.write(arguments[-1], "at,name,paid\n9,?,1\n")
+            self.assertIn(f"  {arguments[-1]}:2:", self.infuse("check", "r.rules", *arguments).stdout)
+
+    def test_an_interrupt_that_was_ignored_stays_so(self):
+        self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        process = self.start("--format", "links")
+        process.stdin.write(b"at,name,paid\n")
+        for number in [1, 2]:
+            process.stdin.write(b"0,?,1\n")
+            self.assertIn(f"(o,{number})", self.next_line(process))
+            process.send_signal(signal.SIGINT)
+            time.sleep(0.1)
+
     def test_colour_follows_the_terminal_and_no_color(self):
         for no_color, coloured in [("", True), ("1", False)]:
             ours, theirs = pty.openpty()

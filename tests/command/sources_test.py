@@ -15,18 +15,6 @@ constraint swiped: forall o in Opens: exists s in Swipes: s.door == o.door
 constraint known: forall s in Swipes: exists c in Cards: c.card == s.card
 """
 
-RULES_XML = """<rules><rule><id>no twins</id><formula><forall var="a" in="p"><not><exists var="b" in="q">
-<bfunction name="twin"><param pos="2" var="b"/><param pos="1" var="a"/></bfunction></exists></not></forall></formula></rule></rules>"""
-PATTERNS_XML = """<patterns>
-<pattern><id>p</id><freshness><type>number</type><value>2</value></freshness>
-  <matcher><type>primaryKey</type><primaryKey>kind</primaryKey><optionalValueList><value>x"</value><value>y</value></optionalValueList></matcher></pattern>
-<pattern><id>q</id><freshness><type>time</type><value>1500</value></freshness>
-  <matcher><type>function</type><functionName>above</functionName><extraArgumentList><argument>3</argument></extraArgumentList></matcher></pattern>
-</patterns>"""
-DEFINITIONS = """record R { kind: text, n: int }
-predicate twin(a: R, b: R) = a.n == b.n + 1
-predicate above(a: R, least: int) = a.n > least"""
-
 
 class Sources(CommandTest):
     def setUp(self):
@@ -81,30 +69,3 @@ class Sources(CommandTest):
         result = self.infuse("check", "doors.rules", "Open=opens.csv", "Swipe=swipes.csv", "--load", "Cards=cards.csv", "--max-jump", "1h")
         self.assert_error(result, "swipes.csv:3: refused: too far ahead")
         self.assertIn("1 refused, 1 violation", result.stdout)
-
-
-class Import(CommandTest):
-    def imported(self, *options, rules=RULES_XML):
-        return self.infuse("import", self.write("rules.xml", rules), self.write("patterns.xml", PATTERNS_XML), *options)
-
-    def test_undefined_functions_are_extern(self):
-        text = self.imported().stdout
-        for part in ["extern predicate twin(v1: Context, v2: Context)", 'where kind in ["x\\"", "y"] keep last 2',
-                     'where above(this, "3") keep 1500ms', "constraint `no twins`:", "not (exists b in q: twin(a, b))"]:
-            self.assertIn(part, text)
-
-    def test_java_data_lines(self):
-        self.write("r.rules", self.imported("--definitions", self.write("d", DEFINITIONS.replace("{", "{ at: time,"))).stdout)
-        lines = [{"timestamp": f"2011-04-08 04:00:0{i}:000", "fields": {"kind": kind, "n": n}} for i, (kind, n) in enumerate([("z", "4"), ("y", "5")])]
-        self.assertEqual(self.links("r.rules", self.write("data", "\n".join(map(json.dumps, lines)))), {"no twins(VIOLATED,{(a,2),(b,1)})"})
-
-    def test_java_change_lines(self):
-        self.write("r.rules", self.imported("--definitions", self.write("d", DEFINITIONS), "--managed").stdout)
-        changes = [("+", "q", "old", 1), ("-", "q", "old", 1), ("+", "q", "b", 1), ("+", "p", "a", 2)]
-        lines = [{"changeType": t, "patternId": p, "context": {"contextId": c, "fields": {"kind": "", "n": n}}} for t, p, c, n in changes]
-        self.assertEqual(self.links("r.rules", self.write("data", "\n".join(map(json.dumps, lines)))), {"no twins(VIOLATED,{(a,a),(b,b)})"})
-
-    def test_faults_are_located(self):
-        self.assert_error(self.imported(rules=RULES_XML.replace('in="q"', 'in="r"')), "rules.xml:1: patterns.xml has no pattern 'r'")
-        self.assert_error(self.imported(rules=RULES_XML.replace("</not>", "")), "rules.xml:2: not well-formed")
-        self.assert_error(self.imported(rules=RULES_XML.replace("<not>", "<not>" * 9000).replace("</not>", "</not>" * 9000)), "limit")

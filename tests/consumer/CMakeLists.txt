@@ -1,4 +1,4 @@
-# An application's project. scripts/check-packages copies it out of the checkout, with the README's example.
+# An application's project. scripts/check-packages copies it out of the checkout, with two of the examples.
 cmake_minimum_required(VERSION 3.21)
 project(application CXX)
 
@@ -10,7 +10,9 @@ if(INFUSE_GIT_URL)
     message(FATAL_ERROR "infuse should bring only its library")
   endif()
 else()
-  find_package(infuse 1.0 CONFIG REQUIRED)
+  find_package(infuse 1.0 CONFIG REQUIRED COMPONENTS read)
+  add_executable(check_file check_file.cpp)
+  target_link_libraries(check_file PRIVATE infuse::read)
 endif()
 
 add_executable(application quick_start.cpp)

@@ -19,7 +19,7 @@ infuse_configure(infuse_fuzz_replay)
 
 infuse_add_fuzzer(rules rules_fuzzer.cpp)
 infuse_add_fuzzer(csv reader_fuzzer.cpp)
-infuse_add_fuzzer(jsonl reader_fuzzer.cpp)
+infuse_add_fuzzer(json reader_fuzzer.cpp)
 infuse_add_fuzzer(import import_fuzzer.cpp)
 infuse_add_fuzzer(snapshot snapshot_fuzzer.cpp)
 target_link_libraries(snapshot_fuzzer PRIVATE SnapshotHeaders::SnapshotHeaders)

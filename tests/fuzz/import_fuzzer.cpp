@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   if (size % 2 == 0) project.definitions = {"d", "record R { at: time, k: int } predicate f(a: R, n: int) = a.k > n"};
   try {
     if (import_java(project).empty()) std::abort();
-  } catch (const infuse::io::InputError&) {
+  } catch (const infuse::ReadError&) {
   } catch (const infuse::LoadError&) {
   }
   return 0;

@@ -1,0 +1,72 @@
+// Reads CSV and JSON files as the command does. Link with `infuse::read`.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <iosfwd>
+#include <map>
+#include <memory>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include <infuse/batch.hpp>
+#include <infuse/outcome.hpp>
+
+namespace infuse {
+
+/// Each is the command's option of that name. What is left out is told by the content.
+struct ReadOptions {
+  enum class Format : std::uint8_t { csv, tsv, json };
+  enum class TimeUnit : std::uint8_t { s, ms, us, ns, excel };
+
+  std::optional<Format> format = std::nullopt;
+  std::string encoding = {};
+  std::string record = {};                      ///< The record type, where several are fed.
+  std::map<std::string, std::string> map = {};  ///< From FIELD, TYPE.FIELD or @id to a column, a key or a path.
+  std::vector<std::string> columns = {};
+  std::optional<char> delimiter = std::nullopt;  ///< A space stands for any run of blanks.
+  bool quotes = true;
+  std::optional<char> decimal_mark = std::nullopt;
+  std::vector<std::string> missing = {};
+  std::string time_format = {};
+  std::optional<TimeUnit> time_unit = std::nullopt;
+  std::string time_zone = {};
+  bool sort = false;
+};
+
+/// A file cannot be read any further. The message names the file, the line and the cause.
+class INFUSE_API ReadError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Turns a finished file into batches. A record's id is its `@id` or else its position from 1, and its tag is its line.
+/// One thread uses a reader at a time.
+class INFUSE_API FileReader {
+ public:
+  /// A stretch of the file.
+  struct Part {
+    Batch batch;
+    std::vector<Refusal> refusals;   ///< The rows that could not be read, and so are not in the batch.
+    std::vector<std::string> notes;  ///< For people: what was passed over, assumed or never found.
+  };
+
+  /// Both throw UsageError for options that do not fit the rules, and the first throws ReadError if it cannot open the
+  /// file. A stream must outlive the reader.
+  FileReader(const Rules& rules, const std::filesystem::path& path, const ReadOptions& options = {});
+  FileReader(const Rules& rules, std::istream& in, std::string name, const ReadOptions& options = {});
+  FileReader(FileReader&&) noexcept;
+  FileReader& operator=(FileReader&&) noexcept;
+  ~FileReader();
+
+  /// Nothing at the end. A ReadError comes once all before it has been given, and again from every later call.
+  [[nodiscard]] std::optional<Part> next();
+
+ private:
+  class Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace infuse

@@ -1,0 +1,67 @@
+#include <sstream>
+
+#include <infuse/infuse.hpp>
+#include <infuse/read.hpp>
+
+#include "support/catch.hpp"
+
+namespace {
+
+const infuse::Rules& limit_rules() {
+  static const auto rules = infuse::Rules::parse(
+      "record R { at: time, v: real, w: int? } context Now of R keep last 1 constraint limit: forall r in Now: r.v < "
+      "30");
+  return rules;
+}
+
+/// Each violation's id and line, each refusal, each note, and then any error.
+std::vector<std::string> read_and_check(const std::string& text, const infuse::ReadOptions& options) {
+  std::istringstream in{text};
+  infuse::FileReader reader{limit_rules(), in, "f", options};
+  infuse::Checker checker{limit_rules()};
+  std::vector<std::string> seen;
+  try {
+    while (const auto part = reader.next()) {
+      for (const infuse::Event& event : checker.apply(part->batch).events) {
+        const infuse::Record record = event.violation.bindings()[0].record;
+        if (event.raised()) seen.push_back(record.id() + "@" + std::to_string(record.tag()));
+      }
+      for (const infuse::Refusal& refusal : part->refusals)
+        seen.push_back(refusal.id + refusal.field + refusal.message);
+      seen.insert(seen.end(), part->notes.begin(), part->notes.end());
+    }
+  } catch (const infuse::ReadError& error) {
+    seen.emplace_back(error.what());
+    CHECK_THROWS_AS(reader.next(), infuse::ReadError);
+  }
+  seen.push_back("missed " + std::to_string(checker.stats().missed_contexts));
+  return seen;
+}
+
+}  // namespace
+
+TEST_CASE("a program reads what the command reads") {
+  using Seen = std::vector<std::string>;
+  const std::string text = "when;v\n9;31,5\n8;warm\n7;40\n";
+  const std::string refusal = "2vf:3: field 'v': 'warm' is not a finite number",
+                    note = "f:1: note: no column for the optional field 'w', so it is always missing";
+  CHECK(read_and_check(text, {.map = {{"at", "when"}}}) == Seen{"1@2", refusal, note, "missed 1"});
+  CHECK(read_and_check(text, {.map = {{"at", "when"}}, .sort = true}) == Seen{"3@4", "1@2", refusal, note, "missed 0"});
+  CHECK(read_and_check(R"([{"at": 1, "v": 31, "w": 0},)", {}) ==
+        Seen{"1@1", "f:1: the file ends inside its array, so it may have been cut short", "missed 0"});
+}
+
+TEST_CASE("a long file comes in parts, with nothing lost between them") {
+  std::string text = "at,v,w\n";
+  for (int row = 1; row <= 20'000; ++row) text += std::to_string(row) + (row % 10'000 == 0 ? ",31,\n" : ",1,\n");
+  for (const bool sort : {false, true})
+    CHECK(read_and_check(text, {.sort = sort}) == std::vector<std::string>{"10000@10001", "20000@20001", "missed 0"});
+}
+
+TEST_CASE("a reader refuses options that do not fit, and a file that is not there") {
+  std::istringstream in;
+  CHECK_THROWS_AS(infuse::FileReader(limit_rules(), in, "f", {.map = {{"when", "at"}}}), infuse::UsageError);
+  CHECK_THROWS_AS(infuse::FileReader(limit_rules(), in, "f", {.time_zone = "Mars/Olympus"}), infuse::UsageError);
+  CHECK_THROWS_AS(infuse::FileReader(limit_rules(), "no such file"), infuse::ReadError);
+  CHECK_THROWS_AS(infuse::FileReader(limit_rules(), INFUSE_SOURCE_DIR).next(), infuse::ReadError);
+}
