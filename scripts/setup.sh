@@ -27,13 +27,34 @@ need() {
   fi
 }
 
+need_for_browser() { need chromium chromium-driver python3-selenium; }
+need_for_sanitizers() { need clang-16:clang++-16 libclang-rt-16-dev llvm-16; }
 need_for_gateway() { need mosquitto mosquitto-clients:mosquitto_pub libmosquitto-dev nlohmann-json3-dev; }
+
+need_for_library() {
+  need g++:c++ cmake:cmake ninja-build:ninja libboost-dev libtbb-dev libfmt-dev libre2-dev libcctz-dev tzdata libprotozero-dev \
+    libxxhash-dev
+}
+
+# from_conda_forge FOLDER PACKAGE...
+# For what Debian 12 lacks. It leaves alone a folder that has just those packages.
+from_conda_forge() {
+  [[ $(cat "$1/.packages" 2>/dev/null) != "${*:2}" ]] || return 0
+  rm -rf "$1"
+  command -v micromamba >/dev/null || { echo "Please install: micromamba" >&2 && return 1; }
+  micromamba create --quiet --yes --prefix "$PWD/$1" --channel conda-forge "${@:2}" >&2
+  echo "${*:2}" >"$1/.packages"
+}
+
+need_for_python() {
+  from_conda_forge build/python python=3.12 pip pybind11 scikit-build-core pyarrow pandas polars python-duckdb pyspark=4.1 \
+    openjdk=17 pytest mypy
+}
 
 # build PRESET [TARGET...]
 build() {
-  need g++:c++ cmake:cmake ninja-build:ninja python3:python3 libboost-dev libtbb-dev libfmt-dev libre2-dev \
-    libcctz-dev tzdata libprotozero-dev libxxhash-dev libsimdjson-dev libicu-dev zlib1g-dev libzstd-dev \
-    libsqlite3-dev libcli11-dev libxml2-dev libbdd-dev catch2
+  need_for_library
+  need python3:python3 libsimdjson-dev libicu-dev zlib1g-dev libzstd-dev libsqlite3-dev libcli11-dev libxml2-dev libbdd-dev catch2
   cmake --preset "$1" --log-level=WARNING >/dev/null
   cmake --build "build/$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "${@:2}"} >&2
 }

@@ -15,6 +15,7 @@ infuse_add_library(infuse infuse
   plan/network_builder.cpp plan/paths.cpp plan/plan.cpp plan/queries.cpp plan/search_builder.cpp plan/shape.cpp
   plan/sharing.cpp plan/split.cpp plan/strategy.cpp
   plan/contradictions.cpp plan/reasons.cpp plan/unknowns.cpp plan/warnings.cpp plan/wording.cpp
+  plan/keying.cpp plan/needs.cpp plan/shares.cpp
   store/box_tree.cpp store/chunk.cpp store/computed_fields.cpp store/crowd.cpp store/custody.cpp store/fed_contexts.cpp
   store/log.cpp store/managed_contexts.cpp store/store.cpp store/timeline.cpp store/timeline_contents.cpp
   ops/join_shard.cpp ops/summary.cpp
@@ -43,9 +44,7 @@ endif()
 if(INFUSE_BUILD_ADAPT)
   add_subdirectory(adapt)
 endif()
-if(INFUSE_BUILD_COMMAND OR INFUSE_BUILD_READ)
-  add_subdirectory(io)
-endif()
+add_subdirectory(io)
 if(INFUSE_BUILD_COMMAND)
   add_subdirectory(cli)
 endif()

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import experiments, reading, resolution, scaling
+from . import experiments, frames, reading, resolution, scaling
 from .aggregates import aggregates
 from .contest import progress
 from .experiments import INCREMENTAL, TECHNIQUES
@@ -32,7 +32,8 @@ def own_data(lab: Lab, options: argparse.Namespace) -> Plan:
 def generated_city(lab: Lab, options: argparse.Namespace) -> Plan:
     size = lab.setting
     prefix = options.prefix or size.prefix
-    return {
+    from_python: Plan = {"frames": lambda: frames.frames(lab, "frames", lab.city(0, size.day_minutes))}
+    return (from_python if frames.PYTHON.exists() and options.setting != "tiny" else {}) | {
         "day": lambda: experiments.peers(lab, "day", "A generated day", lab.city(0, size.day_minutes)),
         "forms": lambda: reading.forms(lab, lab.city(0, size.day_minutes)),
         "shapes": lambda: lab.experiment("shapes", "Ten times the window, by shape", size.rounds, size.records, size.window, chart="Ratio"),
@@ -59,7 +60,8 @@ def generated_city(lab: Lab, options: argparse.Namespace) -> Plan:
 def real_sample(lab: Lab, options: argparse.Namespace) -> Plan:
     sample = options.real
     whole = options.setting == "full"
-    return {
+    from_python: Plan = {"real-frames": lambda: frames.frames(lab, "real-frames", lab.stretch(sample, 215))}
+    return (from_python if frames.PYTHON.exists() else {}) | {
         "real-day": lambda: experiments.peers(lab, "real-day", "A day of real data", lab.stretch(sample, 215)),
         "crowding": lambda: experiments.crowding(lab, sample),
         "sample": lambda: experiments.paper_on_sample(lab, sample),

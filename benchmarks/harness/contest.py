@@ -19,6 +19,7 @@ class Contender:
     command: Command
     environment: dict[str, str] = field(default_factory=dict)
     job: str = ""  # those with the same job must agree
+    own_time: str = ""  # a pattern for the seconds that it reports, if they count in place of the whole process
     times: list[float] = field(default_factory=list)
     cpu_times: list[float] = field(default_factory=list)
     errors: str = ""
@@ -63,6 +64,8 @@ def run_contest(title: str, contenders: list[Contender], rounds: int, scratch: P
             if result.returncode not in (0, 1):
                 sys.exit(f"\n{contender.name} failed:\n{result.stderr}")
             contender.errors = result.stderr
+            if contender.own_time:
+                contender.times[-1] = contender.stat(contender.own_time)
             found = set(output.read_bytes().splitlines())
             first, expected = agreed.setdefault(contender.job, (contender.name, found))
             if found != expected:

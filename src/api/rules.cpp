@@ -5,6 +5,7 @@
 #include "base/values.hpp"
 #include "plan/explain.hpp"
 #include "plan/plan.hpp"
+#include "plan/shares.hpp"
 #include "plan/warnings.hpp"
 #include "syntax/stack.hpp"
 
@@ -12,12 +13,14 @@ namespace infuse {
 
 namespace {
 
-std::shared_ptr<const plan::Plans> loaded(plan::Origin origin) {
+std::shared_ptr<const plan::Plans> loaded(plan::Origin origin,
+                                          const std::function<void(language::Program&)>& edit = nullptr) {
   syntax::Report report{origin.file_name, origin.text};
   std::shared_ptr<const plan::Plans> plans;
   syntax::with_deep_stack([&] {
     language::Program program = language::load(report, origin.settings, expr::evaluated);
     if (origin.alarms_by) language::add_alarms_by(origin.alarms_by->first, origin.alarms_by->second, program);
+    if (edit) edit(program);
     plans = std::make_shared<const plan::Plans>(std::move(origin), std::move(program));
   });
   return plans;
@@ -79,6 +82,17 @@ std::vector<std::string> warnings(const Rules& rules) {
   std::vector<std::string> all;
   syntax::with_deep_stack([&] { all = plan::warnings(detail::Access::program(rules)); });
   return all;
+}
+
+std::vector<detail::Share> detail::shares(const Rules& rules) {
+  std::vector<Share> all;
+  syntax::with_deep_stack([&] { all = plan::shares(Access::program(rules)); });
+  return all;
+}
+
+Rules detail::with_only(const Rules& rules, std::span<const std::size_t> constraints) {
+  const auto keep_only = [constraints](language::Program& program) { plan::keep_only(constraints, program); };
+  return Access::make<Rules>(loaded(Access::plans(rules).origin, keep_only));
 }
 
 }  // namespace infuse

@@ -1,24 +1,33 @@
 // The commands that read data: `check` and `why`.
+#include <cstring>
 #include <filesystem>
+#include <fstream>
 
 #include <infuse/detail/insight.hpp>
 
 #include "cli/interrupt.hpp"
-#include "cli/report.hpp"
 #include "cli/run.hpp"
+#include "io/report/report.hpp"
 #include "io/text.hpp"
 
 namespace infuse::cli {
 namespace {
 
-std::unique_ptr<Report> open_report(const Setup& setup) {
+[[noreturn]] void fail_to_write_report(const std::string& path) {
+  throw io::InputError(path, 0, fmt::format("cannot write the report: {}", std::strerror(errno)));
+}
+
+/// Opens the file now, so that a bad path costs no run.
+std::unique_ptr<io::Report> open_report(const Setup& setup, std::ofstream& file) {
   const std::optional<std::string>& path = setup.arguments.report;
   if (!path) return nullptr;
   setup.require_no_input(*path, "--report");
   if (std::filesystem::exists(*path) &&
       io::is_one_of(std::filesystem::path{*path}.extension().string(), {".csv", ".tsv", ".jsonl", ".rules"}))
     throw io::InputError(*path, 0, "--report would overwrite this input; name a file such as report.html");
-  return std::make_unique<Report>(*path, setup.edition.rules, setup.sources.names());
+  file.open(*path, std::ios::binary);
+  if (!file) fail_to_write_report(*path);
+  return std::make_unique<io::Report>(setup.edition.rules, setup.sources.names());
 }
 
 class Check {
@@ -79,15 +88,18 @@ class Check {
   }
 
   void write_report(bool interrupted) {
-    if (const std::unique_ptr<Report> report = std::move(report_))
-      report->write({setup_.arguments.rules.path, reporter_.of_this_run(checker_.stats()), interrupted,
-                     reporter_.shown_refusals()},
-                    checker_.alarms(), checker_.clock());
+    const std::unique_ptr<io::Report> report = std::move(report_);
+    if (!report) return;
+    const io::RunFacts facts{setup_.arguments.rules.path, reporter_.of_this_run(checker_.stats()), interrupted,
+                             reporter_.shown_refusals()};
+    if (!(report_file_ << report->page(facts, checker_.alarms(), checker_.clock()) << std::flush))
+      fail_to_write_report(*setup_.arguments.report);
   }
 
   Setup setup_;
   Checker& checker_ = setup_.checker;
-  std::unique_ptr<Report> report_ = open_report(setup_);
+  std::ofstream report_file_;
+  std::unique_ptr<io::Report> report_ = open_report(setup_, report_file_);
   Reporter reporter_{setup_};
   bool is_observed_ = false;
 };

@@ -97,9 +97,11 @@ bool Lines::read_into(std::string& bytes) {
   if (failure_) std::rethrow_exception(failure_);
   if (ended_) return false;
   const std::size_t before = bytes.size();
-  bytes.resize(before + read_bytes);
+  // Room is cleared, so a stream that trickles gets little.
+  const std::size_t room = std::clamp<std::size_t>(last_read_ * 4, 1024, read_bytes);
+  bytes.resize(before + room);
   try {
-    bytes.resize(before + origin_.read({bytes.data() + before, read_bytes}));
+    bytes.resize(before + (last_read_ = origin_.read({bytes.data() + before, room})));
   } catch (const Unreadable& error) {
     bytes.resize(before);
     throw InputError(name(), 0, error.what());

@@ -93,6 +93,7 @@ class Lines {
   std::size_t next_feed_ = 0;  // where the searches for each line end have got to
   std::size_t next_return_ = 0;
   std::size_t valid_until_ = 0;  // it needs no decoding
+  std::size_t last_read_ = max_line_bytes;
   bool has_started_ = false;
   bool ended_ = false;
   std::exception_ptr failure_;  // of a read ahead, for when the reading gets there

@@ -9,6 +9,7 @@
 #include <infuse/detail/text.hpp>
 
 #include "expr/box_test.hpp"
+#include "plan/shares.hpp"
 #include "plan/strategy.hpp"
 #include "plan/warnings.hpp"
 
@@ -348,9 +349,14 @@ std::string explain(const language::Program& program) {
   const Strategies strategies{program, Steps::record, true};
   std::vector<std::string> lines;
   std::vector<bool> used(program.contexts.size());
+  std::vector<std::string> splits(program.constraints.size());
+  for (const detail::Share& share : shares(program)) {
+    for (const std::size_t number : share.constraints) splits[number] = share.description;
+  }
   for (std::size_t number = 0; number < program.constraints.size(); ++number) {
     Explainer{program, program.constraints[number], lines}.explain(program.constraint_infos[number].name,
                                                                    strategies.constraints[number]);
+    lines.push_back("  on Spark it splits " + splits[number]);
     for (const language::Variable& variable : program.constraints[number].variables) used[variable.context] = true;
   }
   for (std::size_t number = 0; number < program.declared_contexts; ++number) {

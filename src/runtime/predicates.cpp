@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <infuse/detail/dynamic_predicates.hpp>
 #include <infuse/detail/text.hpp>
 
 #include "base/values.hpp"
@@ -19,6 +20,9 @@ std::string listed(std::span<const std::optional<Type>> parameters) {
   for (const std::optional<Type> type : parameters) names.push_back(type ? base::name_of(*type) : "RecordView");
   return fmt::format("({})", fmt::join(names, ", "));
 }
+
+/// No C++ function has a parameter of no type.
+std::vector<std::optional<Type>> any_parameters() { return {Type{}}; }
 
 bool passes_as(std::optional<Type> declared, std::optional<Type> defined) {
   return declared && defined ? detail::converts(*declared, *defined) : declared == defined;
@@ -39,7 +43,8 @@ std::vector<Predicate> resolve_predicates(const language::Program& program, cons
       resolved.emplace_back();
     } else if (definition == defined.end()) {
       faults.push_back(fmt::format("extern predicate '{}' is not defined{}", name, detail::did_you_mean(name, names)));
-    } else if (!std::ranges::equal(parameters, definition->parameters, passes_as)) {
+    } else if (definition->parameters != any_parameters() &&
+               !std::ranges::equal(parameters, definition->parameters, passes_as)) {
       faults.push_back(fmt::format("extern predicate '{}' takes {}, but its definition takes {}", name,
                                    listed(parameters), listed(definition->parameters)));
     } else {
@@ -65,3 +70,9 @@ std::vector<PredicateError> take_errors(expr::Externs& externs, const Rules& rul
 }
 
 }  // namespace infuse::runtime
+
+void infuse::detail::define_for_any(Predicates& predicates, std::string name,
+                                    std::function<bool(std::span<const Argument>)> call) {
+  const_cast<std::vector<Predicate>&>(Access::defined(predicates))
+      .push_back({std::move(name), runtime::any_parameters(), std::move(call)});
+}

@@ -11,7 +11,7 @@
 
 #include <infuse/detail/insight.hpp>
 
-namespace infuse::cli {
+namespace infuse::io {
 
 class Plot {
  public:
@@ -70,4 +70,4 @@ class Plots {
 /// As JSON: milliseconds since 1970, or null.
 std::string json_time(std::optional<Time> time);
 
-}  // namespace infuse::cli
+}  // namespace infuse::io

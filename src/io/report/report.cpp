@@ -1,9 +1,8 @@
-#include "cli/report.hpp"
+#include "io/report/report.hpp"
 
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstring>
 #include <sstream>
 
 #include "io/episodes_csv.hpp"
@@ -11,7 +10,7 @@
 #include "io/events.hpp"
 #include "report_page.hpp"
 
-namespace infuse::cli {
+namespace infuse::io {
 namespace {
 
 // What is held until the end, when it is known which keys are worst.
@@ -47,15 +46,8 @@ std::size_t size_in_page(std::string_view json) {
 
 }  // namespace
 
-Report::Report(const std::string& path, const Rules& rules, std::vector<std::string> files)
-    : path_(path),
-      file_(path, std::ios::binary),
-      rules_(rules),
-      files_(std::move(files)),
-      plots_(rules),
-      by_alarm_(rules.alarms().size()) {
-  if (!file_) throw io::InputError(path, 0, fmt::format("cannot write the report: {}", std::strerror(errno)));
-}
+Report::Report(const Rules& rules, std::vector<std::string> files)
+    : rules_(rules), files_(std::move(files)), plots_(rules), by_alarm_(rules.alarms().size()) {}
 
 void Report::note(RecordView record) {
   plots_.note(record);
@@ -69,13 +61,13 @@ void Report::note(const AlarmEvent& event) { event.opened() ? open(event.alarm) 
 void Report::note(const Verdict& verdict) {
   if (!verdict.cause || first_drops_.size() == shown_notes) return;
   const std::string reason = verdict.cause->reason();
-  first_drops_.push_back(fmt::format("{}: {} by {}{}{}", io::place_of(verdict.record, files_),
+  first_drops_.push_back(fmt::format("{}: {} by {}{}{}", place_of(verdict.record, files_),
                                      detail::name_of(verdict.kind), verdict.cause->constraint(),
                                      reason.empty() ? "" : ", because ", reason));
 }
 
 Report::Key* Report::key_of(const Alarm& alarm, bool adds) {
-  KeyName name{&alarm.info() - rules_.alarms().data(), io::key_text(alarm), detail::name_with_key(alarm)};
+  KeyName name{&alarm.info() - rules_.alarms().data(), key_text(alarm), detail::name_with_key(alarm)};
   if (adds && keys_.size() < max_keys) return &keys_[std::move(name)];
   const auto known = keys_.find(name);
   return known == keys_.end() ? nullptr : &known->second;
@@ -114,7 +106,7 @@ std::string Report::opening_json(const Alarm& alarm) const {
   for (const Binding& binding : alarm.violation().bindings()) {
     std::ostringstream text;
     text << binding;
-    records.push_back(fmt::format("[{},{}]", brief(io::place_of(binding.record, files_)), brief(text.view(), 600)));
+    records.push_back(fmt::format("[{},{}]", brief(place_of(binding.record, files_)), brief(text.view(), 600)));
   }
   return fmt::format(R"("start":{},"message":{},"reason":{},"records":[{}])", json_time(alarm.since()),
                      brief(alarm.message()), brief(alarm.violation().reason(), 600), fmt::join(records, ","));
@@ -162,7 +154,7 @@ std::string Report::alarms_json() const {
   return fmt::format("[{}]", fmt::join(alarms, ","));
 }
 
-void Report::write(const RunFacts& facts, std::span<const Alarm> open, std::optional<Time> clock) {
+std::string Report::page(const RunFacts& facts, std::span<const Alarm> open, std::optional<Time> clock) {
   for (const Alarm& alarm : open) end(alarm, clock, true);
   const Stats& stats = facts.stats;
   std::uint64_t violations = 0, unknown = 0;
@@ -184,8 +176,8 @@ void Report::write(const RunFacts& facts, std::span<const Alarm> open, std::opti
       quoted_list(unchecked), quoted_list(warnings(rules_)), keys_.size(), alarms_json(), keys_json());
   constexpr std::string_view slot = "{{data}}";
   const std::size_t place = report_page.find(slot);
-  file_ << report_page.substr(0, place) << for_a_script(data) << report_page.substr(place + slot.size()) << std::flush;
-  if (!file_) throw io::InputError(path_, 0, fmt::format("cannot write the report: {}", std::strerror(errno)));
+  return fmt::format("{}{}{}", report_page.substr(0, place), for_a_script(data),
+                     report_page.substr(place + slot.size()));
 }
 
-}  // namespace infuse::cli
+}  // namespace infuse::io

@@ -1,4 +1,4 @@
-#include "cli/plots.hpp"
+#include "io/report/plots.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,7 +8,7 @@
 
 #include <infuse/detail/text.hpp>
 
-namespace infuse::cli {
+namespace infuse::io {
 namespace {
 
 constexpr std::size_t points_before = 30, points_during = 100, points_after = 15, max_sources = 50'000;
@@ -128,4 +128,4 @@ std::shared_ptr<Plot> Plots::start(const Alarm& alarm) {
       std::make_shared<Plot>(newest.first->subject, newest.second, std::vector(first, recent.end()), std::move(marks)));
 }
 
-}  // namespace infuse::cli
+}  // namespace infuse::io

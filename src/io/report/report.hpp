@@ -1,11 +1,10 @@
 #pragma once
 
-#include <fstream>
 #include <map>
 
-#include "cli/plots.hpp"
+#include "io/report/plots.hpp"
 
-namespace infuse::cli {
+namespace infuse::io {
 
 /// What the report says of the run as a whole.
 struct RunFacts {
@@ -15,16 +14,15 @@ struct RunFacts {
   std::vector<std::string> refusals;  ///< Those that were shown.
 };
 
-/// Gathers a run's episodes within bounded memory, and writes them as one page of HTML.
+/// Gathers a run's episodes within bounded memory, and shows them as one page of HTML.
 class Report {
  public:
-  /// Opens the file now, so that a bad path costs no run.
-  Report(const std::string& path, const Rules& rules, std::vector<std::string> files);
+  Report(const Rules& rules, std::vector<std::string> files);
 
   void note(RecordView record);
   void note(const AlarmEvent& event);
   void note(const Verdict& verdict);
-  void write(const RunFacts& facts, std::span<const Alarm> open, std::optional<Time> clock);
+  [[nodiscard]] std::string page(const RunFacts& facts, std::span<const Alarm> open, std::optional<Time> clock);
 
  private:
   struct Episode {
@@ -57,8 +55,6 @@ class Report {
   [[nodiscard]] std::string keys_json() const;
   [[nodiscard]] std::string alarms_json() const;
 
-  std::string path_;
-  std::ofstream file_;
   Rules rules_;
   std::vector<std::string> files_;
   Plots plots_;
@@ -70,4 +66,4 @@ class Report {
   std::vector<std::string> first_drops_;
 };
 
-}  // namespace infuse::cli
+}  // namespace infuse::io

@@ -1,0 +1,37 @@
+// How rules split over machines, for the Python package. Like all in `detail`, it may change in any release.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <infuse/rules.hpp>
+
+namespace infuse::detail {
+
+/// Some constraints that split alike, with their alarms and resolutions. It holds for input in order of time, whose
+/// managed contexts are filled in one step before the first record and then left alone.
+struct Share {
+  enum class By : std::uint8_t { key, time, nothing };
+
+  By by = By::nothing;
+  std::vector<std::size_t> constraints;
+
+  /// The fed types and the managed contexts that they need, each with its fields of the key. A managed context with
+  /// none goes whole to every part.
+  std::map<std::string, std::vector<std::string>> types;
+  std::map<std::string, std::vector<std::string>> contexts;
+
+  Duration overlap{};       ///< A slice of time also needs the records of so long before it.
+  std::string description;  ///< For people. If nothing splits it, why.
+};
+
+/// Each constraint is in one.
+INFUSE_API std::vector<Share> shares(const Rules& rules);
+
+/// The rules with one share's constraints alone. A snapshot of their checker has all of them.
+INFUSE_API Rules with_only(const Rules& rules, std::span<const std::size_t> constraints);
+
+}  // namespace infuse::detail

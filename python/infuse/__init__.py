@@ -1,0 +1,14 @@
+"""Checks first-order constraints over sensor data, with the rules and the engine that run in a gateway.
+
+>>> result = infuse.check(infuse.Rules.load("taxi.rules"), frame, id="row")
+>>> result.events.to_pandas()
+
+`infuse.spark` does the same on a cluster.
+"""
+
+from ._check import Result, check
+from ._checker import Checker, Outcome
+from ._errors import Diagnostic, LoadError, SnapshotError
+from ._rules import Rules
+
+__all__ = ["Checker", "Diagnostic", "LoadError", "Outcome", "Result", "Rules", "SnapshotError", "check"]

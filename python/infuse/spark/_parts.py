@@ -1,0 +1,106 @@
+"""What an executor does. It holds one Arrow batch of the input at a time, and the checker's windows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .. import _native
+from .._rules import Predicates, Rules
+from .._sources import Source
+from .._tables import check_open_rows, schemas, take_results
+
+Results = Iterator[tuple[str, pa.RecordBatch]]
+
+
+def output_schema(details: bool) -> pa.Schema:
+    """One pass gives all four tables, so each row has one of these, and three nulls."""
+    return pa.schema((name, pa.struct(schema)) for name, schema in schemas(details).items())
+
+
+def _runs_of(column: pa.Array) -> Iterator[tuple[int, int, int]]:
+    runs = pc.run_end_encode(column)
+    ends = runs.run_ends.to_pylist()
+    return zip(runs.values.to_pylist(), [0, *ends], ends, strict=False)
+
+
+@dataclass(frozen=True)
+class Task:
+    """Checks one share of the constraints. Its rows come sorted by `part`, with a part's managed ones first, and then by time."""
+
+    rules: Rules
+    constraints: list[int]
+    sources: list[Source]
+    predicates: Predicates
+    span: tuple[int, int] | None  # the first and last time of all the input, in microseconds
+    cuts: list[int]  # where each slice of time after the first starts; none if the parts are by key
+    drain: bool
+    details: bool
+
+    def check(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        rules = self.rules._native.with_only(self.constraints)
+        pieces = ((part, batch[start:end]) for batch in batches for part, start, end in _runs_of(batch["part"]))
+        for part, own in groupby(pieces, lambda piece: piece[0]):
+            for name, batch in self._check_part(rules, part, (batch for _, batch in own)):
+                if name == "refusals":
+                    raise RuntimeError(f"a row that Spark took to be sound was refused: {batch.slice(0, 1).to_pylist()}")
+                yield self._as_output(name, self._since(self.cuts[part - 1], batch) if self.cuts and part > 0 else batch)
+
+    def refuse(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """For the rows that are not sound, so that the engine says why."""
+        run = self._start(self.rules._native.with_only([]))
+        for batch in batches:
+            self._open(run, batch, managed=False)
+            yield from (self._as_output(name, rows) for name, rows in check_open_rows(run, schemas(self.details)))
+            if run.counts()["refused"] != run.records():
+                raise RuntimeError("a row that Spark took to be unsound was accepted")
+
+    def _start(self, rules: _native.Rules) -> _native.Run:
+        return _native.Run(rules, [source.name for source in self.sources], dict(self.predicates), threads=1, details=self.details)
+
+    def _open(self, run: _native.Run, batch: pa.RecordBatch, managed: bool) -> None:
+        present = pc.unique(batch["source"]).to_pylist()
+        for number, source in enumerate(self.sources):
+            if number in present and source.managed == managed:
+                rows = batch if len(present) == 1 else batch.filter(pc.equal(batch["source"], number))
+                run.open(number, pa.Table.from_batches([source.prepare(rows)]).__arrow_c_stream__())
+
+    def _check_part(self, rules: _native.Rules, part: int, batches: Iterator[pa.RecordBatch]) -> Results:
+        run, own_schemas = self._start(rules), schemas(self.details)
+        is_last = part >= len(self.cuts)
+        has_begun = False
+        for batch in batches:
+            if not has_begun:
+                self._open(run, batch, managed=True)
+                if batch["time"].null_count == len(batch):
+                    continue
+                self._begin(run, part)
+                has_begun = True
+            self._open(run, batch, managed=False)
+            yield from check_open_rows(run, own_schemas)
+        if not has_begun:
+            self._begin(run, part)
+        # What expires after a part's last record does so on one machine too.
+        if self.span:
+            run.advance(self.span[1] if is_last else self.cuts[part] - 1)
+        run.finish(self.drain and is_last)
+        yield from take_results(run, own_schemas)
+
+    def _begin(self, run: _native.Run, part: int) -> None:
+        """As on one machine, there is a step before the first record if anything is loaded, or has come before this slice."""
+        if any(source.managed for source in self.sources) or (self.cuts and part > 0):
+            run.load()
+        if self.span:
+            run.advance(self.span[0])
+
+    @staticmethod
+    def _since(start: int, events: pa.RecordBatch) -> pa.RecordBatch:
+        return events.filter(pc.greater_equal(events["time"].cast(pa.int64()), start))
+
+    def _as_output(self, name: str, batch: pa.RecordBatch) -> pa.RecordBatch:
+        schema = output_schema(self.details)
+        return pa.RecordBatch.from_arrays([batch.to_struct_array() if field.name == name else pa.nulls(len(batch), field.type) for field in schema], schema=schema)

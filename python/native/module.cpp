@@ -1,0 +1,120 @@
+// `infuse._native`, which only the package uses. `_native.pyi` has its types.
+#include <pybind11/stl.h>
+
+#include <sstream>
+
+#include <infuse/detail/shares.hpp>
+#include <infuse/detail/text.hpp>
+
+#include "native/live.hpp"
+#include "native/run.hpp"
+
+namespace infuse::python {
+namespace {
+
+namespace py = pybind11;
+
+void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param): pybind11's signature
+  const auto own = [](const char* name) { return py::module_::import("infuse._errors").attr(name); };
+  try {
+    if (thrown) std::rethrow_exception(thrown);
+  } catch (const LoadError& error) {
+    py::list diagnostics;
+    for (const auto& [file, line, column, message, excerpt] : error.diagnostics())
+      diagnostics.append(own("Diagnostic")(file, line, column, message, excerpt));
+    py::set_error(own("LoadError"), own("LoadError")(error.what(), diagnostics));
+  } catch (const SnapshotError& error) {
+    py::set_error(own("SnapshotError"), error.what());
+  } catch (const UsageError& error) {
+    py::set_error(PyExc_ValueError, error.what());
+  }
+}
+
+py::list fields_list(const RecordInfo& record) {
+  py::list fields;
+  for (const auto& [name, type, optional] : record.fields)
+    fields.append(py::make_tuple(name, (std::ostringstream{} << type).str(), optional));
+  return fields;
+}
+
+/// What a table can hold, by name: whether it is managed, and its fields.
+py::dict sources_of(const Rules& rules) {
+  py::dict sources;
+  for (const RecordInfo& record : rules.records()) {
+    if (record.fed) sources[py::str{record.name}] = py::make_tuple(false, fields_list(record));
+  }
+  for (const ContextInfo& context : rules.contexts()) {
+    if (context.managed) sources[py::str{context.name}] = py::make_tuple(true, fields_list(*context.record));
+  }
+  return sources;
+}
+
+py::list shares_of(const Rules& rules) {
+  py::list all;
+  for (auto& [by, constraints, keys, contexts, overlap, description] : detail::shares(rules)) {
+    keys.merge(contexts);
+    const char* const way = by == detail::Share::By::key ? "key" : by == detail::Share::By::time ? "time" : "nothing";
+    all.append(py::make_tuple(way, constraints, keys, overlap.count(), description));
+  }
+  return all;
+}
+
+void bind_rules(py::module_& module) {
+  py::class_<Rules>{module, "Rules"}
+      .def(py::init(
+          [](const py::bytes& text, const std::string& name) { return Rules::parse(std::string_view{text}, name); }))
+      .def("with_constants",
+           [](const Rules& rules, const py::dict& values) { return rules.with_constants(fields_of(values)); })
+      .def("with_alarms_by",
+           [](const Rules& rules, const std::string& field, py::handle clear_after) {
+             return rules.with_alarms_by(field, named_value("clear_after", clear_after).value().get<Duration>());
+           })
+      .def("with_only",
+           [](const Rules& rules, const std::vector<std::size_t>& constraints) {
+             return detail::with_only(rules, constraints);
+           })
+      .def("constraints",
+           [](const Rules& rules) {
+             py::list names;
+             for (const ConstraintInfo& constraint : rules.constraints()) names.append(constraint.name);
+             return names;
+           })
+      .def("sources", sources_of)
+      .def("shares", shares_of)
+      .def("explain", &explain)
+      .def("warnings", &warnings);
+}
+
+void bind_run(py::module_& module) {
+  const py::call_guard<py::gil_scoped_release> without_gil;
+  py::class_<Run>{module, "Run"}
+      .def(py::init([](const Rules& rules, std::vector<std::string> sources, const py::dict& predicates,
+                       std::size_t threads, bool passed, bool details, bool reports) {
+             return std::make_unique<Run>(rules, Run::Settings{std::move(sources), threads, passed, details, reports},
+                                          predicates);
+           }),
+           py::arg("rules"), py::arg("sources"), py::arg("predicates"), py::kw_only(), py::arg("threads"),
+           py::arg("passed") = false, py::arg("details") = false, py::arg("reports") = false)
+      .def("open", &Run::open)
+      .def("load", &Run::load, without_gil)
+      .def("step", &Run::step, without_gil)
+      .def("advance", &Run::advance, without_gil)
+      .def("finish", &Run::finish, without_gil)
+      .def("take", &Run::take)
+      .def("cancel", &Run::cancel)
+      .def("records", &Run::records)
+      .def("counts", &Run::counts)
+      .def("report", &Run::report)
+      .def("clean_rows", &Run::clean_rows);
+}
+
+}  // namespace
+}  // namespace infuse::python
+
+PYBIND11_MODULE(_native, module) {
+  pybind11::register_local_exception_translator(infuse::python::translate);
+  module.attr("max_source_bytes") = infuse::detail::max_source_bytes;
+  infuse::python::bind_rules(module);
+  infuse::python::bind_run(module);
+  infuse::python::bind_live(module);
+}
