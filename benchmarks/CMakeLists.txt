@@ -5,6 +5,10 @@ target_link_libraries(infuse_city PRIVATE fmt::fmt)
 add_executable(infuse_bench experiments/calls.cpp experiments/complexity.cpp experiments/latency.cpp
   experiments/main.cpp experiments/replay.cpp experiments/shapes.cpp experiments/snapshots.cpp)
 infuse_configure(infuse_bench)
+if(INFUSE_UNITY_BUILD STREQUAL "TARGET")  # and so not where it is timed
+  infuse_compile_together(infuse_bench)
+  infuse_compile_apart(experiments/latency.cpp)
+endif()
 target_link_libraries(infuse_bench PRIVATE infuse_io Threads::Threads)
 
 # The peers are built with -O2, as their own headers say.

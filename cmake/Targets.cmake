@@ -10,6 +10,11 @@ function(infuse_configure target)
     $<$<BOOL:${INFUSE_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 
+# As one unit. Most of the work is in the headers, which are then read once.
+function(infuse_compile_together target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${INFUSE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
 # A target that is part of the product: it sees the public headers, and src/ privately.
 function(infuse_configure_component target)
   infuse_configure(${target})
@@ -19,7 +24,11 @@ function(infuse_configure_component target)
     PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:Boost::headers> fmt::fmt)
 
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${INFUSE_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
+  infuse_compile_together(${target})
+  if(INFUSE_UNITY_BUILD STREQUAL "TARGET")
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
   foreach(source IN LISTS sources)

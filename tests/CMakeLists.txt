@@ -21,6 +21,7 @@ function(infuse_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name}_test ${arg_SOURCES})
   infuse_configure(${name}_test)
+  infuse_compile_together(${name}_test)
   target_link_libraries(${name}_test PRIVATE infuse_test_main ${arg_LIBRARIES})
   add_test(NAME ${name} COMMAND ${name}_test ${infuse_test_filter})
 endfunction()
@@ -28,6 +29,7 @@ endfunction()
 add_library(infuse_naive STATIC naive/alarms.cpp naive/history.cpp naive/model.cpp naive/promises.cpp naive/reactions.cpp
   naive/scenario.cpp naive/shrink.cpp)
 infuse_configure(infuse_naive)
+infuse_compile_together(infuse_naive)
 target_include_directories(infuse_naive PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(infuse_naive PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(infuse_naive PUBLIC infuse::infuse fmt::fmt PRIVATE Boost::headers)
@@ -37,6 +39,7 @@ target_link_libraries(infuse_naive_export PRIVATE infuse_naive infuse_test_optio
 infuse_add_test(library SOURCES library/checker_test.cpp library/language_test.cpp library/release_test.cpp
   library/growth_test.cpp library/terms_test.cpp library/alarms_test.cpp library/resolution_test.cpp
   library/state_test.cpp  LIBRARIES infuse::infuse)
+infuse_compile_apart(library/release_test.cpp library/state_test.cpp)
 infuse_add_test(threads SOURCES library/threads_test.cpp library/service_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(host SOURCES library/host_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(memory SOURCES library/memory_test.cpp LIBRARIES infuse::infuse)
