@@ -1,7 +1,12 @@
 infuse_add_library(infuse_adapt adapt
+  configuration.cpp
+  domain.cpp
   findings.cpp
   model.cpp
+  pulse.cpp
   verify.cpp
+  language/census.cpp
+  language/inspection.cpp
   language/machine.cpp
   language/parser.cpp
   language/resolve.cpp
@@ -15,7 +20,24 @@ infuse_add_library(infuse_adapt adapt
   output/pddl.cpp
   output/pddl_terms.cpp
   output/reasons.cpp
+  output/replay.cpp
+  output/spelling.cpp
   output/text.cpp
+  runner/core.cpp
+  runner/runner.cpp
+  runner/saved.cpp
+  runner/setup.cpp
+  running/claims.cpp
+  running/cycles.cpp
+  running/dynamics.cpp
+  running/hazards.cpp
+  running/inquest.cpp
+  running/orders.cpp
+  running/recovery.cpp
+  running/ripples.cpp
+  running/rules.cpp
+  running/scope.cpp
+  running/tracer.cpp
   symbolic/buddy.cpp
   symbolic/counter.cpp
   symbolic/demands.cpp
@@ -24,6 +46,7 @@ infuse_add_library(infuse_adapt adapt
   symbolic/layout.cpp
   symbolic/loops.cpp
   symbolic/reach.cpp
-  symbolic/sketch.cpp)
-target_link_libraries(infuse_adapt PRIVATE BuDDy::BuDDy)
+  symbolic/sketch.cpp
+  symbolic/strands.cpp)
+target_link_libraries(infuse_adapt PRIVATE BuDDy::BuDDy $<BUILD_INTERFACE:SnapshotHeaders::SnapshotHeaders>)
 infuse_compile_apart(language/parser.cpp)

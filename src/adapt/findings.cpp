@@ -6,6 +6,8 @@
 
 #include <infuse/detail/text.hpp>
 
+#include "adapt/pulse.hpp"
+
 namespace infuse::adapt {
 namespace {
 
@@ -17,26 +19,26 @@ std::size_t bytes_of(const std::vector<std::string>& names) {
   return bytes;
 }
 
+std::size_t bytes_of(const std::vector<VariableValue>& values) {
+  std::size_t bytes = 0;
+  for (const auto& [name, value] : values) {
+    const std::string* text = std::get_if<std::string>(&value);
+    bytes += sizeof(VariableValue) + name.size() + (text != nullptr ? text->size() : 0);
+  }
+  return bytes;
+}
+
 std::size_t bytes_of(const Finding& finding) {
   std::size_t bytes = sizeof(Finding) + finding.state.size() + finding.count.size();
-  bytes += bytes_of(finding.rules) + bytes_of(finding.loop);
+  bytes += bytes_of(finding.rules) + bytes_of(finding.loop) + bytes_of(finding.states) + bytes_of(finding.values);
   if (finding.example) bytes += bytes_of(*finding.example);
   if (const auto& hazard = finding.hazard) {
     bytes += bytes_of(hazard->awaits) + bytes_of(hazard->early) + bytes_of(hazard->settled);
   }
   if (finding.trace) {
-    for (const Step& step : *finding.trace) bytes += sizeof(Step) + step.name.size();
+    for (const Step& step : *finding.trace) bytes += sizeof(Step) + step.name.size() + bytes_of(step.values);
   }
   return bytes;
-}
-
-std::optional<std::chrono::milliseconds> longest_period(const Model& model, const Ids& sensors) {
-  std::chrono::milliseconds longest{};
-  for (const Id sensor : sensors) {
-    if (!model.sensors[sensor].period) return std::nullopt;
-    longest = std::max(longest, *model.sensors[sensor].period);
-  }
-  return longest;
 }
 
 std::vector<bool> reached_states(const Model& model, const std::vector<Findings::Use>& uses) {
@@ -77,6 +79,14 @@ bool Findings::wants(Kind kind) const {
   return std::ranges::none_of(ignore_, [&](const Ignore& known) { return known.kind == kind && known.name.empty(); });
 }
 
+bool Findings::ignores(Kind kind, Id state, const Ids& rules) const {
+  return std::ranges::any_of(ignore_, [&](const Ignore& known) {
+    const auto is_named = [&](Id rule) { return model_.rules[rule].name == known.name; };
+    return known.kind == kind &&
+           (known.name.empty() || known.name == model_.states[state].name || std::ranges::any_of(rules, is_named));
+  });
+}
+
 void Findings::add(Fault fault, Evidence evidence) {
   Finding finding = describe(fault, std::move(evidence));
   keep(std::move(fault), std::move(finding));
@@ -84,11 +94,7 @@ void Findings::add(Fault fault, Evidence evidence) {
 
 void Findings::add_hazard(Fault fault, Evidence evidence, const HazardEvidence& hazard) {
   Finding finding = describe(fault, std::move(evidence));
-  finding.hazard = Hazard{.sensor = model_.sensors[fault.sensor].name,
-                          .awaits = model_.sensors.names(hazard.awaits),
-                          .delay = longest_period(model_, hazard.awaits),
-                          .early = model_.variables.names(hazard.early.true_variables()),
-                          .settled = model_.variables.names(hazard.settled.true_variables())};
+  finding.hazard = describe_hazard(fault.sensor, hazard);
   keep(std::move(fault), std::move(finding));
 }
 
@@ -131,18 +137,34 @@ Finding Findings::describe(const Fault& fault, std::optional<Evidence> evidence)
                   .rules = model_.rules.names(fault.rules),
                   .line = fault.rules.empty() ? state.line : model_.rules[fault.rules.front()].line};
   if (evidence) {
-    finding.example = model_.variables.names(evidence->example.true_variables());
+    finding.example = true_booleans(evidence->example);
     finding.count = std::move(evidence->count);
     finding.trace = std::move(evidence->trace);
   }
   return finding;
 }
 
-void Findings::keep(Fault fault, Finding finding) {
-  for (const auto& [kind, name] : ignore_) {
-    const bool named = name.empty() || name == finding.state || std::ranges::count(finding.rules, name) != 0;
-    if (kind == finding.kind && named) return;
+Hazard Findings::describe_hazard(Id sensor, const HazardEvidence& hazard) const {
+  return {.sensor = model_.sensors[sensor].name,
+          .awaits = model_.sensors.names(hazard.awaits),
+          .delay = model_.longest_period(hazard.awaits),
+          .early = true_booleans(hazard.early),
+          .settled = true_booleans(hazard.settled)};
+}
+
+TrueVariables Findings::true_booleans(const Assignment& assignment) const {
+  TrueVariables names;
+  names.reserve(assignment.true_variables().size());
+  for (const Id variable : assignment.true_variables()) {
+    const Quantity& quantity = model_.quantities[model_.variables[variable].quantity];
+    if (quantity.domain.is_boolean()) names.push_back(quantity.name);
   }
+  return names;
+}
+
+void Findings::keep(Fault fault, Finding finding) {
+  Pulse::beat();
+  if (ignores(fault.kind, fault.state, fault.rules)) return;
   size_.add(bytes_of(finding), "ignore the kinds of finding that abound");
   order_.emplace_back(std::move(fault), findings_.size());
   findings_.push_back(std::move(finding));

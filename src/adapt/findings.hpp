@@ -17,6 +17,7 @@ struct Fault {
   Id state;
   Ids rules;
   Id sensor = 0;
+  Id property = 0;
   auto operator<=>(const Fault&) const = default;
 };
 
@@ -50,6 +51,7 @@ class Findings {
 
   /// False if the whole kind is ignored, so that it need not be looked for.
   [[nodiscard]] bool wants(Kind kind) const;
+  [[nodiscard]] bool ignores(Kind kind, Id state, const Ids& rules) const;
 
   void add(Fault fault, Evidence evidence);
   void add_hazard(Fault fault, Evidence evidence, const HazardEvidence& hazard);
@@ -66,11 +68,15 @@ class Findings {
   /// Adds the dead rules, dead states and unreachable states that follow from the use of every transition.
   void add_absences(const std::vector<Use>& uses, InUnreachableStates dead_rules);
 
+  /// The parts of `add`, for a method that has more to say in between.
+  [[nodiscard]] Finding describe(const Fault& fault, std::optional<Evidence> evidence = std::nullopt) const;
+  [[nodiscard]] Hazard describe_hazard(Id sensor, const HazardEvidence& hazard) const;
+  void keep(Fault fault, Finding finding);
+
   std::vector<Finding> sorted() &&;
 
  private:
-  [[nodiscard]] Finding describe(const Fault& fault, std::optional<Evidence> evidence = std::nullopt) const;
-  void keep(Fault fault, Finding finding);
+  [[nodiscard]] TrueVariables true_booleans(const Assignment& assignment) const;
 
   const Model& model_;
   const std::vector<Ignore>& ignore_;

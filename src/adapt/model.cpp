@@ -1,7 +1,11 @@
 #include "adapt/model.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
+
+#include <infuse/detail/text.hpp>
 
 namespace infuse::adapt {
 
@@ -11,6 +15,12 @@ void make_set(Ids& ids) {
 }
 
 bool has(const Ids& set, Id id) { return std::ranges::binary_search(set, id); }
+
+Cell Assignment::code(Id first, Id width) const {
+  Cell code = 0;
+  for (Id variable = first; variable < first + width; ++variable) code = 2 * code + ((*this)[variable] ? 1 : 0);
+  return code;
+}
 
 void Assignment::set(Id variable, bool value) {
   const auto place = std::ranges::lower_bound(true_variables_, variable);
@@ -30,16 +40,46 @@ Literals Assignment::values_of(const Ids& variables) const {
   return values;
 }
 
+Formula Formula::in(Id state) const {
+  if (op == Operator::in_state) return {variable == state ? Operator::all : Operator::any};
+  Formula result{op, variable, {}, width, least};
+  result.operands.reserve(operands.size());
+  for (const Formula& operand : operands) result.operands.push_back(operand.in(state));
+  return result;
+}
+
 bool Formula::holds(const Assignment& assignment) const {
-  if (op == Operator::variable) return assignment[variable];
-  if (op == Operator::negation) return !operands.front().holds(assignment);
-  const auto is_true = [&](const Formula& operand) { return operand.holds(assignment); };
-  return op == Operator::all ? std::ranges::all_of(operands, is_true) : std::ranges::any_of(operands, is_true);
+  return holds_by([&](const Formula& test) { return assignment.code(test.variable, test.width) >= test.least; });
 }
 
 void Formula::mentions(Ids& variables) const {
-  if (op == Operator::variable) variables.push_back(variable);
+  for (Id bit = 0; op == Operator::variable && bit < width; ++bit) variables.push_back(variable + bit);
   for (const Formula& operand : operands) operand.mentions(variables);
+}
+
+Literals Quantity::literals_for(Cell cell) const {
+  Literals literals;
+  literals.reserve(width);
+  for (Id bit = 0; bit < width; ++bit) literals.push_back({first + bit, (cell >> (width - 1 - bit) & 1) != 0});
+  return literals;
+}
+
+VariableValue Quantity::with(Scalar value) const {
+  VariableValue named{name, false};
+  named.value = std::move(value);
+  return named;
+}
+
+void refuse_unknown(std::string_view what, std::string_view name, const std::vector<std::string_view>& known) {
+  throw std::invalid_argument(
+      fmt::format("unknown {} '{}'{}", what, detail::printable(name), detail::did_you_mean(name, known)));
+}
+
+Ids Model::transitions_of(Id rule) const {
+  const auto own = std::ranges::equal_range(transitions, rule, {}, &Transition::rule);
+  Ids ids(own.size());
+  std::iota(ids.begin(), ids.end(), static_cast<Id>(own.begin() - transitions.begin()));
+  return ids;
 }
 
 std::vector<std::span<const Id>> Model::ranks(Id state) const {
@@ -66,10 +106,19 @@ Ids Model::all_variables() const {
 
 std::vector<bool> Model::written() const {
   std::vector<bool> written(variables.size());
-  for (Id rule = 0; rule < rules.size(); ++rule) {
-    for (const Literal& literal : rules[rule].action) written[literal.variable] = true;
+  for (const Rule& rule : rules) {
+    for (const Literal& literal : rule.action) written[literal.variable] = true;
   }
   return written;
+}
+
+std::optional<std::chrono::milliseconds> Model::longest_period(const Ids& awaited) const {
+  std::chrono::milliseconds longest{};
+  for (const Id sensor : awaited) {
+    if (!sensors[sensor].period) return std::nullopt;
+    longest = std::max(longest, *sensors[sensor].period);
+  }
+  return longest;
 }
 
 }  // namespace infuse::adapt

@@ -8,14 +8,16 @@
 #include <infuse/detail/text.hpp>
 
 #include "adapt/methods/methods.hpp"
+#include "adapt/output/spelling.hpp"
+#include "adapt/pulse.hpp"
 #include "adapt/symbolic/environment.hpp"
 #include "adapt/symbolic/loops.hpp"
 
 namespace infuse::adapt {
 namespace {
 
-constexpr std::array<std::string_view, 4> method_names{"enumerative", "global", "local", "reachable"};
-constexpr std::array<std::string_view, 11> kind_names{"nondeterminism",
+constexpr std::array<std::string_view, 5> method_names{"enumerative", "global", "local", "reachable", "running"};
+constexpr std::array<std::string_view, 14> kind_names{"nondeterminism",
                                                       "dead_rule",
                                                       "dead_state",
                                                       "unreachable_state",
@@ -25,11 +27,22 @@ constexpr std::array<std::string_view, 11> kind_names{"nondeterminism",
                                                       "invariant_violation",
                                                       "hold_hazard",
                                                       "activation_hazard",
-                                                      "priority_inversion_hazard"};
+                                                      "priority_inversion_hazard",
+                                                      "always_violation",
+                                                      "unrecoverable",
+                                                      "hazard"};
+
+/// Still a `bad_alloc` to those who catch one, and it says what happened without allocating.
+struct OutOfMemory : std::bad_alloc {
+  [[nodiscard]] const char* what() const noexcept override { return "memory ran out while verifying the machine"; }
+};
+
+bool is_from_start(Method method) { return method == Method::reachable || method == Method::running; }
 
 std::string_view advice_after(Method method, const Model& model) {
   if (method == Method::global) return "use method 'local', which finds the same, or raise the budget";
   if (method == Method::reachable) return "use method 'local', without invariants and traces, or raise the budget";
+  if (method == Method::running) return "ignore the kinds of finding that you can do without, or raise the budget";
   if (can_enumerate(model)) return "use method 'enumerative', which finds the same, or raise the budget";
   return "no other method needs fewer, so raise the budget or split the machine";
 }
@@ -49,8 +62,9 @@ std::vector<Diagnostic> run(const Model& model, const Options& options, Findings
     if (model.assumptions.empty()) return {};
     return frozen_variables(model, Encoding{model, std::max(options.max_nodes, Options{}.max_nodes), touched});
   }
-  Encoding encoding{model, options.max_nodes, method == Method::reachable ? all : touched,
+  Encoding encoding{model, options.max_nodes, is_from_start(method) ? all : touched,
                     method == Method::global ? code_bits(model) : 0};
+  if (method == Method::running) return verify_running(model, options, encoding, findings);
   if (method == Method::global) verify_global(model, options, encoding, findings);
   if (method == Method::local) verify_local(model, options, encoding, findings);
   if (method == Method::reachable) verify_reachable(model, options, encoding, findings);
@@ -78,22 +92,38 @@ Ignore Ignore::parse(std::string_view text) {
           std::string{text.substr(std::min(text.size(), kind.size() + 1))}};
 }
 
+void require_booleans(const Machine& machine, std::string_view who) {
+  if (!machine.needs_running()) return;
+  throw std::invalid_argument(
+      fmt::format("{}: {} takes no numbers, choices or properties; verify with method 'running'",
+                  detail::printable(machine.file()), who));
+}
+
 Verdict verify(const Machine& machine, const Options& options) {
+  if (options.method != Method::running) require_booleans(machine, fmt::format("method '{}'", name_of(options.method)));
+  const Pulse pulse{options};
   const Model& model = model_of(machine);
   Findings findings{model, options.ignore};
   try {
     std::vector<Diagnostic> warnings = run(model, options, findings);
     return {std::move(findings).sorted(), std::move(warnings)};
   } catch (const CycleOutOfNodes& search) {
-    const bool can_switch = options.method != Method::reachable && can_enumerate(model);
+    const bool can_switch = !is_from_start(options.method) && can_enumerate(model);
     throw LimitError(fmt::format(
         "the search for a cycle through {} needs more than the budget of {} diagram nodes; {}, or raise the budget",
         model.rule_of(search.transition).name, options.max_nodes,
-        can_switch ? "use method 'enumerative', which finds the same"
-                   : "ignore the kind 'cycle', whose rules all show as races too"));
+        can_switch                          ? "use method 'enumerative', which finds the same"
+        : options.method == Method::running ? "ignore the kind 'cycle'"
+                                            : "ignore the kind 'cycle', whose rules all show as races too"));
   } catch (const OutOfNodes&) {
     throw LimitError(fmt::format("method '{}' needs more than the budget of {} diagram nodes; {}",
                                  name_of(options.method), options.max_nodes, advice_after(options.method, model)));
+  } catch (const OutOfTime& late) {
+    throw LimitError(
+        fmt::format("method '{}' was still {} at the time limit of {}; raise the limit, or split the machine",
+                    name_of(options.method), late.task, spelt(*options.max_time)));
+  } catch (const std::bad_alloc&) {
+    throw OutOfMemory{};
   }
 }
 

@@ -147,3 +147,89 @@ TEST_CASE("a user's text cannot declare anything through the builder") {
   CHECK(builder.text() == "machine M\n");
   CHECK_THROWS_WITH(builder.sensor("X", {"a"}, 0s).build(), says("expected a duration"));
 }
+
+namespace {
+
+/// For which of the values a condition over the sensor variable x holds.
+std::string truths_of(const std::string& condition, const std::string& initial,
+                      const std::vector<VariableValue>& values) {
+  const Runner start{Machine::parse(
+      fmt::format("machine M sensor X: x, go initially x == {} state S initial state T rule R: S -> T when go and ({})",
+                  initial, condition))};
+  std::string truths;
+  for (const VariableValue& value : values)
+    truths += Runner{start}.report("X", {value, {"go", true}}).empty() ? '-' : '+';
+  return truths;
+}
+
+}  // namespace
+
+TEST_CASE("a comparison is exact, whichever way round it is written") {
+  const std::vector<VariableValue> numbers{
+      {"x", -HUGE_VAL}, {"x", std::nextafter(0.1, 0)}, {"x", 0.1}, {"x", std::nextafter(0.1, 1)}};
+  CHECK(truths_of("x < 0.1", "7", numbers) == "++--");
+  CHECK(truths_of("x<=1e-1", "7", numbers) == "+++-");
+  CHECK(truths_of("0.1 < x", "7", numbers) == "---+");
+  CHECK(truths_of("0.1 <= x", "0.1", numbers) == "--++");
+  CHECK(truths_of("not x != 0.1", "-7", numbers) == "--+-");
+  CHECK(truths_of("x > -1.5e300", "7", numbers) == "-+++");
+  CHECK(truths_of("x == 0", "7", {{"x", -0.0}}) == "+");
+  const std::vector<VariableValue> texts{{"x", ""}, {"x", R"(#"\é)"}, {"x", "other"}};
+  CHECK(truths_of(R"(x == "#\"\\é")", R"("")", texts) == "-+-");
+  CHECK(truths_of(R"("" != x)", R"("a")", texts) == "-++");
+}
+
+TEST_CASE("numbers, choices and properties have their own errors") {
+  CHECK(faults_in("assume a < 5") == "1:21: 'a' is a number, so 'initially' must give its value, as in a == 5");
+  CHECK(faults_in("initially a == 1\nassume a") == "3:8: 'a' is true or false here, but a number on line 2");
+  CHECK(faults_in(R"(initially a == "x" assume a < "y")") == "2:27: texts have no order; use == or !=");
+  CHECK(faults_in("initially a = 1") == "2:13: a value is given with '==' here, and not '='");
+  CHECK(faults_in("rule R: S -> S when b do a == 1") == "2:28: a value is given with '=' here, and not '=='");
+  CHECK(faults_in("assume a = 1") == "2:10: expected one of <, <=, ==, !=, >= and >, found '='");
+  CHECK(faults_in("assume a < b") == "2:12: expected a number or a text in double quotes, found 'b'");
+  CHECK(faults_in("assume a < 5s") == "2:12: expected a number or a text in double quotes, found '5s'");
+  CHECK(faults_in("assume a < 1e999") == "2:12: this is out of the range of a number");
+  CHECK(faults_in("assume a == \"x\nassume b") == "2:13: this text has no closing quote on its line");
+  CHECK_THAT(faults_in(R"(assume a == "\n")"), says("2:14: unknown escape"));
+  CHECK(faults_in("rule R: * except S -> S when a") == "2:9: this leaves the rule no source state");
+  CHECK(faults_in("rule R: *, S -> S when a") == "2:10: expected 'except' or '->', found ','");
+  CHECK(faults_in("assume in S") == "2:11: only 'always' can ask which state the machine is in");
+  CHECK(faults_in("always in Far\nrecoverable Near") == "2:11: unknown state 'Far'\n3:13: unknown state 'Near'");
+  CHECK_THAT(faults_in("alway a"), says("did you mean 'always'?"));
+}
+
+TEST_CASE("no new word is reserved") {
+  const Machine machine = Machine::parse(R"(machine always sensor in: in, always, except, recoverable
+    state except initial state in rule recoverable: * except except -> in when always and in
+    always in in or in
+    recoverable except)");
+  CHECK(machine.rules().at(0).from == std::vector<std::string>{"in"});
+  CHECK(machine.properties() == std::vector<std::string>{"always in in or in", "recoverable except"});
+}
+
+TEST_CASE("a machine can be rebuilt from what it tells of itself") {
+  MachineBuilder builder{"M"};
+  builder.sensor("X", {"x", "y"}, 2s).setting("lamp").initially({"x == 1.5", R"(lamp == "")"}).assume("x  >=\n0 # why");
+  builder.state({"S", true})
+      .state({.name = "T", .invariant = R"(lamp != "a  #b")"})
+      .always("y implies in T")
+      .recoverable("S");
+  builder.rule(
+      {.name = "R", .from = {"*"}, .to = "T", .when = "y", .action = {R"(lamp = "\"")", "not y"}, .except = {"T"}});
+  const Machine machine = builder.build();
+  CHECK(machine.needs_running());
+  CHECK(machine.assumptions() == std::vector<std::string>{"x >= 0"});
+  CHECK(machine.states().at(1).invariant == R"(lamp != "a  #b")");
+  CHECK(machine.sensors().at(0).variables == std::vector<std::string>{"x", "y"});
+  CHECK((machine.variables().at(0).initial == VariableValue{"x", 1.5}));
+  CHECK(machine.variables().at(2).sensor.empty());
+  CHECK(MachineBuilder{"M"}.rule(machine.rules().at(0)).text() ==
+        "machine M\nrule R: S -> T when y priority 5 do lamp = \"\\\"\", not y\n");
+
+  CHECK_THROWS_WITH(builder.rule({.name = "Q", .from = {"S"}, .to = "T", .when = "y", .except = {"T"}}),
+                    says("goes with '*'"));
+  CHECK_THROWS_AS(builder.always("y recoverable S"), infuse::LoadError);
+  CHECK_THROWS_AS(builder.initially({R"(lamp == "a" and y)"}), infuse::LoadError);
+  for (const Method method : all_methods) CHECK_THROWS_WITH(verify(machine, {method}), says("method 'running'"));
+  CHECK_THROWS_WITH(to_pddl(machine), says("method 'running'"));
+}

@@ -27,3 +27,19 @@ inline random_machine::Blueprint small_blueprint(std::uint32_t seed) {
   return random_machine::generate({states, states * (2 + seed % 3 / 2), 4 + seed % 3}, seed,
                                   random_machine::every_extra(2 + seed % 5 / 2 % 2, seed / 7 % 2, seed / 2 % 3));
 }
+
+/// It counts by itself, a firing for each number, and wraps around.
+inline infuse::adapt::Machine counter_machine(int bits) {
+  infuse::adapt::MachineBuilder builder{"Counter"};
+  std::string carry = "true";
+  std::vector<std::string> cleared;
+  for (int bit = 0; bit < bits; ++bit) {
+    const std::string name = fmt::format("b{}", bit);
+    std::vector<std::string> action = cleared;
+    action.push_back(name);
+    builder.setting(name).rule({"Set_" + name, {"S"}, "S", fmt::format("{} and not {}", carry, name), 5, action});
+    carry += " and " + name;
+    cleared.push_back("not " + name);
+  }
+  return builder.state({"S", true}).rule({"Wrap", {"S"}, "S", carry, 5, cleared}).build();
+}

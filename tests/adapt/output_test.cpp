@@ -162,3 +162,52 @@ TEST_CASE("PDDL keeps apart names that differ in case, are its own words, or are
   }
   CHECK(reached == std::vector{true, true, true, false});
 }
+
+TEST_CASE("running says why a rule is dead, and gives values that a sensor could send") {
+  const Machine machine = Machine::parse(R"(machine M
+sensor Battery: charge, share
+setting lamp
+initially charge == 100 and share == 0.25 and lamp == "<a&b>"
+state Fly initial
+state Land
+rule Low: * except Land -> Land when charge < 20 and share > 0.5 and share < 0.7 priority 1 do lamp = "\"\\"
+rule Lower: Fly -> Land when charge < 5 and share == 0.55
+rule Never: Fly -> Land when charge < 5 and charge > 20
+rule Late: Land -> Fly when lamp == "<a&b>"
+always charge < 20 implies in Land
+recoverable Fly)",
+                                         "m");
+  const std::vector<Finding> findings = verify(machine, {Method::running}).findings;
+  REQUIRE(findings.size() == 5);
+  CHECK(
+      to_json(findings[0]) ==
+      R"({"kind":"dead_rule","state":"Fly","rules":["Lower"],"states":["Fly"],"cause":"outranked","outranked_by":["Low"]})");
+  CHECK_THAT(to_text(machine, findings[0]), says("Lower is never enabled, since it is always outranked by Low"));
+  CHECK_THAT(to_text(machine, findings[1]), says("Never is never enabled, since its condition cannot hold"));
+  CHECK_THAT(to_text(machine, findings[2]), says("never in Land with its condition true"));
+  CHECK_THAT(
+      to_text(machine, findings[3]),
+      says("m:11: always_violation: the machine rests in Fly while 'always charge < 20 implies in Land' is false\n"
+           "  when:   charge == 19 and share == 0.25\n"));
+  CHECK_THAT(to_json(findings[4]),
+             says(R"("property":"recoverable Fly")") &&
+                 says(R"("trace":[{"report":"Battery","values":{"charge":19,"share":0.6}},{"fire":"Low"}])"));
+
+  const std::string drawing = to_dot(machine, findings);
+  CHECK_THAT(drawing, says(R"("sources of Low" [label="* except Land", shape=plaintext])"));
+  CHECK_THAT(drawing, says(R"(\ndo lamp = \"\\\"\\\\\"")") && says(R"(\nwhen lamp == \"<a&amp;b>\"\n[dead_rule])"));
+  CHECK_THAT(drawing, says(R"("property 2" [label="recoverable Fly\n[unrecoverable]")"));
+}
+
+TEST_CASE("ignoring one state of a finding leaves it the others") {
+  const Machine machine = Machine::parse(R"(machine M sensor X: a, b state S initial state T state U
+    rule Next: S -> T when b priority 1 rule P: S, T -> U when a rule Q: S, T -> U when a)");
+  const auto states_without = [&](const std::string& name) {
+    const auto findings =
+        verify(machine, {.method = Method::running, .ignore = {{Kind::nondeterminism, name}}}).findings;
+    return findings.empty() ? std::vector<std::string>{} : findings.at(0).states;
+  };
+  CHECK(states_without("U") == std::vector<std::string>{"S", "T"});
+  CHECK(states_without("S") == std::vector<std::string>{"T"});
+  CHECK(states_without("Q").empty());
+}

@@ -4,7 +4,7 @@
 #include <infuse/detail/text.hpp>
 
 #include "adapt/language/tree.hpp"
-#include "adapt/output/duration.hpp"
+#include "adapt/output/spelling.hpp"
 #include "syntax/stack.hpp"
 
 namespace infuse::adapt {
@@ -20,8 +20,6 @@ Machine Machine::parse(std::string_view text, std::string file) {
 }
 
 Machine Machine::load(const std::filesystem::path& path) { return parse(detail::read_source(path), path.string()); }
-
-const std::string& Machine::name() const noexcept { return model_->name; }
 
 const Model& model_of(const Machine& machine) { return *machine.model_; }
 
@@ -73,7 +71,7 @@ MachineBuilder& MachineBuilder::assume(std::string_view formula) {
 
 MachineBuilder& MachineBuilder::initially(const std::vector<std::string>& literals) {
   if (literals.empty()) return *this;
-  text_ += fmt::format("initially {}\n", checked(Fragment::literal, literals, "initially", " and "));
+  text_ += fmt::format("initially {}\n", checked(Fragment::initial_value, literals, "initially", " and "));
   return *this;
 }
 
@@ -89,12 +87,27 @@ MachineBuilder& MachineBuilder::state(const State& state) {
 
 MachineBuilder& MachineBuilder::rule(const Rule& rule) {
   std::string line = "rule " + checked(Fragment::name, rule.name, "rule");
-  line += ": " + checked(Fragment::name, rule.from, "sources of " + rule.name);
+  const bool from_all = rule.from.size() == 1 && rule.from.front() == "*";
+  line += ": " + (from_all ? "*" : checked(Fragment::name, rule.from, "sources of " + rule.name));
+  if (!rule.except.empty()) {
+    if (!from_all) throw LoadError{{{.file = "<sources of " + rule.name + '>', .message = "'except' goes with '*'"}}};
+    line += " except " + checked(Fragment::name, rule.except, "exceptions of " + rule.name);
+  }
   line += " -> " + checked(Fragment::name, rule.to, "target of " + rule.name);
   line += " when " + checked(Fragment::formula, rule.when, "condition of " + rule.name);
   line += fmt::format(" priority {}", rule.priority);
-  if (!rule.action.empty()) line += " do " + checked(Fragment::literal, rule.action, "action of " + rule.name);
+  if (!rule.action.empty()) line += " do " + checked(Fragment::write, rule.action, "action of " + rule.name);
   text_ += line + '\n';
+  return *this;
+}
+
+MachineBuilder& MachineBuilder::always(std::string_view formula) {
+  text_ += fmt::format("always {}\n", checked(Fragment::formula, formula, "always"));
+  return *this;
+}
+
+MachineBuilder& MachineBuilder::recoverable(std::string_view state) {
+  text_ += fmt::format("recoverable {}\n", checked(Fragment::name, state, "recoverable"));
   return *this;
 }
 

@@ -1,77 +1,16 @@
-// The grammar of machines. Every declaration opens with a reserved word, so after an error the parser picks up again
+// The grammar of machines. Every declaration opens with a word of its own, so after an error the parser picks up again
 // at the next one, and a run reports all the broken declarations.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
-#include <charconv>
-
 #include <infuse/detail/text.hpp>
 
-#include "adapt/language/tree.hpp"
-#include "syntax/lexing.hpp"
+#include "adapt/language/tokens.hpp"
 
 namespace infuse::adapt::tree {
 namespace {
 
-using namespace syntax;
 using x3::_attr;
 using x3::_val;
-
-constexpr std::array<std::string_view, 6> declaration_words{"sensor",    "setting", "assume",
-                                                            "initially", "state",   "rule"};
-constexpr std::array<std::string_view, 13> other_words{"machine",  "every", "initial", "invariant", "when",
-                                                       "priority", "do",    "not",     "and",       "or",
-                                                       "implies",  "true",  "false"};
-constexpr std::size_t max_digits = 9;
-
-bool opens_declaration(Token word) { return std::ranges::count(declaration_words, word) != 0; }
-bool is_reserved(Token word) { return opens_declaration(word) || std::ranges::count(other_words, word) != 0; }
-
-std::optional<std::uint32_t> to_number(Token digits) {
-  if (digits.empty() || digits.size() > max_digits || !std::ranges::all_of(digits, is_digit)) return std::nullopt;
-  std::uint32_t number = 0;
-  std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  return number;
-}
-
-std::optional<std::chrono::milliseconds> to_duration(Token word) {
-  const Token digits{word.begin(), std::ranges::find_if_not(word, is_digit)};
-  const Token unit = word.substr(digits.size());
-  const auto amount = to_number(digits);
-  if (!amount || digits.front() == '0') return std::nullopt;
-  if (unit == "ms") return std::chrono::milliseconds{*amount};
-  if (unit == "s") return std::chrono::seconds{*amount};
-  if (unit == "min") return std::chrono::minutes{*amount};
-  if (unit == "h") return std::chrono::hours{*amount};
-  return std::nullopt;
-}
-
-std::optional<Token> to_name(Token word) {
-  return is_letter(word.front()) && !is_reserved(word) ? std::optional{word} : std::nullopt;
-}
-
-/// A parser of one whole word that `Convert` makes a value of.
-template <typename Value, std::optional<Value> (*Convert)(Token)>
-struct Word : x3::parser<Word<Value, Convert>> {
-  using attribute_type = Value;
-
-  template <typename Context, typename RuleContext, typename Attribute>
-  bool parse(const char*& first, const char* const& last, const Context& context, RuleContext&,
-             Attribute& attribute) const {
-    x3::skip_over(first, last, context);
-    const char* const end = std::find_if_not(first, last, is_word);
-    const auto value = first == end ? std::nullopt : Convert({first, end});
-    if (!value) return false;
-    attribute = *value;
-    first = end;
-    return true;
-  }
-};
-
-constexpr Word<Token, to_name> name;
-constexpr Word<std::uint32_t, to_number> number;
-constexpr Word<std::chrono::milliseconds, to_duration> duration;
 
 // Formulas. Chains are flat lists, so only parentheses and `not` make a tree deeper.
 
@@ -84,11 +23,22 @@ Formula negated(Formula formula) {
 constexpr auto take = [](auto& context) { _val(context) = std::move(_attr(context)); };
 constexpr auto append = [](auto& context) { _val(context).operands.push_back(std::move(_attr(context))); };
 constexpr auto negate = [](auto& context) { _val(context) = negated(std::move(_attr(context))); };
-constexpr auto mention = [](auto& context) { _val(context) = Formula{Operator::variable, _attr(context)}; };
+constexpr auto compare_with = [](auto& context) { _val(context).constant = std::move(_attr(context)); };
+constexpr auto relate = [](auto& context) { _val(context).relation = _attr(context); };
+constexpr auto relate_backwards = [](auto& context) {
+  _val(context).relation = {_attr(context).above, _attr(context).at, _attr(context).below};
+};
 constexpr auto make_premise = [](auto& context) {
   Formula& premise = _val(context).operands.back();
   premise = negated(std::move(premise));
 };
+
+constexpr auto mention(Operator op) {
+  return [op](auto& context) {
+    _val(context).op = op;
+    _val(context).variable = _attr(context);
+  };
+}
 
 constexpr auto join(Operator op) {
   return [op](auto& context) {
@@ -106,9 +56,16 @@ constexpr x3::rule<struct OperandTag, Formula> operand = "operand";
 constexpr auto formula_def = (disjunction[append] % keyword("implies")[make_premise]) >> x3::eps[join(Operator::any)];
 constexpr auto disjunction_def = (conjunction[append] % keyword("or")) >> x3::eps[join(Operator::any)];
 constexpr auto conjunction_def = (operand[append] % keyword("and")) >> x3::eps[join(Operator::all)];
+// A variable may be called `in`, and be the last word before a property.
+constexpr auto next_property = (keyword("always") | keyword("recoverable")) >> (name | keyword("not") | '(');
+constexpr auto in_state = keyword("in") >> !next_property >> name[mention(Operator::in_state)];
+constexpr auto variable_first = name[mention(Operator::variable)] >> -(relation[relate] >> some_constant[compare_with]);
+constexpr auto constant_first = constant[compare_with] >>
+                                expected("a comparison such as '<'", relation)[relate_backwards] >>
+                                expected("a variable", name)[mention(Operator::variable)];
 constexpr auto operand_def =
     expected("a variable, 'not', 'true', 'false' or '('",
-             name[mention] | (keyword("not") >> nested(operand)[negate]) |
+             in_state | variable_first | constant_first | (keyword("not") >> nested(operand)[negate]) |
                  ('(' >> nested(formula)[take] >> expected("'and', 'or', 'implies' or ')'", ')')) |
                  keyword("true")[join(Operator::all)] | keyword("false")[join(Operator::any)]);
 
@@ -118,15 +75,6 @@ BOOST_SPIRIT_DEFINE(formula, disjunction, conjunction, operand)
 template <typename Place>
 auto into(Place& place) {
   return [&place](auto& context) { place = std::move(_attr(context)); };
-}
-
-auto literal(std::vector<Literal>& literals) {
-  const auto with_value = [&literals](bool value) {
-    return expected("a variable", name)[([&literals, value](auto& context) {
-      literals.push_back({_attr(context), value});
-    })];
-  };
-  return (keyword("not") >> with_value(false)) | with_value(true);
 }
 
 class Parser {
@@ -148,7 +96,8 @@ class Parser {
       Token ignored;
       std::vector<Literal> literals;
       if (fragment == Fragment::name) read(expected("a name", name)[into(ignored)]);
-      if (fragment == Fragment::literal) read(literal(literals));
+      if (fragment == Fragment::initial_value) literal(literals, "==");
+      if (fragment == Fragment::write) literal(literals, "=");
       if (fragment == Fragment::formula) read(formula);
       read(expected("nothing more", x3::eoi));
     });
@@ -168,10 +117,45 @@ class Parser {
     at_ += word.size();
     if (word == "sensor") sensor();
     if (word == "setting") variables(std::nullopt);
-    if (word == "assume") read(formula[into(machine_.assumptions.emplace_back(Assumption{word}).formula)]);
-    if (word == "initially") read(literal(machine_.initially.emplace_back(Initially{word}).literals) % keyword("and"));
+    if (word == "assume") machine_.assumptions.push_back({word, written()});
+    if (word == "initially") initially(word);
+    if (word == "always") machine_.properties.push_back({word, written()});
+    if (word == "recoverable") recoverable(word);
     if (word == "state") state();
     if (word == "rule") rule();
+  }
+
+  Written written() {
+    Written result;
+    const char* const start = at_;
+    read(formula[into(result.formula)]);
+    result.text = {start, at_};
+    return result;
+  }
+
+  /// `sign` is what gives a value here.
+  void literal(std::vector<Literal>& literals, Token sign) {
+    const bool is_negated = read(keyword("not"));
+    Literal& literal = literals.emplace_back(Literal{{}, !is_negated});
+    read(expected("a variable", name)[into(literal.variable)]);
+    const Token given = sign_of({at_, end_});
+    if (is_negated || given.empty()) return;
+    if (given != sign)
+      throw SyntaxError{at_, fmt::format("a value is given with '{}' here, and not '{}'", sign, given)};
+    at_ += sign.size();
+    read(some_constant[into(literal.value)]);
+  }
+
+  void initially(Token word) {
+    std::vector<Literal>& literals = machine_.initially.emplace_back(Initially{word}).literals;
+    do literal(literals, "==");
+    while (read(keyword("and")));
+  }
+
+  void recoverable(Token word) {
+    Token state;
+    read(expected("a state", name)[into(state)]);
+    machine_.properties.push_back({word, {{Operator::in_state, state}, state}});
   }
 
   void sensor() {
@@ -191,18 +175,24 @@ class Parser {
     State& state = machine_.states.emplace_back();
     read(expected("the state's name", name)[into(state.name)]);
     state.initial = read(keyword("initial"));
-    read(keyword("invariant") >> formula[into(state.invariant)]);
+    if (read(keyword("invariant"))) state.invariant = written();
   }
 
   void rule() {
     Rule& rule = machine_.rules.emplace_back();
     const auto add_source = [&](auto& context) { rule.sources.push_back(_attr(context)); };
     read(expected("the rule's name", name)[into(rule.name)] >> expected("':'", ':'));
-    read((expected("a source state", name)[add_source] % ',') >> expected("',' or '->'", "->") >>
-         expected("the target state", name)[into(rule.target)]);
-    read(expected("'when'", keyword("when")) >> formula[into(rule.condition)]);
+    const Token first = next_token();
+    if (read(x3::lit('*'))) rule.wildcard = first;
+    const bool has_list = rule.wildcard.empty() || read(keyword("except"));
+    if (has_list) read(expected("a source state", name)[add_source] % ',');
+    read(expected(has_list ? "',' or '->'" : "'except' or '->'", "->") >>
+         expected("the target state", name)[into(rule.target)] >> expected("'when'", keyword("when")));
+    rule.condition = written();
     read(keyword("priority") >> expected("a priority of one to nine digits", number)[into(rule.priority)]);
-    read(keyword("do") >> (literal(rule.action) % ','));
+    if (!read(keyword("do"))) return;
+    do literal(rule.action, "=");
+    while (read(x3::lit(',')));
   }
 
   /// The word or the single character that comes next, or nothing at the end.
@@ -245,6 +235,7 @@ class Parser {
     if (is_reserved(token)) return fmt::format("the reserved word '{}'", token);
     std::vector<std::string_view> words{declaration_words.begin(), declaration_words.end()};
     words.insert(words.end(), other_words.begin(), other_words.end());
+    if (!is_among(property_words, token)) words.insert(words.end(), property_words.begin(), property_words.end());
     return fmt::format("'{}'{}", detail::slice(token, 0, longest_shown), detail::did_you_mean(token, words));
   }
 
@@ -255,6 +246,20 @@ class Parser {
 };
 
 }  // namespace
+
+std::string on_one_line(Token text) {
+  std::string line;
+  for (const char *at = text.data(), *const end = at + text.size();;) {
+    const char* const before = at;
+    x3::parse(at, end, *skipper);
+    if (at == end) return line;
+    if (at != before && !line.empty()) line += ' ';
+    Token rest{at, end};
+    *at == '"' ? void(take_constant(rest)) : rest.remove_prefix(1);
+    line.append(at, end - rest.size());
+    at = end - rest.size();
+  }
+}
 
 Machine parse(Report& report) { return Parser{report}.machine(); }
 

@@ -14,15 +14,31 @@ namespace infuse::adapt::tree {
 
 using Token = std::string_view;
 
+/// The cases in which a comparison holds: the variable is below, at or above the constant.
+struct Relation {
+  bool below = false;
+  bool at = true;
+  bool above = false;
+};
+
+/// A Boolean that stands alone is compared with `true`.
 struct Formula {
   Operator op = Operator::all;
-  Token variable;
+  Token variable;  ///< Or the state.
   std::vector<Formula> operands;
+  Relation relation;
+  Scalar constant = true;
+};
+
+/// With the text that it was read from.
+struct Written {
+  Formula formula;
+  Token text;
 };
 
 struct Literal {
   Token variable;
-  bool value;
+  Scalar value;
 };
 
 struct Variable {
@@ -37,7 +53,12 @@ struct Sensor {
 
 struct Assumption {
   Token keyword;
-  Formula formula;
+  Written claim;
+};
+
+struct Property {
+  Token keyword;
+  Written claim;  ///< For `recoverable`, an `in_state`.
 };
 
 struct Initially {
@@ -48,14 +69,15 @@ struct Initially {
 struct State {
   Token name;
   bool initial = false;
-  std::optional<Formula> invariant;
+  std::optional<Written> invariant;
 };
 
 struct Rule {
   Token name;
-  std::vector<Token> sources;
+  Token wildcard;
+  std::vector<Token> sources;  ///< After a wildcard, those that it leaves out.
   Token target;
-  Formula condition;
+  Written condition;
   std::uint32_t priority = MachineBuilder::Rule{}.priority;
   std::vector<Literal> action;
 };
@@ -68,15 +90,19 @@ struct Machine {
   std::vector<Initially> initially;
   std::vector<State> states;
   std::vector<Rule> rules;
+  std::vector<Property> properties;
 };
 
 /// Throws LoadError with the first syntax error of each declaration.
 Machine parse(syntax::Report& report);
 
-enum class Fragment : std::uint8_t { name, literal, formula };
+enum class Fragment : std::uint8_t { name, initial_value, write, formula };
 
 /// Throws LoadError unless the whole text is one such fragment.
 void check(Fragment fragment, syntax::Report& report);
+
+/// A piece of a text that was parsed, without its comments and with single spaces.
+std::string on_one_line(Token text);
 
 /// Throws LoadError with every fault of a machine that was parsed from the report's text.
 Model resolve(const Machine& machine, syntax::Report& report);

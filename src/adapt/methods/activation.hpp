@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "adapt/model.hpp"
+#include "adapt/pulse.hpp"
 
 namespace infuse::adapt {
 
@@ -42,10 +43,22 @@ typename A::Set where(const A& algebra, Operator op, std::span<const Formula> op
   return op == Operator::all ? left & right : left | right;
 }
 
+/// Compares a code with its bound, from the least significant variable up.
+template <typename A>
+typename A::Set where_at_least(const A& algebra, const Formula& test) {
+  if (test.width == 1) return algebra.variable(test.variable);
+  auto set = algebra.constant(true);
+  for (Id place = 0; place < test.width; ++place) {
+    const auto& digit = algebra.variable(test.variable + test.width - 1 - place);
+    set = (test.least >> place & 1) != 0 ? digit & set : digit | set;
+  }
+  return set;
+}
+
 /// The assignments in which a formula holds.
 template <typename A>
 typename A::Set where(const A& algebra, const Formula& formula) {
-  if (formula.op == Operator::variable) return algebra.variable(formula.variable);
+  if (formula.op == Operator::variable) return where_at_least(algebra, formula);
   if (formula.op == Operator::negation) return algebra.constant(true) - where(algebra, formula.operands.front());
   return where(algebra, formula.op, formula.operands);
 }
@@ -69,6 +82,7 @@ Activation<typename A::Set> activation_of(const Model& model, const A& algebra) 
     for (const std::span<const Id> rank : model.ranks(state)) {
       const Set not_outranked = unclaimed;
       for (const Id exit : rank) {
+        Pulse::beat();
         const Rule& rule = model.rule_of(exit);
         const Set condition = where(algebra, rule.condition);
         activation.enabled[exit] = not_outranked & condition;

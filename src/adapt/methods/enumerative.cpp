@@ -21,13 +21,19 @@ class FiringGraph {
  public:
   FiringGraph(const Model& model, const Activation<Row>& activation)
       : model_(model), leads_(activation.leads), bits_(model.variables.size()) {
-    components_ = strong_components(
-        model.states.size() << bits_, [this](Id from) { return exits(from).size(); },
-        [this](Id from, Id edge) { return fire(from, exits(from)[edge]); });
+    constexpr Id between_beats = 1 << 16;
+    Pulse::begin("looking for cycles");
+    const auto degree = [this](Id from) {
+      if (from % between_beats == 0) Pulse::beat();
+      return exits(from).size();
+    };
+    components_ = strong_components(model.states.size() << bits_, degree,
+                                    [this](Id from, Id edge) { return fire(from, exits(from)[edge]); });
   }
 
   void report_cycles(const Rows& rows, Findings& findings) const {
     for (Id transition = 0; transition < leads_.size(); ++transition) {
+      Pulse::beat();
       const Row& leads = leads_[transition];
       for (std::size_t bit = leads.find_first(); bit != Row::npos; bit = leads.find_next(bit)) {
         const Id origin = model_.transitions[transition].source << bits_ | static_cast<Id>(bit);

@@ -13,6 +13,7 @@
 #include <algorithm>
 
 #include "adapt/findings.hpp"
+#include "adapt/methods/methods.hpp"
 #include "adapt/output/pddl_terms.hpp"
 #include "adapt/symbolic/environment.hpp"
 
@@ -199,6 +200,7 @@ std::vector<Move> moves_of(const Model& model) {
 }  // namespace
 
 std::vector<PddlFile> to_pddl(const Machine& machine) {
+  require_booleans(machine, "PDDL");
   const Model& model = model_of(machine);
   return Exporter{model}.files(moves_of(model));
 }

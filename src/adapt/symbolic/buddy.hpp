@@ -10,7 +10,8 @@
 
 namespace infuse::adapt {
 
-/// Thrown out of the operation that needs more nodes than the budget, or than the memory, allows.
+/// Thrown out of the operation that needs more nodes than the budget allows. If memory runs out first, it is
+/// LimitError.
 struct OutOfNodes {};
 
 /// Holds BuDDy for one thread, from an empty table. It must outlive every `bdd`, and after an exception from BuDDy
@@ -23,19 +24,31 @@ class Buddy {
   Buddy& operator=(const Buddy&) = delete;
 
  private:
-  std::scoped_lock<std::mutex> turn_;
+  std::unique_lock<std::timed_mutex> turn_;
 };
 
 /// Bounds a search that could churn for hours without ever having many nodes in use at once.
 class Effort {
  public:
+  /// Unlike the other OutOfNodes, it leaves BuDDy sound.
+  struct Spent : OutOfNodes {};
+
+  /// Allows several budgets' worth of nodes to be made, or else so many.
   Effort();
-  /// Throws OutOfNodes once several budgets' worth of nodes have been made since the construction.
+  explicit Effort(std::int64_t nodes);
+
+  [[nodiscard]] bool is_spent() const;
+  /// Throws Spent if it is.
   void check() const;
+  /// For a search that can churn among the nodes that exist: counts as if so many more had been made.
+  void charge(std::int64_t nodes) { limit_ -= nodes; }
 
  private:
   std::int64_t limit_;
 };
+
+/// How many nodes may be in use at once.
+std::int64_t budget_of_nodes();
 
 inline bool is_empty(const bdd& set) { return set.id() == 0; }
 inline bool is_constant(const bdd& set) { return set.id() <= 1; }

@@ -70,11 +70,14 @@ bdd Encoding::given(const bdd& set, const Literals& literals) const {
 }
 
 bdd Encoding::exists(const bdd& set, const Ids& variables) const {
-  if (variables.empty() || is_constant(set)) return set;
+  return variables.empty() || is_constant(set) ? set : bdd_exist(set, all_true(variables));
+}
+
+bdd Encoding::all_true(const Ids& variables) const {
   Literals positive;
   positive.reserve(variables.size());
   for (const Id variable : variables) positive.push_back({variable, true});
-  return bdd_exist(set, cube(std::move(positive)));
+  return cube(std::move(positive));
 }
 
 Assignment Encoding::nearest(bdd set, Assignment assignment) const {

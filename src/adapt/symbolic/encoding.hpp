@@ -44,6 +44,8 @@ class Encoding {
 
   /// The assignments that agree with the literals.
   [[nodiscard]] bdd cube(Literals literals) const;
+  /// Those in which all these variables are true, which is also how BuDDy takes a set of variables.
+  [[nodiscard]] bdd all_true(const Ids& variables) const;
   /// What the members of a set become when the literals are applied.
   [[nodiscard]] bdd after(const bdd& set, const Literals& literals) const;
   /// The variables that a set depends on, sorted.

@@ -112,7 +112,7 @@ std::vector<Diagnostic> frozen_variables(const Model& model, const Encoding& enc
     const Variable& variable = model.variables[id];
     warnings.push_back({model.file, variable.line, variable.column,
                         fmt::format("warning: the assumptions never let the environment {} '{}'; variables change one "
-                                    "at a time, so write \"at most one\" for alternatives",
+                                    "at a time, so write \"at most one\" for alternatives, or use method 'running'",
                                     model.initial_assignment[id] ? "clear" : "set", variable.name)});
   }
   return warnings;

@@ -3,19 +3,24 @@
 #include <algorithm>
 
 #include "adapt/methods/components.hpp"
+#include "adapt/pulse.hpp"
 #include "adapt/symbolic/demands.hpp"
 #include "adapt/symbolic/sketch.hpp"
+#include "adapt/symbolic/strands.hpp"
 
 namespace infuse::adapt {
 namespace {
 
 constexpr std::ptrdiff_t most_written_when_easy = 7;  // of the tracked variables; each doubles the pairs of a sketch
 constexpr Id most_variables_to_discard = 20;          // that takes diagrams over all of them
+constexpr std::int64_t first_effort = 30'000;         // in nodes
+constexpr std::int64_t growth_of_effort = 4;
 
 }  // namespace
 
 LoopSearch::LoopSearch(const Model& model, const Encoding& encoding, const std::vector<bdd>& leads)
     : model_(model), encoding_(encoding), guards_(leads.size()) {
+  Pulse::begin("looking for cycles");
   const Ids components = strong_components(
       model.states.size(), [&](Id state) { return model.states[state].exits.size(); },
       [&](Id state, Id edge) {
@@ -30,6 +35,32 @@ LoopSearch::LoopSearch(const Model& model, const Encoding& encoding, const std::
 
 std::optional<Loop> LoopSearch::find(Id first, const bdd& origins) try {
   return refine(first, origins & guards_[first].set);
+} catch (const OutOfNodes&) {
+  throw CycleOutOfNodes{first};
+}
+
+std::optional<Ids> LoopSearch::find_by_turns(Id first, const bdd& origins) const try {
+  const bdd start = origins & guards_[first].set;
+  if (is_empty(start)) return std::nullopt;
+  LoopQuestion question{model_, encoding_, guards_, first, {start, encoding_.support(start)}};
+  const auto within = [&](Effort effort, const auto& search) -> std::optional<std::optional<Ids>> {
+    question.effort = effort;
+    try {
+      return search();
+    } catch (const Effort::Spent&) {
+      return std::nullopt;
+    }
+  };
+  const auto sketch = [&] { return Sketch{question, model_.all_variables()}.loop(); };
+  const auto strands = [&] { return Strands{question}.loop(); };
+  // A sketch keeps what it makes, so it stays well within the budget until it is the last hope.
+  for (std::int64_t nodes = first_effort; nodes < budget_of_nodes() / 2; nodes *= growth_of_effort) {
+    if (const auto answer = within(Effort{nodes}, sketch)) return *answer;
+    if (const auto answer = within(Effort{nodes * growth_of_effort}, strands)) return *answer;
+  }
+  if (const auto answer = within(Effort{}, strands)) return *answer;
+  question.effort = {};
+  return sketch();
 } catch (const OutOfNodes&) {
   throw CycleOutOfNodes{first};
 }

@@ -56,6 +56,10 @@ class LoopSearch {
   /// A loop that starts with the transition from one of `origins`, in all of which it must be able to fire.
   std::optional<Loop> find(Id first, const bdd& origins);
 
+  /// The transitions of such a loop, found with every variable tracked. A sketch, which gives a shortest one, takes
+  /// turns with the search of strands.hpp, at ever more effort, since either can be hopeless where the other is quick.
+  [[nodiscard]] std::optional<Ids> find_by_turns(Id first, const bdd& origins) const;
+
   /// Spares later searches a transition that is on none of the loops they look for.
   void rule_out(Id transition) { guards_[transition] = {}; }
 

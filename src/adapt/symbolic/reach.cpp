@@ -1,9 +1,10 @@
 #include "adapt/symbolic/reach.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <span>
 #include <stdexcept>
+
+#include "adapt/symbolic/worklist.hpp"
 
 namespace infuse::adapt {
 
@@ -23,18 +24,19 @@ Reach::Reach(const Model& model, Encoding& encoding, const Activation<bdd>& acti
 }
 
 void Reach::saturate() {
-  std::vector<bool> is_pending(model_.states.size());
-  for (std::deque<Id> pending{model_.initial_state}; !pending.empty(); pending.pop_front()) {
-    const Id state = pending.front();
-    is_pending[state] = false;
+  Pulse::begin("finding what can be reached");
+  Worklist pending{model_.states.size()};
+  pending.add(model_.initial_state);
+  while (const std::optional<Id> next = pending.take()) {
+    Pulse::beat();
+    const Id state = *next;
     reached_[state] = closed_under_moves(state, reached_[state]);
     for (const Id exit : model_.states[state].exits) {
       const Id target = model_.transitions[exit].target;
       const bdd larger = reached_[target] | fired(exit, reached_[state]);
       if (larger == reached_[target]) continue;
       reached_[target] = larger;
-      if (!is_pending[target]) pending.push_back(target);
-      is_pending[target] = true;
+      pending.add(target);
     }
   }
 }
@@ -89,6 +91,7 @@ void Reach::grow() {
   if (growing_.empty()) throw std::logic_error("a finding has no example in scope");
   std::map<Id, bdd> arrivals;
   for (const Id state : growing_) {
+    Pulse::beat();
     const bdd& set = balls_[state].back().set;
     arrivals[state] |= after_any_move(set & activation_.stable[state]);
     for (const Id exit : model_.states[state].exits) arrivals[model_.transitions[exit].target] |= fired(exit, set);

@@ -1,0 +1,92 @@
+// The public face of a runner, and of its events.
+#include <fmt/format.h>
+
+#include <array>
+#include <ostream>
+
+#include <infuse/detail/text.hpp>
+
+#include "adapt/output/spelling.hpp"
+#include "adapt/runner/core.hpp"
+
+namespace infuse::adapt {
+
+Runner::Runner(std::unique_ptr<Core> core) : core_(std::move(core)) {}
+
+Runner::Runner(const Machine& machine, std::span<const Finding> findings)
+    : Runner(std::make_unique<Core>(machine, findings)) {
+  core_->settle_at_start();
+}
+
+Runner::Runner(const Runner& other) : Runner(std::make_unique<Core>(*other.core_)) {}
+
+Runner& Runner::operator=(const Runner& other) {
+  if (this != &other) core_ = std::make_unique<Core>(*other.core_);
+  return *this;
+}
+
+Runner::~Runner() = default;
+
+const std::vector<Runner::Event>& Runner::start() const noexcept { return core_->start_; }
+
+std::vector<Runner::Event> Runner::report(std::string_view sensor, std::span<const VariableValue> values,
+                                          std::optional<Time> time) {
+  return core_->report(sensor, values, time);
+}
+
+std::vector<Runner::Event> Runner::advance(Time time) { return core_->advance(time); }
+
+std::optional<Runner::Time> Runner::next_due() const noexcept { return core_->due_; }
+
+const Machine& Runner::machine() const noexcept { return core_->machine_; }
+
+const std::string& Runner::state() const noexcept { return core_->model_->states[core_->now_.state].name; }
+
+Scalar Runner::value(std::string_view variable) const {
+  return core_->now_.value(core_->model_->quantities.require("variable", variable));
+}
+
+std::string Runner::save() const { return encode(core_->saved()); }
+
+Runner Runner::restore(const Machine& machine, std::string_view saved, std::span<const Finding> findings) {
+  auto core = std::make_unique<Core>(machine, findings);
+  core->restore(decode(saved));
+  return Runner{std::move(core)};
+}
+
+namespace {
+
+std::string_view name_of(Runner::Event::Kind kind) {
+  constexpr std::array names{
+      "fired",           "held", "refused", "nondeterminism", "cycle", "assumption_violation", "invariant_violation",
+      "always_violation"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+}  // namespace
+
+std::string Runner::Event::json() const {
+  std::string object = fmt::format(R"({{"event":"{}")", name_of(kind));
+  const auto text = [&](std::string_view key, std::string_view value) {
+    if (!value.empty()) object += fmt::format(R"(,"{}":{})", key, detail::json_quoted(value));
+  };
+  text("rule", rule);
+  text(rule.empty() ? "state" : "from", from);
+  text("to", to);
+  time ? text("time", spelt(*time)) : void(object += R"(,"time":null)");
+  if (kind == Kind::fired) object += R"(,"settings":)" + json_object(settings);
+  text("message", message);
+  return object += '}';
+}
+
+std::ostream& operator<<(std::ostream& out, const Runner::Event& event) {
+  if (event.time) out << spelt(*event.time) << ' ';
+  if (event.kind != Runner::Event::Kind::fired) {
+    return out << name_of(event.kind) << ": " << event.rule << (event.rule.empty() ? "in " : " in ") << event.from
+               << ": " << event.message;
+  }
+  out << event.rule << ": " << event.from << " -> " << event.to;
+  return event.settings.empty() ? out : out << ", " << spelt(event.settings, "=", ", ");
+}
+
+}  // namespace infuse::adapt

@@ -1,0 +1,102 @@
+// One finding for each loop. Loops that share their rules can be exponentially many, so one is reported only if it has
+// a transition that is on none before it. Every transition that can fire on a loop is then on a reported one.
+#include "adapt/running/inquest.hpp"
+#include "adapt/symbolic/loops.hpp"
+
+namespace infuse::adapt {
+namespace {
+
+Ids starting_at(const Ids& loop, std::size_t place) {
+  Ids rotated(loop.size());
+  std::rotate_copy(loop.begin(), loop.begin() + static_cast<std::ptrdiff_t>(place), loop.end(), rotated.begin());
+  return rotated;
+}
+
+/// A loop, with the configurations before each of its firings.
+struct Circuit {
+  Circuit(const Dynamics& dynamics, const std::vector<bdd>& leads, const Ids& loop)
+      : places(loop.size()), approaches(loop.size()) {
+    const Model& model = dynamics.model;
+    bdd lasting = dynamics.valid;  // from where the loop can be fired for ever: after one lap, all laps are alike
+    for (int lap = 0; lap < 2; ++lap) {
+      for (std::size_t i = loop.size(); i-- > 0;) lasting = dynamics.before_firing(loop[i], lasting) & leads[loop[i]];
+    }
+    bdd closed = lasting;
+    for (const Id transition : loop) closed = dynamics.after_firing(transition, closed);
+    for (std::size_t i = 0; i < loop.size(); ++i) {
+      places[i] = {model.transitions[loop[i]].source, closed};
+      closed = dynamics.after_firing(loop[i], closed);
+    }
+    for (std::size_t i = loop.size(); i-- > 0;) {
+      lasting = dynamics.before_firing(loop[i], lasting) & leads[loop[i]];
+      approaches[i] = {places[i].state, lasting};
+    }
+  }
+
+  std::vector<Place> places;
+  /// From these, one lap leads onto the loop. They leave open what it only writes, and so are found sooner.
+  std::vector<Place> approaches;
+};
+
+std::optional<Goal> goal_of(const Inquest& inquest, const Ids& loop, const Circuit& circuit) {
+  std::optional<Goal> goal;
+  const auto consider = [&](std::size_t place, std::optional<Route> route) {
+    if (!route || (goal && goal->route.size() <= route->size())) return;
+    goal = {circuit.places, std::move(*route), circuit.approaches[place].set, starting_at(loop, place)};
+  };
+  for (std::size_t i = 0; i < loop.size(); ++i) consider(i, inquest.scope.known_route_to(circuit.approaches[i]));
+  if (!goal) consider(0, inquest.scope.route_to(circuit.approaches.front()));
+  return goal;
+}
+
+void file_loop(const Inquest& inquest, const Ids& loop, Goal goal) {
+  const Model& model = inquest.model;
+  Ids rules(loop.size());
+  std::ranges::transform(loop, rules.begin(), [&](Id transition) { return model.transitions[transition].rule; });
+  Charge charge{Kind::cycle, rules};
+  make_set(charge.fault.rules);
+  charge.goal = std::move(goal);
+  inquest.file(std::move(charge), [&model, rules](Finding& finding, const Witness& witness) {
+    finding.loop = model.rules.names(starting_at(rules, witness.place));
+  });
+}
+
+}  // namespace
+
+bool find_loops(const Inquest& inquest, std::vector<bdd> leads, const std::function<bool(const Ids&, Goal)>& suffices) {
+  const Model& model = inquest.model;
+  for (Id id = 0; id < leads.size(); ++id) {
+    const Id source = model.transitions[id].source;
+    leads[id] &= inquest.scope.route_to({source, leads[id]}) ? inquest.scope.possible(source) : bddfalse;
+  }
+  LoopSearch search{model, inquest.dynamics.encoding, leads};
+  std::vector<bool> is_reported(leads.size());
+  for (Id first = 0; first < leads.size(); ++first) {
+    for (bdd origins = leads[first]; !is_reported[first];) {
+      const std::optional<Ids> loop = search.find_by_turns(first, origins);
+      if (!loop) {
+        search.rule_out(first);
+        break;
+      }
+      const Circuit circuit{inquest.dynamics, leads, *loop};
+      origins -= circuit.approaches.front().set;
+      if (std::optional<Goal> goal = goal_of(inquest, *loop, circuit)) {
+        for (const Id transition : *loop) is_reported[transition] = true;
+        if (suffices(*loop, std::move(*goal))) return true;
+      }
+    }
+  }
+  return false;
+}
+
+void check_running_cycles(const Inquest& inquest) {
+  std::vector<bdd> leads = inquest.dynamics.activation.leads;
+  for (Id id = 0; id < leads.size(); ++id) {
+    const auto [rule, source, target] = inquest.model.transitions[id];
+    if (inquest.findings.ignores(Kind::cycle, source, {rule})) leads[id] = bddfalse;
+  }
+  find_loops(inquest, std::move(leads),
+             [&](const Ids& loop, Goal goal) { return file_loop(inquest, loop, std::move(goal)), false; });
+}
+
+}  // namespace infuse::adapt
