@@ -1,5 +1,5 @@
-add_executable(infuse_bench_adapt main.cpp)
+add_executable(infuse_bench_adapt main.cpp running.cpp)
 infuse_configure(infuse_bench_adapt)
-target_link_libraries(infuse_bench_adapt PRIVATE infuse::adapt fmt::fmt)
-target_compile_definitions(infuse_bench_adapt PRIVATE
-  INFUSE_PHONE_ADAPTER="${PROJECT_SOURCE_DIR}/examples/machines/phone_adapter.machine")
+set_target_properties(infuse_bench_adapt PROPERTIES UNITY_BUILD ${INFUSE_UNITY_BUILD})
+target_link_libraries(infuse_bench_adapt PRIVATE infuse::adapt infuse::infuse fmt::fmt)
+target_compile_definitions(infuse_bench_adapt PRIVATE INFUSE_MACHINES="${PROJECT_SOURCE_DIR}/examples/machines")

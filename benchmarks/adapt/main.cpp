@@ -2,7 +2,7 @@
 //
 // Times the four methods at the sizes of Table 8.2 of Sama's thesis, and at ten times its largest. A time is the CPU
 // time of one `verify`, which finds every fault but the hazards, as the mean over machines from several seeds.
-// The exit status is 1 if a scaling target is missed.
+// Then it times `running`, and the runner beside the checker. The exit status is 1 if a target is missed.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -13,6 +13,7 @@
 #include <iostream>
 
 #include "generator.hpp"
+#include "running.hpp"
 
 namespace {
 
@@ -75,7 +76,8 @@ std::vector<Row> measure_table(bool quick) {
   fmt::print("{:<20}", "CPU ms");
   for (const Method method : methods) fmt::print("{:>13}", name_of(method));
   fmt::print("\n");
-  std::vector<Row> rows{measure("PhoneAdapter", std::vector(seeds, Machine::load(INFUSE_PHONE_ADAPTER)), true)};
+  std::vector<Row> rows{
+      measure("PhoneAdapter", std::vector(seeds, Machine::load(INFUSE_MACHINES "/phone_adapter.machine")), true)};
   for (const auto& [size, in_quick_run] : cases) {
     if (quick && !in_quick_run) continue;
     std::vector<Machine> machines;
@@ -98,6 +100,10 @@ std::string json_of(const Row& row) {
 
 int run(bool quick, const std::string& json_path) {
   const std::vector<Row> rows = measure_table(quick);
+  const std::vector<Figure> figures = measure_running(quick);
+  fmt::print("\n");
+  for (const auto& [name, value, unit, remark, most] : figures)
+    fmt::print("{:<42}{:>9.3g} {:<7}{}\n", name, value, unit, remark);
   const auto time = [&](std::string_view name, Method method) {
     return (*std::ranges::find(rows, name, &Row::name))[method];
   };
@@ -114,13 +120,18 @@ int run(bool quick, const std::string& json_path) {
          small && large && *large <= most_growth * *small);
   target("global finishes (30, 90, 30)", time("(30, 90, 30)", Method::global).has_value());
   target("reachable finishes (20, 60, 20)", time("(20, 60, 20)", Method::reachable).has_value());
+  std::vector<std::string> named_figures;
+  for (const auto& [name, value, unit, remark, most] : figures) {
+    if (most > 0) target(fmt::format("{}: {:.3g} {}; at most {}", name, value, unit, most), value <= most);
+    named_figures.push_back(fmt::format(R"({{"name":"{}","value":{:.4g},"unit":"{}"}})", name, value, unit));
+  }
 
   if (!json_path.empty()) {
     std::vector<std::string> objects(rows.size());
     std::ranges::transform(rows, objects.begin(), json_of);
     std::ofstream file{json_path};
-    file << fmt::format(R"({{"local_growth":{},"targets_met":{},"rows":[{}]}})", growth, all_met,
-                        fmt::join(objects, ","))
+    file << fmt::format(R"({{"local_growth":{},"targets_met":{},"rows":[{}],"running":[{}]}})", growth, all_met,
+                        fmt::join(objects, ","), fmt::join(named_figures, ","))
          << '\n';
     file.close();
     if (!file) throw std::runtime_error("cannot write " + json_path);

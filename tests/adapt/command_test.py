@@ -1,8 +1,10 @@
 #!/usr/bin/env python3
-"""Runs `infuse verify` and `infuse export-pddl` as a user would: command_test.py INFUSE"""
+"""Runs `infuse verify`, `run` and `export-pddl` as a user would: command_test.py INFUSE"""
 
 import json
 import os
+import pty
+import select
 import subprocess
 import sys
 import tempfile
@@ -13,6 +15,9 @@ INFUSE = sys.argv[1]
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples/machines"
 PHONE = EXAMPLES / "phone_adapter.machine"
 TIMERIFFIC = EXAMPLES / "timeriffic.machine"
+DRONE = EXAMPLES / "drone.machine"
+HEATER = [EXAMPLES / f"heater.{ending}" for ending in ("machine", "rules", "csv")]
+FAULTS = Path(__file__).parent / "cases"
 
 
 def infuse(*arguments: str | Path, stdout: int = subprocess.PIPE) -> subprocess.CompletedProcess[str]:
@@ -67,11 +72,98 @@ class Command(unittest.TestCase):
         self.assert_refused(infuse("verify", PHONE, "--max-nodes", "-1"), "--max-nodes")
         self.assert_refused(infuse("verify", PHONE, "--method", "global", "--max-nodes", "9"), "use method 'local'")
 
-    def test_a_closed_pipe_is_an_error(self) -> None:
+    def test_a_closed_pipe_ends_it_quietly(self) -> None:
         reader, writer = os.pipe()
         os.close(reader)
         self.addCleanup(os.close, writer)
-        self.assert_refused(infuse("verify", TIMERIFFIC, stdout=writer), "cannot write")
+        for arguments, status in [(("verify", TIMERIFFIC, "--method", "running"), 1), (("verify", DRONE), 0),
+                                  (("verify", PHONE, "--format", "dot", "--method", "reachable"), 1), (("run", *HEATER), 0)]:
+            run = infuse(*arguments, stdout=writer)
+            self.assertEqual((run.returncode, run.stderr), (status, ""))
+
+    def test_skipped_invariants_are_told_in_every_format(self) -> None:
+        for method in ("enumerative", "global", "local"):
+            for form in ("text", "json", "dot"):
+                self.assertIn("2 invariants unchecked", infuse("verify", TIMERIFFIC, "--method", method, "--format", form).stderr)
+        run = infuse("verify", TIMERIFFIC, "--method", "reachable")
+        self.assertEqual(run.stderr, "")
+        self.assertIn("one variable at a time", run.stdout)
+
+    def test_running_is_the_default_where_the_others_refuse(self) -> None:
+        self.assertEqual(infuse("verify", DRONE).stdout, "Drone: no findings (method running).\n")
+        self.assert_refused(infuse("verify", DRONE, "--method", "local"), "method 'running'")
+
+    def test_faults_that_need_reports(self) -> None:
+        def found(name, *options):
+            run = infuse("verify", FAULTS / f"{name}.machine", "--method", "running", "--format", "json", *options)
+            return [json.loads(line) for line in run.stdout.splitlines()]
+
+        def brief(name):
+            return [" ".join([finding["kind"], *(finding["rules"] or finding["states"])]) for finding in found(name)]
+
+        self.assertEqual(brief("together"), ["nondeterminism Fence Gps"])
+        self.assertEqual(brief("onehot"), ["invariant_violation Auto"])
+        self.assertEqual([brief("over"), brief("under")], [["nondeterminism GoHome LandNow"]] * 2)
+        hazard = found("await", "--hazards")[0]
+        self.assertEqual((hazard["rules"], hazard["awaits"], hazard["delay_ms"]), (["GoHome"], ["Rc"], 100))
+        self.assertEqual(brief("drone_repaired"), [])
+        self.assertEqual(brief("drone_faulty"), [
+            "nondeterminism BatReturn BatLand", "cycle StartMission GcsLoss Regain", "cycle RcLoss PosLoss",
+            "invariant_violation Altitude", "invariant_violation Rtl", "invariant_violation Terminated",
+            "always_violation Rtl", "always_violation Descend"])
+
+    def test_a_long_search_shows_its_progress_on_a_terminal_and_stops_in_time(self) -> None:
+        bits = [f"b{i}" for i in range(30)]
+        rules = [f"rule R{i}: S -> S when {' and '.join([*bits[:i], 'not ' + bit])} do {', '.join([*('not ' + b for b in bits[:i]), bit])}"
+                 for i, bit in enumerate(bits)]
+        model = self.model("\n".join(["machine Counter state S initial setting " + ", ".join(bits), *rules]))
+        screen, terminal = pty.openpty()
+        self.addCleanup(os.close, screen)
+        self.addCleanup(os.close, terminal)
+        run = subprocess.run([INFUSE, "verify", model, "--method", "reachable", "--max-time", "1500ms"], stderr=terminal,
+                             env=os.environ | {"TERM": "xterm"}, check=False, timeout=60)
+        shown = b""
+        while select.select([screen], [], [], 0.2)[0]:
+            shown += os.read(screen, 4096)
+        self.assertEqual(run.returncode, 2)
+        self.assertRegex(shown.decode(), r"1 s  finding what can be reached.*\r\x1b\[Kmethod 'reachable' .* time limit of 1500ms")
+
+    def test_run_writes_json_and_tells_a_fault_by_its_status(self) -> None:
+        run = infuse("run", *HEATER, "--format", "json")
+        self.assertEqual((run.returncode, run.stderr), (0, ""))
+        self.assertEqual(json.loads(run.stdout.splitlines()[0]), {
+            "event": "fired", "rule": "Heat", "from": "Idle", "to": "Heating", "time": "2026-04-03T06:00:10.000Z",
+            "settings": {"power": "on"}})
+        run = infuse("run", self.model(HEATER[0].read_text() + "always celsius < 21"), *HEATER[1:], "--format", "json")
+        self.assertEqual(run.returncode, 1)
+        self.assertEqual(run.stdout.count('"event":"always_violation"'), 1)
+        self.assert_refused(infuse("run", PHONE, *HEATER[1:]), "is neither an alarm nor a field")
+        (self.directory / "bad.csv").write_text("at,celsius\n1,20\n2,warm\n")
+        self.assertEqual(infuse("run", *HEATER[:2], self.directory / "bad.csv").returncode, 2)
+
+    def test_run_holds_a_rule_back_for_its_hazard(self) -> None:
+        rules = self.directory / "a.rules"
+        rules.write_text("".join(f"record {name} {{ at: time, {field}: bool }} context All{name} of {name} keep 1s\n"
+                                 for name, field in [("Battery", "low"), ("Rc", "kill"), ("Ekf", "at_alt"), ("Land", "airborne")]))
+        (self.directory / "b.csv").write_text("at,low\n10,true\n")
+        (self.directory / "r.csv").write_text("at,kill\n10.05,true\n")
+        low, kill = f"Battery={self.directory}/b.csv", f"Rc={self.directory}/r.csv"
+
+        def run(*arguments):
+            return infuse("run", FAULTS / "await.machine", rules, *arguments)
+
+        self.assertIn("it ends in Return", run(low, kill).stdout)
+        self.assertIn("it ends in Off", run(low, kill, "--hazards").stdout)
+        self.assertIn("still held back at the end", run(low, "--hazards").stderr)
+        self.assertIn("10.100Z GoHome", run(low, "--hazards", "--drain").stdout)
+
+    def test_run_answers_a_stream_at_once(self) -> None:
+        with subprocess.Popen([INFUSE, "run", *HEATER[:2]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as run:
+            run.stdin.write("at,celsius\n0,18\n")
+            run.stdin.flush()
+            self.assertTrue(select.select([run.stdout], [], [], 30)[0])
+            self.assertIn("Heat: Idle -> Heating", run.stdout.readline())
+            run.communicate()
 
     @unittest.skipUnless(Path("/dev/full").exists(), "needs /dev/full")
     def test_a_full_disk_is_an_error(self) -> None:

@@ -1,11 +1,12 @@
-// The options of `infuse verify` and `infuse export-pddl`. For main.cpp only.
+// The options of `infuse verify`, `run` and `export-pddl`. For main.cpp only.
 #pragma once
 
 #include <CLI/CLI.hpp>
 #include <cstdint>
 #include <memory>
 
-#include "cli/adapt/verify.hpp"
+#include "cli/adapt/commands.hpp"
+#include "cli/check_options.hpp"
 
 namespace infuse::cli {
 
@@ -14,9 +15,10 @@ inline void add_adapt_commands(CLI::App& app, Exit& exit) {
   const auto verifying = std::make_shared<VerifyArguments>();
   CLI::App* command = app.add_subcommand("verify", "Find the faults of a machine of adaptation rules");
   command->add_option("MODEL", verifying->model, "The machine")->required();
-  command->add_option("--method", verifying->method, "How to search; only reachable checks invariants and gives traces")
-      ->check(CLI::IsMember(method_names()))
-      ->capture_default_str();
+  command
+      ->add_option("--method", verifying->method,
+                   "Choose running; the default is local, unless that refuses the machine")
+      ->check(CLI::IsMember(method_names()));
   command->add_flag("--hazards", verifying->hazards, "Also find rules that fire before every sensor has reported");
   command->add_option("--format", verifying->format, "For people, as JSON lines, or as a Graphviz drawing")
       ->check(CLI::IsMember({"text", "json", "dot"}))
@@ -27,7 +29,21 @@ inline void add_adapt_commands(CLI::App& app, Exit& exit) {
   command->add_option("--max-nodes", verifying->max_nodes, "The budget of decision-diagram nodes")
       ->check(CLI::Range(std::int64_t{1}, std::int64_t{250'000'000}))
       ->capture_default_str();
+  add_duration(*command, "--max-time", verifying->max_time, "Give up after this long; default 10min");
   command->callback([verifying, &exit] { exit = verify(*verifying); });
+
+  const auto driving = std::make_shared<DriveArguments>();
+  command = app.add_subcommand("run", "Run a machine on the records that pass and the alarms that are open");
+  command->add_option("MODEL", driving->model, "The machine")->required();
+  command->add_flag("--hazards", driving->hazards,
+                    "Find its hazards first, and hold their rules back for the safe delay");
+  add_run(*command, driving->run);
+  command->option_defaults()->group("Output");
+  command->add_option("--format", driving->format, "For people, or as JSON lines")
+      ->check(CLI::IsMember({"text", "json"}))
+      ->capture_default_str();
+  add_stats(*command, driving->run);
+  command->callback([driving, &exit] { exit = drive(*driving); });
 
   const auto exporting = std::make_shared<ExportPddlArguments>();
   command = app.add_subcommand("export-pddl", "Write a machine as a planning domain, with a problem for each question");

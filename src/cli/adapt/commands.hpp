@@ -1,4 +1,4 @@
-// `infuse verify` and `infuse export-pddl`. Both throw an exception whose text is the message for the user.
+// `infuse verify`, `export-pddl` and `run`. Each throws an exception whose text is the message for the user.
 #pragma once
 
 #include <cstddef>
@@ -11,13 +11,16 @@
 
 namespace infuse::cli {
 
+constexpr std::chrono::minutes default_max_time{10};
+
 struct VerifyArguments {
   std::string model;
-  std::string method{name_of(adapt::Options{}.method)};
+  std::optional<std::string> method;
   std::string format = "text";
   bool hazards = false;
   std::vector<std::string> ignore;
   std::size_t max_nodes = adapt::Options{}.max_nodes;
+  Duration max_time = default_max_time;
 };
 
 struct ExportPddlArguments {
@@ -25,10 +28,21 @@ struct ExportPddlArguments {
   std::string directory;
 };
 
+struct DriveArguments {
+  std::string model;
+  CheckArguments run;
+  std::string format = "text";
+  bool hazards = false;
+};
+
+/// With its progress on a terminal.
+adapt::Verdict verify_in_view(const adapt::Machine& machine, adapt::Options options);
+
 /// What `method` may be.
 std::vector<std::string> method_names();
 
 Exit verify(const VerifyArguments& arguments);
+Exit drive(const DriveArguments& arguments);
 Exit export_pddl(const ExportPddlArguments& arguments);
 
 }  // namespace infuse::cli
