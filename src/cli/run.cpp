@@ -84,6 +84,7 @@ void Run::finish() {
 
 void Run::report(const Outcome& outcome, const Parcel* parcel) {
   parcel ? reporter_.report(outcome, *parcel) : reporter_.report(outcome);
+  if (follower) follower(std::nullopt);
   if (!cleaner_) return;
   for (const Refusal& refusal : outcome.refusals) cleaner_->note_refusal(io::Place::of(refusal.tag), refusal.message);
   cleaner_->flush();
@@ -165,6 +166,7 @@ std::optional<std::chrono::milliseconds> Run::while_quiet() {
   constexpr Duration between_looks = 100ms;  // at the signals and the system's time
   const std::optional<Duration> wait =
       pace_ ? pace_->let_time_pass([this](const Outcome& outcome) { report(outcome); }) : std::nullopt;
+  if (follower && pace_ && pace_->now()) follower(*pace_->now() - arguments_.options.reorder);
   return std::chrono::ceil<std::chrono::milliseconds>(std::min(wait.value_or(between_looks), between_looks));
 }
 

@@ -16,6 +16,9 @@ class Run {
   /// The checker has its sink by now, since a restored one that has other rules is reloaded here.
   Run(Setup& setup, Reporter& reporter, Cleaner* cleaner = nullptr);
 
+  /// Called after each call of the checker with no time, and with the time that has come while a live input is quiet.
+  std::function<void(std::optional<Time>)> follower;
+
   /// False if it was interrupted. What was read is checked, even if the rest cannot be.
   bool read();
 

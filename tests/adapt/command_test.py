@@ -165,6 +165,19 @@ class Command(unittest.TestCase):
             self.assertIn("Heat: Idle -> Heating", run.stdout.readline())
             run.communicate()
 
+    def test_a_held_rule_fires_while_a_live_input_is_quiet(self) -> None:
+        rules = self.directory / "a.rules"
+        rules.write_text("record X { at: time, a: bool } context All of X keep 1h\n"
+                         "constraint any: forall x in All: x.a alarm b on any")
+        model = self.model("machine M sensor X every 1s: a sensor Y every 200ms: b state S initial state T rule R: S -> T when a and not b")
+        with subprocess.Popen([INFUSE, "run", model, rules, "--hazards", "--live"], stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE, bufsize=0) as run:
+            run.stdin.write(b"at,a\n0,true\n")
+            for expected in (b"held: R in S", b"00.200Z R: S -> T"):
+                self.assertTrue(select.select([run.stdout], [], [], 30)[0])
+                self.assertIn(expected, run.stdout.readline())
+            run.communicate()
+
     @unittest.skipUnless(Path("/dev/full").exists(), "needs /dev/full")
     def test_a_full_disk_is_an_error(self) -> None:
         with open("/dev/full", "wb") as full:

@@ -25,13 +25,14 @@ class INFUSE_API Pace {
   /// Does all that is due by now, and returns how long it is until something next is.
   std::optional<Duration> let_time_pass(const std::function<void(const Outcome&)>& take);
 
+  /// The time that has come, even if nothing was due to move the checker's clock there.
+  [[nodiscard]] std::optional<Time> now() const;
+
   /// How far the last batch was behind the clock, if that had run on without it.
   [[nodiscard]] Duration lag() const { return lag_; }
 
  private:
   using Wall = std::chrono::steady_clock;
-
-  [[nodiscard]] std::optional<Time> now() const;
 
   Checker& checker_;
   bool follows_system_;

@@ -39,11 +39,7 @@ class Drive {
       : is_json_(arguments.format == "json"),
         setup_(with_verdicts(arguments.run), Setup::Purpose::check),
         driver_(setup_.checker, runner_for(arguments), [this](const adapt::Runner::Event& event) { write(event); },
-                {.on_event = [](const Event&) {},
-                 .on_alarm =
-                     [this](const AlarmEvent&) {
-                       if (is_stream()) driver_.advance(std::nullopt);
-                     }}) {}
+                {.on_event = [](const Event&) {}}) {}
 
   Exit run(Wall::time_point start) {
     try {
@@ -73,8 +69,13 @@ class Drive {
   [[nodiscard]] Exit exit() const { return reporter_.exit(faults_ > 0); }
 
   bool read() {
-    const bool finished = Run{setup_, reporter_}.read();
-    driver_.advance(setup_.checker.clock());
+    Run run{setup_, reporter_};
+    run.follower = [this](std::optional<Time> now) {
+      const std::optional<Time> due = driver_.runner().next_due();
+      driver_.advance(due && due < now ? *due + Duration{1} : setup_.checker.clock());
+      flush();
+    };
+    const bool finished = run.read();
     if (finished && setup_.arguments.drain && driver_.runner().next_due()) driver_.advance(Time::max());
     flush();
     return finished;
@@ -85,7 +86,7 @@ class Drive {
     firings_ += event.kind == adapt::Runner::Event::Kind::fired ? 1 : 0;
     faults_ += event.is_fault() ? 1 : 0;
     (is_json_ ? pending_ << event.json() : pending_ << event) << '\n';
-    if (is_stream() || pending_.tellp() >= flush_bytes) flush();
+    if (pending_.tellp() >= flush_bytes) flush();
   }
 
   void flush() {
