@@ -44,7 +44,7 @@ def with_spark(day: pl.DataFrame) -> Work:
     from pyspark.sql import SparkSession
 
     os.environ.update(SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable, JAVA_HOME=os.environ.get("JAVA_HOME", f"{sys.prefix}/lib/jvm"))
-    settings: dict[str, str | int | float | bool | None] = {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": False, "spark.driver.memory": "4g"}
+    settings: dict[str, str | int | float | bool | None] = {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": False, "spark.ui.showConsoleProgress": False, "spark.driver.memory": "4g"}
     session = SparkSession.builder.master("local[*]").config(map=settings).getOrCreate()
     rules, folder = infuse.Rules.load(RULES), tempfile.TemporaryDirectory()
     day.with_row_index("id", 1).write_parquet(f"{folder.name}/day.parquet")

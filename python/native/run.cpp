@@ -1,5 +1,6 @@
 #include "native/run.hpp"
 
+#include <future>
 #include <set>
 
 #include <infuse/detail/insight.hpp>
@@ -29,6 +30,7 @@ Run::Run(const Rules& rules, Settings settings, const py::dict& predicates)
       predicates_(predicates),
       checker_(rules, options()),
       batch_(rules),
+      next_(rules),
       tables_(settings_.details) {
   checker_.deliver_to(sink());
   if (!settings_.reports) return;
@@ -110,10 +112,10 @@ void Run::load() {
 }
 
 /// Merges by time.
-bool Run::fill(Batch& batch) {
+void Run::fill(Batch& batch) {
   for (batch.clear(); batch.size() < rows_per_batch;) {
     open_.remove_if([](Open& open) { return open.rows.at_hand() == 0; });
-    if (open_.empty()) return false;
+    if (open_.empty()) return;
     const auto rank = [](const Open& open, std::size_t row = 0) { return std::pair{open.time_of(row), open.source}; };
     Open& first = *std::ranges::min_element(open_, {}, rank);
     std::size_t count = std::min(first.rows.at_hand(), rows_at_once);
@@ -124,17 +126,20 @@ bool Run::fill(Batch& batch) {
     take_rows(first, count);
     detail::push_rows(batch, first.record, values_, labels_);
   }
-  return true;
 }
 
 bool Run::step() {
-  for (bool has_more = true; has_more;) {
-    if (is_cancelled_ || tables_.rows() >= results_worth_taking) return !is_cancelled_;
-    has_more = fill(batch_);
+  while (!is_cancelled_ && tables_.rows() < results_worth_taking) {
+    if (next_.empty()) fill(next_);
+    if (next_.empty()) return false;
+    std::swap(batch_, next_);
+    std::future<void> filling =
+        std::async(settings_.threads == 1 ? std::launch::deferred : std::launch::async, [this] { fill(next_); });
     checker_.apply(batch_);
     records_ += batch_.size();
+    filling.get();
   }
-  return false;
+  return !is_cancelled_;
 }
 
 void Run::advance(std::int64_t microseconds) { checker_.advance(Time{Duration{microseconds}}); }

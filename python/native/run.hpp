@@ -71,7 +71,7 @@ class Run {
   Options options();
   Sink sink();
   [[nodiscard]] const std::string& source_of(std::uint64_t tag) const;
-  bool fill(Batch& batch);
+  void fill(Batch& batch);
   void take_rows(Open& open, std::size_t count);
 
   Rules rules_;
@@ -84,6 +84,7 @@ class Run {
   std::vector<Value> values_;
   std::vector<Label> labels_;
   Batch batch_;
+  Batch next_;  // which is filled while that is checked
 
   Tables tables_;
   std::map<const std::string*, std::optional<Time>> openings_;  // by their message, which an episode owns

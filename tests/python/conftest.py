@@ -27,7 +27,7 @@ def spark(tmp_path_factory):
     settings = {
         "driver.host": "127.0.0.1", "driver.bindAddress": "127.0.0.1", "ui.enabled": "false", "ui.showConsoleProgress": "false",
         "sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
-        "sql.session.timeZone": "Asia/Kolkata",  # which must change nothing
+        "sql.session.timeZone": "America/St_Johns",  # which must change nothing
         "sql.execution.arrow.maxRecordsPerBatch": "97", "sql.shuffle.partitions": "2",
         "driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",  # the runs are too short to repay more
     }

@@ -53,12 +53,13 @@ def test_random_rules(spark, partitions, seed):
 
 
 def test_columns_of_every_kind(spark):
+    """The session's zone skips 02:30 on that day, and times with no zone must not."""
     rules = infuse.Rules.parse("""record A { at: time, n: int, s: text, x: real?, gone: text? } record B { at: time, n: int }
         context Day of B keep 1d extern predicate big(a: A)
         constraint c: forall a in A, b in Day where a.n == b.n: not big(a)""")
-    a = pa.table({"id": ["x", "y", None, "z", "w"], "at": [datetime(2026, 1, 1, hour) for hour in [1, 23, 23, 23, 23]], "n": [1.0, 2, 2, 2.5, 1e30],
+    a = pa.table({"id": ["x", "y", None, "z", "w"], "at": [datetime(2026, 3, 8, hour, 30, 0, 7) for hour in [1, 2, 2, 2, 2]], "n": [1.0, 2, 2, 2.5, 1e30],
                   "s": [7] * 5, "x": [Decimal("0.3")] * 5, "a.b`": [[1]] * 5})
-    b = pa.table({"id": [1, 2], "At": [date(2026, 1, 1)] * 2, "n": pa.array([1, 2], pa.int8())})
+    b = pa.table({"id": [1, 2], "At": [date(2026, 3, 8)] * 2, "n": pa.array([1, 2], pa.int8())})
     expected, _ = assert_as_on_one_machine(spark, rules, {"A": a, "B": b}, 3, predicates={"big": lambda a: a.x == 0.3 and a.s == "7"}, details=True)
     assert (len(expected.events), len(expected.refusals)) == (4, 3)
     assert_as_on_one_machine(spark, rules, {"A": a[:0], "B": b[:0]}, 2, predicates={"big": bool})

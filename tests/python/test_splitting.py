@@ -4,6 +4,7 @@ import os
 import random
 from bisect import bisect_right
 from collections import Counter
+from itertools import groupby
 
 import infuse
 import infuse.spark
@@ -35,7 +36,8 @@ def in_parts(rules, data, refused, drain, draw):
             shared += [row | {"part": part} for part in parts]
         shared.sort(key=lambda row: (row["part"], row["time"] or 0, row["source"], row["id"]))
         task = Task(rules, constraints, sources, {}, (times[0], times[-1]), cuts, drain, True)
-        yield from task.check(pa.Table.from_pylist(shared, schema).to_batches(draw.choice([3, 50, 1000])))
+        for _, own in groupby(shared, lambda row: row["part"]):
+            yield from task.check(pa.Table.from_pylist(list(own), schema).to_batches(draw.choice([3, 50, 1000])))
 
 
 def test_parts_give_the_results_of_the_whole():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -77,7 +77,8 @@ def _union(frames: list[DataFrame]) -> DataFrame:
 
 def _survey(frames: list[Frame], slices: int) -> _Survey:
     """One pass, from which the driver gets a few numbers."""
-    rows = _union([frame.rows.select(F.when(frame.is_sound, frame.time).alias("time"), F.when(~frame.is_sound, frame.number).alias("unsound")) for frame in frames])
+    rows = _union([frame.rows.select(frame.time.alias("time"), F.when(~frame.is_sound, frame.number).alias("unsound")) for frame in frames])
+    rows = rows.withColumn("time", F.when(rows.unsound.isNull(), rows.time))
     quantiles = F.percentile_approx("time", [share / slices for share in range(1, slices)], 10 * slices) if slices > 1 else F.lit(None)
     counts = [F.count_if(rows.unsound == frame.number) for frame in frames]
     [(first, last, times, *unsound)] = rows.agg(F.min("time"), F.max("time"), quantiles, *counts).head(1)
@@ -104,7 +105,7 @@ def _slice_of(time: str, cuts: list[int], first: int = 0) -> str:
 @dataclass(frozen=True)
 class _Job:
     session: SparkSession
-    frames: list[Frame]
+    frames: list[Frame]  # with only their sound rows
     partitions: int
 
     def shared_out(self, share: _Share, cuts: list[int]) -> DataFrame:
@@ -113,12 +114,12 @@ class _Job:
         # The first part has work to do even if no row is for it.
         seed = self.session.range(1, numPartitions=1).select(F.lit(0).alias("part"), F.lit(-1).alias("source"), F.lit(None).cast("long").alias("time"))
         rows = _union([seed, *(self._with_parts(frame, share, cuts, count) for frame in frames)])
-        return rows.repartitionById(count, "part").sortWithinPartitions("part", "time", "source", *(frame.id for frame in frames))
+        # Each part has a partition to itself, so the sort can start with the time, which Spark compares far more quickly.
+        return rows.repartitionById(count, "part").sortWithinPartitions("time", "source", *(frame.id for frame in frames))
 
     @staticmethod
     def _with_parts(frame: Frame, share: _Share, cuts: list[int], count: int) -> DataFrame:
-        rows = frame.rows if frame.source.managed else frame.rows.where(frame.is_sound)
-        rows = rows.withColumns({"source": F.lit(frame.number), "time": frame.time})
+        rows = frame.rows.withColumns({"source": F.lit(frame.number), "time": frame.time})
         if key := frame.key(share.keys[frame.source.name]):
             return rows.withColumn("part", F.pmod(F.xxhash64(*key), F.lit(count)).cast("int"))
         first, last = ("0", str(count - 1)) if frame.source.managed else (_slice_of("time", cuts), _slice_of(f"time + {share.overlap}L", cuts))
@@ -154,13 +155,14 @@ def check(
     if not frames or (partitions is not None and partitions < 1):
         raise ValueError("there must be at least one frame, and one partition")
     session = frames[0].rows.sparkSession
-    job = _Job(session, frames, partitions or int(session.conf.get("spark.sql.shuffle.partitions") or 200))
-    shares = _plan(native, frames, job.partitions)
+    partitions = partitions or int(session.conf.get("spark.sql.shuffle.partitions") or 200)
+    shares = _plan(native, frames, partitions)
     sources = [frame.source for frame in frames]
     _native.Run(native, [], dict(predicates or {}), threads=1)  # it raises for a predicate that is missing
 
-    survey = _survey(frames, job.partitions if any(share.by == "time" for share in shares) else 1)
+    survey = _survey(frames, partitions if any(share.by == "time" for share in shares) else 1)
     schema = from_arrow_schema(output_schema(details))
+    job = _Job(session, [replace(own, rows=own.rows.where(own.is_sound)) if own.number in survey.unsound else own for own in frames], partitions)
     found = []
     for share in shares:
         cuts = _cuts(survey, share.overlap) if share.by == "time" else []

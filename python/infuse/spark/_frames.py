@@ -35,7 +35,7 @@ def _microseconds(column: str, kind: T.DataType) -> Column:
     if isinstance(kind, T.DateType):
         return F.unix_date(column).cast("long") * 86_400_000_000
     if isinstance(kind, T.TimestampNTZType):
-        return F.expr(f"timestampdiff(MICROSECOND, TIMESTAMP_NTZ'1970-01-01 00:00:00', {column})")
+        return F.expr(f"({column} - TIMESTAMP_NTZ'1970-01-01 00:00:00') div INTERVAL '0.000001' SECOND")
     return F.unix_micros(F.col(column).cast("timestamp"))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,15 +22,9 @@ def output_schema(details: bool) -> pa.Schema:
     return pa.schema((name, pa.struct(schema)) for name, schema in schemas(details).items())
 
 
-def _runs_of(column: pa.Array) -> Iterator[tuple[int, int, int]]:
-    runs = pc.run_end_encode(column)
-    ends = runs.run_ends.to_pylist()
-    return zip(runs.values.to_pylist(), [0, *ends], ends, strict=False)
-
-
 @dataclass(frozen=True)
 class Task:
-    """Checks one share of the constraints. Its rows come sorted by `part`, with a part's managed ones first, and then by time."""
+    """Checks one share of the constraints. A call gets the rows of one `part`: the managed ones, and then the rest by time."""
 
     rules: Rules
     constraints: list[int]
@@ -42,24 +36,27 @@ class Task:
     details: bool
 
     def check(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        rules = self.rules._native.with_only(self.constraints)
-        pieces = ((part, batch[start:end]) for batch in batches for part, start, end in _runs_of(batch["part"]))
-        for part, own in groupby(pieces, lambda piece: piece[0]):
-            for name, batch in self._check_part(rules, part, (batch for _, batch in own)):
-                if name == "refusals":
-                    raise RuntimeError(f"a row that Spark took to be sound was refused: {batch.slice(0, 1).to_pylist()}")
-                yield self._as_output(name, self._since(self.cuts[part - 1], batch) if self.cuts and part > 0 else batch)
+        rest = (batch for batch in batches if len(batch) > 0)
+        first = next(rest, None)
+        if first is None:
+            return
+        part = first["part"][0].as_py()
+        for name, batch in self._check_part(part, chain([first], rest)):
+            if name == "refusals":
+                raise RuntimeError(f"a row that Spark took to be sound was refused: {batch.slice(0, 1).to_pylist()}")
+            yield self._as_output(name, self._since(self.cuts[part - 1], batch) if self.cuts and part > 0 else batch)
 
     def refuse(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         """For the rows that are not sound, so that the engine says why."""
-        run = self._start(self.rules._native.with_only([]))
+        run = self._start([])
         for batch in batches:
             self._open(run, batch, managed=False)
             yield from (self._as_output(name, rows) for name, rows in check_open_rows(run, schemas(self.details)))
             if run.counts()["refused"] != run.records():
                 raise RuntimeError("a row that Spark took to be unsound was accepted")
 
-    def _start(self, rules: _native.Rules) -> _native.Run:
+    def _start(self, constraints: list[int]) -> _native.Run:
+        rules = self.rules._native.with_only(constraints)
         return _native.Run(rules, [source.name for source in self.sources], dict(self.predicates), threads=1, details=self.details)
 
     def _open(self, run: _native.Run, batch: pa.RecordBatch, managed: bool) -> None:
@@ -69,11 +66,13 @@ class Task:
                 rows = batch if len(present) == 1 else batch.filter(pc.equal(batch["source"], number))
                 run.open(number, pa.Table.from_batches([source.prepare(rows)]).__arrow_c_stream__())
 
-    def _check_part(self, rules: _native.Rules, part: int, batches: Iterator[pa.RecordBatch]) -> Results:
-        run, own_schemas = self._start(rules), schemas(self.details)
+    def _check_part(self, part: int, batches: Iterator[pa.RecordBatch]) -> Results:
+        run, own_schemas = self._start(self.constraints), schemas(self.details)
         is_last = part >= len(self.cuts)
         has_begun = False
         for batch in batches:
+            if pc.unique(batch["part"]).to_pylist() != [part]:
+                raise RuntimeError("Spark has put several parts into one partition")
             if not has_begun:
                 self._open(run, batch, managed=True)
                 if batch["time"].null_count == len(batch):
