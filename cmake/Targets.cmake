@@ -12,7 +12,9 @@ endfunction()
 
 # As one unit. Most of the work is in the headers, which are then read once.
 function(infuse_compile_together target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ${INFUSE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 0)
+  if(INFUSE_UNITY_BUILD)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  endif()
 endfunction()
 
 # A target that is part of the product: it sees the public headers, and src/ privately.

@@ -103,7 +103,7 @@ class _Job:
 
 
 class Result:
-    """What `check` found. A notebook shows it as the report. Ids are strings, and times are in UTC."""
+    """What `check` found. A notebook shows it as the report. It shares memory with the data, which must not be changed in place. Ids are strings, and times are in UTC."""
 
     events: pa.Table
     """Each raising and clearing, in order: `event`, `constraint`, `time`, and `bindings` as a list of `variable` and `id`."""

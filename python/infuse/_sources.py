@@ -88,6 +88,8 @@ class Source:
     def match(rules: _native.Rules, name: str, schema: pa.Schema, id: IdColumns, warn: Callable[[str], None]) -> Source:
         managed, declared = rules.sources()[name]
         fields = [Field(*field) for field in declared]
+        for unknown in id.keys() - rules.sources().keys() if isinstance(id, Mapping) else []:
+            raise ValueError(f"id: {unknown!r} is no record type or managed context{_suggestion(unknown, rules.sources())}")
         id_name = id.get(name) if isinstance(id, Mapping) else id if not managed or id in schema.names else None
         exact = {field.name for field in fields}
         columns = [_find(name, field, schema.names, exact) for field in fields]

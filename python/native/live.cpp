@@ -88,8 +88,9 @@ void bind_changes(py::class_<Live>& live) {
         [&, label = named_value("id", id)](Checker& checker) { return checker.remove(context, label.value()); });
   });
   live.def("advance", [](Live& self, py::handle to) {
-    return self.outcome_of(
-        [time = named_value("time", to).value().get<Time>()](Checker& checker) { return checker.advance(time); });
+    const NamedValue time = named_value("time", to);
+    if (time.value().type() != Type::time) throw py::value_error("advance needs a time, as a datetime");
+    return self.outcome_of([&](Checker& checker) { return checker.advance(time.value().get<Time>()); });
   });
   live.def("drain", [](Live& self) { return self.outcome_of(&Checker::drain); });
   live.def("settle", [](Live& self) { return self.outcome_of(&Checker::settle); });

@@ -1,5 +1,6 @@
 #include "cli/sources.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include <infuse/detail/text.hpp>

@@ -37,6 +37,7 @@ class CsvReader final : public Reader {
       throw InputError(lines().name(), header_->line, "its header does not fit these rules: " + fresh.fault);
     header_->layout = std::move(fresh);
     adopt_header();
+    if (is_past_labels_) note_unread_fields();
   }
 
   [[nodiscard]] Form form() const override {
@@ -62,9 +63,7 @@ class CsvReader final : public Reader {
       if (!header_) return false;
       adopt_header();
     }
-    do {
-      if (!rows_.next()) return false;
-    } while (rows_.is_blank() || is_repeated() || (!is_past_labels_ && passes_over_labels()));
+    if (!find_record()) return false;
     if (!has_fitted_ && has_row_name(rows_.row(), *header_, options_)) expect_row_names();
     entry.kind = Entry::Kind::push;
     entry.line = rows_.line();
@@ -86,6 +85,9 @@ class CsvReader final : public Reader {
         static_cast<std::size_t>(std::find_if_not(names.rbegin(), names.rend(), is_empty).base() - names.begin());
     if (rows_.row().delimiter() == ';') parser_.expect_decimal_commas();
     prepare_plain_rows();
+  }
+
+  void note_unread_fields() const {
     for (std::size_t field = 0; field < layout().columns.size(); ++field) {
       const std::size_t column = layout().columns[field];
       const std::string& name = layout().record->fields[field].name;
@@ -93,18 +95,19 @@ class CsvReader final : public Reader {
         lines().notify(header_->line,
                        fmt::format("note: no column for the optional field '{}', so it is always missing", name));
       } else if (layout().record->fields[field].type == Type::time && !layout().joined.contains(field)) {
-        note_if_date_alone(name, column);
+        note_if_half_of_time(name, column);
       }
     }
   }
 
-  void note_if_date_alone(const std::string& field, std::size_t column) const {
+  void note_if_half_of_time(const std::string& field, std::size_t column) const {
     const std::vector<std::string>& names = header_->names;
-    if (column + 1 == names.size() || std::ranges::count(layout().columns, column + 1) > 0) return;
-    if (letters_and_digits(names[column]) != "date" || letters_and_digits(names[column + 1]) != "time") return;
-    lines().notify(header_->line,
-                   fmt::format("note: '{0}' reads the date alone; --map {0}={1}+{2} adds the time of day", field,
-                               names[column], names[column + 1]));
+    const std::size_t date = letters_and_digits(names[column]) == "time" ? column - 1 : column, time = date + 1;
+    if (date >= names.size() || time == names.size() || std::ranges::count(layout().columns, date + time - column) > 0)
+      return;
+    if (letters_and_digits(names[date]) != "date" || letters_and_digits(names[time]) != "time") return;
+    lines().notify(header_->line, fmt::format("note: '{0}' reads {1} alone; --map {0}={2}+{3} joins the two", field,
+                                              names[column], names[date], names[time]));
   }
 
   void prepare_plain_rows() {
@@ -117,27 +120,63 @@ class CsvReader final : public Reader {
   }
 
   /// Logs repeat their header, and what is under it.
-  [[nodiscard]] bool is_repeated() const {
-    const auto is_this = [this](const std::vector<std::string>& labels) {
-      return std::ranges::equal(rows_.cells(), labels);
+  bool find_record() {
+    for (std::size_t due = labels_.size(); rows_.next();) {
+      if (rows_.is_blank()) continue;
+      if (row_is(header_->names) || row_is(written_header_)) {
+        due = 0;
+      } else if (due < labels_.size() && row_is(labels_[due])) {
+        ++due;
+      } else if (is_past_labels_ || !passes_over_labels()) {
+        return true;
+      } else {
+        due = labels_.size();
+      }
+    }
+    return false;
+  }
+
+  /// Files that were joined keep their byte order marks.
+  [[nodiscard]] bool row_is(const std::vector<std::string>& names) const {
+    const auto unmarked = [](std::string_view cell) {
+      return cell.substr(cell.starts_with(detail::byte_order_mark) ? detail::byte_order_mark.size() : 0);
     };
-    return is_this(header_->names) || std::ranges::any_of(labels_, is_this);
+    return std::ranges::equal(rows_.cells(), names, {}, unmarked);
   }
 
   bool passes_over_labels() {
-    is_past_labels_ = labels_.size() == max_rows_of_labels || rows_.row().is_malformed() || !rows_.fault().empty() ||
+    const bool is_text = !rows_.row().is_malformed() && rows_.fault().empty();
+    if (is_text && takes_better_header()) return true;
+    is_past_labels_ = !is_text || labels_.size() == max_rows_of_labels ||
+                      (!labels_.empty() && row_is(labels_.back())) ||
                       !is_labels(rows_.cells(), *header_, options_, last_label_line_ > 0);
-    if (is_past_labels_) return false;
-    labels_.emplace_back(rows_.cells().begin(), rows_.cells().end());
+    if (is_past_labels_) return note_unread_fields(), false;
     last_label_line_ = lines().number();
     lines().notify(rows_.line(), header_->lines > 0 ? "note: this row is taken for units or labels, and is no record"
                                                     : "note: this row is taken for a header, which --columns replaces");
+    (header_->lines > 0 ? labels_.emplace_back() : written_header_).assign(rows_.cells().begin(), rows_.cells().end());
     if (header_->lines == 0) std::tie(header_->line, header_->lines) = std::pair{rows_.line(), rows_.lines_in_row()};
     return true;
   }
 
+  /// A title such as `Time,UTC` can name every field that must be there.
+  bool takes_better_header() {
+    if (!options_.columns.empty()) return false;
+    Layout own = match_columns(*layout().record, rows_.cells(), options_, true);
+    if (!own.fault.empty() || own.matched <= layout().matched) return false;
+    header_ = {std::move(own),
+               {rows_.cells().begin(), rows_.cells().end()},
+               rows_.line(),
+               rows_.lines_in_row(),
+               rows_.row().starts_with_quote()};
+    labels_.clear();
+    last_label_line_ = 0;
+    adopt_header();
+    return true;
+  }
+
   void expect_row_names() {
-    labels_.push_back(header_->names);
+    written_header_ = header_->names;
     header_->names.insert(header_->names.begin(), "");
     header_->layout = match_columns(
         *layout().record, std::vector<std::string_view>(header_->names.begin(), header_->names.end()), options_, true);
@@ -232,6 +271,7 @@ class CsvReader final : public Reader {
   std::optional<PlainRows> plain_;
   bool reads_plain_ = false;
 
+  std::vector<std::string> written_header_;  // if that is not what names the columns
   std::vector<std::vector<std::string>> labels_;
   std::uint64_t last_label_line_ = 0;
   bool is_past_labels_ = false;

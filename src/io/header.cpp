@@ -16,7 +16,7 @@ class HeaderSearch {
   std::optional<Header> find() {
     Layout nearest;
     std::uint64_t nearest_line = 0;
-    bool fits_by_spaces = false;
+    bool fits_by_spaces = false, has_json = false;
     for (std::size_t count = 0; count <= max_rows_above_header && rows_.next();
          rows_.split_by(candidate_splitters(options_))) {
       if (rows_.is_blank()) continue;
@@ -37,15 +37,18 @@ class HeaderSearch {
         settle_on(*splitter, std::ranges::any_of(splitter->cells(), is_padded));
         return header;
       }
+      has_json |= std::ranges::any_of(rows_.cells(),
+                                      [](std::string_view cell) { return cell.find("{\"") != std::string_view::npos; });
       fits_by_spaces = fits_by_spaces || has_names_between_spaces();
       if (nearest_line == 0 || best.matched > nearest.matched)
         std::tie(nearest, nearest_line) = std::tuple{best, rows_.line()};
     }
     if (nearest_line == 0) return std::nullopt;
-    const std::string_view hint = fits_by_spaces ? "; if spaces part its columns, say --delimiter space"
-                                  : nearest.matched == 0
-                                      ? "; if the file has no header, name its columns with --columns"
-                                      : "";
+    const std::string_view hint =
+        has_json               ? "; if it is JSON, say --input-format json, and leave nothing else on its lines"
+        : fits_by_spaces       ? "; if spaces part its columns, say --delimiter space"
+        : nearest.matched == 0 ? "; if the file has no header, name its columns with --columns"
+                               : "";
     throw InputError(lines_.name(), nearest_line, fmt::format("no usable header: {}{}", nearest.fault, hint));
   }
 

@@ -107,6 +107,11 @@ const Layout& KeyFinder::find(const RecordInfo& record, element object, Members&
     std::optional<element> found = at_path(object, path);
     if (!found && fields) found = at_path(*fields, path);
     if (found) members.append(name, *found);
+    const element* const first = found ? nullptr : members.find(name.substr(0, name.find_first_of(".[")));
+    if (std::string_view text;
+        first && first->get(text) == simdjson::SUCCESS && (text.starts_with('{') || text.starts_with('[')))
+      throw BadRecord("shape",
+                      fmt::format("the path '{}' leads into a string that holds JSON, which is not read", name));
   }
 
   for (const Known& known : known_) {

@@ -48,6 +48,13 @@ bool starts_like_number(std::string_view cell) {
   return digit != std::string_view::npos && is_digit(cell[digit]);
 }
 
+/// Unlike `ISO 8601` and `seconds since 1970-01-01`.
+bool may_be_a_time(std::string_view cell) {
+  const auto has = [cell](std::string_view part) { return cell.find(part) != std::string_view::npos; };
+  return std::ranges::any_of(cell, is_digit) && !has("since") && !has("8601") && !has("(UTC") &&
+         !cell.starts_with("UTC") && !cell.starts_with("GMT");
+}
+
 }  // namespace
 
 bool is_labels(std::span<const std::string_view> cells, const Header& header, const ReadOptions& options,
@@ -65,7 +72,8 @@ bool is_labels(std::span<const std::string_view> cells, const Header& header, co
     const bool is_unit_of_a_ratio =
         info.type != Type::time && has_word_for_time && (cell == "1" || cell.starts_with("1/"));
     if (info.type == Type::text || is_unit_of_a_ratio) continue;
-    if (starts_like_number(cell) || trial.reads(cells, field)) return false;
+    if (starts_like_number(cell) || (info.type == Type::time && may_be_a_time(cell)) || trial.reads(cells, field))
+      return false;
     ++words;
     has_word_for_time |= info.type == Type::time;
   }

@@ -13,7 +13,7 @@ namespace {
 bool looks_like_json(std::string_view line) {
   if (!line.starts_with('[')) return line.empty() || line.starts_with('{');
   const std::string_view inside = trimmed(line.substr(1));
-  return inside.empty() || inside == "]" || inside.starts_with('{');
+  return inside.empty() || inside == "]" || inside.starts_with('{') || inside.starts_with("[{");
 }
 
 bool is_named_as_json_lines(std::filesystem::path path) {

@@ -109,6 +109,7 @@ TimeFormat::TimeFormat(std::string_view letters) {
     if (used.find_first_of(part) != used.find_last_of(part))
       refuse_format(fmt::format("it gives what %{} does twice; %m is the month, and %M the minute", part.front()));
   }
+  clock_digits_ = letters.ends_with(" %H%M") ? 4 : letters.ends_with(" %H%M%S") ? 6 : 0;
   static const LazyRE2 with_fraction{R"(%S[.,:]%E\*f)"};
   RE2::Replace(&for_cctz_, *with_fraction, "%E*S");
 }
@@ -125,6 +126,9 @@ std::optional<Time> TimeFormat::parse(std::string_view text) const {
     return cctz::parse(for_cctz_, spelt, cctz::utc_time_zone(), &time);
   };
   std::string spelt{text};
+  const std::size_t clock = text.rfind(' ') + 1,
+                    digits = std::min(text.find_first_of(".,:", clock), text.size()) - clock;
+  if (clock > 0 && digits > 0 && digits < clock_digits_) spelt.insert(clock, clock_digits_ - digits, '0');
   if (!reads(spelt) && !reads(respelt(spelt))) return std::nullopt;
   // cctz drops the fraction of a leap second.
   static const LazyRE2 leap_second{R"(59(:?)60([.,:]\d))"};

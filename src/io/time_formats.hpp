@@ -21,6 +21,7 @@ class TimeFormat {
   [[nodiscard]] std::optional<Time> parse(std::string_view text) const;
 
   [[nodiscard]] bool has_offset() const { return has("%Ez"); }
+  [[nodiscard]] bool has_year() const { return has("%E4Y") || has("%y"); }
   [[nodiscard]] bool has_seconds_after_minutes() const { return has(":%M:%E*S"); }
 
  private:
@@ -28,6 +29,8 @@ class TimeFormat {
   [[nodiscard]] std::string respelt(std::string text) const;
 
   std::string for_cctz_;
+  std::size_t clock_digits_ =
+      0;  // if it ends in a time of day that is one number, and so may have lost its first zeros
 };
 
 /// For a text like 20260403, perhaps with a time of day after it: the letters that read it as that.

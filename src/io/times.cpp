@@ -39,6 +39,8 @@ Time TimeParser::parse(std::string_view text) {
         format_ ? fmt::format("{} does not match --time-format '{}', or there is no such time", excerpt(text), letters_)
                 : fmt::format("there is no such date or time as {}", excerpt(text)));
   }
+  if (!format.has_year() && !std::exchange(has_told_of_year_, true))
+    notify_("--time-format has no year, so it is 1970");
   const bool is_local = local_ && !format.has_offset();
   const Time time = is_local ? local_->instant_of(*as_written) : *as_written;
   minute_.reset();

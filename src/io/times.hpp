@@ -69,7 +69,8 @@ class TimeParser {
   Notify notify_;
   std::string shape_;
   std::unordered_map<std::string, TimeFormat> usual_;  // by shape, which is a text with 0 for each digit
-  bool has_counted_ = false;                           // so a later number that looks like a date is a count too
+  bool has_told_of_year_ = false;
+  bool has_counted_ = false;  // so a later number that looks like a date is a count too
 
   // Consecutive records mostly share `YYYY-MM-DD HH:MM:` or the like, and any offset.
   std::array<char, 17> before_seconds_{};

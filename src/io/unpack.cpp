@@ -34,6 +34,7 @@ class Gzip final : public Codec {
   ~Gzip() override { inflateEnd(&stream_); }
 
   std::size_t unpack(std::string_view& packed, std::span<char> out) override {
+    while (is_between_streams && packed.starts_with('\0')) packed.remove_prefix(1);  // padding to a block
     if (is_between_streams && packed.empty()) return 0;
     if (is_between_streams) inflateReset(&stream_);
     stream_.next_in = reinterpret_cast<const Bytef*>(packed.data());

@@ -61,8 +61,18 @@ class Loggers(CommandTest):
         self.assert_error(self.run_on("at;v;s\n1;35.125;0.5\n"), "--decimal")
 
     def test_a_bad_first_record_is_not_taken_for_units_or_row_names(self):
-        for row in ["1,warm,x", "soon,5,x", "NA,NA,x", "1,20,5,x", "2026-13-01,warm,x"]:
+        for row in ["1,warm,x", "soon,5,x", "NA,NA,x", "1,20,5,x", "2026-13-01,warm,x", "Jul 1 10:00:00,OVER,x", "Wed Jul 1 10:00:00 UTC 2026,NA,x"]:
             self.assert_error(self.run_on(f"at,v,s\n{row}\n2,3,y\n"), "data:2: refused")
+
+    def test_only_a_repeated_header_brings_its_units_again(self):
+        self.assert_error(self.run_on("at,v\nERR,ERR\nERR,ERR\n1,1\nERR,ERR\nat,v\nERR,ERR\n"), "data:3: refused", "data:5: refused")
+
+    def test_a_time_of_day_that_is_one_number_may_lack_its_zeros(self):
+        times = self.column("at", "d,t\n20260701,5\n20260701,130\n20260701,1300\n", "--map", "at=d+t", "--time-format", "%Y%m%d %H%M")
+        self.assertEqual([time[11:16] for time in times], ["00:05", "01:30", "13:00"])
+
+    def test_json_in_a_string_is_not_passed_as_missing(self):
+        self.assert_error(self.run_on('{"at": 1, "p": {"v": 1}}\n{"at": 1, "p": "{\\"v\\": 9}"}', "--map", "v=p.v"), "data:2: refused")
 
     def test_quotes_can_be_switched_off(self):
         content = 'at\ts\n1\t"big" pipe\n2\t"5 inch\n3\tok\n'
@@ -97,7 +107,9 @@ class Loggers(CommandTest):
                               ("at\n45689.5\n", "--time-unit excel"), ("at\nTS\n1\n", "data:2: note: this row is taken for units"),
                               ("at,s\n1,é\n".encode("cp1252"), "data:2: note: this is not UTF-8")]:
             self.assertIn(note, self.run_on(content).stderr)
-        self.assertIn("--map at=Date+Time", self.run_on("Date,Time\n2026-04-03,08:00\n", "--map", "at=Date").stderr)
+        for half in ["Date", "Time"]:
+            self.assertIn("--map at=Date+Time", self.run_on("Date,Time\n2026-04-03,1410\n", "--map", f"at={half}").stderr)
+        self.assertIn("no year", self.run_on("at\n08:00:00\n", "--time-format", "%T").stderr)
 
     def test_one_bad_byte_changes_no_other_row(self):
         rows = [b"1,Zo\xc3\xab,ok\n"] * 20

@@ -108,6 +108,7 @@ def test_a_reader_is_streamed(tmp_path):
     (ROOMS, {"id": "rom"}, ValueError, "no column 'rom' for the id; did you mean 'room'"),
     (ROOMS.drop_columns("v"), {}, ValueError, "R has no column 'v'"),
     (ROOMS.append_column("v", ROOMS["v"]), {}, ValueError, "could be 'v'"),
+    (ROOMS, {"id": {"r": "room"}}, ValueError, "id: 'r' is no record type"),
     ({"Now": ROOMS}, {}, ValueError, "'Now' is no record type"),
     ("rooms.csv", {}, TypeError, "a str has no Arrow stream interface"),
 ])
