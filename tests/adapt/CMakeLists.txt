@@ -1,7 +1,7 @@
 infuse_add_test(adapt
   SOURCES host_test.cpp language_test.cpp output_test.cpp runner_test.cpp running_test.cpp verify_test.cpp
   LIBRARIES infuse::adapt infuse::infuse BuDDy::BuDDy)
-set_target_properties(adapt_test PROPERTIES UNITY_BUILD ${INFUSE_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 3)
+set_target_properties(adapt_test PROPERTIES UNITY_BUILD_BATCH_SIZE 3)
 find_package(Threads REQUIRED)
 target_link_libraries(adapt_test PRIVATE Threads::Threads)
 target_include_directories(adapt_test PRIVATE ${PROJECT_SOURCE_DIR}/benchmarks/adapt)  # the generator of machines
