@@ -26,7 +26,7 @@ struct Access {
   static const auto& element(const auto& record) { return *record.element_; }
   static const auto& info(const auto& violation) { return *violation.info_; }
   static const auto& core(const auto& checker) { return checker.core_; }
-  static const auto& defined(const auto& predicates) { return predicates.defined_; }
+  static auto& defined(auto& predicates) { return predicates.defined_; }
   static const auto& rules(const auto& batch) { return batch.rules_; }
   static const auto* chunk(const auto& batch) { return batch.chunk_.get(); }
   static auto& chunk_to_fill(auto& batch) { return batch.chunk(); }

@@ -73,6 +73,5 @@ std::vector<PredicateError> take_errors(expr::Externs& externs, const Rules& rul
 
 void infuse::detail::define_for_any(Predicates& predicates, std::string name,
                                     std::function<bool(std::span<const Argument>)> call) {
-  const_cast<std::vector<Predicate>&>(Access::defined(predicates))
-      .push_back({std::move(name), runtime::any_parameters(), std::move(call)});
+  Access::defined(predicates).push_back({std::move(name), runtime::any_parameters(), std::move(call)});
 }
