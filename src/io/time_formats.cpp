@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "io/error.hpp"
+#include "io/text.hpp"
 
 namespace infuse::io {
 namespace {
@@ -61,6 +62,31 @@ std::optional<std::string> letters_for(std::string_view text, std::span<const Sp
   return text.empty() ? std::optional{letters} : std::nullopt;
 }
 
+bool starts_a_month(std::string_view word) {
+  constexpr std::array<std::string_view, 12> months{"January",   "February", "March",    "April",
+                                                    "May",       "June",     "July",     "August",
+                                                    "September", "October",  "November", "December"};
+  return std::ranges::any_of(months,
+                             [word](auto month) { return same_ignoring_case(word, month.substr(0, word.size())); });
+}
+
+/// Those of three letters or more.
+std::size_t words_written_by(const std::string& format) {
+  static const LazyRE2 word{"[A-Za-z]{3,}"};
+  std::string sample = cctz::format(format, Time{}, cctz::utc_time_zone());
+  return static_cast<std::size_t>(RE2::GlobalReplace(&sample, *word, ""));
+}
+
+/// With a month like Sept cut to three letters, and the word at that place made a weekday that cctz knows.
+std::string with_usual_names(std::string_view text, std::optional<std::size_t> weekday) {
+  static const LazyRE2 next_word{"(?s)(.*?)([A-Za-z]{3,})"};
+  std::string spelt, before, word;
+  re2::StringPiece rest = text;
+  for (std::size_t place = 0; RE2::Consume(&rest, *next_word, &before, &word); ++place)
+    spelt += before + (place == weekday ? "Mon" : starts_a_month(word) ? word.substr(0, 3) : word);
+  return spelt.append(rest.data(), rest.size());
+}
+
 [[noreturn]] void refuse_format(std::string_view fault) {
   throw UsageError(detail::printable(fmt::format("--time-format: {}", fault)));
 }
@@ -101,6 +127,7 @@ TimeFormat::TimeFormat(std::string_view letters) {
       refuse_format(fmt::format("unknown directive {}; use %Y %y %m %b %d %a %H %I %p %M %S %f %z %F %T",
                                 excerpt(letters.substr(at, 2))));
     }
+    if (directive->second == "%a") weekday_ = words_written_by(for_cctz_);
     for_cctz_ += directive->second;
     used += letters[++at];
   }
@@ -144,18 +171,16 @@ std::string TimeFormat::respelt(std::string text) const {
     std::string_view directive;
     Spelling spelling;
   };
-  static const std::array<Respelling, 6> respellings{{
+  static const std::array<Respelling, 4> respellings{{
       {"%E*S", {{R"((\d\d?[:.]\d\d?[:.]\d\d?|\d{6})[,:](\d))"}, R"(\1.\2)"}},
       {"%Ez", {{R"((?i:UTC|GMT|Z)([+-]))"}, R"(\1)"}},
       {"%Ez", {{"(?i:UTC|GMT|z)"}, "Z"}},
       {"%Ez", {{R"(([+-])(\d(?::\d\d)?(?: |$)))"}, R"(\10\2)"}},
-      {"%b", {{R"((?i)\bSept\b)"}, "Sep"}},
-      {"%a", {{R"((?i)^(?:Tues|Thurs?)\b)"}, "Mon"}},  // the day of the week is not used
   }};
   for (const auto& [directive, spelling] : respellings) {
     if (has(directive)) RE2::GlobalReplace(&text, *spelling.pattern, spelling.letters);
   }
-  return text;
+  return has("%b") || weekday_ ? with_usual_names(text, weekday_) : text;
 }
 
 std::optional<std::string> letters_for_digits(std::string_view text) {

@@ -29,8 +29,10 @@ class TimeFormat {
   [[nodiscard]] std::string respelt(std::string text) const;
 
   std::string for_cctz_;
-  std::size_t clock_digits_ =
-      0;  // if it ends in a time of day that is one number, and so may have lost its first zeros
+  /// If it ends in a time of day that is one number, and so may have lost its first zeros.
+  std::size_t clock_digits_ = 0;
+  /// Which of a text's words is the day of the week. It is not used, so it may be in any language.
+  std::optional<std::size_t> weekday_;
 };
 
 /// For a text like 20260403, perhaps with a time of day after it: the letters that read it as that.

@@ -71,6 +71,12 @@ class Loggers(CommandTest):
         times = self.column("at", "d,t\n20260701,5\n20260701,130\n20260701,1300\n", "--map", "at=d+t", "--time-format", "%Y%m%d %H%M")
         self.assertEqual([time[11:16] for time in times], ["00:05", "01:30", "13:00"])
 
+    def test_a_weekday_is_any_word_and_a_month_any_start_of_its_name(self):
+        for letters, cell in [("%a %d.%m.%Y", "Dienstag 01.09.2026"), ("%a %d %b %Y", "mar 1 sept 2026"), ("%d%b%Y %a", "01Septe2026 Tues"),
+                              ("day %F (%A)", "day 2026-09-01 (martes)"), ("%B %d %Y", "SEPTEMB 1 2026")]:
+            self.assertEqual(self.column("at", f"at\n{cell}\n", "--time-format", letters), ["2026-09-01T00:00:00.000Z"])
+        self.assert_error(self.run_on("at\n1 marras 2026\n", "--time-format", "%d %b %Y"), "data:2: refused")
+
     def test_json_in_a_string_is_not_passed_as_missing(self):
         self.assert_error(self.run_on('{"at": 1, "p": {"v": 1}}\n{"at": 1, "p": "{\\"v\\": 9}"}', "--map", "v=p.v"), "data:2: refused")
 
