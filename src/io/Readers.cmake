@@ -1,7 +1,7 @@
 # The readers, compiled once into infuse::read and into the command, which also uses what that hides.
 add_library(infuse_readers OBJECT
   cells.cpp columns.cpp csv_reader.cpp encoding.cpp file_reader.cpp header.cpp json_items.cpp json_keys.cpp json_reader.cpp
-  labels.cpp lines.cpp local_times.cpp plain_rows.cpp reader.cpp row_splitter.cpp sorter.cpp table_rows.cpp
+  labels.cpp lines.cpp iso_times.cpp local_times.cpp plain_rows.cpp reader.cpp row_splitter.cpp sorter.cpp table_rows.cpp
   time_formats.cpp times.cpp unpack.cpp)
 infuse_configure_component(infuse_readers)
 set(reading_libraries simdjson::simdjson Iconv::Iconv ICU::i18n ICU::uc ZLIB::ZLIB Zstd::Zstd SQLite::SQLite3 RE2::RE2 CCTZ::CCTZ)

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "io/error.hpp"
+#include "io/iso_times.hpp"
 
 namespace infuse::io {
 namespace {
@@ -31,6 +32,9 @@ TimeParser::TimeParser(const ReadOptions& options, Notify notify)
 }
 
 Time TimeParser::parse(std::string_view text) {
+  minute_.reset();
+  if (const std::optional<IsoTime> iso = format_ ? std::nullopt : parse_plain_iso(text))
+    return instant_of(text, iso->time, iso->has_offset);
   if (const std::optional<Time> counted = format_ ? std::nullopt : parse_number(text)) return *counted;
   const TimeFormat& format = format_ ? *format_ : usual_format(text);
   const std::optional<Time> as_written = text.size() > longest_time ? std::nullopt : format.parse(text);
@@ -41,11 +45,15 @@ Time TimeParser::parse(std::string_view text) {
   }
   if (!format.has_year() && !std::exchange(has_told_of_year_, true))
     notify_("--time-format has no year, so it is 1970");
-  const bool is_local = local_ && !format.has_offset();
-  const Time time = is_local ? local_->instant_of(*as_written) : *as_written;
-  minute_.reset();
-  if (format.has_seconds_after_minutes() && (!is_local || local_->settles_its_minute()))
-    remember_minute(text, time - (*as_written - std::chrono::floor<std::chrono::minutes>(*as_written)));
+  return instant_of(format.has_seconds_after_minutes() ? text : "", *as_written, format.has_offset());
+}
+
+/// The text is for the short cut.
+Time TimeParser::instant_of(std::string_view text, Time as_written, bool has_offset) {
+  const bool is_local = local_ && !has_offset;
+  const Time time = is_local ? local_->instant_of(as_written) : as_written;
+  if (!is_local || local_->settles_its_minute())
+    remember_minute(text, time - (as_written - std::chrono::floor<std::chrono::minutes>(as_written)));
   return time;
 }
 

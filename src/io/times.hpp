@@ -57,6 +57,7 @@ class TimeParser {
   static constexpr bool marks_fraction(char c) { return c == '.' || c == ':' || c == ','; }
 
   const TimeFormat& usual_format(std::string_view text);
+  Time instant_of(std::string_view text, Time as_written, bool has_offset);
   void remember_minute(std::string_view text, Time minute);
   std::optional<Time> parse_number(std::string_view text);
   Time from_count(std::int64_t whole, double fraction, std::size_t decimals);

@@ -55,6 +55,18 @@ class Loggers(CommandTest):
             apart = self.column("at", "at\n" + "".join(f"2000-01-01\n{cell}\n" for cell in cells))[1::2]
             self.assertEqual(self.column("at", "at\n" + "\n".join(cells)), apart)
 
+    def test_iso_times_are_read_and_refused_as_they_are_after_a_weekday(self):
+        draw = random.Random(1).choice
+        parts = [["0001", "1900", "1969", "2000", "2024", "2025", "9998"], ["-01", "-02", "/04", "-12", "-13", "-00"],
+                 ["-01", "/28", "-29", "-30", "-31", "-00"], ["T00", " 09", "T23", " 24"], [":00", ":07", ":59", ":60"],
+                 ["", ":00", ":59", ":60", ":61", ":07.", ":07.5", ":07,25", ":59.9999999", ".5"],
+                 ["", "", "Z", "+02:00", "-09:30", "-00:30", "+23:59", "+24:00", "+01:60", "+01", "+01:00x"]]
+        cells = ["".join(map(draw, parts)) for _ in range(5000)]
+        plain, after_weekday = (self.run_on("at\n" + "".join(f'"{day}{cell}"\n' for cell in ["2026-04-03", *cells]), "--timezone", "+05:00")
+                                for day in ["", "Mon, "])
+        self.assertGreater(plain.stdout.count('"raised"'), 500)
+        self.assertEqual(plain.stdout.splitlines(), after_weekday.stdout.splitlines())
+
     def test_a_later_row_settles_the_decimal_mark(self):
         self.assertEqual(self.column("v", "at;s;v\n" + "1;x;35.125\n" * 9000 + "2;x;12.5")[::9000], [35.125, 12.5])
         self.assertEqual(self.column("v", 'at,v\n1,"35,125"\n2,"0,125"\n'), [35.125, 0.125])

@@ -1,0 +1,19 @@
+// The commonest forms of a time, which cctz would take longer to read than the checker takes over their records.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include <infuse/value.hpp>
+
+namespace infuse::io {
+
+struct IsoTime {
+  Time time;  // with no offset, as if in UTC
+  bool has_offset = false;
+};
+
+/// `YYYY-MM-DD HH:MM`, perhaps with seconds, a fraction, and `Z` or `+HH:MM`. Nothing for what is left to cctz.
+std::optional<IsoTime> parse_plain_iso(std::string_view text);
+
+}  // namespace infuse::io
