@@ -28,7 +28,7 @@ need() {
 }
 
 need_for_browser() { need chromium chromium-driver python3-selenium; }
-need_for_sanitizers() { need clang-16:clang++-16 libclang-rt-16-dev llvm-16; }
+need_for_sanitizers() { need clang-16:clang++-16 libclang-rt-16-dev llvm-16 lld-16:ld.lld-16; }
 need_for_gateway() { need mosquitto mosquitto-clients:mosquitto_pub libmosquitto-dev nlohmann-json3-dev; }
 
 need_for_library() {

@@ -8,7 +8,8 @@ add_library(infuse_test_main STATIC support/main.cpp)
 infuse_configure(infuse_test_main)
 target_include_directories(infuse_test_main PUBLIC .)
 target_link_libraries(infuse_test_main PUBLIC
-  $<IF:$<VERSION_LESS:${Catch2_VERSION},3>,Catch2::Catch2,Catch2::Catch2WithMain> fmt::fmt infuse_test_options)
+  $<IF:$<TARGET_EXISTS:Catch2::Catch2WithMain>,Catch2::Catch2WithMain,Catch2::Catch2> fmt::fmt infuse_test_options)
+target_compile_definitions(infuse_test_main PRIVATE $<$<NOT:$<TARGET_EXISTS:Catch2::Catch2WithMain>>:CATCH_CONFIG_MAIN>)
 target_compile_definitions(infuse_test_main PUBLIC INFUSE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # A sanitizer has its own ideas of a thread's stack and of its cancellation, and some tests would take it minutes.
