@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(infuse VERSION 1.0.0 LANGUAGES CXX
+project(infuse VERSION 2.0.0 LANGUAGES CXX
   DESCRIPTION "Checks first-order constraints over live data")
 
 option(INFUSE_BUILD_ADAPT "Build infuse::adapt, the verifier of adaptation rules (needs BuDDy)" ${PROJECT_IS_TOP_LEVEL})

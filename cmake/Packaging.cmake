@@ -43,7 +43,7 @@ if(TARGET infuse_command)
   install(TARGETS infuse_command)
 endif()
 install(DIRECTORY include/infuse TYPE INCLUDE)
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/infuseConfig.cmake.in infuseConfig.cmake

@@ -6,7 +6,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -c "import pyarrow; print(pyarrow.g
   OUTPUT_VARIABLE arrow_headers OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 
 pybind11_add_module(_native NO_EXTRAS native/arrow_input.cpp native/arrow_output.cpp native/live.cpp native/module.cpp
-  native/objects.cpp native/run.cpp)
+  native/objects.cpp native/run.cpp native/table_stream.cpp)
 infuse_configure_component(_native)
 target_include_directories(_native PRIVATE .)
 target_include_directories(_native SYSTEM PRIVATE ${arrow_headers})

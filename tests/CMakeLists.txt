@@ -38,9 +38,9 @@ add_executable(infuse_naive_export naive/export.cpp)
 infuse_configure(infuse_naive_export)
 target_link_libraries(infuse_naive_export PRIVATE infuse_naive infuse_test_options)
 infuse_add_test(library SOURCES library/checker_test.cpp library/language_test.cpp library/release_test.cpp
-  library/growth_test.cpp library/terms_test.cpp library/alarms_test.cpp library/resolution_test.cpp
+  library/growth_test.cpp library/terms_test.cpp library/alarms_test.cpp library/resolution_test.cpp library/live_test.cpp
   library/state_test.cpp  LIBRARIES infuse::infuse)
-infuse_compile_apart(library/release_test.cpp library/state_test.cpp)
+infuse_compile_apart(library/release_test.cpp library/state_test.cpp library/live_test.cpp library/jumps_test.cpp)
 infuse_add_test(threads SOURCES library/threads_test.cpp library/service_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(host SOURCES library/host_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(memory SOURCES library/memory_test.cpp LIBRARIES infuse::infuse)
@@ -53,8 +53,11 @@ endif()
 infuse_add_test(property SOURCES library/property_test.cpp library/state_property_test.cpp LIBRARIES infuse_naive TBB::tbb)
 
 if(TARGET infuse::read)
-  target_sources(library_test PRIVATE library/read_test.cpp)
+  target_sources(library_test PRIVATE library/read_test.cpp library/jumps_test.cpp)
   target_link_libraries(library_test PRIVATE infuse::read)
+  add_executable(infuse_run_job support/run_job.cpp)
+  infuse_configure(infuse_run_job)
+  target_link_libraries(infuse_run_job PRIVATE infuse::read fmt::fmt infuse_test_options)
 endif()
 
 if(TARGET infuse_command)

@@ -117,7 +117,7 @@ class Gateway {
 
   void on_verdict(const infuse::Verdict& verdict) {
     const infuse::Record& record = verdict.record;
-    if (!verdict.passed() || record.info().name != "Reading") return;
+    if (!verdict.passed() || verdict.passed_unchecked() || record.info().name != "Reading") return;
     json message;
     for (const infuse::FieldInfo& field : record.info().fields) message[field.name] = json_of(record[field.name]);
     broker_.send({"clean/" + record.id(), text_of(message)});

@@ -46,18 +46,32 @@ class INFUSE_API Alarm {
 struct AlarmEvent {
   enum class Kind : std::uint8_t { closed, opened };
 
+  /// Why an alarm closed.
+  enum class Cause : std::uint8_t {
+    recovered,  ///< The constraint holds again.
+    expired,    ///< A record that broke the constraint left its window, so there is no news that all is well.
+    reloaded,   ///< The rules changed, or the clock was set back.
+  };
+
   Kind kind;
   std::uint64_t step;        ///< That which caused it, or the last before its wait ended.
   std::optional<Time> time;  ///< That step's instant, or the one at whose end its wait ended.
   Alarm alarm;
+  std::optional<Cause> cause = std::nullopt;  ///< Only a closing has one.
 
   [[nodiscard]] bool opened() const { return kind == Kind::opened; }
 };
+
+/// `recovered`, `expired` or `reloaded`.
+INFUSE_API std::string_view name_of(AlarmEvent::Cause cause);
 
 namespace detail {
 
 /// `hot ["attic"]`
 INFUSE_API std::string name_with_key(const Alarm& alarm);
+
+/// ` (expired)`, or nothing for an alarm that recovered.
+INFUSE_API std::string unusual_cause(const AlarmEvent& event);
 
 }  // namespace detail
 

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <infuse/outcome.hpp>
 #include <infuse/rules.hpp>
 
 namespace infuse {
@@ -43,9 +44,14 @@ class INFUSE_API Batch {
   /// Appends another batch's additions and removals as one step, which is taken or refused whole.
   Batch& group(const Batch& changes);
 
+  /// Appends a record that could not be read. It takes its place among the pushed records, and is refused in its turn.
+  Batch& refuse(Refusal::Reason reason, const Label& label, std::string message, std::string field = {});
+
   /// A group counts as one.
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] bool empty() const { return size() == 0; }
+
+  [[nodiscard]] const Rules& rules() const { return rules_; }
 
   /// Keeps the memory for the next use.
   void clear();

@@ -60,7 +60,7 @@ class INFUSE_API Checker {
   [[nodiscard]] std::optional<Time> next_due() const;
 
   /// Takes in at once all that `Options::reorder` holds back, as at the end of the input. So it does with the records
-  /// that are ahead of the application's clock, which they do not move.
+  /// that are ahead of the application's clock, which they do not move. Suspect records are checked or refused.
   Outcome catch_up();
 
   /// Catches up, and then moves the clock until nothing is due.
@@ -76,6 +76,10 @@ class INFUSE_API Checker {
   /// Goes on under other rules, in one step, with all that they have in common with these by name. Throws UsageError if
   /// a live record does not fit them. Whatever it throws, but for a sink's exception, nothing has changed.
   Outcome reload(const Rules& rules);
+
+  /// Sets a wrong clock back, in one step. The records that are ahead of the new time leave their contexts and come
+  /// back as refusals, and all the others stay. It does nothing if the clock is not ahead of that time.
+  Outcome rewind(Time time);
 
   /// Writes a snapshot, with bytes of the application's own, such as a queue's offset. Throws SnapshotError if the
   /// stream fails, which leaves the checker sound.

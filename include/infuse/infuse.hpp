@@ -3,4 +3,4 @@
 #pragma once
 
 #include <infuse/checker.hpp>
-#include <infuse/state_file.hpp>
+#include <infuse/job.hpp>

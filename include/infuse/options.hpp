@@ -27,6 +27,9 @@ enum class Steps : std::uint8_t {
   change,  ///< Each single entry or exit, as in the paper.
 };
 
+/// It is less than a year, so that a mistyped year is noticed.
+constexpr Duration default_max_jump = std::chrono::days{300};
+
 struct Options {
   // These change the speed.
   Engine engine = Engine::automatic;
@@ -39,8 +42,9 @@ struct Options {
   /// Runs this far behind the newest time seen, so that records which are out of order by no more are sorted.
   Duration reorder = Duration::zero();
 
-  /// Refuses a record that is further than this ahead of the newest time seen.
-  std::optional<Duration> max_jump = std::nullopt;
+  /// A record that would move the clock further than this is suspect, and waits for the records after it. It is refused
+  /// if they go on from the old time, and checked if they go on from its time. `std::nullopt` believes every time.
+  std::optional<Duration> max_jump = default_max_jump;
 
   /// Refuses a record that would make more than this many live.
   std::optional<std::size_t> max_elements = std::nullopt;
@@ -48,7 +52,7 @@ struct Options {
   Predicates predicates = {};
 
   /// A step that would leave more than this many violations standing throws TooManyViolations.
-  std::optional<std::size_t> max_violations = std::nullopt;
+  std::optional<std::size_t> max_violations = 2'000'000;
 
   /// Called often during a long call, from any thread and from several at once. It ends the call by throwing.
   std::function<void()> interrupt = nullptr;
@@ -60,7 +64,7 @@ struct Options {
   bool all_verdicts = false;
 
   /// Only `advance` moves the clock. A record that is ahead of it waits until its time, and one that is ahead by more
-  /// than `max_jump`, which is then a minute by default, is refused.
+  /// than `max_jump` is refused. The default of `max_jump` then stands for a minute.
   bool application_clock = false;
 };
 

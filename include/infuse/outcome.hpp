@@ -28,15 +28,18 @@ struct Event {
 
 /// A record, change or group that was not taken.
 struct Refusal {
-  enum class Reason : std::uint8_t { bad_field, bad_id, too_late, too_far_ahead, too_many_elements };
+  enum class Reason : std::uint8_t { bad_field, bad_id, too_late, too_far_ahead, too_many_elements, too_far_behind };
 
   Reason reason;
-  std::optional<std::size_t> index;  ///< Its place in this call's batch or span; nothing if `reorder` held it back.
+  std::optional<std::size_t> index;  ///< Its place in this call's batch or span; nothing if it had to wait.
   std::string id;
   std::uint64_t tag;
   std::string field;  ///< For `bad_field`.
   std::string message;
 };
+
+/// The enumerator's name, such as `too_late`.
+INFUSE_API std::string_view name_of(Refusal::Reason reason);
 
 /// An extern predicate threw, so that one test was unknown.
 struct PredicateError {
@@ -72,6 +75,9 @@ struct Sink {
   std::function<void(const PredicateError&)> on_error = nullptr;
   std::function<void(const AlarmEvent&)> on_alarm = nullptr;
   std::function<void(const Verdict&)> on_verdict = nullptr;
+
+  /// A reload calls this last, before the new rules take over. If it throws, the old rules stay.
+  std::function<void(const Rules&)> before_reload = nullptr;
 };
 
 /// Names the constraint that would pass `Options::max_violations`.

@@ -7,12 +7,10 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
-#include <infuse/batch.hpp>
-#include <infuse/outcome.hpp>
+#include <infuse/stream.hpp>
 
 namespace infuse {
 
@@ -33,20 +31,20 @@ struct ReadOptions {
   std::string time_format = {};
   std::optional<TimeUnit> time_unit = std::nullopt;
   std::string time_zone = {};
-  bool sort = false;
+
+  /// Whether the records are given in order of time. By default those of a regular file are, unless the job is live,
+  /// and those of a pipe or a `std::istream` are taken as they come.
+  std::optional<bool> sort = std::nullopt;
+
+  /// If it is not empty, the rows are additions to this managed context, for `Job::load`.
+  std::string context = {};
 };
 
-/// A file cannot be read any further. The message names the file, the line and the cause.
-class INFUSE_API ReadError : public std::runtime_error {
+/// Reads a file, for a Job or by `next`. A record's id is its `@id` or else its position from 1, and its tag is its
+/// line. One thread uses a reader at a time.
+class INFUSE_API FileReader final : public RecordStream {
  public:
-  using std::runtime_error::runtime_error;
-};
-
-/// Turns a finished file into batches. A record's id is its `@id` or else its position from 1, and its tag is its line.
-/// One thread uses a reader at a time.
-class INFUSE_API FileReader {
- public:
-  /// A stretch of the file.
+  /// A stretch of the file, for a program that applies the batches itself.
   struct Part {
     Batch batch;
     std::vector<Refusal> refusals;   ///< The rows that could not be read, and so are not in the batch.
@@ -54,19 +52,30 @@ class INFUSE_API FileReader {
   };
 
   /// Both throw UsageError for options that do not fit the rules, and the first throws ReadError if it cannot open the
-  /// file. A stream must outlive the reader.
+  /// file. A path may name a pipe. A `std::istream` must hold finished data, and must outlive the reader.
   FileReader(const Rules& rules, const std::filesystem::path& path, const ReadOptions& options = {});
   FileReader(const Rules& rules, std::istream& in, std::string name, const ReadOptions& options = {});
   FileReader(FileReader&&) noexcept;
   FileReader& operator=(FileReader&&) noexcept;
-  ~FileReader();
+  ~FileReader() override;
 
   /// Nothing at the end. A ReadError comes once all before it has been given, and again from every later call.
   [[nodiscard]] std::optional<Part> next();
 
+  void start(const StreamContext& context) override;
+  Status read(StreamPart& part, Duration patience) override;
+  bool stop() override;
+  void set_rules(const Rules& rules) override;
+  [[nodiscard]] bool is_repeatable() const override;
+  [[nodiscard]] std::string place_of(std::uint64_t tag) const override;
+
  private:
-  class Parts;
-  std::unique_ptr<Parts> parts_;
+  [[nodiscard]] RecordStream& stream() const;
+
+  Rules rules_;
+  std::unique_ptr<RecordStream> stream_;
+  bool has_started_ = false;
+  std::uint64_t pushed_ = 0;
 };
 
 }  // namespace infuse

@@ -87,7 +87,10 @@ class INFUSE_API Rules {
   /// The same rules, with an alarm of its own name for each constraint that has none. Its key is this field of the
   /// bound record that arrived last, among those that have one; with an empty name it has no key. Throws UsageError if
   /// no record type has the field.
-  [[nodiscard]] Rules with_alarms_by(std::string_view field, Duration clear_after = std::chrono::minutes{1}) const;
+  ///
+  /// Without `clear_after`, the alarm of a constraint over a record type closes at the key's next good record, and any
+  /// other alarm closes a minute after its last violation has cleared.
+  [[nodiscard]] Rules with_alarms_by(std::string_view field, std::optional<Duration> clear_after = std::nullopt) const;
 
   // Declared so that a move is a copy, and leaves no empty Rules behind.
   Rules(const Rules&) = default;

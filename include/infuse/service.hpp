@@ -8,7 +8,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include <infuse/state_file.hpp>
+#include <infuse/job.hpp>
 
 namespace infuse {
 
@@ -22,10 +22,14 @@ struct ServiceOptions {
   std::function<void(std::exception_ptr)> on_exception = nullptr;
 };
 
-/// Runs a checker on a thread of its own, and any thread may call it. It takes what it is given in order, lets time
+/// Runs a live Job on a thread of its own, and any thread may call it. It takes what it is given in order, lets time
 /// pass while nothing comes, and gives every result to the sink, on that thread.
 ///
 /// With `Options::application_clock` the clock is the system's. Otherwise it runs on from the newest record.
+///
+/// No result vanishes. If the sink has no function for a refusal or a predicate's error, that is reported as a
+/// UsageError. Other results that it has no function for are kept for `stop`, and past 10,000 of them that is reported
+/// too.
 ///
 /// If the sink throws, the service goes on with the next result. If the checker fails, it takes nothing more.
 class INFUSE_API Service {
@@ -57,13 +61,14 @@ class INFUSE_API Service {
   }
 
   /// By `call`.
+  [[nodiscard]] Summary summary();
   Outcome reload(const Rules& rules);
   void save(const StateFile& file, std::string_view bookmark = {});
 
   /// Takes nothing more, and waits until all that it took has been given to the checker; from the sink, it does not
   /// wait. What `reorder` or a `hold` keeps back stays there, to be saved or settled. With no `on_exception`, it then
-  /// throws the first exception that would have gone there.
-  void stop();
+  /// throws the first exception that would have gone there. It returns the results that the sink had no function for.
+  Outcome stop();
 
  private:
   class Worker;

@@ -22,6 +22,10 @@ struct Verdict {
   std::optional<Violation> cause;
 
   [[nodiscard]] bool passed() const { return kind == Kind::passed; }
+
+  /// Whether the record passed although a resolved constraint could not check it in full, because it came late. Do not
+  /// treat such a record as clean.
+  [[nodiscard]] INFUSE_API bool passed_unchecked() const;
 };
 
 namespace detail {

@@ -10,5 +10,6 @@ from ._check import Result, check
 from ._checker import Checker, Outcome
 from ._errors import Diagnostic, LoadError, SnapshotError
 from ._rules import Rules
+from ._summary import Summary
 
-__all__ = ["Checker", "Diagnostic", "LoadError", "Outcome", "Result", "Rules", "SnapshotError", "check"]
+__all__ = ["Checker", "Diagnostic", "LoadError", "Outcome", "Result", "Rules", "SnapshotError", "Summary", "check"]

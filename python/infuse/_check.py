@@ -8,6 +8,7 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol
@@ -18,6 +19,7 @@ import pyarrow.compute as pc
 from . import _native
 from ._rules import Predicates, Rules, native_rules, thread_count
 from ._sources import IdColumns, Source, tables_by_source
+from ._summary import Summary
 from ._tables import check_open_rows, schemas, take_results
 from ._waiting import wait_for
 
@@ -48,11 +50,13 @@ def _schema_of(rows: pa.Table | pa.RecordBatchReader) -> pa.Schema:
     return pa.schema(field.with_type(pa.null()) if column.null_count == len(rows) else field for field, column in zip(rows.schema, rows.columns, strict=True))
 
 
-def _in_order(rows: pa.Table, time_place: int) -> pa.Table:
-    times = rows.column(time_place)
-    if times.null_count == len(times) or (times.null_count == 0 and pc.all(pc.less_equal(times[:-1], times[1:]), min_count=0).as_py()):
-        return rows
-    order = pc.sort_indices(times)
+def _is_in_order(times: pa.ChunkedArray) -> bool:
+    given = times.drop_null() if 0 < times.null_count < len(times) else times
+    return bool(given.null_count == len(given) or pc.all(pc.less_equal(given[:-1], given[1:]), min_count=0).as_py())
+
+
+def _sorted(rows: pa.Table, time_place: int) -> pa.Table:
+    order = pc.sort_indices(rows.column(time_place))
     return rows.take(order).set_column(rows.num_columns - 1, "place", order)
 
 
@@ -64,12 +68,26 @@ class _Job:
     predicates: Predicates
     sort: bool
     drain: bool
+    max_jump: timedelta | None
+    max_violations: int | None
     threads: int
     progress: bool | None
 
     def perform(self, rules: Rules, *, passed: bool = False, details: bool = False, reports: bool = False) -> tuple[_native.Run, dict[str, pa.Table]]:
         names = [source.name for source in self.sources]
-        run = _native.Run(rules._native, names, dict(self.predicates), threads=self.threads, passed=passed, details=details, reports=reports)
+        run = _native.Run(
+            rules._native,
+            names,
+            dict(self.predicates),
+            threads=self.threads,
+            max_jump=self.max_jump,
+            max_violations=self.max_violations,
+            sorted=self.sort,
+            drain=self.drain,
+            passed=passed,
+            details=details,
+            reports=reports,
+        )
         own_schemas = schemas(details)
         fed = [rows for source, rows in zip(self.sources, self.tables, strict=True) if not source.managed]
         total = sum(map(len, fed)) if all(isinstance(rows, pa.Table) for rows in fed) else None
@@ -82,7 +100,7 @@ class _Job:
         self._open(run, managed=False)
         yield from check_open_rows(run, schemas)
         try:
-            run.finish(self.drain)
+            run.finish()
         finally:
             results = list(take_results(run, schemas))
         yield from results
@@ -93,7 +111,10 @@ class _Job:
                 continue
             prepared = source.prepare(rows) if isinstance(rows, pa.Table) else pa.RecordBatchReader.from_batches(source.schema, map(source.prepare, rows))
             if self.sort and not managed and source.time_place is not None:
-                prepared = _in_order(prepared, source.time_place)
+                is_in_order = _is_in_order(prepared.column(source.time_place))
+                run.note_order(number, prepared.__arrow_c_stream__(), not is_in_order)
+                if not is_in_order:
+                    prepared = _sorted(prepared, source.time_place)
             run.open(number, prepared.__arrow_c_stream__())
         return any(source.managed == managed for source in self.sources)
 
@@ -108,19 +129,22 @@ class Result:
     events: pa.Table
     """Each raising and clearing, in order: `event`, `constraint`, `time`, and `bindings` as a list of `variable` and `id`."""
     alarms: pa.Table
-    """Each episode: `alarm`, `constraint`, `severity`, `key`, `start`, `opened`, `end`, `violations`, `message` and `bindings`."""
+    """Each episode: `alarm`, `constraint`, `severity`, `key`, `start`, `opened`, `end`, `violations`, `message`, `bindings` and `cause`."""
     verdicts: pa.Table
     """Each record that was dropped or withdrawn: `event`, `constraint`, `time`, `record` and `id`."""
     refusals: pa.Table
     """Each row that could not be checked: `record`, `id`, `reason`, `field` and `message`."""
+    summary: Summary
+    """The counts, the status, and what went unchecked."""
 
     def __init__(self, job: _Job, run: _native.Run, tables: dict[str, pa.Table], is_named: bool) -> None:
         self.events, self.alarms, self.verdicts, self.refusals = tables.values()
+        self.summary = Summary(**run.summary())
         self._job, self._is_named = job, is_named
         self._masks = [run.clean_rows(number, len(rows)) for number, rows in enumerate(job.tables) if isinstance(rows, pa.Table)]
 
     def clean(self) -> pa.Table | dict[str, pa.Table]:
-        """The rows that were neither refused, dropped nor withdrawn, in their order and with all their columns. For a dict of tables, it is a dict."""
+        """The rows that were neither refused, dropped, withdrawn nor too late to be checked, in their order and with all their columns. For a dict of tables, it is a dict."""
         self._job.require_tables("are no clean rows")
         tables = {}
         for source, rows, mask in zip(self._job.sources, self._job.tables, self._masks, strict=True):
@@ -148,7 +172,8 @@ class Result:
 
     def __repr__(self) -> str:
         raised = pc.sum(pc.equal(self.events["event"], "raised"), min_count=0).as_py()
-        return f"<infuse.Result: {raised:,} violations, {len(self.alarms):,} alarms, {len(self.verdicts):,} verdicts, {len(self.refusals):,} refusals>"
+        unchecked = "" if self.summary.all_checked else "; not all was checked"
+        return f"<infuse.Result: {raised:,} violations, {len(self.alarms):,} alarms, {len(self.verdicts):,} verdicts, {len(self.refusals):,} refusals{unchecked}>"
 
 
 def _without_views(kind: pa.DataType) -> pa.DataType:
@@ -161,15 +186,12 @@ def _without_views(kind: pa.DataType) -> pa.DataType:
     return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(kind, kind)
 
 
-def _troubles(counts: dict[str, int], refusals: pa.Table) -> Iterator[str]:
-    if counts["records"] == 0:
-        yield "the data holds no records"
+def _troubles(summary: Summary, refusals: pa.Table) -> Iterator[str]:
     for first in refusals.slice(0, 1).to_pylist():
         yield f"{len(refusals):,} of the rows could not be checked; see `refusals`. The first is {first['record']} {first['id']}: {first['message']}"
-    if counts["late"]:
-        yield f"{counts['late']:,} of the rows came after a later one, and {counts['missed']:,} too late for a context; sort=True puts them in order"
-    if counts["awaited"]:
-        yield f"at the end, {counts['awaited']:,} of the rows still waited for a deadline; drain=True lets that time pass"
+    yield from summary.warnings
+    if summary.pending:
+        yield f"at the end, {summary.pending:,} of the rows were pending, and still waited for a deadline; drain=True lets that time pass"
 
 
 def check(
@@ -179,6 +201,8 @@ def check(
     *,
     sort: bool = True,
     drain: bool = False,
+    max_jump: timedelta | None = _native.default_max_jump,
+    max_violations: int | None = _native.default_max_violations,
     predicates: Predicates | None = None,
     details: bool = False,
     passed: bool = False,
@@ -192,6 +216,8 @@ def check(
         id: The column with the rows' ids, or a dict of those. Without it, an id is the row's position in its table, from 1.
         sort: Whether to sort each table by time, stably. Without that, a `RecordBatchReader` or an iterator is streamed.
         drain: Whether, at the end, to move the clock past all that is due.
+        max_jump: A time that is further than this from the rows around it is doubted. None believes every time.
+        max_violations: The check ends with a RuntimeError if more than this many would stand at once.
         predicates: A function for each extern predicate, by name. What one raises ends the check.
         details: Whether `events` has a `message` and a `reason` too.
         passed: Whether `verdicts` has the records that pass too.
@@ -207,8 +233,9 @@ def check(
     given: dict[str, Table] = tables_by_source(native, data, notes.append)
     tables = {name: _read(table, may_stream=not sort) for name, table in given.items()}
     sources = [Source.match(native, name, _schema_of(rows), id, notes.append) for name, rows in tables.items()]
-    job = _Job(rules, sources, list(tables.values()), dict(predicates or {}), sort, drain, thread_count(threads, predicates), progress)
+    job = _Job(rules, sources, list(tables.values()), dict(predicates or {}), sort, drain, max_jump, max_violations, thread_count(threads, predicates), progress)
     run, found = job.perform(rules, passed=passed, details=details)
-    for note in [*notes, *_troubles(run.counts(), found["refusals"])]:
+    result = Result(job, run, found, isinstance(data, Mapping))
+    for note in [*notes, *_troubles(result.summary, result.refusals)]:
         warnings.warn(note, stacklevel=2)
-    return Result(job, run, found, isinstance(data, Mapping))
+    return result

@@ -24,6 +24,7 @@ class _Options(TypedDict, total=False):
     reorder: timedelta | None
     max_jump: timedelta | None
     max_elements: int | None
+    max_violations: int | None
     application_clock: bool
     violations: bool
     passed: bool
@@ -34,7 +35,8 @@ def _settings(options: _Options) -> dict[str, Any]:
         raise TypeError(f"unknown option {name!r}; there are {', '.join(_Options.__annotations__)}")
     predicates = dict(options.get("predicates") or {})
     flags = {name: bool(options.get(name)) for name in ["application_clock", "violations", "passed"]}
-    return {**dict.fromkeys(_Options.__annotations__), **options, **flags, "predicates": predicates, "threads": thread_count(options.get("threads"), predicates)}
+    defaults = {**dict.fromkeys(_Options.__annotations__), "max_jump": _native.default_max_jump, "max_violations": _native.default_max_violations}
+    return {**defaults, **options, **flags, "predicates": predicates, "threads": thread_count(options.get("threads"), predicates)}
 
 
 @dataclass(frozen=True)
@@ -60,8 +62,9 @@ class Checker:
     Keyword Args:
         predicates: A pure function for each extern predicate, by name. A record comes with its fields as attributes.
         reorder: Runs this far behind the newest time seen, so that records which are out of order by no more are sorted.
-        max_jump: Refuses a record that is further than this ahead of the newest.
+        max_jump: A record that would move the clock further than this waits for later ones to confirm its time. It is 300 days by default, and None believes every time.
         max_elements: Refuses a record that would make more than this many live.
+        max_violations: A call raises RuntimeError if more than this many would stand. It is two million by default.
         application_clock: Only `advance` moves the clock.
         violations: A constraint that has an alarm gives its raisings and clearings too.
         passed: Records that pass get verdicts too.
@@ -86,6 +89,10 @@ class Checker:
     def advance(self, time: datetime) -> Outcome:
         """Lets time pass with no record. The clock never moves back."""
         return Outcome(**self._live.advance(time))
+
+    def rewind(self, time: datetime) -> Outcome:
+        """Sets a wrong clock back. The records that are ahead of the new time come back as refusals, and the others stay."""
+        return Outcome(**self._live.rewind(time))
 
     def settle(self) -> Outcome:
         """At the end of the input: takes in what `reorder` holds back, and gives held records their verdicts. No time passes."""

@@ -17,7 +17,7 @@ class _Recipe:
     text: bytes
     name: str
     constants: dict[str, Constant] = field(default_factory=dict)
-    alarms_by: tuple[str, timedelta] | None = None
+    alarms_by: tuple[str, timedelta | None] | None = None
 
 
 class Rules:
@@ -48,8 +48,11 @@ class Rules:
         """The same rules with other values for some constants. A `str` is read as its constant's type, as in `span="5min"`."""
         return Rules(replace(self._recipe, constants=self._recipe.constants | values))
 
-    def with_alarms_by(self, field: str = "", clear_after: timedelta = timedelta(minutes=1)) -> Rules:
-        """The same rules with an alarm for each constraint that has none, whose key is that field."""
+    def with_alarms_by(self, field: str = "", clear_after: timedelta | None = None) -> Rules:
+        """The same rules with an alarm for each constraint that has none, whose key is that field.
+
+        Without `clear_after`, an alarm over a record type closes at its key's next good record, and any other after a minute.
+        """
         return Rules(replace(self._recipe, alarms_by=(field, clear_after)))
 
     def explain(self) -> str:

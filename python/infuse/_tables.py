@@ -21,7 +21,7 @@ def schemas(details: bool) -> dict[str, pa.Schema]:
     alarm = {"alarm": _TEXT, "constraint": _TEXT, "severity": _TEXT, "key": _TEXT, "start": _TIME, "opened": _TIME, "end": _TIME}
     return {
         "events": pa.schema(event | {"bindings": _BINDINGS} | ({"message": _TEXT, "reason": _TEXT} if details else {})),
-        "alarms": pa.schema(alarm | {"violations": pa.int64(), "message": _TEXT, "bindings": _BINDINGS}),
+        "alarms": pa.schema(alarm | {"violations": pa.int64(), "message": _TEXT, "bindings": _BINDINGS, "cause": _TEXT}),
         "verdicts": pa.schema(event | {"record": _TEXT, "id": _TEXT}),
         "refusals": pa.schema({"record": _TEXT, "id": _TEXT, "reason": _TEXT, "field": _TEXT, "message": _TEXT}),
     }

@@ -69,9 +69,9 @@ std::size_t Rows::at_hand() {
   return has_ended_ ? 0 : static_cast<std::size_t>(batch_.length) - taken_;
 }
 
-void Rows::read(std::size_t column, std::size_t first, std::size_t count, Value* out, std::size_t stride) const {
+void Rows::read(std::size_t column, std::size_t count, Value* out, std::size_t stride) const {
   const ArrowArray& array = *batch_.children[column];
-  const std::size_t start = static_cast<std::size_t>(batch_.offset + array.offset) + taken_ + first;
+  const std::size_t start = static_cast<std::size_t>(batch_.offset + array.offset) + taken_;
   const auto fill = [&](auto value_at) {
     const void* const validity = array.null_count != 0 && array.n_buffers > 0 ? array.buffers[0] : nullptr;
     for (std::size_t row = 0; row < count; ++row)
@@ -105,17 +105,11 @@ void Rows::read(std::size_t column, std::size_t first, std::size_t count, Value*
   }
 }
 
-Time Rows::time_of(std::size_t field, std::size_t row) const {
-  Value time;
-  read(field, row, 1, &time, 1);
-  return time.get<std::optional<Time>>().value_or(Time::min());
-}
-
 void Rows::take(std::span<Value> values, std::span<Label> labels) {
   const std::size_t fields = formats_.size() - 2, count = labels.size();
-  for (std::size_t field = 0; field < fields; ++field) read(field, 0, count, &values[field], fields);
+  for (std::size_t field = 0; field < fields; ++field) read(field, count, &values[field], fields);
   marks_.resize(2 * count);
-  for (const std::size_t mark : {0, 1}) read(fields + mark, 0, count, &marks_[mark], 2);
+  for (const std::size_t mark : {0, 1}) read(fields + mark, count, &marks_[mark], 2);
   const bool has_ids = formats_[fields] != Format::absent;
   for (const Value* mark = marks_.data(); Label & label : labels) {
     const std::int64_t position = 1 + (mark[1].missing() ? taken_in_all_ : mark[1].get<std::int64_t>());

@@ -22,9 +22,6 @@ class Rows {
   /// How many are at hand, after reading on if there were none. 0 is the end.
   std::size_t at_hand();
 
-  /// Of a row at hand. `Time::min()` if it has none.
-  [[nodiscard]] Time time_of(std::size_t field, std::size_t row) const;
-
   /// Takes as many as there are labels, one record after another. Their text lasts until `at_hand` reads on.
   void take(std::span<Value> values, std::span<Label> labels);
 
@@ -44,7 +41,7 @@ class Rows {
   };
 
   static Format format_of(std::string_view name);
-  void read(std::size_t column, std::size_t first, std::size_t count, Value* out, std::size_t stride) const;
+  void read(std::size_t column, std::size_t count, Value* out, std::size_t stride) const;
   void check(int status);
 
   ArrowArrayStream stream_;

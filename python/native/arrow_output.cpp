@@ -1,7 +1,5 @@
 #include "native/arrow_output.hpp"
 
-#include <array>
-
 #include "io/episodes_csv.hpp"
 
 namespace infuse::python {
@@ -9,12 +7,6 @@ namespace infuse::python {
 namespace py = pybind11;
 using Text = std::optional<std::string_view>;
 using Number = std::optional<std::int64_t>;
-
-std::string_view name_of(Refusal::Reason reason) {
-  constexpr std::array<std::string_view, 5> names{"bad_field", "bad_id", "too_late", "too_far_ahead",
-                                                  "too_many_elements"};
-  return names.at(static_cast<std::size_t>(reason));
-}
 
 void Column::end_cell(bool is_valid) {
   if (length_ % 8 == 0) validity_ += '\0';
@@ -74,11 +66,12 @@ void Tables::add(const Event& event) {
           event.raised() ? Text{violation.reason()} : std::nullopt);
 }
 
-void Tables::add(const Alarm& alarm, std::optional<Time> opened, std::optional<Time> closed) {
+void Tables::add(const Alarm& alarm, std::optional<Time> opened, const AlarmEvent* closing) {
   const AlarmInfo& info = alarm.info();
   add_row(alarms_, Text{info.name}, Text{info.constraint}, Text{info.severity}, Text{io::key_text(alarm)},
-          alarm.since(), opened, closed, Number{static_cast<std::int64_t>(alarm.violations())}, Text{alarm.message()},
-          alarm.violation().bindings());
+          alarm.since(), opened, closing ? closing->time : std::nullopt,
+          Number{static_cast<std::int64_t>(alarm.violations())}, Text{alarm.message()}, alarm.violation().bindings(),
+          closing ? Text{name_of(closing->cause.value())} : std::nullopt);
 }
 
 void Tables::add(const Verdict& verdict, std::string_view source) {

@@ -38,7 +38,7 @@ class Tables {
   explicit Tables(bool details) : details_(details) {}
 
   void add(const Event& event);
-  void add(const Alarm& alarm, std::optional<Time> opened, std::optional<Time> closed);
+  void add(const Alarm& alarm, std::optional<Time> opened, const AlarmEvent* closing);
 
   // `source` names the record type or the managed context.
   void add(const Verdict& verdict, std::string_view source);
@@ -56,7 +56,5 @@ class Tables {
   std::size_t rows_ = 0;
   std::vector<Column> events_, alarms_, verdicts_, refusals_;
 };
-
-std::string_view name_of(Refusal::Reason reason);
 
 }  // namespace infuse::python

@@ -25,6 +25,7 @@ class Live {
                           .max_jump = duration("max_jump"),
                           .max_elements = settings["max_elements"].cast<std::optional<std::size_t>>(),
                           .predicates = predicates_.defined(),
+                          .max_violations = settings["max_violations"].cast<std::optional<std::size_t>>(),
                           .all_violations = settings["violations"].cast<bool>(),
                           .all_verdicts = settings["passed"].cast<bool>(),
                           .application_clock = settings["application_clock"].cast<bool>()};
@@ -91,6 +92,11 @@ void bind_changes(py::class_<Live>& live) {
     const NamedValue time = named_value("time", to);
     if (time.value().type() != Type::time) throw py::value_error("advance needs a time, as a datetime");
     return self.outcome_of([&](Checker& checker) { return checker.advance(time.value().get<Time>()); });
+  });
+  live.def("rewind", [](Live& self, py::handle to) {
+    const NamedValue time = named_value("time", to);
+    if (time.value().type() != Type::time) throw py::value_error("rewind needs a time, as a datetime");
+    return self.outcome_of([&](Checker& checker) { return checker.rewind(time.value().get<Time>()); });
   });
   live.def("drain", [](Live& self) { return self.outcome_of(&Checker::drain); });
   live.def("settle", [](Live& self) { return self.outcome_of(&Checker::settle); });

@@ -25,6 +25,8 @@ void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-v
     py::set_error(own("LoadError"), own("LoadError")(error.what(), diagnostics));
   } catch (const SnapshotError& error) {
     py::set_error(own("SnapshotError"), error.what());
+  } catch (const ReadError& error) {
+    py::set_error(PyExc_ValueError, error.what());
   } catch (const UsageError& error) {
     py::set_error(PyExc_ValueError, error.what());
   }
@@ -67,7 +69,8 @@ void bind_rules(py::module_& module) {
            [](const Rules& rules, const py::dict& values) { return rules.with_constants(fields_of(values)); })
       .def("with_alarms_by",
            [](const Rules& rules, const std::string& field, py::handle clear_after) {
-             return rules.with_alarms_by(field, named_value("clear_after", clear_after).value().get<Duration>());
+             return rules.with_alarms_by(
+                 field, named_value("clear_after", clear_after).value().get<std::optional<Duration>>());
            })
       .def("with_only",
            [](const Rules& rules, const std::vector<std::size_t>& constraints) {
@@ -89,12 +92,18 @@ void bind_run(py::module_& module) {
   const py::call_guard<py::gil_scoped_release> without_gil;
   py::class_<Run>{module, "Run"}
       .def(py::init([](const Rules& rules, std::vector<std::string> sources, const py::dict& predicates,
-                       std::size_t threads, bool passed, bool details, bool reports) {
-             return std::make_unique<Run>(rules, Run::Settings{std::move(sources), threads, passed, details, reports},
+                       std::size_t threads, py::handle max_jump, std::optional<std::size_t> max_violations, bool sorted,
+                       bool drain, bool passed, bool details, bool reports) {
+             const auto jump = named_value("max_jump", max_jump).value().get<std::optional<Duration>>();
+             return std::make_unique<Run>(rules,
+                                          Run::Settings{std::move(sources), threads, jump, max_violations, sorted,
+                                                        drain, passed, details, reports},
                                           predicates);
            }),
            py::arg("rules"), py::arg("sources"), py::arg("predicates"), py::kw_only(), py::arg("threads"),
-           py::arg("passed") = false, py::arg("details") = false, py::arg("reports") = false)
+           py::arg("max_jump") = py::none(), py::arg("max_violations") = py::none(), py::arg("sorted") = true,
+           py::arg("drain") = false, py::arg("passed") = false, py::arg("details") = false, py::arg("reports") = false)
+      .def("note_order", &Run::note_order)
       .def("open", &Run::open)
       .def("load", &Run::load, without_gil)
       .def("step", &Run::step, without_gil)
@@ -103,7 +112,7 @@ void bind_run(py::module_& module) {
       .def("take", &Run::take)
       .def("cancel", &Run::cancel)
       .def("records", &Run::records)
-      .def("counts", &Run::counts)
+      .def("summary", &Run::summary)
       .def("report", &Run::report)
       .def("clean_rows", &Run::clean_rows);
 }
@@ -113,6 +122,8 @@ void bind_run(py::module_& module) {
 
 PYBIND11_MODULE(_native, module) {
   pybind11::register_local_exception_translator(infuse::python::translate);
+  module.attr("default_max_jump") = infuse::python::object_of(infuse::Value{infuse::default_max_jump});
+  module.attr("default_max_violations") = infuse::Options{}.max_violations;
   module.attr("max_source_bytes") = infuse::detail::max_source_bytes;
   infuse::python::bind_rules(module);
   infuse::python::bind_run(module);

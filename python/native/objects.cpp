@@ -52,17 +52,21 @@ py::dict event_dict(const Event& event) {
 }
 
 py::dict alarm_event_dict(const AlarmEvent& event) {
-  return py::dict{"event"_a = event.opened() ? "opened" : "closed", "time"_a = object_of(event.time),
-                  **dict_of(event.alarm)};
+  py::dict dict{"event"_a = event.opened() ? "opened" : "closed", "time"_a = object_of(event.time),
+                **dict_of(event.alarm)};
+  if (event.cause) dict["cause"] = name_of(*event.cause);
+  return dict;
 }
 
 py::dict verdict_dict(const Verdict& verdict) {
-  return py::dict{"event"_a = detail::name_of(verdict.kind),
-                  "time"_a = object_of(verdict.time),
-                  "constraint"_a = object_of(verdict.cause ? Value{verdict.cause->constraint()} : Value{}),
-                  "reason"_a = object_of(verdict.cause ? Value{verdict.cause->reason()} : Value{}),
-                  "record"_a = verdict.record.info().name,
-                  **record_dict(verdict.record)};
+  py::dict dict{"event"_a = detail::name_of(verdict.kind),
+                "time"_a = object_of(verdict.time),
+                "constraint"_a = object_of(verdict.cause ? Value{verdict.cause->constraint()} : Value{}),
+                "reason"_a = object_of(verdict.cause ? Value{verdict.cause->reason()} : Value{}),
+                "record"_a = verdict.record.info().name,
+                **record_dict(verdict.record)};
+  if (verdict.passed_unchecked()) dict["unchecked"] = true;
+  return dict;
 }
 
 py::dict refusal_dict(const Refusal& refusal) {

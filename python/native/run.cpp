@@ -1,10 +1,8 @@
 #include "native/run.hpp"
 
-#include <future>
-#include <set>
+#include <pybind11/stl.h>
 
 #include <infuse/detail/insight.hpp>
-#include <infuse/detail/rows.hpp>
 
 #include "io/error.hpp"
 #include "io/events.hpp"
@@ -14,12 +12,12 @@ namespace {
 
 namespace py = pybind11;
 
-constexpr std::size_t rows_at_once = 256;  // few enough for the nearest cache
-constexpr std::size_t rows_per_batch = 8192, results_worth_taking = 65'536, shown_refusals = 50;
+constexpr std::size_t results_worth_taking = 65'536, shown_refusals = 50;
 
-const ContextInfo* managed_context(const Rules& rules, std::string_view name) {
+TableSource source_named(const Rules& rules, std::size_t number, std::string_view name) {
   const auto context = std::ranges::find(rules.contexts(), name, &ContextInfo::name);
-  return context != rules.contexts().end() && context->managed ? &*context : nullptr;
+  if (context != rules.contexts().end() && context->managed) return {number, context->record, &*context};
+  return {number, &rules.record(name)};
 }
 
 }  // namespace
@@ -28,125 +26,127 @@ Run::Run(const Rules& rules, Settings settings, const py::dict& predicates)
     : rules_(rules),
       settings_(std::move(settings)),
       predicates_(predicates),
-      checker_(rules, options()),
-      batch_(rules),
-      next_(rules),
+      job_(Checker{rules, options()}, sink(), {.drain = settings_.drain}),
       tables_(settings_.details) {
-  checker_.deliver_to(sink());
+  for (const std::string& name : settings_.sources) sources_.push_back(source_named(rules_, sources_.size(), name));
   if (!settings_.reports) return;
   report_.emplace(rules, settings_.sources);
-  detail::observe(checker_, [this](RecordView record) { report_->note(record); });
+  detail::observe(job_.checker(), [this](RecordView record) { report_->note(record); });
+}
+
+// A thread that reads ahead may be waiting for the GIL.
+Run::~Run() {
+  if (!job_.is_reading()) return;
+  const py::gil_scoped_release released;
+  job_.detach();
 }
 
 Options Run::options() {
   const auto interrupt = [this] {
     if (is_cancelled_) throw std::runtime_error("it was cancelled");
   };
+
+  // Only its verdict tells that a late record passed unchecked.
+  const auto drops = [this](const ConstraintInfo& constraint) {
+    return detail::drops_records(rules_, constraint.name);
+  };
+  const bool may_pass_unchecked = !settings_.sorted && std::ranges::any_of(rules_.constraints(), drops);
   return {.threads = settings_.threads,
+          .max_jump = settings_.max_jump,
           .predicates = predicates_.defined(),
+          .max_violations = settings_.max_violations,
           .interrupt = interrupt,
           .all_violations = !settings_.reports,
-          .all_verdicts = settings_.passed};
+          .all_verdicts = settings_.passed || may_pass_unchecked};
 }
 
-Sink Run::sink() {
+JobSink Run::sink() {
   const auto on_refusal = [this](const Refusal& refusal) {
     tables_.add(refusal, source_of(refusal.tag));
     lost_.push_back(refusal.tag);
     if (first_refusals_.size() < shown_refusals)
-      first_refusals_.push_back(
-          fmt::format("{}: refused: {}", io::Place::of(refusal.tag).in(settings_.sources), refusal.message));
+      first_refusals_.push_back(fmt::format("{}: refused: {}", wording().place(refusal.tag), refusal.message));
   };
   const auto on_alarm = [this](const AlarmEvent& event) {
     if (report_) report_->note(event);
-    if (event.opened()) return void(openings_[&event.alarm.message()] = event.time);
-    tables_.add(event.alarm, openings_.extract(&event.alarm.message()).mapped(), event.time);
+    if (event.opened()) {
+      openings_[&event.alarm.message()] = event.time;
+    } else {
+      tables_.add(event.alarm, openings_.extract(&event.alarm.message()).mapped(), &event);
+    }
   };
   const auto on_verdict = [this](const Verdict& verdict) {
+    if (!verdict.passed() || verdict.passed_unchecked()) lost_.push_back(verdict.record.tag());
+    if (verdict.passed() && !settings_.passed) return;
     if (report_) report_->note(verdict);
     tables_.add(verdict, source_of(verdict.record.tag()));
-    if (!verdict.passed()) lost_.push_back(verdict.record.tag());
   };
-  return {[this](const Event& event) { tables_.add(event); }, on_refusal, [this](const PredicateError&) { cancel(); },
-          on_alarm, on_verdict};
+  return {.results = {[this](const Event& event) { tables_.add(event); }, on_refusal,
+                      [this](const PredicateError&) { cancel(); }, on_alarm, on_verdict},
+          .on_part = [this](StreamPart& part) { records_at_hand_ = part.batch.size(); },
+          .flush = [this] { records_ += std::exchange(records_at_hand_, 0); }};
+}
+
+Summary::Wording Run::wording() const {
+  return {.place = [this](std::uint64_t tag) { return io::Place::of(tag).in(settings_.sources); },
+          .reorder = "sort=True, or a Checker's reorder of",
+          .no_sort = "sort=False",
+          .drain = "drain=True",
+          .rewind = "sort=True",
+          .load = "a table of that name"};
 }
 
 const std::string& Run::source_of(std::uint64_t tag) const { return settings_.sources[io::Place::of(tag).file]; }
 
+void Run::note_order(std::size_t source, const py::capsule& stream, bool was_reordered) {
+  TableSource& own = sources_.at(source);
+  own.was_reordered = was_reordered;
+  if (settings_.max_jump)
+    own.strays = find_strays(own, rules_, *stream.get_pointer<ArrowArrayStream>(),
+                             std::min<Duration>(*settings_.max_jump, std::chrono::years{20'000}));
+}
+
 void Run::open(std::size_t source, const py::capsule& stream) {
-  const ContextInfo* const context = managed_context(rules_, settings_.sources.at(source));
-  const RecordInfo& record = context ? *context->record : rules_.record(settings_.sources[source]);
-  open_.emplace_back(source, record, *stream.get_pointer<ArrowArrayStream>());
-}
-
-Run::Open::Open(std::size_t own_source, const RecordInfo& own_record, ArrowArrayStream& stream)
-    : source(own_source), record(own_record), rows(stream, io::Place{own_source, 0}.tag()) {
-  const auto time = std::ranges::find(record.fields, Type::time, &FieldInfo::type);
-  if (time != record.fields.end()) time_field = time - record.fields.begin();
-}
-
-void Run::take_rows(Open& open, std::size_t count) {
-  values_.resize(count * open.record.fields.size());
-  labels_.resize(count);
-  open.rows.take(values_, labels_);
+  open_.push_back(
+      std::make_unique<TableStream>(sources_.at(source), settings_.sources, *stream.get_pointer<ArrowArrayStream>()));
 }
 
 void Run::load() {
-  Batch changes{rules_};
-  std::set<std::pair<std::size_t, std::string>> ids;
-  for (; !open_.empty(); open_.pop_front()) {
-    Open& open = open_.front();
-    const ContextInfo& context = rules_.context(settings_.sources[open.source]);
-    while (open.rows.at_hand() > 0) {
-      take_rows(open, 1);
-      const Value id = labels_.front().id;
-      const std::string text = id.type() == Type::text ? id.get<std::string>() : to_string(id);
-      if (id.type() != Type::boolean && !ids.emplace(open.source, text).second)
-        throw UsageError(
-            detail::printable(fmt::format("cannot load {}: two rows have the id {}", context.name, io::excerpt(text))));
-      changes.add(context, labels_.front(), values_);
-    }
+  std::vector<std::string> contexts;
+  for (const TableSource& source : sources_) {
+    if (source.context) contexts.push_back(source.context->name);
   }
-  checker_.apply(Batch{rules_}.group(changes));
-  if (!first_refusals_.empty()) throw UsageError(detail::printable("cannot load " + first_refusals_.front()));
-}
-
-/// Merges by time.
-void Run::fill(Batch& batch) {
-  for (batch.clear(); batch.size() < rows_per_batch;) {
-    open_.remove_if([](Open& open) { return open.rows.at_hand() == 0; });
-    if (open_.empty()) return;
-    const auto rank = [](const Open& open, std::size_t row = 0) { return std::pair{open.time_of(row), open.source}; };
-    Open& first = *std::ranges::min_element(open_, {}, rank);
-    std::size_t count = std::min(first.rows.at_hand(), rows_at_once);
-    for (const Open& other : open_) {
-      for (std::size_t row = 1; &other != &first && row < count; ++row)
-        count = rank(other) < rank(first, row) ? row : count;
-    }
-    take_rows(first, count);
-    detail::push_rows(batch, first.record, values_, labels_);
-  }
+  job_.load(contexts, *merge_by_time(std::exchange(open_, {})));
 }
 
 bool Run::step() {
+  try {
+    if (check_until_worth_taking()) return true;
+  } catch (...) {
+    job_.detach();
+    throw;
+  }
+  job_.detach();
+  merged_.reset();
+  return false;
+}
+
+bool Run::check_until_worth_taking() {
+  if (!job_.is_reading()) {
+    merged_ = merge_by_time(std::exchange(open_, {}));
+    job_.attach(*merged_);
+  }
   while (!is_cancelled_ && tables_.rows() < results_worth_taking) {
-    if (next_.empty()) fill(next_);
-    if (next_.empty()) return false;
-    std::swap(batch_, next_);
-    std::future<void> filling =
-        std::async(settings_.threads == 1 ? std::launch::deferred : std::launch::async, [this] { fill(next_); });
-    checker_.apply(batch_);
-    records_ += batch_.size();
-    filling.get();
+    if (!job_.step()) return false;
   }
   return !is_cancelled_;
 }
 
-void Run::advance(std::int64_t microseconds) { checker_.advance(Time{Duration{microseconds}}); }
+void Run::advance(std::int64_t microseconds) { job_.checker().advance(Time{Duration{microseconds}}); }
 
-void Run::finish(bool drains) {
-  drains ? checker_.drain() : checker_.settle();
-  for (const Alarm& alarm : checker_.alarms()) tables_.add(alarm, openings_.at(&alarm.message()), std::nullopt);
+void Run::finish() {
+  job_.finish();
+  for (const Alarm& alarm : job_.checker().alarms()) tables_.add(alarm, openings_.at(&alarm.message()), nullptr);
 }
 
 py::dict Run::take() {
@@ -155,16 +155,26 @@ py::dict Run::take() {
   return tables_.take();
 }
 
-py::dict Run::counts() const {
+py::dict Run::summary() const {
   using namespace py::literals;
-  const Stats stats = checker_.stats();
-  return py::dict{"records"_a = records(), "refused"_a = stats.refused, "late"_a = stats.late,
-                  "missed"_a = detail::misses(checker_).records, "awaited"_a = detail::awaited(checker_)};
+  const Summary all = job_.summary();
+  return py::dict{"status"_a = static_cast<int>(all.status()),
+                  "records"_a = all.stats.records,
+                  "refused"_a = all.stats.refused,
+                  "too_late"_a = all.too_late.records,
+                  "pending"_a = all.pending,
+                  "violations"_a = all.violations,
+                  "alarms"_a = all.alarms,
+                  "dropped"_a = all.stats.dropped,
+                  "withdrawn"_a = all.stats.withdrawn,
+                  "warnings"_a = all.warnings(wording()),
+                  "notes"_a = all.notes(wording())};
 }
 
 std::string Run::report(const std::string& rules_name) {
-  return report_.value().page({rules_name, checker_.stats(), false, first_refusals_}, checker_.alarms(),
-                              checker_.clock());
+  const Checker& checker = job_.checker();
+  return report_.value().page({rules_name, job_.summary(), wording(), false, first_refusals_}, checker.alarms(),
+                              checker.clock());
 }
 
 py::bytes Run::clean_rows(std::size_t source, std::size_t rows) const {

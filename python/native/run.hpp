@@ -1,31 +1,40 @@
 #pragma once
 
 #include <atomic>
-#include <list>
 #include <map>
 
-#include <infuse/checker.hpp>
+#include <infuse/job.hpp>
 
 #include "io/report/report.hpp"
-#include "native/arrow_input.hpp"
 #include "native/arrow_output.hpp"
 #include "native/objects.hpp"
+#include "native/table_stream.hpp"
 
 namespace infuse::python {
 
-/// Takes a checker through Arrow streams. Only `cancel` and `records` may be called beside another call, and those that
-/// do the checking need no GIL.
+/// A job whose streams are Arrow's, and whose sink fills Arrow's tables. Only `cancel` and `records` may be called
+/// beside another call, and those that do the checking need no GIL.
 class Run {
  public:
   struct Settings {
     std::vector<std::string> sources;  ///< Record types and managed contexts. At one time, the earlier goes first.
     std::size_t threads = 0;
+    std::optional<Duration> max_jump;
+    std::optional<std::size_t> max_violations;
+    bool sorted = true;
+    bool drain = false;
     bool passed = false;
     bool details = false;
     bool reports = false;
   };
 
   Run(const Rules& rules, Settings settings, const pybind11::dict& predicates);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  ~Run();
+
+  /// Shows it a table before that is put in order, so that it can tell which times are wrong.
+  void note_order(std::size_t source, const pybind11::capsule& stream, bool was_reordered);
 
   /// Rows of one source, for the next `load` or the next steps.
   void open(std::size_t source, const pybind11::capsule& stream);
@@ -39,7 +48,7 @@ class Run {
   void advance(std::int64_t microseconds);
 
   /// Gives every record its verdict, and adds the alarms that are still open.
-  void finish(bool drains);
+  void finish();
 
   /// It raises what a predicate has raised.
   pybind11::dict take();
@@ -47,44 +56,30 @@ class Run {
   void cancel() { is_cancelled_ = true; }
   [[nodiscard]] std::uint64_t records() const { return records_; }
 
-  /// After `finish`.
-  [[nodiscard]] pybind11::dict counts() const;
+  /// It has the arguments of `infuse.Summary`.
+  [[nodiscard]] pybind11::dict summary() const;
   [[nodiscard]] std::string report(const std::string& rules_name);
 
-  /// A bit for each row of a source: whether it was neither refused, dropped nor withdrawn.
+  /// A bit for each row of a source: whether it was checked in full, and neither refused, dropped nor withdrawn.
   [[nodiscard]] pybind11::bytes clean_rows(std::size_t source, std::size_t rows) const;
 
  private:
-  struct Open {
-    std::size_t source;
-    const RecordInfo& record;
-    std::optional<std::size_t> time_field;
-    Rows rows;
-
-    Open(std::size_t own_source, const RecordInfo& own_record, ArrowArrayStream& stream);
-
-    [[nodiscard]] Time time_of(std::size_t row) const {
-      return time_field ? rows.time_of(*time_field, row) : Time::min();
-    }
-  };
-
   Options options();
-  Sink sink();
+  JobSink sink();
+  [[nodiscard]] Summary::Wording wording() const;
   [[nodiscard]] const std::string& source_of(std::uint64_t tag) const;
-  void fill(Batch& batch);
-  void take_rows(Open& open, std::size_t count);
+  bool check_until_worth_taking();
 
   Rules rules_;
   Settings settings_;
   PythonPredicates predicates_;
   std::atomic<bool> is_cancelled_ = false;
   std::atomic<std::uint64_t> records_ = 0;
-  Checker checker_;
-  std::list<Open> open_;
-  std::vector<Value> values_;
-  std::vector<Label> labels_;
-  Batch batch_;
-  Batch next_;  // which is filled while that is checked
+  std::uint64_t records_at_hand_ = 0;  // They count as progress once they are checked.
+  std::vector<TableSource> sources_;
+  std::vector<std::unique_ptr<RecordStream>> open_;
+  std::unique_ptr<RecordStream> merged_;
+  Job job_;
 
   Tables tables_;
   std::map<const std::string*, std::optional<Time>> openings_;  // by their message, which an episode owns

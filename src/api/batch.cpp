@@ -98,6 +98,11 @@ Batch& Batch::advance(Time time) {
   return *this;
 }
 
+Batch& Batch::refuse(Refusal::Reason reason, const Label& label, std::string message, std::string field) {
+  chunk().append_fault(Kind::push, 0, label, {reason, std::move(field), std::move(message)});
+  return *this;
+}
+
 Batch& Batch::group(const Batch& changes) {
   if (&changes == this) return group(Batch{changes});
   if (&detail::Access::program(changes.rules_) != &detail::Access::program(rules_))

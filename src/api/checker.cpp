@@ -11,7 +11,7 @@ using detail::Access;
 using runtime::Call;
 
 Outcome run(const Call& call, const Batch& batch) {
-  return batch.empty() ? Outcome{} : call->apply(*Access::chunk(batch));
+  return batch.empty() ? Outcome{} : call.core().apply(*Access::chunk(batch));
 }
 
 std::uint32_t number_of(std::string_view constraint, const Rules& rules) {
@@ -53,17 +53,17 @@ Outcome Checker::apply(const Batch& batch) {
 
 Outcome Checker::catch_up() {
   const Call call{core_};
-  return call->catch_up();
+  return call.core().end_input(&runtime::Pipeline::catch_up);
 }
 
 Outcome Checker::drain() {
   const Call call{core_};
-  return call->drain();
+  return call.core().end_input(&runtime::Pipeline::drain);
 }
 
 Outcome Checker::settle() {
   const Call call{core_};
-  return call->settle();
+  return call.core().end_input(&runtime::Pipeline::settle);
 }
 
 Outcome Checker::drop(const Record& record) {
@@ -76,6 +76,12 @@ Outcome Checker::drop(const Record& record) {
 Outcome Checker::reload(const Rules& rules) {
   const Call call{core_};
   return call.core().reload(rules);
+}
+
+Outcome Checker::rewind(Time time) {
+  const Call call{core_};
+  if (!base::is_in_calendar(time)) throw UsageError("the clock can only be set to a time in the years 0 to 9999");
+  return call.core().rewind(time);
 }
 
 void Checker::save(std::ostream& out, std::string_view bookmark) const {

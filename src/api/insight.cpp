@@ -99,35 +99,15 @@ Options options_of(const Checker& checker) {
   return call->options();
 }
 
-std::size_t waiting(const Checker& checker) {
+void count_refused(Checker& checker, std::uint64_t pushed, std::uint64_t refused) {
   const runtime::Call call{Access::core(checker)};
-  return call->timeline().waiting();
-}
-
-std::size_t awaited(const Checker& checker) {
-  const runtime::Call call{Access::core(checker)};
-  return call->timeline().awaited();
-}
-
-Misses misses(const Checker& checker) {
-  const runtime::Call call{Access::core(checker)};
-  return call->timeline().misses();
+  call->count_refused(pushed, refused);
 }
 
 bool are_alike(const Rules& a, const Rules& b) {
   const plan::Origin &x = Access::plans(a).origin, &y = Access::plans(b).origin;
   const auto spelt = [](const NamedValue& setting) { return std::pair{setting.name(), to_string(setting.value())}; };
   return x.text == y.text && x.alarms_by == y.alarms_by && std::ranges::equal(x.settings, y.settings, {}, spelt, spelt);
-}
-
-std::vector<Record> members_of(const Checker& checker, const ContextInfo& context) {
-  const runtime::Call call{Access::core(checker)};
-  const store::Contents contents = call->timeline().contents();
-  std::vector<Record> members;
-  members.reserve(contents.members.at(context.name).size());
-  for (const std::uint64_t arrival : contents.members.at(context.name))
-    members.push_back(Access::make<Record>(*store::Contents::find(contents.live, arrival), call->rules()));
-  return members;
 }
 
 void retag(Checker& checker, const std::function<std::uint64_t(std::uint64_t)>& new_tag) {

@@ -70,8 +70,8 @@ std::ostream& operator<<(std::ostream& out, const AlarmEvent& event) {
   if (event.time) out << Value{*event.time} << ' ';
   if (event.opened()) return out << "opened " << event.alarm;
   const std::uint64_t count = event.alarm.violations();
-  return out << printable(fmt::format("closed {} after {} violation{}", detail::name_with_key(event.alarm), count,
-                                      count == 1 ? "" : "s"));
+  return out << printable(fmt::format("closed {} after {} violation{}{}", detail::name_with_key(event.alarm), count,
+                                      count == 1 ? "" : "s", detail::unusual_cause(event)));
 }
 
 std::ostream& operator<<(std::ostream& out, const Verdict& verdict) {
@@ -79,6 +79,11 @@ std::ostream& operator<<(std::ostream& out, const Verdict& verdict) {
   out << detail::name_of(verdict.kind);
   if (verdict.cause) out << " by " << printable(verdict.cause->constraint());
   return out << ": " << verdict.record;
+}
+
+std::string detail::unusual_cause(const AlarmEvent& event) {
+  if (!event.cause || event.cause == AlarmEvent::Cause::recovered) return "";
+  return fmt::format(" ({})", name_of(*event.cause));
 }
 
 std::string detail::name_with_key(const Alarm& alarm) {

@@ -1,5 +1,7 @@
 // Records, violations and alarms, as the application reads them.
-#include <infuse/alarm.hpp>
+#include <array>
+
+#include <infuse/outcome.hpp>
 
 #include "api/lookup.hpp"
 #include "base/element.hpp"
@@ -13,6 +15,19 @@ namespace {
 std::uint64_t arrival(const Binding& binding) { return detail::Access::element(binding.record).arrival; }
 
 }  // namespace
+
+bool Verdict::passed_unchecked() const { return passed() && detail::Access::element(record).is_unscreened(); }
+
+std::string_view name_of(AlarmEvent::Cause cause) {
+  constexpr std::array<std::string_view, 3> names{"recovered", "expired", "reloaded"};
+  return names.at(static_cast<std::size_t>(cause));
+}
+
+std::string_view name_of(Refusal::Reason reason) {
+  constexpr std::array<std::string_view, 6> names{"bad_field",         "bad_id",        "too_late", "too_far_ahead",
+                                                  "too_many_elements", "too_far_behind"};
+  return names.at(static_cast<std::size_t>(reason));
+}
 
 std::string RecordView::id() const { return base::id_text(element_->id); }
 std::uint64_t RecordView::tag() const { return element_->tag; }

@@ -42,7 +42,7 @@ Rules Rules::with_constants(const std::vector<NamedValue>& values) const {
   return Rules{loaded(std::move(origin))};
 }
 
-Rules Rules::with_alarms_by(std::string_view field, Duration clear_after) const {
+Rules Rules::with_alarms_by(std::string_view field, std::optional<Duration> clear_after) const {
   plan::Origin origin = plans_->origin;
   origin.alarms_by.emplace(field, clear_after);
   return Rules{loaded(std::move(origin))};

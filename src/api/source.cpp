@@ -119,7 +119,7 @@ Outcome Feed::give(std::optional<std::string_view> context, const void* first, s
     for (; done < end; ++done) read_one(static_cast<const std::byte*>(first) + done * stride);
     return &chunk;
   };
-  return read_chunk() ? call->apply(chunk, std::cref(read_chunk)) : Outcome{};
+  return read_chunk() ? call.core().apply(chunk, std::cref(read_chunk)) : Outcome{};
 }
 
 }  // namespace infuse::detail

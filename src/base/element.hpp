@@ -48,6 +48,10 @@ class Element {
   [[nodiscard]] bool came_late() const { return late_ != 0; }
   void mark_as_late() { late_ = 1; }
 
+  /// It came so late that a resolved constraint could not check it in full.
+  [[nodiscard]] bool is_unscreened() const { return unscreened_ != 0; }
+  void mark_as_unscreened() { unscreened_ = 1; }
+
   /// What `v == w` compares: a managed element's id, or where a pushed record is, which no other live one shares.
   [[nodiscard]] Value identity() const { return managed ? id : Value{reinterpret_cast<std::intptr_t>(this)}; }
 
@@ -72,7 +76,8 @@ class Element {
   std::uint32_t size_class_ : 6 = 0;
   std::uint32_t late_ : 1 = 0;
   std::uint32_t inherited_ : 1 = 0;
-  std::uint32_t word_count_ : 24 = 0;
+  std::uint32_t unscreened_ : 1 = 0;
+  std::uint32_t word_count_ : 23 = 0;
   std::uint32_t place_ = 0;  // among its store's elements
   mutable std::atomic<std::uint32_t> owners_ = 1;
 };

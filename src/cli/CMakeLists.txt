@@ -1,8 +1,8 @@
 add_executable(infuse_command
-  bookmark.cpp check.cpp clean.cpp cleaner.cpp console.cpp feeder.cpp feeder_live.cpp input_file.cpp interrupt.cpp main.cpp
-  reporter.cpp rule_commands.cpp run.cpp setup.cpp sources.cpp transcriber.cpp)
+  bookmark.cpp check.cpp clean.cpp cleaner.cpp console.cpp interrupt.cpp main.cpp messages.cpp outputs.cpp
+  reporter.cpp row_output.cpp rule_commands.cpp run.cpp setup.cpp sources.cpp status.cpp why.cpp)
 infuse_configure_component(infuse_command)
-infuse_compile_apart(feeder.cpp main.cpp)
+infuse_compile_apart(main.cpp)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)  # it only reads the arguments
 set_target_properties(infuse_command PROPERTIES OUTPUT_NAME infuse)
 target_link_libraries(infuse_command PRIVATE infuse_io CLI11::CLI11 SnapshotHeaders::SnapshotHeaders Threads::Threads)

@@ -8,9 +8,26 @@ namespace {
 
 constexpr std::string_view signature = "infuse command\n";
 
-enum class Top : std::uint32_t { pushed = 1, rejected, file, clock, shown_alarms, loaded, backlog };
-enum class Held : std::uint32_t { is_mid_line = 1, header, row, encoding, has_byte_order_mark, delimiter, column };
+enum class Top : std::uint32_t { pushed = 1, rejected, file, clock, shown_alarms, loaded, backlog, runner, unwritten };
+enum class Held : std::uint32_t {
+  is_mid_line = 1,
+  header,
+  row,
+  encoding,
+  has_byte_order_mark,
+  delimiter,
+  column,
+  kept_until,
+  rejected_until
+};
+enum class Until : std::uint32_t { device = 1, inode, offset };
 enum class Row : std::uint32_t { kind = 1, tag, text, is_refused, reason };
+
+void write_position(const RowOutput::Position& position, protozero::pbf_builder<Until>&& out) {
+  out.add_uint64(Until::device, position.device);
+  out.add_uint64(Until::inode, position.inode);
+  out.add_uint64(Until::offset, position.offset);
+}
 
 void write_backlog(const Cleaner::Backlog& backlog, protozero::pbf_builder<Held>&& out) {
   out.add_uint64(Held::is_mid_line, backlog.is_mid_line ? 1 : 0);
@@ -22,11 +39,14 @@ void write_backlog(const Cleaner::Backlog& backlog, protozero::pbf_builder<Held>
     row.add_string(Row::text, text);
     if (fate) row.add_uint64(Row::is_refused, fate->is_refused ? 1 : 0), row.add_string(Row::reason, fate->reason);
   }
-  if (!backlog.form) return;
-  out.add_string(Held::encoding, backlog.form->encoding);
-  out.add_uint64(Held::has_byte_order_mark, backlog.form->has_byte_order_mark ? 1 : 0);
-  out.add_uint64(Held::delimiter, static_cast<unsigned char>(backlog.form->delimiter));
-  for (const std::string& column : backlog.form->header) out.add_string(Held::column, column);
+  if (backlog.form) {
+    out.add_string(Held::encoding, backlog.form->encoding);
+    out.add_uint64(Held::has_byte_order_mark, backlog.form->has_byte_order_mark ? 1 : 0);
+    out.add_uint64(Held::delimiter, static_cast<unsigned char>(backlog.form->delimiter));
+    for (const std::string& column : backlog.form->header) out.add_string(Held::column, column);
+  }
+  if (backlog.kept_until) write_position(*backlog.kept_until, {out, Held::kept_until});
+  if (backlog.rejected_until) write_position(*backlog.rejected_until, {out, Held::rejected_until});
 }
 
 /// Takes the fields of one message in the order that they were written. One that is absent is zero or empty.
@@ -65,19 +85,26 @@ class Reading {
   bool more_ = in_.next();
 };
 
+RowOutput::Position read_position(std::string_view bytes) {
+  Reading<Until> in{bytes};
+  return {in.number(Until::device), in.number(Until::inode), in.number(Until::offset)};
+}
+
 Cleaner::Backlog read_backlog(std::string_view bytes) {
   Reading<Held> in{bytes};
   Cleaner::Backlog backlog{in.number(Held::is_mid_line) != 0, in.text(Held::header)};
   for (const std::string& message : in.texts(Held::row)) {
     Reading<Row> row{message};
     backlog.rows.push_back(
-        {static_cast<Transcript::Piece::Kind>(row.number(Row::kind)), row.number(Row::tag), row.text(Row::text)});
+        {static_cast<SourceText::Piece::Kind>(row.number(Row::kind)), row.number(Row::tag), row.text(Row::text)});
     if (row.has(Row::is_refused)) backlog.rows.back().fate = {row.number(Row::is_refused) != 0, row.text(Row::reason)};
   }
   if (in.has(Held::encoding)) {
     backlog.form = {in.text(Held::encoding), in.number(Held::has_byte_order_mark) != 0,
                     static_cast<char>(in.number(Held::delimiter)), in.texts(Held::column)};
   }
+  if (in.has(Held::kept_until)) backlog.kept_until = read_position(in.text(Held::kept_until));
+  if (in.has(Held::rejected_until)) backlog.rejected_until = read_position(in.text(Held::rejected_until));
   return backlog;
 }
 
@@ -86,13 +113,13 @@ Cleaner::Backlog read_backlog(std::string_view bytes) {
 std::string encode(const Bookmark& bookmark) {
   std::string bytes{signature};
   protozero::pbf_builder<Top> out{bytes};
-  out.add_int64(Top::pushed, bookmark.pushed);
-  out.add_uint64(Top::rejected, bookmark.rejected);
   for (const std::string& file : bookmark.files) out.add_string(Top::file, file);
   out.add_string(Top::clock, bookmark.clock);
   out.add_uint64(Top::shown_alarms, bookmark.shown_alarms);
   out.add_uint64(Top::loaded, bookmark.loaded);
   if (bookmark.backlog) write_backlog(*bookmark.backlog, {out, Top::backlog});
+  if (bookmark.runner) out.add_string(Top::runner, *bookmark.runner);
+  out.add_string(Top::unwritten, bookmark.unwritten);
   return bytes;
 }
 
@@ -100,14 +127,11 @@ std::optional<Bookmark> decode_bookmark(std::string_view bytes) {
   if (!bytes.starts_with(signature)) return std::nullopt;
   try {
     Reading<Top> in{bytes.substr(signature.size())};
-    Bookmark bookmark{static_cast<std::int64_t>(in.number(Top::pushed)),
-                      in.number(Top::rejected),
-                      in.texts(Top::file),
-
-                      in.text(Top::clock),
-                      in.number(Top::shown_alarms),
-                      in.number(Top::loaded)};
+    Bookmark bookmark{in.number(Top::pushed), in.number(Top::rejected),     in.texts(Top::file),
+                      in.text(Top::clock),    in.number(Top::shown_alarms), in.number(Top::loaded)};
     if (in.has(Top::backlog)) bookmark.backlog = read_backlog(in.text(Top::backlog));
+    if (in.has(Top::runner)) bookmark.runner = in.text(Top::runner);
+    bookmark.unwritten = in.text(Top::unwritten);
     return bookmark;
   } catch (const protozero::exception&) {
     return std::nullopt;

@@ -10,13 +10,18 @@
 namespace infuse::cli {
 
 struct Bookmark {
-  std::int64_t pushed = 0;         ///< With those that the readers refused, which have positions too.
-  std::uint64_t rejected = 0;      ///< By the readers.
+  /// Beside a snapshot of version 1, these count the pushed records, and those that the checker never saw because the
+  /// readers refused them. A checker now counts those itself.
+  std::uint64_t pushed = 0;
+  std::uint64_t rejected = 0;
+
   std::vector<std::string> files;  ///< By their numbers in tags.
   std::string clock;
   std::uint64_t shown_alarms = 0;
   std::uint64_t loaded = 0;                 ///< A digest of what `--load` gave.
   std::optional<Cleaner::Backlog> backlog;  ///< Of `clean`.
+  std::optional<std::string> runner;        ///< Of `run`.
+  std::string unwritten;                    ///< The results that were made durable before they were written.
 };
 
 std::string encode(const Bookmark& bookmark);

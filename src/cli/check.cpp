@@ -1,140 +1,128 @@
-// The commands that read data: `check` and `why`.
-#include <cstring>
-#include <filesystem>
-#include <fstream>
-
+// The command `check`.
 #include <infuse/detail/insight.hpp>
 
 #include "cli/interrupt.hpp"
+#include "cli/reporter.hpp"
 #include "cli/run.hpp"
 #include "io/report/report.hpp"
-#include "io/text.hpp"
 
 namespace infuse::cli {
 namespace {
 
-[[noreturn]] void fail_to_write_report(const std::string& path) {
-  throw io::InputError(path, 0, fmt::format("cannot write the report: {}", std::strerror(errno)));
-}
-
-/// Opens the file now, so that a bad path costs no run.
-std::unique_ptr<io::Report> open_report(const Setup& setup, std::ofstream& file) {
+std::optional<ReplacedFile> report_file_of(Setup& setup) {
   const std::optional<std::string>& path = setup.arguments.report;
-  if (!path) return nullptr;
-  setup.require_no_input(*path, "--report");
-  if (std::filesystem::exists(*path) &&
-      io::is_one_of(std::filesystem::path{*path}.extension().string(), {".csv", ".tsv", ".jsonl", ".rules"}))
-    throw io::InputError(*path, 0, "--report would overwrite this input; name a file such as report.html");
-  file.open(*path, std::ios::binary);
-  if (!file) fail_to_write_report(*path);
-  return std::make_unique<io::Report>(setup.edition.rules, setup.sources.names());
+  if (!path) return std::nullopt;
+  setup.files_in_use.add_output(*path, "--report");
+  require_earlier_output(*path, "--report", "report", io::Report::is_start_of_page);
+  return ReplacedFile{*path, "the report"};
 }
 
-class Check {
+class Check final : Subcommand {
  public:
-  explicit Check(const CheckArguments& arguments) : setup_(arguments, Setup::Purpose::check) {
-    checker_.deliver_to({.on_event = [this](const Event& event) { reporter_.report(event); },
-                         .on_alarm =
-                             [this](const AlarmEvent& event) {
-                               if (is_observed_) report_->note(event);
-                               reporter_.report(event);
-                             },
-                         .on_verdict =
-                             [this](const Verdict& verdict) {
-                               if (is_observed_) report_->note(verdict);
-                               reporter_.report(verdict);
-                             }});
-  }
+  explicit Check(const CheckArguments& arguments) : setup_(arguments, Setup::Purpose::check) {}
 
-  Exit run(Wall::time_point start) {
+  Exit run() {
     try {
-      return check_all(start);
+      return check_all();
     } catch (const OutputClosed&) {
       if (report_) throw std::runtime_error("the output was closed before the end, so there is no report");
-      return reporter_.exit();
+      return run_.exit_after_closed_output(reporter_.has_findings());
     }
   }
 
  private:
-  /// Once the checker has the report's rules.
-  void observe() {
-    detail::observe(checker_, [this](RecordView record) { report_->note(record); });
-    for (const Alarm& alarm : checker_.alarms()) report_->note({AlarmEvent::Kind::opened, 0, alarm.since(), alarm});
-    is_observed_ = true;
-    setup_.arguments.can_reload = false;
+  void on_event(const Event& event) override { reporter_.report(event); }
+
+  void on_alarm(const AlarmEvent& event) override {
+    if (report_) report_->note(event);
+    reporter_.report(event);
   }
 
-  Exit check_all(Wall::time_point start) {
-    Run run{setup_, reporter_};
-    if (report_) observe();
+  void on_verdict(const Verdict& verdict) override {
+    if (report_) report_->note(verdict);
+    reporter_.report(verdict);
+  }
+
+  void on_refusal(const Refusal& refusal) override { reporter_.report(refusal); }
+
+  void on_part(StreamPart& part) override { entries_ += part.batch.size(); }
+  void before_reload(const Edition& other) override { reporter_.widen_to(other); }
+  void after_reload(const Edition& edition, const Checker& checker) override { reporter_.narrow_to(edition, checker); }
+
+  void reload(const std::function<void()>& reload_rules) override {
+    if (reload_rules && report_) throw UsageError("a run with --report keeps to one set of rules");
+    Subcommand::reload(reload_rules);
+  }
+
+  /// Once the checker has the report's rules.
+  void start_report() {
+    Checker& checker = run_.job().checker();
+    report_ = std::make_unique<io::Report>(setup_.edition.rules, *setup_.sources.names);
+    detail::observe(checker, [this](RecordView record) { report_->note(record); });
+    for (const Alarm& alarm : checker.alarms()) report_->note({AlarmEvent::Kind::opened, 0, alarm.since(), alarm});
+  }
+
+  Exit check_all() {
     try {
-      const bool finished = run.read();
-      write_report(!finished);
-      reporter_.finish(!finished, run.has_ended());
-      if (setup_.arguments.stats) reporter_.print_stats(checker_.stats(), Wall::now() - start);
-      // An interrupt is how a stream ends, but it leaves a file unchecked.
-      return !finished && setup_.sources.total_bytes ? Exit::error : reporter_.exit();
+      run_.resume();
+      if (report_file_) start_report();
+      const Summary summary = run_.read();
+      const bool interrupted = run_.job().was_stopped();
+      write_report(summary, interrupted);
+      if (run_.job().has_ended()) reporter_.report_open_episodes(run_.job().checker());
+      write_totals(summary, interrupted);
+      if (setup_.arguments.stats) messages_.tell(run_.job().checker().stats());
+      return exit_of(summary.status(reporter_.has_findings()));
     } catch (const Abandoned&) {
-      reporter_.abandon();
+      write_totals({.stats = {.records = entries_}}, true);
+      messages_.console().say("note: more had been read, which was checked only in part");
       return Exit::error;
     } catch (const ReadError&) {
-      reporter_.flush();
-      write_report(true);
+      out_.flush();
+      Summary summary = run_.job().summary();
+      summary.is_cut_short = true;
+      write_report(summary, true);
       throw;
     } catch (const std::exception&) {
-      reporter_.flush();  // what was found before the failure
+      out_.flush();  // what was found before the failure
       throw;
     }
   }
 
-  void write_report(bool interrupted) {
+  void write_totals(const Summary& summary, bool interrupted) {
+    const std::string totals = reporter_.totals(summary, interrupted);
+    const bool is_text = setup_.arguments.format == io::OutputFormat::text;
+    if (is_text) out_.pending += fmt::format("{}{}\n", reporter_.has_findings() ? "\n" : "", totals);
+    out_.flush();
+    if (!is_text && interrupted) messages_.console().say(totals);
+  }
+
+  /// A run that was cut short writes what it has only where there is no earlier report.
+  void write_report(const Summary& summary, bool interrupted) {
     const std::unique_ptr<io::Report> report = std::move(report_);
     if (!report) return;
-    const io::RunFacts facts{setup_.arguments.rules.path, reporter_.of_this_run(checker_.stats()), interrupted,
-                             reporter_.shown_refusals()};
-    if (!(report_file_ << report->page(facts, checker_.alarms(), checker_.clock()) << std::flush))
-      fail_to_write_report(*setup_.arguments.report);
+    if (summary.is_cut_short && report_file_->has_earlier_content()) {
+      messages_.console().say(io::located(*setup_.arguments.report, 0, "note: the earlier report is left as it was"));
+      return;
+    }
+    const Checker& checker = run_.job().checker();
+    const io::RunFacts facts{setup_.arguments.rules.path, summary, messages_.wording(), interrupted,
+                             messages_.first_refusals()};
+    report_file_->replace(report->page(facts, checker.alarms(), checker.clock()));
   }
 
   Setup setup_;
-  Checker& checker_ = setup_.checker;
-  std::ofstream report_file_;
-  std::unique_ptr<io::Report> report_ = open_report(setup_, report_file_);
-  Reporter reporter_{setup_};
-  bool is_observed_ = false;
+  std::optional<ReplacedFile> report_file_ = report_file_of(setup_);
+  std::unique_ptr<io::Report> report_;
+  Messages messages_{setup_};
+  ResultBuffer out_{messages_.console(), setup_.saves_before_writing()};
+  Reporter reporter_{setup_, out_};
+  Run run_{setup_, *this, messages_, out_};
+  std::uint64_t entries_ = 0;
 };
 
 }  // namespace
 
-Exit check(const CheckArguments& arguments) {
-  const Wall::time_point start = Wall::now();
-  return Check{arguments}.run(start);
-}
-
-Exit why(const WhyArguments& arguments) {
-  Setup setup{arguments.run, Setup::Purpose::check};
-  setup.arguments.can_reload = false;
-  Checker& checker = setup.checker;
-  detail::Inquiry inquiry{setup.edition.rules, arguments.constraint, arguments.id,
-                          [files = setup.sources.names()](RecordView record) { return io::place_of(record, files); }};
-  checker = inquiry.checker(detail::options_of(checker));
-  checker.deliver_to({.on_event = [&inquiry](const Event& event) { inquiry.note(event); },
-                      .on_alarm = [](const AlarmEvent&) {},
-                      .on_verdict = [&inquiry](const Verdict& verdict) { inquiry.note(verdict); }});
-  Reporter reporter{setup};
-  try {
-    if (!Run{setup, reporter}.read()) throw Abandoned{};
-  } catch (const Abandoned&) {
-    throw std::runtime_error("interrupted, so there is no answer");
-  }
-  reporter.note_troubles(checker.stats());
-  if (!inquiry.found()) {
-    throw std::runtime_error(detail::printable(fmt::format(
-        "no record with the id {} was accepted; without an @id, an id is a record's position from 1{}",
-        io::excerpt(arguments.id), reporter.shown_refusals().empty() ? "" : ", and it may be among those refused")));
-  }
-  write_results(inquiry.answer());
-  return inquiry.blamed() ? Exit::found : Exit::nothing_found;
-}
+Exit check(const CheckArguments& arguments) { return Check{arguments}.run(); }
 
 }  // namespace infuse::cli

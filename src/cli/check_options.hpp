@@ -1,4 +1,4 @@
-// The options of `infuse check`, `clean`, `why`, `explain` and `import`. For main.cpp only.
+// The options of `infuse check`, `clean`, `why`, `status`, `explain` and `import`. For main.cpp only.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -26,15 +26,17 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& targ
   return command.add_option_function<std::string>(name, choose, help)->type_name(names);
 }
 
+inline Duration duration_of(const std::string& option, const std::string& given) {
+  const std::optional<Duration> duration = detail::parse_duration(given);
+  if (!duration || *duration < Duration::zero()) {
+    throw CLI::ValidationError(option, fmt::format("expected a duration such as 5s, in {}", detail::unit_names));
+  }
+  return *duration;
+}
+
 template <typename Target>
 CLI::Option* add_duration(CLI::App& command, const std::string& name, Target& target, const std::string& help) {
-  const auto parse = [name, &target](const std::string& given) {
-    const std::optional<Duration> duration = detail::parse_duration(given);
-    if (!duration || *duration < Duration::zero()) {
-      throw CLI::ValidationError(name, fmt::format("expected a duration such as 5s, in {}", detail::unit_names));
-    }
-    target = *duration;
-  };
+  const auto parse = [name, &target](const std::string& given) { target = duration_of(name, given); };
   return command.add_option_function<std::string>(name, parse, help)->type_name("DURATION");
 }
 
@@ -77,8 +79,16 @@ inline void add_checking_options(CLI::App& command, CheckArguments& arguments) {
   command.add_option("--clock", arguments.clock, "What moves the clock; default the newest record")
       ->type_name("records|wall|FIELD");
   add_duration(command, "--reorder", arguments.reorder, "Sort records that are out of order by at most this");
-  add_duration(command, "--max-jump", options.max_jump, "Refuse a record further than this ahead of the newest");
-  command.add_option("--max-violations", options.max_violations, "End the run if more than this many would stand")
+  const auto set_max_jump = [&options](const std::string& given) {
+    options.max_jump = given == "none" ? std::nullopt : std::optional{duration_of("--max-jump", given)};
+  };
+  command
+      .add_option_function<std::string>("--max-jump", set_max_jump,
+                                        "Doubt a time that is further ahead than this; default 300d")
+      ->type_name("DURATION|none");
+  command
+      .add_option("--max-violations", options.max_violations,
+                  "End the run if more than this many would stand; default 2000000")
       ->check(CLI::Range(std::int64_t{0}, std::numeric_limits<std::int64_t>::max()).description(""))
       ->type_name("N");
 }
@@ -125,7 +135,12 @@ inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
   using Format = ReadOptions::Format;
   ReadOptions& reading = arguments.reading;
   command.option_defaults()->group("Input");
-  command.add_flag("--sort", reading.sort, "Read all the input first, and check it in order of time");
+  CLI::Option* const sort = command.add_flag_callback(
+      "--sort", [&reading] { reading.sort = true; }, "Check a pipe in order of time too, once it has ended");
+  command
+      .add_flag_callback(
+          "--no-sort", [&reading] { reading.sort = false; }, "Take the rows of files as they come")
+      ->excludes(sort);
   command.add_option("--load", arguments.loads, "Fill a managed context first")
       ->type_name("CONTEXT=FILE")
       ->allow_extra_args(false);
@@ -149,6 +164,10 @@ inline void add_state_options(CLI::App& command, CheckArguments& arguments) {
           ->type_name("FILE");
   add_duration(command, "--save-every", arguments.save_every, "Default 1min")->needs(state);
   command.add_flag("--finish", arguments.finish, "End the input as a run with no state would")->needs(state);
+  const auto set_rewind = [&arguments](const std::string& given) { arguments.rewind = parse_time(given); };
+  command.add_option_function<std::string>("--rewind", set_rewind, "First set the state's clock back to this time")
+      ->type_name("TIME")
+      ->needs(state);
 }
 
 inline void add_stats(CLI::App& command, CheckArguments& arguments) {
@@ -166,7 +185,8 @@ inline void add_output_options(CLI::App& command, CheckArguments& arguments) {
                            "Default text; csv has a row for each episode");
   command.add_option("--by", arguments.by, "Give each constraint that has no alarm one, with this key")
       ->type_name("FIELD");
-  add_duration(command, "--clear-after", arguments.clear_after, "For those alarms; default 1min");
+  add_duration(command, "--clear-after", arguments.clear_after,
+               "For those alarms; default at the next good record, or else 1min");
   command.add_flag("--violations", arguments.options.all_violations, "Write violations beside their alarms");
   command.add_flag("--passed", arguments.options.all_verdicts, "Write the records that pass, as well as the drops");
   command.add_flag("--details", arguments.details, "Add messages, reasons, files and lines to json");
@@ -211,6 +231,13 @@ inline void add_check_commands(CLI::App& app, Exit& exit) {
   command->add_option("--id", asking->id, "The record's id, or else its position from 1")->required()->type_name("ID");
   add_run(*command, asking->run);
   command->callback([asking, &exit] { exit = why(*asking); });
+
+  const auto listing = std::make_shared<StatusArguments>();
+  command = app.add_subcommand("status", "List the open and the waiting alarms of a state, also while a run holds it");
+  command->add_option("STATE", listing->state, "The file that --state names")->required();
+  add_choice<io::OutputFormat>(*command, "--format", listing->format,
+                               {{"text", io::OutputFormat::text}, {"json", io::OutputFormat::json}}, "Default text");
+  command->callback([listing, &exit] { exit = status(*listing); });
 
   const auto explained = std::make_shared<RulesArguments>();
   command =

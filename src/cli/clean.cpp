@@ -9,7 +9,7 @@ namespace infuse::cli {
 namespace {
 
 /// What the clean rows do not show.
-class Tally {
+class CleanTotals {
  public:
   void note(const Verdict& verdict) {
     if (verdict.kind != Verdict::Kind::withdrawn) return;
@@ -21,7 +21,8 @@ class Tally {
       own.hold = std::max(own.hold, std::optional(*verdict.time - time->get<Time>()));
   }
 
-  void tell(const Stats& stats, const Rules& rules, Console& console) const {
+  void tell(const Summary& summary, std::uint64_t unchecked, const Rules& rules, Console& console) const {
+    const Stats& stats = summary.stats;
     for (const auto& [type, own] : withdrawals_) {
       console.say(detail::printable(fmt::format(
           "note: {} withdrawn after passing, and so written all the same{}", counted(own.count, type + " row"),
@@ -41,8 +42,10 @@ class Tally {
     const auto unless_none = [](std::uint64_t count, std::string_view what) {
       return count > 0 ? fmt::format(", {} {}", count, what) : "";
     };
-    console.say(fmt::format("{}, {} dropped{}{}{}", counted(stats.records, "record"), stats.dropped,
-                            unless_none(stats.withdrawn, "withdrawn"), unless_none(stats.refused, "refused"), causes));
+    console.say(fmt::format("{}, {} dropped{}{}{}{}{}", counted(stats.records, "record"), stats.dropped,
+                            unless_none(stats.withdrawn, "withdrawn"), unless_none(stats.refused, "refused"),
+                            unless_none(unchecked, "rejected as too late to check"),
+                            unless_none(summary.pending, "pending"), causes));
   }
 
  private:
@@ -54,34 +57,82 @@ class Tally {
   std::map<std::string, Withdrawals> withdrawals_;  // by record type
 };
 
+std::optional<std::string> checked_rejects(const CleanArguments& arguments, Setup& setup) {
+  if (!arguments.rejects) return std::nullopt;
+  setup.files_in_use.add_output(*arguments.rejects, "--rejects");
+  require_earlier_output(*arguments.rejects, "--rejects", "file of rejects", Cleaner::is_file_of_rejects);
+  return arguments.rejects;
+}
+
+class Clean final : Subcommand {
+ public:
+  explicit Clean(const CleanArguments& arguments)
+      : setup_(arguments.run, Setup::Purpose::clean),
+        has_rejects_(arguments.rejects.has_value()),
+        cleaner_(*setup_.sources.names, checked_rejects(arguments, setup_), arguments.run.reading.quotes, earlier()),
+        transcriber_(
+            std::make_shared<io::Transcriber>(*setup_.sources.names, earlier() ? earlier()->form : std::nullopt)) {}
+
+  Exit run() {
+    try {
+      run_.resume();
+      note_where_outputs_start();
+      const Summary summary = run_.read(transcriber_);
+      totals_.tell(summary, cleaner_.unchecked(), setup_.edition.rules, messages_.console());
+      if (setup_.arguments.stats) messages_.tell(run_.job().checker().stats());
+      if (summary.is_cut_short) throw Abandoned{};
+      return exit_of(summary.status(has_found(summary)));
+    } catch (const Abandoned&) {
+      throw std::runtime_error("interrupted, so the clean rows are not complete");
+    } catch (const OutputClosed&) {
+      if (has_rejects_)
+        throw std::runtime_error("the output was closed before the end, so the rejects are not complete");
+      return run_.exit_after_closed_output(has_found(run_.job().summary()));
+    }
+  }
+
+ private:
+  [[nodiscard]] const Cleaner::Backlog* earlier() const { return setup_.earlier ? &*setup_.earlier->backlog : nullptr; }
+
+  /// A violation that no `resolve` acts on is a finding too, whether or not it has an alarm.
+  static bool has_found(const Summary& summary) {
+    const auto was_violated = [](const ConstraintStats& own) { return own.raised > 0; };
+    return summary.found() || std::ranges::any_of(summary.stats.constraints, was_violated);
+  }
+
+  /// If this run is cut off before its first save, the next must still know which rows are this one's.
+  void note_where_outputs_start() {
+    if (!setup_.arguments.state) return;
+    const Cleaner::Backlog backlog = cleaner_.sync(false);
+    if (backlog.kept_until || backlog.rejected_until) run_.job().save();
+  }
+
+  void on_verdict(const Verdict& verdict) override {
+    cleaner_.note(verdict);
+    totals_.note(verdict);
+  }
+
+  void on_refusal(const Refusal& refusal) override { cleaner_.note(refusal); }
+
+  void on_part(StreamPart& part) override {
+    if (!part.source.pieces.empty()) cleaner_.expect(std::exchange(part.source, {}), transcriber_->form());
+  }
+
+  void flush() override { cleaner_.flush(); }
+  void add_to(Bookmark& bookmark) override { bookmark.backlog = cleaner_.sync(run_.is_ending()); }
+
+  Setup setup_;
+  bool has_rejects_;
+  Cleaner cleaner_;
+  std::shared_ptr<io::Transcriber> transcriber_;
+  CleanTotals totals_;
+  Messages messages_{setup_};
+  ResultBuffer out_{messages_.console(), false};
+  Run run_{setup_, *this, messages_, out_};
+};
+
 }  // namespace
 
-Exit clean(const CleanArguments& arguments) {
-  const Wall::time_point start = Wall::now();
-  Setup setup{arguments.run, Setup::Purpose::clean};
-  Checker& checker = setup.checker;
-  if (arguments.rejects) setup.require_no_input(*arguments.rejects, "--rejects");
-  Cleaner cleaner{setup.sources.names(), arguments.rejects, setup.earlier ? &*setup.earlier->backlog : nullptr};
-  Tally tally;
-  checker.deliver_to({.on_event = [](const Event&) {},
-                      .on_alarm = [](const AlarmEvent&) {},
-                      .on_verdict = [&](const Verdict& verdict) { cleaner.note(verdict), tally.note(verdict); }});
-  Reporter reporter{setup};
-  try {
-    const bool finished = Run{setup, reporter, &cleaner}.read();
-    const Stats stats = checker.stats();
-    reporter.note_troubles(stats);
-    tally.tell(reporter.of_this_run(stats), checker.rules(), reporter.console());
-    if (arguments.run.stats) reporter.print_stats(stats, Wall::now() - start);
-    if (!finished && setup.sources.total_bytes) throw Abandoned{};
-  } catch (const Abandoned&) {
-    throw std::runtime_error("interrupted, so the clean rows are not complete");
-  } catch (const OutputClosed&) {
-    if (arguments.rejects)
-      throw std::runtime_error("the output was closed before the end, so the rejects are not complete");
-  }
-  const Stats stats = reporter.of_this_run(checker.stats());
-  return reporter.exit(stats.dropped + stats.withdrawn > 0);
-}
+Exit clean(const CleanArguments& arguments) { return Clean{arguments}.run(); }
 
 }  // namespace infuse::cli

@@ -13,13 +13,9 @@ namespace infuse::cli {
 namespace {
 
 using detail::json_quoted;
-using Kind = Transcript::Piece::Kind;
+using Kind = SourceText::Piece::Kind;
 
 std::string_view without_line_end(std::string_view row) { return row.substr(0, row.find_last_not_of("\r\n") + 1); }
-
-[[noreturn]] void fail_to_write(const std::string& path) {
-  throw io::InputError(path, 0, fmt::format("cannot write the rejects: {}", std::strerror(errno)));
-}
 
 }  // namespace
 
@@ -29,33 +25,63 @@ void Cleaner::Output::append(std::string_view text) {
   is_mid_line = text.back() != '\n' && text.back() != '\r';
 }
 
-Cleaner::Cleaner(std::vector<std::string> files, std::optional<std::string> rejects, const Backlog* earlier)
-    : files_(std::move(files)), rejects_path_(std::move(rejects)) {
-  if (rejects_path_) rejects_file_.reset(std::fopen(rejects_path_->c_str(), earlier ? "ab" : "wb"));
-  if (rejects_path_ && !rejects_file_) fail_to_write(*rejects_path_);
+Cleaner::Cleaner(std::vector<std::string> files, std::optional<std::string> rejects, bool has_quotes,
+                 const Backlog* earlier)
+    : files_(std::move(files)),
+      rejects_path_(std::move(rejects)),
+      kept_output_(STDOUT_FILENO, "cannot write the results", has_quotes) {
+  if (rejects_path_) {
+    rejects_file_.reset(std::fopen(rejects_path_->c_str(), earlier ? "ab" : "wb"));
+    if (!rejects_file_)
+      throw io::InputError(*rejects_path_, 0, fmt::format("cannot write the rejects: {}", std::strerror(errno)));
+    rejects_output_.emplace(fileno(rejects_file_.get()), *rejects_path_ + ": cannot write the rejects", has_quotes);
+  }
   if (!earlier) return;
   std::tie(kept_.is_mid_line, header_, form_) = std::tie(earlier->is_mid_line, earlier->header, earlier->form);
-  if (rejects_file_ && form_ && std::ftell(rejects_file_.get()) <= 0) start_rejects();
-  Transcript transcript;
+  if (earlier->kept_until) kept_output_.resume_at(*earlier->kept_until);
+  if (earlier->rejected_until && rejects_output_) rejects_output_->resume_at(*earlier->rejected_until);
+  if (rejects_output_ && form_ && rejects_output_->is_empty()) start_rejects();
+  SourceText source;
   for (const auto& [kind, tag, text, fate] : earlier->rows) {
-    transcript.text += text;
-    transcript.pieces.push_back({kind, tag, text.size()});
+    source.add(kind, tag, text);
     if (fate) fates_.emplace(tag, *fate);
   }
-  expect(std::move(transcript));
+  if (!source.pieces.empty()) waiting_.push_back(std::move(source));
+  write_decided(false);
 }
 
-Cleaner::Backlog Cleaner::sync() {
-  if (rejects_file_ && fsync(fileno(rejects_file_.get())) != 0 && errno != EINVAL) fail_to_write(*rejects_path_);
-  Backlog backlog{kept_.is_mid_line, header_, {}, form_};
-  std::size_t pieces_done = pieces_done_, bytes_done = bytes_done_;
-  for (const Transcript& transcript : waiting_) {
-    for (const auto& [kind, tag, size] : std::span{transcript.pieces}.subspan(std::exchange(pieces_done, 0))) {
+bool Cleaner::is_file_of_rejects(std::string_view start) {
+  // Without its zeros and its byte order mark, the ASCII of UTF-16 and UTF-32 reads as that of UTF-8.
+  std::string line{start.substr(0, start.find_first_of("\r\n"))};
+  std::erase(line, '\0');
+  line.erase(line.begin(), std::ranges::find_if(line, [](unsigned char byte) { return byte < 0x80; }));
+  if (line.starts_with("reject_reason") || line.starts_with(R"({"file":)"))
+    return line.find("reason") != std::string::npos;
+
+  // A table with no header starts with its first reason.
+  return std::ranges::any_of(std::array{": dropped by ", ": refused: ", ": not checked: "},
+                             [&line](const char* words) { return line.find(words) != std::string::npos; });
+}
+
+Cleaner::Backlog Cleaner::sync(bool is_last) {
+  flush();
+  const auto position_of = [is_last](RowOutput& output) {
+    const std::optional<RowOutput::Position> position = output.sync();
+    return is_last && !output.is_ahead() ? std::nullopt : position;
+  };
+  Backlog backlog{kept_.is_mid_line, header_, {}, form_, position_of(kept_output_)};
+  if (rejects_output_) backlog.rejected_until = position_of(*rejects_output_);
+  std::size_t first_piece = pieces_done_;
+  std::size_t offset = bytes_done_;
+  for (const SourceText& source : waiting_) {
+    for (const auto& [kind, tag, size] : std::span{source.pieces}.subspan(first_piece)) {
       const auto fate = fates_.find(tag);
-      backlog.rows.push_back({kind, tag, transcript.text.substr(std::exchange(bytes_done, bytes_done + size), size),
+      backlog.rows.push_back({kind, tag, source.text.substr(offset, size),
                               fate == fates_.end() ? std::nullopt : std::optional{fate->second}});
+      offset += size;
     }
-    bytes_done = 0;
+    first_piece = 0;
+    offset = 0;
   }
   return backlog;
 }
@@ -65,23 +91,29 @@ void Cleaner::start_rejects() {
   if (!header_.empty()) rejected_.append(fmt::format("reject_reason{}{}", form_->delimiter, header_));
 }
 
-void Cleaner::expect(Transcript transcript) {
-  if (transcript.form) form_ = transcript.form;
-  if (transcript.form && form_->has_byte_order_mark) kept_.pending = detail::byte_order_mark;
-  if (transcript.form) start_rejects();
-  if (!transcript.pieces.empty()) waiting_.push_back(std::move(transcript));
+void Cleaner::expect(SourceText text, const io::Form& form) {
+  if (!form_) {
+    form_ = form;
+    if (form.has_byte_order_mark) kept_.pending = detail::byte_order_mark;
+    start_rejects();
+  }
+  waiting_.push_back(std::move(text));
   write_decided(false);
 }
 
 void Cleaner::note(const Verdict& verdict) {
   if (verdict.kind == Verdict::Kind::withdrawn || detail::is_managed(verdict.record)) return;
   Fate fate;
+  if (verdict.passed_unchecked()) {
+    fate.reason = "not checked: it came too late to be compared with the records around it";
+    ++unchecked_;
+  }
   if (const std::optional<Violation>& cause = verdict.cause) {
     fate.reason = "dropped by " + cause->constraint();
     for (const std::string& part : {cause->message(), rejects_path_ ? cause->reason() : ""})
       fate.reason += part.empty() ? "" : ": " + part;
   }
-  if (verdict.passed() && verdict.record.tag() == next_piece().tag) {
+  if (fate.reason.empty() && verdict.record.tag() == next_piece().tag) {
     kept_.append(take_piece());
   } else {
     fates_.emplace(verdict.record.tag(), std::move(fate));
@@ -89,9 +121,7 @@ void Cleaner::note(const Verdict& verdict) {
   write_decided(false);
 }
 
-void Cleaner::note_refusal(io::Place place, std::string_view message) {
-  fates_.emplace(place.tag(), Fate{true, fmt::format("refused: {}", message)});
-}
+void Cleaner::note(const Refusal& refusal) { fates_.emplace(refusal.tag, Fate{true, "refused: " + refusal.message}); }
 
 std::string_view Cleaner::take_piece() {
   const std::size_t size = waiting_.front().pieces[pieces_done_++].size;
@@ -132,14 +162,9 @@ void Cleaner::reject(io::Place place, const Fate& fate, std::string_view row) {
 void Cleaner::flush() {
   write_decided(true);
   if (!form_) return;
-  if (rejects_file_ && !rejected_.pending.empty()) {
-    const std::string bytes = io::encode(rejected_.pending, form_->encoding);
-    if (std::fwrite(bytes.data(), 1, bytes.size(), rejects_file_.get()) < bytes.size() ||
-        std::fflush(rejects_file_.get()) != 0)
-      fail_to_write(*rejects_path_);
-  }
+  if (rejects_output_) rejects_output_->write(rejected_.pending, *form_);
   rejected_.pending.clear();
-  if (!write_results(io::encode(kept_.pending, form_->encoding))) throw OutputClosed{};
+  if (!kept_output_.write(kept_.pending, *form_)) throw OutputClosed{};
   kept_.pending.clear();
 }
 

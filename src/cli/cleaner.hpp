@@ -4,7 +4,8 @@
 #include <deque>
 #include <unordered_map>
 
-#include "cli/transcriber.hpp"
+#include "cli/row_output.hpp"
+#include "io/transcriber.hpp"
 
 namespace infuse::cli {
 
@@ -19,7 +20,7 @@ class Cleaner {
   /// What a later run needs, to write on as this one would.
   struct Backlog {
     struct Row {
-      Transcript::Piece::Kind kind;
+      SourceText::Piece::Kind kind;
       std::uint64_t tag;
       std::string text;
       std::optional<Fate> fate;
@@ -29,22 +30,32 @@ class Cleaner {
     std::string header;
     std::vector<Row> rows;
     std::optional<io::Form> form;
+
+    // These say where the outputs ended, if the run may have written more after the save.
+    std::optional<RowOutput::Position> kept_until = std::nullopt;
+    std::optional<RowOutput::Position> rejected_until = std::nullopt;
   };
 
   /// Opens the file of rejects now, so that a bad path costs no run. After an earlier run, it adds to that.
-  Cleaner(std::vector<std::string> files, std::optional<std::string> rejects, const Backlog* earlier);
+  Cleaner(std::vector<std::string> files, std::optional<std::string> rejects, bool has_quotes, const Backlog* earlier);
 
-  /// After `flush`. Returns once the rejects are on the disk.
-  Backlog sync();
+  /// Whether a file that starts like this holds rejects.
+  static bool is_file_of_rejects(std::string_view start);
+
+  /// Flushes, and returns once the rows are on the disk. `is_last` says that the run will write nothing more.
+  Backlog sync(bool is_last);
 
   /// Before its entries are checked.
-  void expect(Transcript transcript);
+  void expect(SourceText text, const io::Form& form);
 
   void note(const Verdict& verdict);
-  void note_refusal(io::Place place, std::string_view message);
+  void note(const Refusal& refusal);
 
   /// After each call of the checker.
   void flush();
+
+  /// The rows that went to the rejects because they came too late to be checked.
+  [[nodiscard]] std::uint64_t unchecked() const { return unchecked_; }
 
  private:
   /// Pieces of text, so joined that none runs into the next.
@@ -55,7 +66,7 @@ class Cleaner {
     void append(std::string_view text);
   };
 
-  [[nodiscard]] const Transcript::Piece& next_piece() const { return waiting_.front().pieces[pieces_done_]; }
+  [[nodiscard]] const SourceText::Piece& next_piece() const { return waiting_.front().pieces[pieces_done_]; }
   std::string_view take_piece();
   void write_decided(bool call_is_over);
   void start_rejects();
@@ -64,14 +75,17 @@ class Cleaner {
   std::vector<std::string> files_;
   std::optional<std::string> rejects_path_;
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> rejects_file_{nullptr, std::fclose};
+  RowOutput kept_output_;
+  std::optional<RowOutput> rejects_output_;
   std::optional<io::Form> form_;
   std::string header_;
-  std::deque<Transcript> waiting_;
+  std::deque<SourceText> waiting_;
   std::size_t pieces_done_ = 0;  // of the first of those
   std::size_t bytes_done_ = 0;
   std::unordered_map<std::uint64_t, Fate> fates_;  // by tag, of rows that wait for an earlier one
   Output kept_;
   Output rejected_;
+  std::uint64_t unchecked_ = 0;
 };
 
 }  // namespace infuse::cli

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <infuse/options.hpp>
+#include <infuse/summary.hpp>
 
 #include "io/events.hpp"
 #include "io/reader.hpp"
@@ -15,6 +16,8 @@
 namespace infuse::cli {
 
 enum class Exit : std::uint8_t { nothing_found = 0, found = 1, error = 2 };
+
+inline Exit exit_of(Summary::Status status) { return static_cast<Exit>(status); }
 
 struct RulesArguments {
   std::string path;
@@ -37,7 +40,7 @@ struct CheckArguments {
   std::optional<std::string> clock;  ///< `records`, `wall` or a field.
   std::optional<std::string> state;
   Duration save_every = std::chrono::minutes{1};
-  bool can_reload = true;
+  std::optional<Time> rewind;
   bool finish = false;
   bool details = false;
   bool drain = false;
@@ -58,6 +61,11 @@ struct CleanArguments {
   std::optional<std::string> rejects;
 };
 
+struct StatusArguments {
+  std::string state;
+  io::OutputFormat format = io::OutputFormat::text;
+};
+
 struct ImportArguments {
   std::string rules;
   std::string patterns;
@@ -67,9 +75,13 @@ struct ImportArguments {
 
 Rules load_rules(const RulesArguments& arguments);
 
+/// Reads it as a cell of a file is read. Throws UsageError.
+Time parse_time(std::string_view text);
+
 Exit check(const CheckArguments& arguments);
 Exit why(const WhyArguments& arguments);
 Exit clean(const CleanArguments& arguments);
+Exit status(const StatusArguments& arguments);
 Exit explain_rules(const RulesArguments& arguments);
 Exit import_rules(const ImportArguments& arguments);
 

@@ -15,7 +15,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// 0, or the `errno` of the failure.
+std::string_view environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+bool is_capable_terminal(int descriptor) { return isatty(descriptor) == 1 && environment("TERM") != "dumb"; }
+
+}  // namespace
+
 int write_all(int descriptor, std::string_view text) {
   while (!text.empty()) {
     const ssize_t written = write(descriptor, text.data(), text.size());
@@ -29,19 +37,6 @@ int write_all(int descriptor, std::string_view text) {
     }
   }
   return 0;
-}
-
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
-bool is_capable_terminal(int descriptor) { return isatty(descriptor) == 1 && environment("TERM") != "dumb"; }
-
-}  // namespace
-
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 void occupy_standard_descriptors() {
@@ -80,6 +75,18 @@ void Console::show_progress(std::uint64_t records, double fraction) {
 
 void Console::clear_progress() {
   if (std::exchange(showing_, false)) write_all(STDERR_FILENO, "\r\x1b[K");
+}
+
+void ResultBuffer::flush() {
+  if (pending.empty()) return;
+  console_.clear_progress();
+  if (!write_results(pending)) throw OutputClosed{};
+  pending.clear();
+}
+
+void ResultBuffer::flush_if_large() {
+  constexpr std::size_t large = std::size_t{64} << 10;
+  if (!waits_for_flush_ && pending.size() >= large) flush();
 }
 
 }  // namespace infuse::cli

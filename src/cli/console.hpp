@@ -6,13 +6,17 @@
 #include <string>
 #include <string_view>
 
+#include <infuse/detail/text.hpp>
+
 namespace infuse::cli {
 
 /// Thrown when nobody reads the results any more.
 struct OutputClosed {};
 
-/// `2 records`
-std::string counted(std::uint64_t count, std::string_view noun);
+using detail::counted;
+
+/// Returns 0, or the `errno` of the failure.
+int write_all(int descriptor, std::string_view text);
 
 /// One that is closed would be given to the next file opened. It gets a stand-in on which its use fails as before.
 void occupy_standard_descriptors();
@@ -44,6 +48,24 @@ class Console {
   bool terminal_;
   bool showing_ = false;
   std::chrono::steady_clock::time_point next_progress_;
+};
+
+/// Standard output, a batch of results at a time.
+class ResultBuffer {
+ public:
+  /// If it `waits_for_flush`, it writes nothing sooner, however much it holds.
+  ResultBuffer(Console& console, bool waits_for_flush) : console_(console), waits_for_flush_(waits_for_flush) {}
+
+  /// Results are appended to this.
+  std::string pending;
+
+  // These throw OutputClosed if the reader has gone.
+  void flush();
+  void flush_if_large();
+
+ private:
+  Console& console_;
+  bool waits_for_flush_;
 };
 
 }  // namespace infuse::cli

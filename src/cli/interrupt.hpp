@@ -15,13 +15,9 @@ void catch_hangups();
 /// Whether there has been one since the last time.
 bool take_hangup();
 
-/// From now on every read throws io::Stopped.
-void stop_reading();
-
-bool is_stopping();
-
-/// Readable once reading is to stop.
-int stop_descriptor();
+/// Whether there has been an interrupt since the last time. Its moment of grace then starts afresh, since the run may
+/// have spent the first one waiting for input.
+bool take_interrupt();
 
 /// Throws Abandoned if an interrupt's moment of grace is over. Any thread may call it.
 void abandon_if_overdue();

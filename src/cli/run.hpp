@@ -1,60 +1,83 @@
 #pragma once
 
-#include <chrono>
+#include <infuse/job.hpp>
 
-#include <infuse/detail/pace.hpp>
-
-#include "cli/reporter.hpp"
+#include "cli/messages.hpp"
 
 namespace infuse::cli {
 
-using Wall = std::chrono::steady_clock;
+/// A subcommand that reads data is a sink for a run. It overrides what it needs.
+class Subcommand {
+ public:
+  virtual ~Subcommand() = default;
 
-/// Takes a checker through the input, and on the way saves its state and reloads its rules.
+  virtual void on_event(const Event& /*event*/) {}
+  virtual void on_alarm(const AlarmEvent& /*event*/) {}
+  virtual void on_verdict(const Verdict& /*verdict*/) {}
+  virtual void on_refusal(const Refusal& /*refusal*/) {}
+
+  // These are as in JobSink.
+  virtual void on_part(StreamPart& /*part*/) {}
+  virtual bool after_checking(std::optional<Time> /*idle_time*/) { return false; }
+  virtual void flush() {}
+
+  /// Adds what it needs to go on after a restart.
+  virtual void add_to(Bookmark& /*bookmark*/) {}
+
+  // The events of a reload come between these two. `edition` is the one that goes on afterwards.
+  virtual void before_reload(const Edition& /*other*/) {}
+  virtual void after_reload(const Edition& /*edition*/, const Checker& /*checker*/) {}
+
+  /// For SIGHUP, which also reloads whatever else it runs by. `reload_rules` is null if the rules have not changed. If
+  /// this throws, nothing has changed.
+  virtual void reload(const std::function<void()>& reload_rules) {
+    if (reload_rules) reload_rules();
+  }
+};
+
+/// Gives a job what the command line asks for: its files, its state, and an answer to signals.
 class Run {
  public:
-  /// The checker has its sink by now, since a restored one that has other rules is reloaded here.
-  Run(Setup& setup, Reporter& reporter, Cleaner* cleaner = nullptr);
+  Run(Setup& setup, Subcommand& subcommand, Messages& messages, ResultBuffer& out);
 
-  /// Called after each call of the checker with no time, and with the time that has come while a live input is quiet.
-  std::function<void(std::optional<Time>)> follower;
+  /// Goes on from the state, if there is one. If that has other rules, they are reloaded here.
+  void resume();
 
-  /// False if it was interrupted. What was read is checked, even if the rest cannot be.
-  bool read();
+  /// Loads, reads and checks everything, and tells the summary's warnings and notes. What was read is checked, even if
+  /// the rest cannot be. With a transcriber, the parts have their text.
+  Summary read(const std::shared_ptr<io::Transcriber>& transcriber = nullptr);
 
-  /// Whether the end of the input was an end for what the checker kept back.
-  [[nodiscard]] bool has_ended() const { return has_ended_; }
+  [[nodiscard]] Job& job() { return job_; }
+
+  /// It has the refusals and the subcommand's results.
+  [[nodiscard]] Sink results();
+
+  /// Whether all the input has been read, so that the next save is the last.
+  [[nodiscard]] bool is_ending() const { return has_started_ && !job_.is_reading(); }
+
+  /// The reader has had enough, as `head` has. A finding stands, but what was not read cannot pass for sound.
+  [[nodiscard]] Exit exit_after_closed_output(bool has_found) const;
 
  private:
-  Feeder::Start start() const;
-  bool read_and_check();
-  bool read_beside_checking();
-  void check(Parcel& parcel);
-  void load(const Parcel& parcel);
-  void warn_if_blind();
-  void finish();
-  void report(const Outcome& outcome, const Parcel* parcel = nullptr);
-  std::optional<std::chrono::milliseconds> while_quiet();
-
-  void attend();
+  JobSink job_sink();
+  JobOptions job_options() const;
+  std::string bookmark();
+  void load(bool again);
+  void answer_signals();
   void reload(const Edition& edition);
   void read_rules_again();
-  void save();
   void tell_what_is_saved();
 
   Setup& setup_;
   const CheckArguments& arguments_;
-  Checker& checker_;
-  Reporter& reporter_;
-  Cleaner* cleaner_;
-  Feeder* feeder_ = nullptr;  // while it runs on this thread
-  std::optional<detail::Pace> pace_;
-  Bookmark bookmark_;
-  Wall::time_point next_save_;
-  Wall::time_point next_warning_;
-  std::int64_t saved_records_ = 0;
-  std::uint64_t misses_ = 0;
-  bool has_ended_ = false;
+  Subcommand& subcommand_;
+  Messages& messages_;
+  ResultBuffer& out_;
+  std::uint64_t load_digest_;
+  std::uint64_t entries_ = 0;
+  bool has_started_ = false;
+  std::unique_ptr<RecordStream> stream_;
+  Job job_;
 };
 
 }  // namespace infuse::cli

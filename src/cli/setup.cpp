@@ -5,6 +5,7 @@
 #include <infuse/detail/insight.hpp>
 
 #include "cli/interrupt.hpp"
+#include "io/times.hpp"
 
 namespace infuse::cli {
 namespace {
@@ -16,22 +17,22 @@ Rules with_added_alarms(const Rules& rules, const CheckArguments& arguments) {
     return rules;
   }
   try {
-    return rules.with_alarms_by(arguments.by.value_or(""), arguments.clear_after.value_or(std::chrono::minutes{1}));
+    return rules.with_alarms_by(arguments.by.value_or(""), arguments.clear_after);
   } catch (const UsageError& error) {
     throw UsageError(std::string{"--by: "} + error.what());
   }
 }
 
-bool is_same_file(const std::string& a, const std::string& b) {
-  std::error_code absent;
-  const auto resolved = [&absent](const std::string& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, absent), absent);
-  };
-  return std::filesystem::equivalent(a == "-" ? "/dev/stdin" : a, b, absent) ||
-         (a != "-" && !resolved(a).empty() && resolved(a) == resolved(b) && !std::filesystem::exists(a, absent));
-}
-
 }  // namespace
+
+Time parse_time(std::string_view text) {
+  try {
+    return io::TimeParser{{}, [](const std::string&) {}}.parse(text);
+  } catch (const io::BadRecord&) {
+    throw UsageError(
+        detail::printable("--rewind: expected a time such as 2026-04-03T12:00:00Z, not " + io::excerpt(text)));
+  }
+}
 
 Edition load_edition(const CheckArguments& arguments) {
   const Rules declared = load_rules(arguments.rules);
@@ -46,12 +47,18 @@ Edition load_edition(const CheckArguments& arguments) {
   return {rules, (arguments.by || arguments.format == io::OutputFormat::csv ? rules : declared).alarms().size()};
 }
 
-Setup::Setup(CheckArguments given, Purpose purpose)
+Setup::Setup(CheckArguments given, Purpose purpose, const std::optional<std::string>& model)
     : arguments(std::move(given)),
       edition(load_edition(arguments)),
       checker(open_checker(purpose)),
       sources(arguments, edition.rules, earlier ? earlier->files : std::vector<std::string>{}) {
-  if (arguments.state) require_no_input(*arguments.state + ".new", "--state");
+  files_in_use.add_input(arguments.rules.path);
+  if (model) files_in_use.add_input(*model);
+  for (const io::DataFile& file : sources.files()) files_in_use.add_input(file.path.value_or("/dev/stdin"));
+  if (arguments.state) {
+    for (const char* ending : {"", ".new", ".lock"}) files_in_use.add_output(*arguments.state + ending, "--state");
+  }
+  files_in_use.add_standard_output();
 }
 
 Checker Setup::open_checker(Purpose purpose) {
@@ -60,7 +67,7 @@ Checker Setup::open_checker(Purpose purpose) {
   options.application_clock = arguments.clock.value_or("records") != "records";
   options.reorder = arguments.reorder.value_or(Duration::zero());
   options.steps = arguments.steps.value_or(Steps::record);
-  options.all_verdicts |= purpose == Purpose::clean;
+  options.all_verdicts |= purpose != Purpose::check;
   Options own = options;
   own.all_violations |=
       arguments.format == io::OutputFormat::links || edition.shown_alarms < edition.rules.alarms().size();
@@ -72,6 +79,8 @@ Checker Setup::open_checker(Purpose purpose) {
   if (!restored) return Checker{edition.rules, own};
 
   earlier = bookmark_of(*restored, purpose);
+  if (earlier->pushed + earlier->rejected > 0)
+    detail::count_refused(restored->checker, earlier->pushed, earlier->rejected);
   own = detail::options_of(restored->checker);
   std::tie(options.reorder, options.max_jump, options.application_clock) =
       std::tie(own.reorder, own.max_jump, own.application_clock);
@@ -92,9 +101,7 @@ Checker Setup::open_checker(Purpose purpose) {
 
 Bookmark Setup::bookmark_of(const Restored& restored, Purpose purpose) const {
   std::optional<Bookmark> bookmark = decode_bookmark(restored.bookmark);
-  if (restored.bookmark.empty()) {
-    bookmark = {.pushed = static_cast<std::int64_t>(restored.checker.stats().records), .shown_alarms = UINT64_MAX};
-  }
+  if (restored.bookmark.empty()) bookmark = {.shown_alarms = UINT64_MAX};
   if (!bookmark)
     throw io::InputError(*arguments.state, 0, "it has another program's bookmark, which saving it would lose");
   if (bookmark->backlog.has_value() != (purpose == Purpose::clean)) {
@@ -102,6 +109,9 @@ Bookmark Setup::bookmark_of(const Restored& restored, Purpose purpose) const {
                          bookmark->backlog ? "it is the state of 'infuse clean', and has rows for that to write"
                                            : "it is not the state of 'infuse clean', so it has no rows to write");
   }
+  if (bookmark->runner && purpose != Purpose::run)
+    throw io::InputError(*arguments.state, 0,
+                         "it is the state of 'infuse run', and saving it would lose the machine's");
   bookmark->shown_alarms = std::min<std::uint64_t>(bookmark->shown_alarms, restored.checker.rules().alarms().size());
   return *bookmark;
 }
@@ -120,13 +130,6 @@ void Setup::renumber_files(Checker& restored) {
   detail::retag(restored, std::cref(new_tag));
   if (!earlier->backlog) return;
   for (Cleaner::Backlog::Row& row : earlier->backlog->rows) row.tag = row.tag == 0 ? 0 : new_tag(row.tag);
-}
-
-void Setup::require_no_input(const std::string& path, std::string_view option) const {
-  const auto is_it = [&path](const std::string& input) { return is_same_file(input, path); };
-  if (is_it(arguments.rules.path) || std::ranges::any_of(sources.files, is_it, &SourceFile::path) ||
-      (arguments.state && is_it(*arguments.state)))
-    throw io::InputError(path, 0, fmt::format("{} would overwrite this input", option));
 }
 
 }  // namespace infuse::cli

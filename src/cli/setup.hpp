@@ -3,6 +3,7 @@
 #include <infuse/state_file.hpp>
 
 #include "cli/bookmark.hpp"
+#include "cli/outputs.hpp"
 #include "cli/sources.hpp"
 
 namespace infuse::cli {
@@ -19,19 +20,21 @@ Edition load_edition(const CheckArguments& arguments);
 /// All that a run needs before it reads: its rules, its files, and a checker that is new or has the saved state.
 class Setup {
  public:
-  enum class Purpose : std::uint8_t { check, clean };
+  enum class Purpose : std::uint8_t { check, clean, run };
 
-  Setup(CheckArguments given, Purpose purpose);
+  /// `model` is the machine that `infuse run` reads.
+  Setup(CheckArguments given, Purpose purpose, const std::optional<std::string>& model = std::nullopt);
 
-  /// Throws InputError if the option would write over a file that the run reads or keeps.
-  void require_no_input(const std::string& path, std::string_view option) const;
+  /// A live run with a state makes its alarms durable before it writes them.
+  [[nodiscard]] bool saves_before_writing() const { return arguments.is_live() && arguments.state; }
 
   CheckArguments arguments;  ///< With what the state adds to them.
   Edition edition;           ///< A restored checker may still have other rules.
   std::optional<StateFile> state_file;
   std::optional<Bookmark> earlier;  ///< If it was restored. Its files are numbered after this run's.
-  Checker checker;
+  Checker checker;                  ///< The run moves it into its job.
   Sources sources;
+  FilesInUse files_in_use;
 
  private:
   Checker open_checker(Purpose purpose);

@@ -5,8 +5,6 @@
 
 #include <infuse/detail/text.hpp>
 
-#include "cli/input_file.hpp"
-
 namespace infuse::cli {
 namespace {
 
@@ -25,10 +23,26 @@ ReadOptions with_map(ReadOptions options, const std::vector<std::string>& argume
   return options;
 }
 
-std::optional<std::string> checked_clock_field(const CheckArguments& arguments, const Rules& rules) {
+/// A path may hold '=' too, as in `day=3/fixes.csv`.
+bool names_a_type(const std::string& argument) {
+  std::error_code ignored;
+  return argument.find('=') < argument.find('/') && !std::filesystem::exists(argument, ignored);
+}
+
+io::DataFile data_file(const std::string& path, const ReadOptions& reading, std::vector<std::string>& names) {
+  io::DataFile file{.name = path == "-" ? "<stdin>" : path, .number = names.size(), .reading = reading};
+  if (path != "-") file.path = path;
+  file.size = io::size_of(file);
+  names.push_back(file.name);
+  return file;
+}
+
+}  // namespace
+
+std::string clock_field_of(const CheckArguments& arguments, const Rules& rules) {
   const std::string name = arguments.clock.value_or("records");
   std::vector<std::string_view> known{"records", "wall"};
-  if (std::ranges::count(known, name) > 0) return std::nullopt;
+  if (std::ranges::count(known, name) > 0) return "";
   for (const RecordInfo& record : rules.records()) {
     for (const FieldInfo& field : record.fields) {
       if (record.fed && field.type == Type::time) known.push_back(field.name);
@@ -42,70 +56,62 @@ std::optional<std::string> checked_clock_field(const CheckArguments& arguments, 
                    : hint)));
 }
 
-/// A path may hold '=' too, as in `day=3/fixes.csv`.
-bool names_a_type(const std::string& argument) {
-  std::error_code ignored;
-  return argument.find('=') < argument.find('/') && !std::filesystem::exists(argument, ignored);
-}
-
-}  // namespace
-
-Sources::Sources(const CheckArguments& arguments, const Rules& rules, std::vector<std::string> earlier)
-    : earlier_names(std::move(earlier)),
-      clock_field(checked_clock_field(arguments, rules)),
-      keeps_state(arguments.state),
-      sorts(arguments.reading.sort) {
+Sources::Sources(const CheckArguments& arguments, const Rules& rules, const std::vector<std::string>& earlier) {
+  clock_field_of(arguments, rules);
   const ReadOptions reading = with_map(arguments.reading, arguments.maps);
   io::check_options(reading, rules);
-  if (sorts && arguments.is_live())
+  if (reading.sort == true && arguments.is_live())
     throw UsageError("--sort waits for the end of the input, so a live run cannot have it; use --reorder");
 
+  std::vector<std::string> all_names;
   for (const std::string& argument : arguments.loads) {
-    const auto [name, path] = split_pair(argument, "--load CONTEXT=FILE");
-    const ContextInfo& context = rules.context(name);
-    if (!context.managed) throw UsageError(fmt::format("--load: {} is not a managed context", name));
-    ReadOptions& own = files.emplace_back(SourceFile{path, reading, &context}).reading;
-    own.record = context.record->name;
+    const auto [context, path] = split_pair(argument, "--load CONTEXT=FILE");
+    ReadOptions own = reading;
+    own.context = rules.context(context).name;
+    own.record.clear();
     own.columns.clear();
     own.format.reset();
     own.delimiter.reset();
+    io::check_options(own, rules);
+    loads.push_back(data_file(path, own, all_names));
   }
+
+  std::optional<std::size_t> plain;  // This is the input that has the files with no TYPE= before them.
   for (const std::string& argument : arguments.data.empty() ? std::vector<std::string>{"-"} : arguments.data) {
-    SourceFile& file = files.emplace_back(SourceFile{argument, reading});
-    if (!names_a_type(argument)) continue;
-    const auto [type, path] = split_pair(argument, "TYPE=FILE");
-    file.path = path;
-    file.reading.record = rules.record(type).name;
-    io::check_options(file.reading, rules);
-    file.merged = true;
+    if (names_a_type(argument)) {
+      const auto [type, path] = split_pair(argument, "TYPE=FILE");
+      ReadOptions own = reading;
+      own.record = rules.record(type).name;
+      io::check_options(own, rules);
+      inputs.push_back({data_file(path, own, all_names)});
+      continue;
+    }
+    const io::DataFile file = data_file(argument, reading, all_names);
+
+    // A live pipe may never end, so no other can wait its turn behind one.
+    if (plain &&
+        !(arguments.is_live() && file.is_pipe() && std::ranges::any_of(inputs[*plain], &io::DataFile::is_pipe))) {
+      inputs[*plain].push_back(file);
+    } else {
+      plain = plain.value_or(inputs.size());
+      inputs.push_back({file});
+    }
   }
-  if (std::ranges::count(files, "-", &SourceFile::path) > 1) throw UsageError("standard input can be read only once");
-  bool has_plain_stream = false;
-  for (SourceFile& file : files) {
-    const std::optional<std::uint64_t> size = InputFile::size_of(file.path);
-    file.is_stream = !size;
-    total_bytes = total_bytes && size ? std::optional{*total_bytes + *size} : std::nullopt;
-    // A live stream may never end, so none can wait its turn behind one.
-    if (arguments.is_live() && !size && !file.loads && !file.merged)
-      file.merged = std::exchange(has_plain_stream, true);
-  }
-  if (arguments.data.size() < 2 || std::ranges::none_of(files, &SourceFile::merged)) return;
-  merges_live = arguments.is_live() && !total_bytes;
-  if (!merges_live && !sorts) max_jump_in_merge = arguments.options.max_jump;
+  if (std::ranges::count_if(files(), [](const io::DataFile& file) { return !file.path; }) > 1)
+    throw UsageError("standard input can be read only once");
+  all_names.insert(all_names.end(), earlier.begin(), earlier.end());
+  names = std::make_shared<const std::vector<std::string>>(std::move(all_names));
 }
 
-void Sources::check_against(const CheckArguments& arguments, const Rules& rules) const {
-  checked_clock_field(arguments, rules);
-  for (const SourceFile& file : files) {
-    if (!file.loads) io::check_options(file.reading, rules);
-  }
-}
-
-std::vector<std::string> Sources::names() const {
-  std::vector<std::string> all(files.size());
-  std::ranges::transform(files, all.begin(), [](const SourceFile& file) { return InputFile::name_of(file.path); });
-  all.insert(all.end(), earlier_names.begin(), earlier_names.end());
+std::vector<io::DataFile> Sources::files() const {
+  std::vector<io::DataFile> all = loads;
+  for (const io::Input& input : inputs) all.insert(all.end(), input.begin(), input.end());
   return all;
+}
+
+bool Sources::is_finite() const {
+  return std::ranges::none_of(
+      inputs, [](const io::Input& input) { return std::ranges::any_of(input, &io::DataFile::is_pipe); });
 }
 
 }  // namespace infuse::cli

@@ -5,35 +5,27 @@
 #include <vector>
 
 #include "cli/commands.hpp"
+#include "io/inputs.hpp"
 
 namespace infuse::cli {
 
-struct SourceFile {
-  std::string path;
-  ReadOptions reading;
-  const ContextInfo* loads = nullptr;
-  bool is_stream = false;
-  bool merged = false;  ///< Given as TYPE=FILE, or a further stream of a live run.
-};
-
-/// The files of a run, checked against the rules before any is read. A file's number is its place here.
+/// The files of a run, checked against the rules before any is read.
 struct Sources {
-  Sources(const CheckArguments& arguments, const Rules& rules, std::vector<std::string> earlier);
+  /// `earlier` has the names of the files that restored records are from. They are numbered after this run's.
+  Sources(const CheckArguments& arguments, const Rules& rules, const std::vector<std::string>& earlier);
 
-  /// Throws UsageError if they could not go on under these rules, once the loading is over.
-  void check_against(const CheckArguments& arguments, const Rules& rules) const;
+  /// The files to load, and then the data.
+  [[nodiscard]] std::vector<io::DataFile> files() const;
 
-  /// Those of the files, and then the earlier ones.
-  [[nodiscard]] std::vector<std::string> names() const;
+  /// Whether the data has an end. An interrupt is how a pipe ends, but it leaves a file unchecked.
+  [[nodiscard]] bool is_finite() const;
 
-  std::vector<SourceFile> files;
-  std::vector<std::string> earlier_names;  ///< Of the files that restored records are from.
-  std::optional<std::string> clock_field;
-  bool keeps_state;
-  bool sorts;
-  bool merges_live = false;
-  std::optional<Duration> max_jump_in_merge;
-  std::optional<std::uint64_t> total_bytes = 0;  ///< Nothing if one is a stream.
+  io::Input loads;
+  std::vector<io::Input> inputs;  ///< They are merged by time.
+  io::FileNames names;
 };
+
+/// The field that `--clock` names, or an empty text for `records` and `wall`. Throws UsageError if the rules lack it.
+std::string clock_field_of(const CheckArguments& arguments, const Rules& rules);
 
 }  // namespace infuse::cli

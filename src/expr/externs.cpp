@@ -23,6 +23,7 @@ std::optional<bool> Externs::call(const language::Expr& call, std::span<const de
 }
 
 void Externs::note(const language::Expr& call, std::span<const detail::Argument> arguments, std::string message) {
+  if (call.whole == repeating_constraint + 1) return;
   Failure failure{{}, call.index, std::move(message)};
   for (const detail::Argument& argument : arguments) {
     if (const auto* record = std::get_if<RecordView>(&argument)) {

@@ -34,6 +34,9 @@ class Externs {
   /// By constraint, from 1. 0 has those of every `where`.
   using Failures = std::map<std::size_t, std::set<Failure>>;
 
+  /// It stands for a constraint that repeats another's calls, whose failures are therefore not noted again.
+  static constexpr std::size_t repeating_constraint = UINT32_MAX;
+
   /// The definitions are in the order of Program::predicates.
   Externs(std::vector<detail::Predicate> definitions, const std::function<void()>& interrupt)
       : definitions_(std::move(definitions)), interrupt_(interrupt) {}

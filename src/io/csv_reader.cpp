@@ -24,6 +24,12 @@ class CsvReader final : public Reader {
     return plain_->read(lines());
   }
 
+  std::span<const Time> next_times() override {
+    if (!plain_ || !has_fitted_) return {};
+    reads_plain_ = true;
+    return plain_->read_times(lines());
+  }
+
   void rebind(const Rules& rules) override {
     types_ = candidate_types(rules, options_);
     if (!header_) return;

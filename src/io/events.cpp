@@ -32,12 +32,6 @@ void append_link(const Violation& violation, std::string& out) {
   out += "})\n";
 }
 
-std::string json_value(Value value) {
-  if (value.missing()) return "null";
-  if (value.type() == Type::duration) return to_string(value.get<std::chrono::duration<double>>().count());
-  return value.type() == Type::time ? json_quoted(to_string(value)) : to_string(value);
-}
-
 void append_record(RecordView record, const EventWriter& writer, std::string& out) {
   const auto to = std::back_inserter(out);
   fmt::format_to(to, R"("id":{},)", json_quoted(record.id()));
@@ -68,6 +62,7 @@ void append_json(const Verdict& verdict, const EventWriter& writer, std::string&
   fmt::format_to(to, R"({{"event":"{}",)", detail::name_of(verdict.kind));
   if (verdict.cause) fmt::format_to(to, R"("constraint":{},)", json_quoted(verdict.cause->constraint()));
   fmt::format_to(to, R"("time":{},)", json_value(verdict.time));
+  if (verdict.passed_unchecked()) out += R"("unchecked":true,)";
   if (verdict.cause && writer.details) {
     fmt::format_to(to, R"("message":{},"reason":{},)", json_quoted(verdict.cause->message()),
                    json_quoted(verdict.cause->reason()));
@@ -100,7 +95,7 @@ void append_json(const AlarmEvent& event, const EventWriter& writer, std::string
     if (writer.details) fmt::format_to(to, R"("reason":{},)", json_quoted(alarm.violation().reason()));
     append_bindings(alarm.violation(), writer, out);
   } else {
-    fmt::format_to(to, R"("violations":{})", alarm.violations());
+    fmt::format_to(to, R"("violations":{},"cause":"{}")", alarm.violations(), name_of(event.cause.value()));
   }
   out += "}\n";
 }
@@ -145,6 +140,7 @@ class Text {
     } else {
       text_ << fmt::format(", after {} violation{}", alarm.violations(), alarm.violations() == 1 ? "" : "s");
       if (alarm.since()) text_ << " in " << roughly(*event.time - *alarm.since());
+      text_ << detail::unusual_cause(event);
     }
     text_ << '\n';
     return std::move(text_).str();
@@ -153,6 +149,7 @@ class Text {
   std::string of(const Verdict& verdict) && {
     head(std::string{detail::name_of(verdict.kind)}, !verdict.passed(),
          verdict.cause ? " by " + printable(verdict.cause->constraint()) : "", verdict.time);
+    if (verdict.passed_unchecked()) text_ << " (too late to be checked in full)";
     text_ << ": " << place(verdict.record, ":") << ' ' << verdict.record << '\n';
     return std::move(text_).str();
   }
@@ -192,6 +189,22 @@ class Text {
 };
 
 }  // namespace
+
+std::string json_value(Value value) {
+  if (value.missing()) return "null";
+  if (value.type() == Type::duration) return to_string(value.get<std::chrono::duration<double>>().count());
+  return value.type() == Type::time ? json_quoted(to_string(value)) : to_string(value);
+}
+
+void EventWriter::append(const Refusal& refusal, std::string& out) const {
+  if (format != OutputFormat::json) return;
+  const auto unless_empty = [](const std::string& text) { return text.empty() ? "null" : json_quoted(text); };
+  const Place place = Place::of(refusal.tag);
+  fmt::format_to(std::back_inserter(out),
+                 R"({{"event":"refused","id":{},"file":{},"line":{},"reason":"{}","field":{},"message":{}}}{})",
+                 unless_empty(refusal.id), json_quoted(files[place.file]), place.line, name_of(refusal.reason),
+                 unless_empty(refusal.field), json_quoted(refusal.message), '\n');
+}
 
 void EventWriter::append(const Event& event, std::string& out) const {
   if (format == OutputFormat::json) append_json(event, *this, out);

@@ -7,24 +7,11 @@
 
 #include <infuse/outcome.hpp>
 
+#include "io/place.hpp"
+
 namespace infuse::io {
 
 enum class OutputFormat : std::uint8_t { text, json, links, csv };
-
-/// Where a record came from, as its tag.
-struct Place {
-  std::size_t file;
-  std::uint64_t line;
-
-  static constexpr int line_bits = 44;
-  static Place of(std::uint64_t tag) { return {tag >> line_bits, tag & ((std::uint64_t{1} << line_bits) - 1)}; }
-  [[nodiscard]] std::uint64_t tag() const { return std::uint64_t{file} << line_bits | line; }
-
-  /// `FILE:LINE`
-  [[nodiscard]] std::string in(const std::vector<std::string>& files) const {
-    return files[file] + ':' + std::to_string(line);
-  }
-};
 
 inline std::string place_of(RecordView record, const std::vector<std::string>& files) {
   return Place::of(record.tag()).in(files);
@@ -44,6 +31,12 @@ struct EventWriter {
 
   /// Only `text` and `json` have verdicts.
   void append(const Verdict& verdict, std::string& out) const;
+
+  /// Only `json` has refusals.
+  void append(const Refusal& refusal, std::string& out) const;
 };
+
+/// As `json` writes it.
+std::string json_value(Value value);
 
 }  // namespace infuse::io

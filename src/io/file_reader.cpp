@@ -1,120 +1,69 @@
 // The public face of the readers.
-#include <cerrno>
-#include <fstream>
-#include <system_error>
-#include <utility>
-
-#include <infuse/detail/rows.hpp>
+#include <infuse/detail/parts.hpp>
 #include <infuse/read.hpp>
 
-#include "io/reader.hpp"
-#include "io/sorter.hpp"
+#include "io/inputs.hpp"
 
 namespace infuse {
+namespace {
 
-class FileReader::Parts {
- public:
-  Parts(const Rules& rules, std::istream* given, std::string name, const ReadOptions& options)
-      : rules_(rules), options_(options), name_(std::move(name)), in_(given ? *given : file_) {
-    io::check_options(options, rules);
-    if (!given) file_.open(name_, std::ios::binary);
-    if (!in_) throw io::InputError(name_, 0, given ? "its stream has failed" : cannot_read());
-    if (options.sort) sorter_.emplace();
-  }
+std::unique_ptr<RecordStream> open_one(io::DataFile file, const Rules& rules) {
+  io::check_options(file.reading, rules);
+  const auto names = std::make_shared<const std::vector<std::string>>(1, file.name);
+  const std::optional<bool> sort = file.reading.context.empty() ? file.reading.sort : false;
+  return io::open_inputs({{std::move(file)}}, sort, names, nullptr);
+}
 
-  std::optional<Part> next() {
-    part_ = {Batch{rules_}};
-    bytes_ = 0;
-    try {
-      while (!has_read_all_ && !is_full()) has_read_all_ = !read_some();
-    } catch (const ReadError&) {
-      std::tie(failure_, has_read_all_) = std::pair{std::current_exception(), true};
-    }
-    while (sorter_ && has_read_all_ && !is_full()) take_sorted();
-    if (!part_.batch.empty() || !part_.refusals.empty() || !part_.notes.empty()) return std::move(part_);
-    if (failure_) std::rethrow_exception(failure_);
-    return std::nullopt;
-  }
-
- private:
-  static std::string cannot_read() { return "cannot read it: " + std::generic_category().message(errno); }
-
-  [[nodiscard]] bool is_full() const {
-    const std::size_t entries = part_.batch.size() + part_.refusals.size();
-    return entries >= io::entries_per_batch || (entries > 0 && bytes_ >= io::bytes_per_batch);
-  }
-
-  void open() {
-    const auto read = [this](std::span<char> buffer) {
-      if (in_.read(buffer.data(), std::ssize(buffer)).bad()) throw io::Unreadable(cannot_read());
-      return static_cast<std::size_t>(in_.gcount());
-    };
-    const auto note = [this](const std::string& message) { part_.notes.push_back(message); };
-    reader_ = io::open_reader({name_, read, note, true, [this](std::string_view text) { bytes_ += text.size(); }},
-                              rules_, options_);
-  }
-
-  Label label_of_next(Value id, std::uint64_t line) {
-    ++pushed_;
-    return {id.missing() ? Value{pushed_} : id, line};
-  }
-
-  bool read_some() {
-    if (!reader_) open();
-    if (const io::Rows rows = sorter_ ? io::Rows{} : reader_->next_rows(); !rows.ids.empty()) {
-      labels_.resize(rows.ids.size());
-      for (std::size_t i = 0; i < labels_.size(); ++i) labels_[i] = label_of_next(rows.ids[i], rows.first_line + i);
-      detail::push_rows(part_.batch, *rows.record, rows.values, labels_);
-      return true;
-    }
-    if (!reader_->next(entry_)) return false;
-    const bool is_push = entry_.kind == io::Entry::Kind::push;
-    const Label label =
-        is_push ? label_of_next(entry_.fault ? Value{} : entry_.id, entry_.line) : Label{entry_.id, entry_.line};
-    if (entry_.fault) {
-      part_.refusals.push_back({Refusal::Reason::bad_field, std::nullopt, is_push ? std::to_string(pushed_) : "",
-                                entry_.line, entry_.fault->field(),
-                                io::located(name_, entry_.line, entry_.fault->what())});
-    } else {
-      sorter_ ? sorter_->add(entry_.own_time(), entry_, label) : entry_.append_to(part_.batch, rules_, label);
-    }
-    return true;
-  }
-
-  void take_sorted() {
-    const io::Sorter::Item* const item = sorter_->next();
-    if (!item) return sorter_.reset();
-    item->entry.append_to(part_.batch, rules_, {item->entry.id, item->tag});
-    bytes_ += item->bytes;
-  }
-
-  Rules rules_;
-  ReadOptions options_;
-  std::string name_;
-  std::ifstream file_;
-  std::istream& in_;
-  std::unique_ptr<io::Reader> reader_;
-  std::optional<io::Sorter> sorter_;
-  Part part_{Batch{rules_}};
-  std::uint64_t bytes_ = 0;  // that it came from
-  io::Entry entry_;
-  std::vector<Label> labels_;
-  std::int64_t pushed_ = 0;
-  bool has_read_all_ = false;
-  std::exception_ptr failure_;
-};
+}  // namespace
 
 FileReader::FileReader(const Rules& rules, const std::filesystem::path& path, const ReadOptions& options)
-    : parts_(std::make_unique<Parts>(rules, nullptr, path.string(), options)) {}
+    : rules_(rules) {
+  io::DataFile file{.path = path.string(), .name = path.string(), .reading = options};
+  file.size = io::size_of(file);
+  if (file.size) const io::InputFile can_be_opened{file};
+  stream_ = open_one(file, rules);
+}
+
 FileReader::FileReader(const Rules& rules, std::istream& in, std::string name, const ReadOptions& options)
-    : parts_(std::make_unique<Parts>(rules, &in, std::move(name), options)) {}
+    : rules_(rules) {
+  if (!in) throw io::InputError(name, 0, "its stream has failed");
+  stream_ = open_one({.name = std::move(name), .reading = options, .given = &in}, rules);
+}
+
 FileReader::FileReader(FileReader&&) noexcept = default;
 FileReader& FileReader::operator=(FileReader&&) noexcept = default;
 FileReader::~FileReader() = default;
 
+RecordStream& FileReader::stream() const {
+  if (!stream_) throw UsageError("this reader was moved from");
+  return *stream_;
+}
+
+void FileReader::start(const StreamContext& context) {
+  if (has_started_) throw UsageError("a reader can be read only once");
+  has_started_ = true;
+  stream().start(context);
+}
+
+RecordStream::Status FileReader::read(StreamPart& part, Duration patience) {
+  if (!has_started_) start({rules_});
+  return stream().read(part, patience);
+}
+
+bool FileReader::stop() { return stream().stop(); }
+void FileReader::set_rules(const Rules& rules) { stream().set_rules(rules); }
+bool FileReader::is_repeatable() const { return stream().is_repeatable(); }
+std::string FileReader::place_of(std::uint64_t tag) const { return stream().place_of(tag); }
+
 std::optional<FileReader::Part> FileReader::next() {
-  if (!parts_) throw UsageError("this reader was moved from");
-  return parts_->next();
+  StreamPart given{rules_};
+  while (given.empty()) {
+    if (read(given, std::chrono::hours{1}) == Status::ended) return std::nullopt;
+  }
+  detail::number_records(given.batch, pushed_);
+  std::vector<Refusal> refusals = detail::take_refusals(given.batch);
+  for (Refusal& refusal : refusals) refusal.message = detail::printable(place_of(refusal.tag) + ": " + refusal.message);
+  return Part{std::move(given.batch), std::move(refusals), std::move(given.notes)};
 }
 
 }  // namespace infuse

@@ -186,6 +186,11 @@ KeyFinder::Sought& KeyFinder::sought_for(const RecordInfo& record) {
 
 void KeyFinder::forget() {
   known_.clear();
+  for (const auto& [record, sought] : sought_) {
+    for (std::size_t field = 0; field < sought.found.size(); ++field) {
+      if (sought.found[field]) found_before_reload_.emplace(record->name, record->fields[field].name);
+    }
+  }
   sought_.clear();
 }
 
@@ -194,7 +199,8 @@ std::vector<std::pair<bool, std::string>> KeyFinder::never_found() const {
   for (const auto& [record, sought] : sought_) {
     for (std::size_t field = 0; field < record->fields.size(); ++field) {
       const std::string& name = record->fields[field].name;
-      if (sought.found[field] || !record->fields[field].optional) continue;
+      if (sought.found[field] || !record->fields[field].optional || found_before_reload_.contains({record->name, name}))
+        continue;
       const std::string* const key = mapped(*record, name, options_);
       all.emplace_back(key != nullptr,
                        fmt::format("no record has the key '{}', so the optional field '{}' is always missing{}",

@@ -6,6 +6,7 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <set>
 
 #include "io/columns.hpp"
 
@@ -70,6 +71,7 @@ class KeyFinder {
   const ReadOptions& options_;
   std::deque<Known> known_;  // records mostly repeat the keys of one that came shortly before
   std::map<const RecordInfo*, Sought> sought_;
+  std::set<std::pair<std::string, std::string>> found_before_reload_;  // These are record types and fields.
   std::size_t java_time_ = Layout::absent;
 };
 

@@ -29,8 +29,8 @@ class JsonReader final : public Reader {
         parser_(options, [this](const std::string& note) { lines().notify(items_.line(), note); }) {}
 
   void rebind(const Rules& rules) override {
-    std::tie(rules_, types_) = std::tuple{rules, candidate_types(rules, options_)};
     keys_.forget();
+    std::tie(rules_, types_) = std::tuple{rules, candidate_types(rules, options_)};
   }
 
   [[nodiscard]] Form form() const override {

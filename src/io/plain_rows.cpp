@@ -98,4 +98,29 @@ Rows PlainRows::read(Lines& lines) {
   return {layout_.record, first_line, std::span{values_}.first(count * cells_.size()), std::span{ids_}.first(count)};
 }
 
+std::span<const Time> PlainRows::read_times(Lines& lines) {
+  const auto time = std::ranges::find(cells_, Type::time, [](const Cell& own) { return own.way.field->type; });
+  times_.clear();
+  if (time == cells_.end()) return times_;
+  const std::string_view text = lines.unread();
+  const char* line = text.data();
+  const char* const end = line + text.size();
+  const char* last_end = nullptr;
+  try {
+    while (times_.size() < values_at_once) {
+      const char* const line_end = split(line, end);
+      if (!line_end) break;
+      const std::string_view own = cell(time->column);
+      Value value;
+      parser_.parse_padded(own.data(), own.data() + own.size(), time->way, value);
+      times_.push_back(value.get<Time>());
+      last_end = line_end;
+      line = line_end + (line_end[0] == '\r' && line_end[1] == '\n' ? 2 : 1);
+    }
+  } catch (const BadRecord&) {
+  }
+  if (last_end) lines.skip_through(last_end, times_.size());
+  return times_;
+}
+
 }  // namespace infuse::io

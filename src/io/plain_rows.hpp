@@ -16,6 +16,9 @@ class PlainRows {
 
   Rows read(Lines& lines);
 
+  /// As `read`, but only the time of each row is parsed. It gives nothing if the records have no time.
+  std::span<const Time> read_times(Lines& lines);
+
  private:
   struct Cell {
     std::size_t column;
@@ -33,6 +36,7 @@ class PlainRows {
   std::vector<const char*> starts_;  // of each cell of a row, and of the next line
   std::vector<Value> values_;
   std::vector<Value> ids_;
+  std::vector<Time> times_;
 };
 
 }  // namespace infuse::io

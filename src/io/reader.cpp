@@ -92,6 +92,8 @@ std::vector<const RecordInfo*> candidate_types(const Rules& rules, const ReadOpt
 
 void check_options(const ReadOptions& options, const Rules& rules) {
   check_map(options, rules);
+  if (!options.context.empty() && !rules.context(options.context).managed)
+    throw UsageError(fmt::format("--load: {} is not a managed context", options.context));
   if (!options.record.empty() && !rules.record(options.record).fed)
     throw UsageError(fmt::format("{} feeds no context; fill a managed one with --load CONTEXT=FILE", options.record));
   if (const char delimiter = options.delimiter.value_or(',');

@@ -14,10 +14,6 @@
 
 namespace infuse::io {
 
-/// A batch is full at either.
-constexpr std::size_t entries_per_batch = 8192;
-constexpr std::uint64_t bytes_per_batch = std::uint64_t{1} << 20;
-
 /// One thing that a file asks for. Its text lasts until the reader's next call.
 struct Entry {
   enum class Kind : std::uint8_t { push, add, remove, advance, group };
@@ -73,6 +69,9 @@ class Reader {
   /// As many of the next entries as are plain records and at hand, perhaps none. It is quicker, and never waits.
   virtual Rows next_rows() { return {}; }
 
+  /// As `next_rows`, but it reads only the records' times. It may give the time of a row that `next` would refuse.
+  virtual std::span<const Time> next_times() { return {}; }
+
   /// Reads on by other rules, also from within a read that is waiting. Throws InputError if a header does not fit them.
   virtual void rebind(const Rules& rules) = 0;
 
@@ -102,7 +101,8 @@ std::unique_ptr<Reader> open_json(std::unique_ptr<Lines> lines, const Rules& rul
 /// The types that a record could have when nothing in its file says.
 std::vector<const RecordInfo*> candidate_types(const Rules& rules, const ReadOptions& options);
 
-/// Throws UsageError for any that is wrong in itself, or for these rules. Their `record` must be one that is fed.
+/// Throws UsageError for any that is wrong in itself, or for these rules. Their `record` must be one that is fed, and
+/// their `context` one that is managed.
 void check_options(const ReadOptions& options, const Rules& rules);
 
 }  // namespace infuse::io

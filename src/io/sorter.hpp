@@ -1,33 +1,34 @@
 #pragma once
 
 #include <memory>
-#include <string>
+#include <optional>
+#include <string_view>
 
-#include "io/reader.hpp"
+#include <infuse/value.hpp>
 
 struct sqlite3;
 struct sqlite3_stmt;
 
 namespace infuse::io {
 
-/// Sorts entries stably by time, in bounded memory. SQLite does it, in a temporary file that has no name.
+/// Sorts items stably by time, in bounded memory. SQLite does it, in a temporary file that has no name.
 class Sorter {
  public:
   struct Item {
-    Entry entry;
-    std::uint64_t tag = 0;
-    std::string_view attachment;
-    std::size_t bytes = 0;  ///< About as many as it takes in a batch.
+    std::uint64_t number = 0;  ///< It is what `add` returned.
+    std::string_view bytes;
   };
 
   /// These throw ReadError if the temporary file fails.
   Sorter();
 
-  /// The entry is sound, and its rules outlive this. With `Time::min()` it goes after all that came before it.
-  void add(Time time, const Entry& entry, const Label& label, std::string_view attachment = {});
+  /// Returns the item's number, from 1.
+  std::uint64_t add(Time time, std::string_view bytes);
 
-  /// After the last `add`. The label's id is the entry's. Null at the end, and valid until the next call.
-  const Item* next();
+  /// After the last `add`. Nothing at the end, and valid until the next call.
+  std::optional<Item> next();
+
+  [[nodiscard]] double share_given() const { return static_cast<double>(given_) / static_cast<double>(added_ + 1); }
 
  private:
   using Statement = std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>;
@@ -38,9 +39,8 @@ class Sorter {
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
   Statement insert_;
   Statement select_;
-  Time newest_ = Time::min();
-  std::string bytes_;
-  Item item_;
+  std::uint64_t added_ = 0;
+  std::uint64_t given_ = 0;
 };
 
 }  // namespace infuse::io

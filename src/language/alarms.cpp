@@ -25,11 +25,23 @@ void require_field(const std::string& field, const Program& program) {
         detail::printable(fmt::format("no record type has a field '{}'{}", field, detail::did_you_mean(field, known))));
 }
 
+/// Whether the constraint judges each record once, and that record alone says which key it is evidence for.
+bool each_record_has_its_key(const Alarm& alarm, const Program& program) {
+  const Constraint& constraint = program.constraints[alarm.constraint];
+  if (!is_momentary(constraint, program)) return false;
+  if (!alarm.by_field) return true;
+  const std::vector<std::uint32_t> bound = listed(links_of(constraint));
+  const auto has_field = [&](std::uint32_t variable) { return (*alarm.by_field)[variable].has_value(); };
+  return std::ranges::none_of(bound, has_field) || std::ranges::all_of(bound, [&](std::uint32_t variable) {
+           return has_field(variable) || !program.contexts[constraint.variables[variable].context].window.momentary;
+         });
+}
+
 }  // namespace
 
-void add_alarms_by(const std::string& field, Duration clear_after, Program& program) {
+void add_alarms_by(const std::string& field, std::optional<Duration> clear_after, Program& program) {
   if (!field.empty()) require_field(field, program);
-  if (clear_after < Duration::zero() || clear_after > syntax::max_duration)
+  if (clear_after && (clear_after < Duration::zero() || clear_after > syntax::max_duration))
     throw UsageError("an alarm clears after 0s to 10,000 years");
   program.alarms_by = field;
   std::vector<bool> has_one(program.constraints.size());
@@ -38,15 +50,15 @@ void add_alarms_by(const std::string& field, Duration clear_after, Program& prog
     if (has_one[number]) continue;
     const auto& [name, message] = program.constraint_infos[number];
     program.alarm_infos.push_back({name, name, std::string{default_severity}});
-    Alarm& alarm = program.alarms.emplace_back(Alarm{.constraint = number,
-                                                     .variables = program.constraints[number].variables,
-                                                     .message = {{message}},
-                                                     .clear_after = clear_after});
+    Alarm& alarm = program.alarms.emplace_back(
+        Alarm{.constraint = number, .variables = program.constraints[number].variables, .message = {{message}}});
     if (!field.empty()) alarm.by_field.emplace();
     for (const Variable& variable : alarm.variables) {
       alarm.aliases.push_back(static_cast<std::uint32_t>(alarm.aliases.size()));
       if (alarm.by_field) alarm.by_field->push_back(find_field(*program.context_infos[variable.context].record, field));
     }
+    alarm.closes_at_good_record = !clear_after && each_record_has_its_key(alarm, program);
+    if (!alarm.closes_at_good_record) alarm.clear_after = clear_after.value_or(std::chrono::minutes{1});
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <compare>
+#include <set>
 #include <tuple>
 
 #include "base/values.hpp"
@@ -34,6 +35,14 @@ std::optional<Op> opposite(Op op) {
 void mark_as_premise(Expr& formula) {
   formula.premise = true;
   if (formula.is_connective()) std::ranges::for_each(formula.operands, mark_as_premise);
+}
+
+void gather_aggregates(const Expr& expr, std::set<Expr>& aggregates) {
+  if (expr.op == Op::aggregate) {
+    aggregates.insert(expr);
+    return;
+  }
+  for (const Expr& operand : expr.operands) gather_aggregates(operand, aggregates);
 }
 
 bool looks_further(Op op) { return op == Op::aggregate || op == Op::summary || op == Op::block || op == Op::call; }
@@ -113,7 +122,21 @@ Expr negation(Expr formula) {
 
 Expr unless(Expr premise) {
   mark_as_premise(premise);
-  return negation(std::move(premise));
+  return with_leading(negation(std::move(premise)), true);
+}
+
+Expr with_leading(Expr formula, bool leading) {
+  formula.leading = leading;
+  if (formula.is_connective()) {
+    for (Expr& operand : formula.operands) operand.leading = leading;
+  }
+  return formula;
+}
+
+std::vector<Expr> aggregates_in(const Expr& formula) {
+  std::set<Expr> aggregates;
+  gather_aggregates(formula, aggregates);
+  return {aggregates.begin(), aggregates.end()};
 }
 
 Op mirrored(Op comparison) {

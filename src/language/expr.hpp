@@ -109,6 +109,7 @@ struct Expr {
   Type type = Type::boolean;
   bool negated = false;        ///< Of a test that is no comparison; see also plan::Clause.
   bool premise = false;        ///< It was written before `implies`, or after `where`. Only wording depends on that.
+  bool leading = false;        ///< It is a `forall` or a premise as written, with no `and`, `or` or `not` around it.
   std::uint32_t variable = 0;  ///< Of a field, record, parameter, quantifier or aggregate.
   std::uint32_t index = 0;     ///< Of a field in its record, or an extern predicate among all; a pattern's size.
   std::int64_t whole = 0;      ///< A constant is in one of these three.
@@ -153,6 +154,12 @@ Expr negation(Expr formula);
 
 /// The negation, marked as that of a premise.
 Expr unless(Expr premise);
+
+/// Sets `leading` on the formula, and on its operands if it is a connective.
+Expr with_leading(Expr formula, bool leading);
+
+/// The distinct outermost aggregates, sorted.
+std::vector<Expr> aggregates_in(const Expr& formula);
 
 constexpr bool is_at_most(Op op) { return op == Op::less || op == Op::less_equal; }
 

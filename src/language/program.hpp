@@ -86,6 +86,7 @@ struct Alarm {
   std::vector<Piece> message;
   std::optional<Duration> wait;
   std::optional<Duration> clear_after;
+  bool closes_at_good_record = false;  ///< It stays open until a record of its key satisfies the constraint.
 
   /// In place of `key`: this field, by variable, of the bound element that arrived last among those that have one.
   std::optional<std::vector<std::optional<std::uint32_t>>> by_field;
@@ -146,7 +147,13 @@ bool is_resolved_at_once(const Constraint& constraint, const Program& program);
 bool is_momentary(const Constraint& constraint, const Program& program);
 
 /// As Rules::with_alarms_by.
-void add_alarms_by(const std::string& field, Duration clear_after, Program& program);
+void add_alarms_by(const std::string& field, std::optional<Duration> clear_after, Program& program);
+
+/// Whether a term with no aggregate can be missing for any other reason than an overflow.
+bool can_be_missing(const Expr& term, const Constraint& constraint, const Program& program);
+
+/// Whether the operation can be missing even where none of its operands is, as a division by zero is.
+bool is_partial(const Expr& term);
 
 /// The field that holds a record's time: its first of that type.
 std::optional<std::uint32_t> time_field(const RecordInfo& record);

@@ -22,11 +22,6 @@ std::size_t height_of(const Expr& expr) {
   return below + 1;
 }
 
-void gather_aggregates(const Expr& expr, std::set<Expr>& aggregates) {
-  if (expr.op == Op::aggregate) return void(aggregates.insert(expr));
-  for (const Expr& operand : expr.operands) gather_aggregates(operand, aggregates);
-}
-
 }  // namespace
 
 void Typing::enter_record(const RecordInfo& record, std::string_view place) {
@@ -54,9 +49,8 @@ Typing::Result Typing::body(const Node& node, const Callable& callable) {
 std::optional<Constraint> Typing::constraint(const Node& node) {
   Result checked = within_height(formula(node), start_of(node));
   if (!checked || !number_aggregates(*checked, start_of(node))) return std::nullopt;
-  std::set<Expr> aggregates;
-  gather_aggregates(*checked, aggregates);
-  return Constraint{std::move(*checked), std::move(variables_), {aggregates.begin(), aggregates.end()}};
+  std::vector<Expr> aggregates = aggregates_in(*checked);
+  return Constraint{std::move(*checked), std::move(variables_), std::move(aggregates)};
 }
 
 Typing::Result Typing::computed_field(const Node& node, const RecordInfo& record, std::uint32_t index,
@@ -240,7 +234,7 @@ Typing::Result Typing::quantifier(const Node& node) {
 
   const bool universal = node.token.text == "forall";
   if (where && universal) parts->front() = unless(std::move(parts->front()));
-  Expr quantified{.op = universal ? Op::forall : Op::exists, .variable = variable};
+  Expr quantified{.op = universal ? Op::forall : Op::exists, .leading = universal, .variable = variable};
   quantified.operands.push_back(where ? connect(universal ? Op::any : Op::all, std::move(*parts))
                                       : std::move(parts->front()));
   return quantified;
@@ -252,7 +246,9 @@ Typing::Result Typing::connective(const Node& node) {
   const std::string_view word = node.token.text;
   if (word == "not" || word == "implies")
     operands->front() = (word == "not" ? negation : unless)(std::move(operands->front()));
-  return connect(word == "and" ? Op::all : Op::any, std::move(*operands));
+  Expr whole = connect(word == "and" ? Op::all : Op::any, std::move(*operands));
+  if (word == "implies") return whole;
+  return with_leading(std::move(whole), false);
 }
 
 const Typing::Local* Typing::find_local(std::string_view name) const {

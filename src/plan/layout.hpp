@@ -32,6 +32,7 @@ struct Mark {
   std::vector<std::uint32_t> keys;  ///< Those of its layout that such an element needs.
   std::vector<Reader> readers;
   std::vector<std::uint32_t> unknown_in;  ///< A constraint for each test that such an element makes unknown.
+  std::vector<std::uint32_t> counters;    ///< Those that count such elements, to tell what went undecided.
 };
 
 struct StoredKey {
@@ -64,6 +65,22 @@ struct Layout {
   std::optional<Duration> hold;
   bool has_passed_contexts = false;
   bool traced = false;
+  bool resolves_by_memory = false;  ///< A resolved constraint reads what `previous` gives such a record.
+};
+
+/// The elements of one cohort that have left, by key. A late record looks here for what it would have met.
+struct DepartureLogPlan {
+  std::string name;                ///< That of a context and the key's fields, by which a snapshot knows the log.
+  std::vector<std::uint32_t> key;  ///< Fields.
+};
+
+/// A constraint relates the elements of one cohort to those in a log.
+struct Meeting {
+  std::uint32_t log = 0;
+  std::vector<std::uint32_t> key;  ///< The element's own fields, which equal the log's.
+  bool is_resolved = false;
+
+  auto operator<=>(const Meeting&) const = default;
 };
 
 /// Contexts that an element enters together and leaves together, and so share a timer.
@@ -71,6 +88,10 @@ struct Cohort {
   language::Window window;
   std::uint32_t name_rank = 0;
   std::vector<std::uint32_t> contexts;
+
+  std::vector<std::uint32_t> departure_logs = {};  ///< Those that hear when one of its elements leaves.
+  std::vector<Meeting> meetings = {};
+  bool is_screened = false;  ///< A resolved constraint can blame its elements before they pass.
 };
 
 struct ContextPlan {
@@ -86,6 +107,8 @@ struct Layouts {
   std::vector<Layout> types;
   std::vector<Cohort> cohorts;
   std::vector<ContextPlan> contexts;
+  std::vector<DepartureLogPlan> departure_logs;
+  std::uint32_t counters = 0;
 };
 
 }  // namespace infuse::plan

@@ -30,6 +30,12 @@ class LayoutBuilder {
     marks_[selection.context][selection.filter].unknown_in.push_back(constraint);
   }
 
+  /// Has those elements counted, and returns the number of the counter.
+  std::uint32_t add_counter(const Selection& selection) {
+    marks_[selection.context][selection.filter].counters.push_back(layouts_.counters);
+    return layouts_.counters++;
+  }
+
   /// Has the key computed for those elements, and returns the offset of its words.
   std::uint32_t add_key(const Selection& selection, const expr::KeyPlan& key);
 

@@ -4,6 +4,7 @@
 
 #include <infuse/detail/text.hpp>
 
+#include "plan/meetings.hpp"
 #include "plan/unknowns.hpp"
 #include "syntax/stack.hpp"
 
@@ -23,14 +24,22 @@ Plan::Plan(const language::Program& program, Steps steps, bool joins, bool trace
     if (is_new) context_sets.emplace_back(contexts.begin(), contexts.end());
     context_set_of.push_back(set->second);
     if (clauses.empty()) unjoined.push_back(number);
-    count_unknowns(constraint, number++, program, builder);
+    if (number < program.constraints.size()) {
+      count_unknowns(constraint, number, program, builder);
+      required.push_back(required_values(strategies.with_stand_ins(program.constraints[number]), program, builder));
+    }
+    ++number;
   }
-  const auto is_unresolved = [&](std::uint32_t number) { return !program.constraints[number].resolution; };
+  doubts = strategies.doubts;
+  const auto is_unresolved = [&](std::uint32_t number) {
+    return !strategies.constraints[number].constraint.resolution;
+  };
   unresolved_trees = unjoined.size() - std::ranges::stable_partition(unjoined, is_unresolved).size();
   for (const std::uint32_t number : unjoined) {
     for (const std::uint32_t context : context_sets[context_set_of[number]])
       builder.add_reader({context}, {Reader::Kind::tree, static_cast<std::uint32_t>(trees.size()), context});
-    const bool has_alarm = std::ranges::count(program.alarms, number, &language::Alarm::constraint) > 0;
+    const bool has_alarm = number >= program.constraints.size() ||
+                           std::ranges::count(program.alarms, number, &language::Alarm::constraint) > 0;
     trees.push_back({number, Shape{strategies.constraints[number].constraint}, has_alarm || !is_unresolved(number)});
   }
   const auto referee = static_cast<std::uint32_t>(trees.size()), narrator = referee + 1;
@@ -40,6 +49,13 @@ Plan::Plan(const language::Program& program, Steps steps, bool joins, bool trace
     builder.add_reader({strategies.stand_ins[context]}, {Reader::Kind::tree, narrator + 1, context});
   layouts = std::move(builder).finish(strategies.stand_ins, steps);
   for (Layout& layout : layouts.types) layout.traced = traced;
+  for (const language::Alarm& alarm : program.alarms) {
+    for (const language::Variable& variable : alarm.variables) {
+      if (alarm.closes_at_good_record && program.contexts[variable.context].window.momentary)
+        layouts.types[program.type_of(variable.context)].traced = true;
+    }
+  }
+  add_meetings(program, layouts);
 }
 
 const Plan& Plans::get(Steps steps, Engine engine, bool traced) const {

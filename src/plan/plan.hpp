@@ -8,6 +8,7 @@
 
 #include "plan/network_builder.hpp"
 #include "plan/reasons.hpp"
+#include "plan/required_values.hpp"
 #include "plan/shape.hpp"
 
 namespace infuse::plan {
@@ -31,6 +32,10 @@ struct Plan {
   std::vector<AlarmPlan> alarms;
   Network narration;
 
+  /// One for each constraint that is numbered after the declared ones. Only the alarms hear of their violations.
+  std::vector<DoubtSource> doubts;
+  std::vector<RequiredValues> required;  ///< For each declared constraint.
+
   /// The distinct sets of contexts that constraints read, and which of them each constraint has.
   std::vector<std::vector<std::uint32_t>> context_sets;
   std::vector<std::uint32_t> context_set_of;
@@ -41,7 +46,7 @@ struct Origin {
   std::string file_name;
   std::string text;
   std::vector<NamedValue> settings;
-  std::optional<std::pair<std::string, Duration>> alarms_by;
+  std::optional<std::pair<std::string, std::optional<Duration>>> alarms_by;
 };
 
 /// What Rules holds: a program, and its plans, each made when a checker first needs it.

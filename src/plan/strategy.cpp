@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "expr/externs.hpp"
+#include "language/doubt.hpp"
 #include "plan/sharing.hpp"
 #include "plan/split.hpp"
 
@@ -118,6 +120,16 @@ std::string choose_joins(Strategy& strategy, const language::Program& program, s
   return aggregates > 0 ? "" : objection_to(strategy, program);  // the tree would scan for each aggregate
 }
 
+/// A violation over a record type is gone before the next record comes, so no doubt could keep its key failing.
+std::set<std::uint32_t> constraints_that_need_doubt(const language::Program& program) {
+  std::set<std::uint32_t> numbers;
+  for (const language::Alarm& alarm : program.alarms) {
+    if (alarm.closes_at_good_record || !is_momentary(program.constraints[alarm.constraint], program))
+      numbers.insert(alarm.constraint);
+  }
+  return numbers;
+}
+
 }  // namespace
 
 language::Constraint Strategies::with_stand_ins(language::Constraint constraint) const {
@@ -128,14 +140,21 @@ language::Constraint Strategies::with_stand_ins(language::Constraint constraint)
 Strategies::Strategies(const language::Program& program, Steps steps, bool joins)
     : stand_ins(stand_ins_of(program, steps)) {
   std::size_t budget = budget_of_file;
-  for (language::Constraint constraint : program.constraints) {
-    constraint.formula = expr::with_calls_of(constraints.size(), std::move(constraint.formula));
-    for (Expr& aggregate : constraint.aggregates)
-      aggregate = expr::with_calls_of(constraints.size(), std::move(aggregate));
+  const auto add = [&](language::Constraint constraint, std::size_t caller) {
+    constraint.formula = expr::with_calls_of(caller, std::move(constraint.formula));
+    for (Expr& aggregate : constraint.aggregates) aggregate = expr::with_calls_of(caller, std::move(aggregate));
     Strategy strategy{with_stand_ins(with_views(std::move(constraint), program))};
     if (joins) strategy.objection = choose_joins(strategy, program, budget);
     if (!strategy.objection.empty()) strategy.clauses.clear();
     constraints.push_back(std::move(strategy));
+  };
+  for (const language::Constraint& constraint : program.constraints) add(constraint, constraints.size());
+  for (const std::uint32_t number : constraints_that_need_doubt(program)) {
+    const language::Constraint& constraint = program.constraints[number];
+    for (language::Constraint& doubt : doubt_constraints(constraint, program)) {
+      add(std::move(doubt), expr::Externs::repeating_constraint);
+      doubts.push_back({number, language::Outline{constraint.formula}.variables});
+    }
   }
   share_filters(constraints);
   share_grids(constraints);

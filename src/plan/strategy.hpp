@@ -21,6 +21,12 @@ struct Strategy {
   std::string objection;              ///< To a join, in that case.
 };
 
+/// Says whose doubts a constraint finds.
+struct DoubtSource {
+  std::uint32_t constraint;
+  language::Variables variables;  ///< Only these variables of its links make an alarm's key.
+};
+
 struct Strategies {
   /// Without `joins`, every constraint goes to the runtime tree.
   Strategies(const language::Program& program, Steps steps, bool joins);
@@ -30,7 +36,10 @@ struct Strategies {
   /// For each context, the first one that always holds the same elements. With Steps::change no two do, since a record
   /// enters them in separate steps.
   std::vector<std::uint32_t> stand_ins;
+
+  /// The declared constraints, and after them those that find what is in doubt for an alarm.
   std::vector<Strategy> constraints;
+  std::vector<DoubtSource> doubts;  ///< One for each of the latter.
 };
 
 }  // namespace infuse::plan

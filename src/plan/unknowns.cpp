@@ -14,30 +14,11 @@ struct Counter {
   const language::Program& program;
   LayoutBuilder& layouts;
 
-  /// Overflow aside, which would have every sum tested twice.
-  [[nodiscard]] bool can_be_missing(const Expr& term) const {
-    const auto can_be = [this](const Expr& operand) { return !operand.is_formula() && can_be_missing(operand); };
-    switch (term.op) {
-      case Op::field:
-        return language::field_at(*program.context_infos[constraint.variables[term.variable].context].record,
-                                  term.index)
-            .optional;
-      case Op::coalesce:
-        return std::ranges::all_of(term.operands, can_be);
-      case Op::divide:
-      case Op::remainder:
-        return !is_constant(term.operands[1]) || can_be(term.operands[0]);
-      default:
-        return term.op == Op::sqrt || term.op == Op::log || term.op == Op::pow ||
-               std::ranges::any_of(term.operands, can_be);
-    }
-  }
-
   /// The parts of one variable without which the term is missing, by context.
   void gather(const Expr& term, std::map<std::uint32_t, std::set<Expr>>& causes) const {
     if (const language::Variables free = free_variables(term); std::has_single_bit(free) && is_plain(term)) {
       const std::uint32_t variable = std::countr_zero(free);
-      if (can_be_missing(term))
+      if (can_be_missing(term, constraint, program))
         causes[constraint.variables[variable].context].insert(
             operation(Op::missing, Type::boolean, {swapped(term, variable, 0)}));
     } else if (term.op != Op::choice && term.op != Op::coalesce && term.op != Op::aggregate) {

@@ -108,7 +108,8 @@ Warning of_alarm(const language::Alarm& alarm, const Program& program) {
   if (alarm.wait)
     return fmt::format("can never fire, as it has 'for': {}; range over a context such as 'keep last 1 per sensor'",
                        cause);
-  if (!alarm.clear_after) return fmt::format("opens once for each record: {}; add 'clear after 1min'", cause);
+  if (!alarm.clear_after && !alarm.closes_at_good_record)
+    return fmt::format("opens once for each record: {}; add 'clear after 1min'", cause);
   return std::nullopt;
 }
 

@@ -1,8 +1,7 @@
 #include "runtime/alarms.hpp"
 
-#include <numeric>
-
 #include "base/format.hpp"
+#include "plan/time_uses.hpp"
 #include "runtime/violations.hpp"
 
 namespace infuse::runtime {
@@ -20,7 +19,9 @@ Alarms::Alarms(const Rules& rules, const plan::Plan& plan, Followers& followers,
   if (program_.alarms.empty()) return;
   for (const language::Alarm& alarm : program_.alarms) {
     by_constraint_[alarm.constraint].push_back(static_cast<std::uint32_t>(watches_.size()));
-    watches_.emplace_back(alarm);
+    silence_windows_.push_back(plan::silence_window(program_.constraints[alarm.constraint], program_));
+    watches_.emplace_back(alarm, silence_windows_.back().has_value());
+    awaits_records_ |= alarm.closes_at_good_record;
   }
   std::size_t fields = 0;
   for (const RecordInfo& record : program_.records) fields = std::max(fields, language::field_count(record));
@@ -28,28 +29,93 @@ Alarms::Alarms(const Rules& rules, const plan::Plan& plan, Followers& followers,
   std::uninitialized_default_construct_n((new (blank_.data()) Element)->values(), fields);
 }
 
-void Alarms::pass_until(Time instant, const store::Part& part) {
+void Alarms::pass_until(std::size_t steps, Time instant, const store::Part& part) {
+  for (; !records_.empty() && records_.front().step < steps; records_ = records_.subspan(1)) {
+    const store::Delta& delta = records_.front();
+    if (delta.source == store::pushed) note_record(*delta.element, delta.step + 1, part);
+  }
+  pass_instants_until(instant, part);
+}
+
+void Alarms::pass_instants_until(Time instant, const store::Part& part) {
   instant_ = std::max(instant_, std::min(instant, part.first_clock));
+  if (awaits_first_clock_ && (instant_ != store::no_time || has_given_up_waiting_)) end_wait_for_first_clock(part);
   while (instant_ < instant && next_concern_ < instant) {
     instant_ = std::max(instant_, next_concern_);
     const auto steps =
         static_cast<std::size_t>(std::ranges::upper_bound(part.instants, instant_) - part.instants.begin());
     next_concern_ = store::never;
-    for (std::uint32_t number = 0; Watch & watch : watches_) {
-      const auto tell = [&](Watch::Key& key, bool opens) { announce(number, key, opens, steps, part); };
-      watch.end_instant(instant_, std::cref(tell));
-      next_concern_ = std::min(next_concern_, watch.next_concern(instant_));
-      ++number;
+    for (std::uint32_t number = 0; number < watches_.size(); ++number) {
+      Announcer announcer{*this, number, steps, part};
+      watches_[number].end_instant(instant_, announcer);
+      next_concern_ = std::min(next_concern_, watches_[number].next_concern(instant_));
     }
   }
   instant_ = instant;
 }
 
-void Alarms::take(std::span<const ops::LinkEvent* const> events, const store::Part& part) {
+void Alarms::await_first_clock(bool awaits) {
+  has_given_up_waiting_ = awaits_first_clock_ && !awaits;
+  awaits_first_clock_ |= awaits;
+}
+
+void Alarms::end_wait_for_first_clock(const store::Part& part) {
+  awaits_first_clock_ = false;
+  if (instant_ != store::no_time) excuse({store::no_time, instant_});
+  for (std::uint32_t number = 0; number < watches_.size(); ++number) {
+    Announcer announcer{*this, number, 0, part};
+    watches_[number].reconsider_postponed(instant_, announcer);
+    next_concern_ = std::min(next_concern_, watches_[number].next_concern(instant_));
+  }
+}
+
+void Alarms::excuse(Absence absence) {
+  // A run that restarts again and again must not grow, and only its last absences can still matter.
+  constexpr std::size_t most_absences = 64;
+  if (absences_.size() == most_absences) absences_.erase(absences_.begin());
+  absences_.push_back(absence);
+}
+
+std::uint32_t Alarms::declared_constraint(const ops::LinkEvent& event) const {
+  const std::size_t declared = program_.constraints.size();
+  return event.constraint < declared ? event.constraint : plan_.doubts[event.constraint - declared].constraint;
+}
+
+AlarmEvent::Cause Alarms::ending_of(const ops::Link& link, std::uint32_t constraint) const {
+  const bool has_expired = std::ranges::any_of(link, [&](const ops::Assignment& bound) {
+    const std::uint32_t context = program_.constraints[constraint].variables[bound.variable].context;
+    const std::optional<Duration> keep = program_.contexts[context].window.keep;
+    return keep && bound.element->time + *keep <= instant_;
+  });
+  return has_expired ? AlarmEvent::Cause::expired : AlarmEvent::Cause::recovered;
+}
+
+void Alarms::note(const ops::LinkEvent& event, std::uint32_t number) {
+  const std::uint32_t constraint = declared_constraint(event);
+  const bool is_doubt = constraint != event.constraint;
+  ops::Link leading;
+  if (is_doubt) {
+    const language::Variables variables = plan_.doubts[event.constraint - program_.constraints.size()].variables;
+    std::ranges::copy_if(event.link, std::back_inserter(leading), [variables](const ops::Assignment& bound) {
+      return (variables & language::only(bound.variable)) != 0;
+    });
+  }
+  const ops::Link& link = is_doubt ? leading : event.link;
+  const AlarmEvent::Cause ending = event.raised ? AlarmEvent::Cause::recovered : ending_of(link, constraint);
+  read_key(number, link);
+  if (is_doubt) {
+    watches_[number].note_doubt(event.raised, key_, ending);
+  } else {
+    watches_[number].note(event, key_, instant_, ending);
+  }
+}
+
+void Alarms::take(Events events, const store::Part& part) {
   for (const ops::LinkEvent* event : events) {
-    for (const std::uint32_t number : by_constraint_[event->constraint]) {
-      read_key(number, event->link);
-      if (watches_[number].note(*event, key_, instant_)) touched_.push_back(number);
+    for (const std::uint32_t number : by_constraint_[declared_constraint(*event)]) {
+      const bool was_touched = watches_[number].is_touched();
+      note(*event, number);
+      if (!was_touched && watches_[number].is_touched()) touched_.push_back(number);
     }
   }
   if (touched_.size() > 1) std::ranges::sort(touched_);
@@ -57,9 +123,25 @@ void Alarms::take(std::span<const ops::LinkEvent* const> events, const store::Pa
   touched_.clear();
 }
 
+void Alarms::note_record(const Element& record, std::size_t steps, const store::Part& part) {
+  for (std::uint32_t number = 0; number < watches_.size(); ++number) {
+    if (!watches_[number].awaits_good_records()) continue;
+    const std::vector<language::Variable>& variables = program_.alarms[number].variables;
+    const auto over_its_type = std::ranges::find_if(variables, [&](const language::Variable& variable) {
+      return program_.contexts[variable.context].window.momentary &&
+             program_.context_infos[variable.context].record == record.record;
+    });
+    if (over_its_type == variables.end()) continue;
+    pass_instants_until(part.instants[steps - 1], part);
+    read_key(number, {{static_cast<std::uint32_t>(over_its_type - variables.begin()), &record}});
+    Announcer announcer{*this, number, steps, part};
+    watches_[number].note_record(key_, announcer);
+  }
+}
+
 void Alarms::end_step(std::uint32_t number, std::size_t steps, const store::Part& part) {
-  const auto tell = [&](Watch::Key& key, bool opens) { announce(number, key, opens, steps, part); };
-  watches_[number].end_step(instant_, std::cref(tell));
+  Announcer announcer{*this, number, steps, part};
+  watches_[number].end_step(instant_, announcer);
   next_concern_ = std::min(next_concern_, watches_[number].next_concern(instant_));
 }
 
@@ -99,21 +181,58 @@ std::string Alarms::message(std::uint32_t number, const ops::Link& link, std::si
   return message;
 }
 
-void Alarms::open(std::uint32_t number, Watch::Key& key, std::string message, const ops::LinkEvent& cause) const {
+void Alarms::open(std::uint32_t number, Watch::Key& key, Watch::Opening opening) const {
   const auto episode = std::make_shared<Episode>(Episode{program_.alarm_infos[number],
                                                          {key.values.begin(), key.values.end()},
                                                          store::unless_unset(key.since),
-                                                         std::move(message),
-                                                         violation_of(cause, rules_)});
+                                                         std::move(opening.message),
+                                                         std::move(opening.violation)});
   for (const base::OwnedValue& part_of_key : episode->owned_key) episode->key.push_back(part_of_key.get());
   key.episode = episode;
 }
 
-void Alarms::announce(std::uint32_t number, Watch::Key& key, bool opens, std::size_t steps, const store::Part& part) {
-  followers_.trace(steps);
-  if (opens) open(number, key, message(number, key.last_standing().link, steps), key.last_standing());
-  give_({opens ? AlarmEvent::Kind::opened : AlarmEvent::Kind::closed, part.earlier_steps + steps,
-         store::unless_unset(instant_), Access::make<Alarm>(key.episode, key.raised)});
+void Alarms::Announcer::remember_last_violation(Watch::Key& key) {
+  const ops::LinkEvent& last = key.last_standing();
+  key.last_seen = std::make_unique<Watch::Opening>(
+      Watch::Opening{alarms_.message(number_, last.link, steps_), violation_of(last, alarms_.rules_)});
+}
+
+void Alarms::Announcer::open(Watch::Key& key) {
+  if (!key.last_seen) remember_last_violation(key);
+  alarms_.open(number_, key, std::move(*key.last_seen));
+  give(key, AlarmEvent::Kind::opened, std::nullopt);
+}
+
+void Alarms::Announcer::close(Watch::Key& key) { give(key, AlarmEvent::Kind::closed, key.ending); }
+
+void Alarms::Announcer::give(const Watch::Key& key, AlarmEvent::Kind kind, std::optional<AlarmEvent::Cause> cause) {
+  alarms_.followers_.trace(steps_);
+  alarms_.give_({kind, part_.earlier_steps + steps_, store::unless_unset(alarms_.instant_),
+                 Access::make<Alarm>(key.episode, key.raised), cause});
+}
+
+std::optional<Time> Alarms::Announcer::excused_until(const Watch::Key& key) {
+  if (alarms_.awaits_first_clock_) return store::never;
+  if (alarms_.absences_.empty()) return std::nullopt;
+
+  Time last_heard = store::no_time;
+  const auto hear = [&last_heard](const Element& element) {
+    if (!element.managed) last_heard = std::max(last_heard, element.time);
+  };
+  if (key.last_seen) {
+    for (const Binding& binding : key.last_seen->violation.bindings()) hear(Access::element(binding.record));
+  } else {
+    for (const ops::Assignment& bound : key.last_standing().link) hear(*bound.element);
+  }
+
+  const Duration allowance =
+      *alarms_.silence_windows_[number_] + alarms_.program_.alarms[number_].wait.value_or(Duration::zero());
+  std::optional<Time> until;
+  for (const Absence& absence : alarms_.absences_) {
+    const bool covers_now = absence.from <= alarms_.instant_ && alarms_.instant_ < absence.to + allowance;
+    if (covers_now && last_heard <= absence.from) until = std::max(until, std::optional{absence.to + allowance});
+  }
+  return until;
 }
 
 std::optional<Time> Alarms::next_due() const {
@@ -132,67 +251,15 @@ std::vector<Alarm> Alarms::open() const {
   return alarms;
 }
 
-void Alarms::add_to(State& state) const {
-  for (auto info = program_.alarm_infos.begin(); const Watch& watch : watches_) {
-    std::vector<KeyState>& keys = state.alarms[info++->name];
-    for (const Watch::Key* key : watch.keys()) {
-      KeyState& saved = keys.emplace_back(KeyState{{key->values.begin(), key->values.end()},
-                                                   store::unless_unset(key->since),
-                                                   key->raised,
-                                                   watch.waits_from(*key)});
-      if (key->episode)
-        saved.opening = {key->episode->message, cause_of(key->episode->violation, true, state.contents)};
-      for (const auto& [link, candidate] : key->candidates) {
-        const auto& [place, raising] = candidate;
-        saved.candidates.push_back(
-            {place, cause_of(violation_of(raising, rules_), raising.readings != nullptr, state.contents)});
-      }
-    }
+std::vector<std::string> Alarms::waiting() const {
+  std::vector<std::string> constraints;
+  const auto is_waiting = [](const Watch::Key* key) { return key->is_failing && !key->episode; };
+  for (std::uint32_t number = 0; number < watches_.size(); ++number) {
+    const std::string& name = program_.alarm_infos[number].constraint;
+    if (std::ranges::count(constraints, name) == 0 && std::ranges::any_of(watches_[number].keys(), is_waiting))
+      constraints.push_back(name);
   }
-}
-
-void Alarms::resume(const State& state, std::span<const ops::LinkEvent> standing, const std::vector<bool>& is_new,
-                    const store::Part& part) {
-  instant_ = part.clock;
-  for (std::uint32_t number = 0; Watch & watch : watches_) {
-    const auto saved = state.alarms.find(program_.alarm_infos[number].name);
-    const bool goes_on = saved != state.alarms.end();
-    const Places places = resume_keys(number, goes_on ? saved->second : std::span<const KeyState>{}, state.contents);
-    for (const ops::LinkEvent& event :
-         std::ranges::equal_range(standing, program_.alarms[number].constraint, {}, &ops::LinkEvent::constraint)) {
-      read_key(number, event.link);
-      if (!goes_on || is_new[static_cast<std::size_t>(&event - standing.data())]) {
-        watch.note(event, key_, instant_);
-      } else {
-        const auto earlier = places.find(event.link);
-        watch.note_again(event, key_, instant_, earlier == places.end() ? nullptr : &earlier->second);
-      }
-    }
-    watch.forget_idle();
-    end_step(number++, part.instants.size(), part);
-  }
-}
-
-/// Returns their candidates.
-Alarms::Places Alarms::resume_keys(std::uint32_t number, std::span<const KeyState> keys,
-                                   const store::Contents& contents) {
-  std::vector<const KeyState*> by_wait(keys.size());
-  std::iota(by_wait.begin(), by_wait.end(), keys.data());
-  std::ranges::stable_sort(by_wait, {}, &KeyState::waits_from);
-  Places places{ops::comes_before};
-  for (const KeyState* saved : by_wait) {
-    key_.resize(saved->values.size());
-    std::ranges::transform(saved->values, key_.begin(), &base::OwnedValue::get);
-    Watch::Key& key = watches_[number].resume(key_, saved->since.value_or(store::no_time), saved->raised);
-    const auto cause = saved->opening ? raising_of(saved->opening->cause, rules_, contents) : std::nullopt;
-    if (cause) open(number, key, saved->opening->message, *cause);
-    if (saved->waits_from) watches_[number].wait(key, *saved->waits_from);
-    for (const auto& [place, candidate] : saved->candidates) {
-      if (const std::optional<ops::LinkEvent> raising = raising_of(candidate, rules_, contents))
-        places.try_emplace(raising->link, place, *raising);
-    }
-  }
-  return places;
+  return constraints;
 }
 
 }  // namespace infuse::runtime

@@ -1,6 +1,7 @@
 #include "runtime/core.hpp"
 
 #include "runtime/migration.hpp"
+#include "runtime/rewind.hpp"
 
 namespace infuse::runtime {
 namespace {
@@ -15,10 +16,46 @@ std::function<void(const Result&)> deferring(const std::function<void(const Resu
 
 }  // namespace
 
-Outcome Core::reload(const Rules& rules) {
+void append(Outcome later, Outcome& to) {
+  const auto move_all = [](auto& from, auto& into) { std::ranges::move(from, std::back_inserter(into)); };
+  move_all(later.events, to.events);
+  move_all(later.refusals, to.refusals);
+  move_all(later.errors, to.errors);
+  move_all(later.alarms, to.alarms);
+  move_all(later.verdicts, to.verdicts);
+}
+
+Outcome Core::apply(const store::Chunk& first, const Pipeline::Chunks& more) {
+  Outcome outcome = pipeline_->apply(first, more);
+  if (const std::optional<Time> time = pipeline_->timeline().wanted_rewind()) append(rewind(*time), outcome);
+  return outcome;
+}
+
+Outcome Core::end_input(Outcome (Pipeline::*ending)()) {
+  pipeline_->timeline().judge_dissenters_at_end();
+  const std::optional<Time> time = pipeline_->timeline().wanted_rewind();
+  Outcome outcome = time ? rewind(*time) : Outcome{};
+  append((*pipeline_.*ending)(), outcome);
+  return outcome;
+}
+
+Outcome Core::rewind(Time time) {
+  if (pipeline_->timeline().newest() <= time) return {};
+  const Rules rules = pipeline_->rules();
+  State state = pipeline_->state();
+  std::vector<Refusal> refusals = set_clock_back(state, time, detail::Access::program(rules));
+  pipeline_->failed = true;  // It may hold records that it can no longer check, so there is no way back.
+  Outcome outcome = replace_pipeline(rules, std::move(state), false);
+  append(pipeline_->go_on_after_rewind(std::move(refusals)), outcome);
+  return outcome;
+}
+
+Outcome Core::reload(const Rules& rules) { return replace_pipeline(rules, pipeline_->state(), true); }
+
+Outcome Core::replace_pipeline(const Rules& rules, State state, bool is_reload) {
   const Pipeline& old = *pipeline_;
-  auto next = std::make_unique<Pipeline>(rules, old.options(), old.tuning(), nullptr, true);
-  State state = old.state();
+  auto next = std::make_unique<Pipeline>(rules, old.options(), old.tuning(),
+                                         is_reload ? nullptr : old.delivery().trace(), true);
   std::vector<std::string> partial = migrate(state, old.rules(), rules, next->stores());
   Before before{old.violations(), old.delivery().alarms().open()};
   std::erase_if(before.alarms, [&state](const Alarm& alarm) { return state.alarms.contains(alarm.info().name); });
@@ -32,6 +69,7 @@ Outcome Core::reload(const Rules& rules) {
   Outcome outcome = next->resume(state, &before);
   outcome.partial_contexts = std::move(partial);
 
+  if (is_reload && sink.before_reload) sink.before_reload(rules);
   next->delivery().set_sink(std::move(lasting));
   pipeline_ = std::move(next);
   pipeline_->failed = true;

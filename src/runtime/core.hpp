@@ -13,7 +13,14 @@ class Core {
  public:
   explicit Core(std::unique_ptr<Pipeline> pipeline) : first_rules_(pipeline->rules()), pipeline_(std::move(pipeline)) {}
 
+  /// As Pipeline::apply. If the first record turns out to have had a wrong time, this also sets the clock back.
+  Outcome apply(const store::Chunk& first, const Pipeline::Chunks& more = {});
+
+  /// For Pipeline::catch_up, `drain` and `settle`, before which the same may turn out.
+  Outcome end_input(Outcome (Pipeline::*ending)());
+
   Outcome reload(const Rules& rules);
+  Outcome rewind(Time time);
 
   /// The same rules and state, with a trace from here on.
   void trace(const Trace& trace);
@@ -21,10 +28,16 @@ class Core {
  private:
   friend class Call;
 
+  /// Goes on with a new pipeline, which takes over this state.
+  Outcome replace_pipeline(const Rules& rules, State state, bool is_reload);
+
   Rules first_rules_;  // which the predicates' field handles may point into
   std::unique_ptr<Pipeline> pipeline_;
   std::atomic<bool> busy_ = false;
 };
+
+/// Moves a later call's results to the end of an earlier one's.
+void append(Outcome later, Outcome& to);
 
 /// The right to use a core for the length of one call. It keeps the core alive, since a predicate or a sink may destroy
 /// its checker. Throws UsageError if there is no core, or it is in use, or has failed.

@@ -27,10 +27,16 @@ Delivery::Delivery(const Rules& rules, const plan::Plan& plan, const Options& op
   for (const ConstraintInfo& constraint : rules.constraints()) counts_.push_back({constraint.name});
 }
 
-void Delivery::events(const store::Part& part, std::span<const ops::LinkEvent* const> events) {
-  const std::uint32_t step = events.front()->step;
-  give_verdicts(part, step);
-  if (!alarms_.empty()) alarms_.pass_until(part.instants[step], part);
+/// The constraints that find doubts are numbered after the declared ones, so their events come last.
+Alarms::Events Delivery::without_doubts(Alarms::Events events) const {
+  return {events.begin(), std::ranges::lower_bound(events, counts_.size(), {}, &ops::LinkEvent::constraint)};
+}
+
+void Delivery::events(const store::Part& part, std::span<const ops::LinkEvent* const> with_doubts) {
+  const std::uint32_t step = with_doubts.front()->step;
+  const Alarms::Events events = without_doubts(with_doubts);
+  give_verdicts_and_refusals(part, step);
+  if (!alarms_.empty()) alarms_.pass_until(step, part.instants[step], part);
   followers_.trace(step + 1);
   for (const ops::LinkEvent* event : events) {
     ++(event->raised ? counts_[event->constraint].raised : counts_[event->constraint].cleared);
@@ -44,34 +50,34 @@ void Delivery::events(const store::Part& part, std::span<const ops::LinkEvent* c
                store::unless_unset(part.instants[step]), violation_of(*event, rules_)},
          sink_.on_event, outcome_.events);
   }
-  if (!alarms_.empty()) alarms_.take(events, part);
+  if (!alarms_.empty()) alarms_.take(with_doubts, part);
 }
 
-std::vector<std::uint64_t> Delivery::resume(const store::Part& part, std::span<const ops::LinkEvent> standing,
-                                            const State& state, const Before* before) {
-  start(part, nullptr);
+std::vector<std::uint64_t> Delivery::resume(const store::Part& part, Alarms::Events with_doubts, const State& state,
+                                            const Before* before) {
+  const Alarms::Events standing = without_doubts(with_doubts);
+  start(part, nullptr, {});
   first_refusal_ = state.first_refusal;
   standing_ = standing.size();
-  for (const ops::LinkEvent& event : standing) ++counts_[event.constraint].raised;
+  for (const ops::LinkEvent* event : standing) ++counts_[event->constraint].raised;
   if (standing_ > max_violations_) throw TooManyViolations{worst().name, max_violations_};
   const std::vector<bool> is_new = before ? give_changes(part, standing, *before) : std::vector<bool>(standing.size());
   std::vector<std::uint64_t> fresh(counts_.size());
-  for (std::size_t i = 0; i < standing.size(); ++i) fresh[standing[i].constraint] += is_new[i] ? 1 : 0;
-  alarms_.resume(state, standing, is_new, part);
+  for (std::size_t i = 0; i < standing.size(); ++i) fresh[standing[i]->constraint] += is_new[i] ? 1 : 0;
+  alarms_.resume(with_doubts, is_new, part);
   finish(part);
   return fresh;
 }
 
 /// Returns which are new. The constraints that were removed come first.
-std::vector<bool> Delivery::give_changes(const store::Part& part, std::span<const ops::LinkEvent> standing,
-                                         const Before& before) {
+std::vector<bool> Delivery::give_changes(const store::Part& part, Alarms::Events standing, const Before& before) {
   const std::uint64_t step = part.earlier_steps + 1;
   const std::optional<Time> time = store::unless_unset(part.clock);
   std::unordered_multiset<Violation> gone{before.violations.begin(), before.violations.end()};
   std::vector<bool> is_new;
   std::vector<Event> raisings;
-  for (const ops::LinkEvent& event : standing) {
-    Violation violation = violation_of(event, rules_);
+  for (const ops::LinkEvent* event : standing) {
+    Violation violation = violation_of(*event, rules_);
     is_new.push_back(!gone.extract(violation));
     if (is_new.back()) raisings.push_back({Event::Kind::raised, step, time, std::move(violation)});
   }
@@ -90,15 +96,18 @@ std::vector<bool> Delivery::give_changes(const store::Part& part, std::span<cons
   for (Event& raising : raisings) add(std::move(raising));
   for (auto& [rank, event] : events) give(std::move(event), sink_.on_event, outcome_.events);
   for (const Alarm& alarm : before.alarms)
-    give(AlarmEvent{AlarmEvent::Kind::closed, step, time, alarm}, sink_.on_alarm, outcome_.alarms);
+    give(AlarmEvent{AlarmEvent::Kind::closed, step, time, alarm, AlarmEvent::Cause::reloaded}, sink_.on_alarm,
+         outcome_.alarms);
   return is_new;
 }
 
 /// Those that came after no more than so many of the part's steps.
-void Delivery::give_verdicts(const store::Part& part, std::size_t steps) {
+void Delivery::give_verdicts_and_refusals(const store::Part& part, std::size_t steps) {
   for (; !rulings_.empty() && rulings_.front().steps <= steps; rulings_ = rulings_.subspan(1)) {
+    give_refusals(part, steps);
+    ++verdicts_given_;
     auto& [kind, steps_before, instant, element, cause] = rulings_.front();
-    if (!alarms_.empty()) alarms_.pass_until(instant, part);
+    if (!alarms_.empty()) alarms_.pass_until(steps_before, instant, part);
     followers_.trace(steps_before);
     dropped_ += kind == Verdict::Kind::dropped ? 1 : 0;
     withdrawn_ += kind == Verdict::Kind::withdrawn ? 1 : 0;
@@ -107,21 +116,25 @@ void Delivery::give_verdicts(const store::Part& part, std::size_t steps) {
                  detail::Access::make<Record>(*element, rules_), std::move(cause)},
          sink_.on_verdict, outcome_.verdicts);
   }
+  give_refusals(part, steps);
 }
 
 void Delivery::finish(const store::Part& part) {
-  give_verdicts(part, part.instants.size());
-  if (!alarms_.empty()) alarms_.pass_until(part.clock, part);
+  give_verdicts_and_refusals(part, part.instants.size());
+  if (!alarms_.empty()) alarms_.pass_until(part.instants.size(), part.clock, part);
   followers_.trace(part.instants.size());
   if (!part.narrated.empty()) followers_.narrate(part.instants.size());
 }
 
-void Delivery::refusals(std::vector<Refusal>& refusals) {
-  for (Refusal& refusal : refusals) {
+/// Those that came after no more than so many steps, and before the next verdict.
+void Delivery::give_refusals(const store::Part& part, std::size_t steps) {
+  for (; refusals_given_ < refusals_.size(); ++refusals_given_) {
+    auto& [refusal, steps_before, verdicts_before, instant] = refusals_[refusals_given_];
+    if (steps_before > steps || verdicts_before > verdicts_given_) return;
+    if (!alarms_.empty()) alarms_.pass_until(steps_before, instant, part);
     if (!first_refusal_ || (is_malformed(refusal) && !is_malformed(*first_refusal_))) first_refusal_ = refusal;
     give(std::move(refusal), sink_.on_refusal, outcome_.refusals);
   }
-  refusals.clear();
 }
 
 void Delivery::errors(std::vector<PredicateError> errors) {

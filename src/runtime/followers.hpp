@@ -19,7 +19,13 @@ class Followers {
   Followers(const plan::Plan& plan, const ops::Surroundings& surroundings, const base::Tuning& tuning, Trace trace)
       : narrator_(plan.narration, {}, surroundings, tuning), trace_(std::move(trace)) {}
 
-  void start(const store::Part& part) { narrated_ = part.narrated, traced_ = part.traced, instants_ = part.instants; }
+  void start(const store::Part& part) {
+    narrated_ = part.narrated;
+    if (trace_) traced_ = part.traced;
+    instants_ = part.instants;
+  }
+
+  [[nodiscard]] const Trace& own_trace() const { return trace_; }
 
   /// Over the first so many steps of the part.
   void trace(std::size_t steps) {

@@ -16,6 +16,29 @@ Intake::Inputs Intake::slice_of(Inputs inputs) const {
   return last == inputs.end() ? inputs : Inputs{inputs.begin(), last + 1};
 }
 
+/// Where the records after the first are at hand, a wrong first time is refused before anything has believed it.
+bool Intake::refuse_stray_start() {
+  const Input& input = rest_.front();
+  const Time time = chunk_->time_of(input);
+  if (input.kind != Kind::push || time == store::no_time) return false;
+  std::vector<Time> following;
+  for (const Input& later : rest_.subspan(1)) {
+    if (following.size() > store::records_that_agree) break;
+    if (later.kind == Kind::push && chunk_->time_of(later) != store::no_time)
+      following.push_back(chunk_->time_of(later));
+  }
+  if (!timeline_.jump_guard().is_stray_start(time, following)) return false;
+  ++pushed_;
+  const Value id = chunk_->label(input).id;
+  timeline_.note(store::refuse(Refusal::Reason::too_far_ahead, {id.missing() ? Value{pushed_} : id, input.tag},
+                               fmt::format("too far ahead: its time is {}, and the records after it go on from {}",
+                                           to_string(time), to_string(std::ranges::min(following)))),
+                 index_);
+  rest_ = rest_.subspan(1);
+  ++index_;
+  return true;
+}
+
 bool Intake::start_pushing() {
   if (rest_.front().kind != Kind::push || rest_.front().faulty) return false;
   const Inputs slice = slice_of(rest_);

@@ -32,6 +32,7 @@ class Intake {
 
   /// Takes the next input, a whole group, or some of a slice.
   void take() {
+    if (made_rest_.empty() && timeline_.newest() == store::no_time && refuse_stray_start()) return;
     if (made_rest_.empty() && !start_pushing()) return take_other();
     timeline_.push(made_rest_, *layout_, index_);
   }
@@ -43,6 +44,7 @@ class Intake {
  private:
   using Inputs = std::span<const store::Input>;
 
+  bool refuse_stray_start();
   bool start_pushing();
   void take_other();
   void change(Inputs group);

@@ -85,6 +85,13 @@ void convert_records(store::Contents& contents, const Program& from, const Progr
       if (added) added = converted(added, true);
     }
   }
+  for (std::vector<Element*>* records : {&contents.suspects, &contents.dissenters}) {
+    for (Element*& record : *records) {
+      record = converted(require(record), true);
+      if (!language::time_field(*record->record))
+        refuse(fmt::format("{} would lose its time, while one of them waits to be checked", record->record->name));
+    }
+  }
   for (Element*& element : contents.live) element = converted(element, true);
   for (Element*& element : contents.gone) element = converted(element, false);
   std::erase(contents.live, nullptr);
@@ -108,6 +115,7 @@ std::vector<std::string> migrate(State& state, const Rules& old_rules, const Rul
   for (const ContextInfo& context : new_rules.contexts()) {
     if (language::is_same_context(context.name, from, to)) continue;
     const auto members = state.contents.members.extract(context.name);
+    std::erase(state.contents.filled, context.name);
     const auto old = std::ranges::find(old_rules.contexts(), context.name, &ContextInfo::name);
     if (context.managed && members && !members.mapped().empty() && old->managed)
       refuse(fmt::format("{} would change from {} to {}, while it has elements", context.name, old->record->name,
@@ -123,11 +131,9 @@ std::vector<std::string> migrate(State& state, const Rules& old_rules, const Rul
   });
   std::erase_if(state.alarms, [&](const auto& alarm) { return !language::has_same_keys(alarm.first, from, to); });
   for (auto& [name, keys] : state.alarms) {
-    for (KeyState& key : keys) {
-      for (auto& [place, cause] : key.candidates) {
-        if (!is_same[cause.constraint]) cause.reason.reset();
-      }
-    }
+    const auto alarm = std::ranges::find(new_rules.alarms(), name, &AlarmInfo::name);
+    if (is_same[alarm->constraint]) continue;
+    for (KeyState& key : keys) key.reasons.clear();
   }
   return partial;
 }

@@ -154,6 +154,16 @@ void Operators::deliver_before(std::uint32_t step, const Deliver& deliver) {
   for (Unit* unit : concerned_) unit->events.erase(unit->events.begin(), end_in(unit));
 }
 
+void Operators::reserve_events(std::size_t count) {
+  if (units_.size() == 1) units_.front().events.reserve(count);
+  merged_.reserve(count);
+}
+
+void Operators::release_events() {
+  for (Unit& unit : units_) unit.events.shrink_to_fit();
+  merged_ = std::vector<const ops::LinkEvent*>{};
+}
+
 std::vector<ops::LinkEvent> Operators::standing(std::uint32_t constraint) const {
   std::vector<ops::LinkEvent> events;
   if (trees_[constraint]) trees_[constraint]->standing(constraint, events);

@@ -36,6 +36,11 @@ class Operators {
   /// The calling thread also does `meanwhile`, if there is one. If an operator fails, the steps before are delivered.
   void check(const store::Part& part, Docket* docket, const Deliver& deliver, const std::function<void()>& meanwhile);
 
+  /// A restore raises all that stands in one step. Room that is made for that at once is less than room that grows, and
+  /// it is given back afterwards, so that restoring needs no more memory than saving did.
+  void reserve_events(std::size_t count);
+  void release_events();
+
   /// In order.
   [[nodiscard]] std::vector<ops::LinkEvent> standing(std::uint32_t constraint) const;
 

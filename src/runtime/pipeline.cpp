@@ -64,7 +64,10 @@ void Pipeline::guarded(const std::function<void()>& work) {
   try {
     work();
   } catch (const ops::Flood& flood) {
-    throw TooManyViolations{rules_.constraints()[flood.constraint].name, surroundings_.max_violations};
+    const std::size_t declared = rules_.constraints().size();
+    const std::size_t number =
+        flood.constraint < declared ? flood.constraint : plan_.doubts[flood.constraint - declared].constraint;
+    throw TooManyViolations{rules_.constraints()[number].name, surroundings_.max_violations};
   } catch (const std::bad_alloc&) {
     if (delivery_.standing() <= timeline_.ledger().live()) throw;
     throw OutOfMemory{delivery_.worst()};
@@ -104,11 +107,10 @@ Outcome Pipeline::resolve(bool has_stepped) {
 }
 
 void Pipeline::check_part(const std::function<void()>& meanwhile) {
-  if (!timeline_.refusals().empty()) delivery_.refusals(timeline_.refusals());
   const std::span<base::Element* const> retired = timeline_.ledger().seal_retired();
   const store::Part& part = timeline_.ledger().seal();
   Docket* const docket = referee_ ? &referee_->seal() : nullptr;
-  delivery_.start(part, docket);
+  delivery_.start(part, docket, timeline_.take_refusals());
   if (!part.instants.empty()) {
     operators_.check(
         part, docket, [this, &part](auto events) { delivery_.events(part, events); }, meanwhile);
@@ -157,6 +159,24 @@ Outcome Pipeline::drop(const base::Element& element) {
                                  "it is no longer live, so it cannot be dropped"),
                    0);
     return false;
+  });
+}
+
+Outcome Pipeline::judge_suspects_before_pause(Time system, Time newest_at_start) {
+  return run([&] {
+    timeline_.judge_suspects_before_pause(system, newest_at_start);
+    return false;
+  });
+}
+
+Outcome Pipeline::go_on_after_rewind(std::vector<Refusal> refusals) {
+  for (Refusal& refusal : refusals) timeline_.note(std::move(refusal), std::nullopt);
+  std::deque<base::Element*> waiting = timeline_.take_dissenters();
+  return run([&] {
+    if (waiting.empty()) return false;
+    timeline_.offer_again(waiting.front());
+    waiting.pop_front();
+    return true;
   });
 }
 

@@ -30,7 +30,7 @@ class Pipeline {
   [[nodiscard]] State state() const;
 
   /// Before any input. The state's records must be of its stores. It makes a step only in a reload, which has `before`.
-  Outcome resume(const State& state, const Before* before);
+  Outcome resume(State& state, const Before* before);
 
   // Whatever these throw leaves the checker failed.
   Outcome apply(const store::Chunk& first, const Chunks& more = {});
@@ -38,6 +38,20 @@ class Pipeline {
   Outcome drain();
   Outcome settle();
   Outcome drop(const base::Element& element);
+
+  /// As Timeline::judge_suspects_before_pause.
+  Outcome judge_suspects_before_pause(Time system, Time newest_at_start);
+
+  /// After the clock was set back: refuses what was ahead of it, and takes the records that had been in question.
+  Outcome go_on_after_rewind(std::vector<Refusal> refusals);
+
+  /// For records that were refused before they reached this checker, so that ids and counts go on from them.
+  void count_refused(std::uint64_t pushed, std::uint64_t refused);
+  [[nodiscard]] std::uint64_t pushed() const { return intake_.pushed(); }
+
+  /// Since the checker was made or restored.
+  [[nodiscard]] Coverage coverage() const;
+  [[nodiscard]] std::vector<Unfilled> unfilled() const;
 
   [[nodiscard]] const Rules& rules() const { return rules_; }
   [[nodiscard]] const Options& options() const { return options_; }
@@ -85,6 +99,8 @@ class Pipeline {
   Delivery delivery_;
   Batch spare_batch_;
   Stats carried_;  // what to add to its own counts, after a restore or a reload
+  Coverage earlier_coverage_;
+  std::vector<std::uint64_t> counters_at_start_;  // A restore or a reload counts the live records again.
 };
 
 }  // namespace infuse::runtime

@@ -1,4 +1,6 @@
 // How a pipeline gives its state, and how a new one takes that over.
+#include <set>
+
 #include "runtime/pipeline.hpp"
 
 namespace infuse::runtime {
@@ -27,11 +29,40 @@ Stats Pipeline::stats() const {
   return stats;
 }
 
+void Pipeline::count_refused(std::uint64_t pushed, std::uint64_t refused) {
+  carried_.records += refused + intake_.pushed() - pushed;  // The intake is about to count `pushed` itself.
+  carried_.refused += refused;
+  intake_.count_from(pushed);
+}
+
+Coverage Pipeline::coverage() const {
+  Coverage all = earlier_coverage_;
+  all.add(detail::Access::program(rules_), plan_, stores_, counters_at_start_);
+  return all;
+}
+
+std::vector<Unfilled> Pipeline::unfilled() const {
+  const language::Program& program = detail::Access::program(rules_);
+  std::vector<Unfilled> all;
+  for (std::size_t number = 0; number < program.constraints.size(); ++number) {
+    std::set<std::uint32_t> contexts;
+    for (const language::Variable& variable : program.constraints[number].variables) contexts.insert(variable.context);
+    for (const std::uint32_t context : contexts) {
+      if (program.context_infos[context].managed && !timeline_.managed().is_filled(context))
+        all.push_back({program.constraint_infos[number].name, program.context_infos[context].name});
+    }
+  }
+  return all;
+}
+
 State Pipeline::state() const {
   State state{timeline_.contents(), stats(), intake_.pushed(), delivery_.first_refusal()};
+  state.too_late = timeline_.fed().too_late();
+  state.coverage = coverage();
+  state.live_times = timeline_.jump_guard().live_times();
   delivery_.alarms().add_to(state);
   if (referee_) referee_->add_to(state);
-  for (std::uint32_t number = 0; number < rules_.constraints().size(); ++number) {
+  for (std::uint32_t number = 0; number < rules_.constraints().size() + plan_.doubts.size(); ++number) {
     for (const ops::LinkEvent& raising : operators_.standing(number)) {
       for (const ops::Assignment& bound : raising.link) state.blamed.push_back(bound.element->arrival);
     }
@@ -44,7 +75,7 @@ State Pipeline::state() const {
   return state;
 }
 
-Outcome Pipeline::resume(const State& state, const Before* before) {
+Outcome Pipeline::resume(State& state, const Before* before) {
   const store::Contents& contents = state.contents;
   const bool makes_step = before || state.counts.steps > 0 || !contents.live.empty();
   const std::uint64_t earlier_steps = before ? state.counts.steps : std::max<std::uint64_t>(state.counts.steps, 1) - 1;
@@ -52,7 +83,12 @@ Outcome Pipeline::resume(const State& state, const Before* before) {
   intake_.count_from(state.pushed);
   timeline_.resume(contents, earlier_steps, makes_step);
   if (referee_) referee_->resume(state);
-  if (!before) surroundings_.blamed = &state.blamed;
+  timeline_.fed().resume_too_late(state.too_late);
+  timeline_.jump_guard().set_live_times(state.live_times);
+  earlier_coverage_ = state.coverage;
+  counters_at_start_ = stores_.counters();
+  delivery_.alarms().resume_keys(state);
+  if (!before && (state.blames_doubts || plan_.doubts.empty())) surroundings_.blamed = &state.blamed;
   if (referee_ && makes_step) referee_->after_step();
 
   std::vector<std::uint64_t> fresh;
@@ -60,14 +96,18 @@ Outcome Pipeline::resume(const State& state, const Before* before) {
     const std::span<base::Element* const> retired = timeline_.ledger().seal_retired();
     const store::Part& part = timeline_.ledger().seal();
     Docket* const docket = referee_ ? &referee_->seal() : nullptr;
-    std::vector<ops::LinkEvent> standing;
-    const auto keep = [&standing](std::span<const ops::LinkEvent* const> events) {
-      standing.reserve(events.size());
-      for (const ops::LinkEvent* event : events) standing.push_back(*event);
+    bool has_resumed = false;
+    const auto resume_delivery = [&](Alarms::Events standing) {
+      surroundings_.blamed = nullptr;
+      has_resumed = true;
+      fresh = delivery_.resume(part, standing, state, before);
     };
-    if (makes_step) operators_.check(part, docket, keep, {});
-    surroundings_.blamed = nullptr;
-    fresh = delivery_.resume(part, standing, state, before);
+    std::uint64_t standing = 0;
+    for (const ConstraintStats& own : state.counts.constraints) standing += own.raised - own.cleared;
+    operators_.reserve_events(std::min<std::uint64_t>(standing, Options{}.max_violations.value()));
+    if (makes_step) operators_.check(part, docket, resume_delivery, {});
+    operators_.release_events();
+    if (!has_resumed) resume_delivery({});
     for (base::Element* element : retired) stores_.recycle(element);
     for (base::Element* element : contents.gone) stores_.recycle(element);
     if (!before) externs_.take_failures();

@@ -21,6 +21,7 @@ class Referee final : public store::Judge {
   Victims after_step() override;
   Victims settle_dispute(const base::Element& due) override;
   void note(Verdict::Kind kind, const base::Element& element) override;
+  [[nodiscard]] std::size_t verdicts_in_part() const override { return open_.rulings.size(); }
 
   /// The part should end.
   [[nodiscard]] bool is_full() const { return open_.events.size() >= enough_events_ || failed_; }

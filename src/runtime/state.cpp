@@ -23,6 +23,13 @@ Cause cause_of(const Violation& violation, bool with_reason, Contents& contents)
   return cause;
 }
 
+// It is a sum, so that the order of the quantifiers does not matter.
+std::uint64_t link_hash(std::uint64_t so_far, std::string_view variable, std::uint64_t arrival) {
+  std::uint64_t own = base::mix(0, arrival);
+  for (const char letter : variable) own = base::mix(own, static_cast<unsigned char>(letter));
+  return so_far + own;
+}
+
 std::optional<ops::LinkEvent> raising_of(const Cause& cause, const Rules& rules, const Contents& contents) {
   const language::Program& program = Access::program(rules);
   const auto info = std::ranges::find(program.constraint_infos, cause.constraint, &ConstraintInfo::name);

@@ -7,6 +7,7 @@
 #include <infuse/outcome.hpp>
 
 #include "ops/link.hpp"
+#include "runtime/coverage.hpp"
 #include "store/contents.hpp"
 
 namespace infuse::runtime {
@@ -31,8 +32,21 @@ struct KeyState {
     Cause cause;
   };
 
-  struct Candidate {
+  /// A standing violation of a key that waits to open. There can be millions, so only a hash names it.
+  struct Rank {
+    std::uint64_t link = 0;   ///< See `link_hash`.
     std::uint64_t place = 0;  ///< Among those raised for the key.
+  };
+
+  /// Such a violation's reason, if the records alone do not give it again.
+  struct Reason {
+    std::uint64_t link = 0;
+    std::string text;
+  };
+
+  /// Version 1 of the snapshot has this in place of those two.
+  struct Candidate {
+    std::uint64_t place = 0;
     Cause cause;
   };
 
@@ -42,6 +56,18 @@ struct KeyState {
   std::optional<Time> waits_from;  ///< If it is waiting to open or to close.
   std::optional<Opening> opening;  ///< If it is open.
   std::vector<Candidate> candidates;
+
+  std::optional<bool> is_failing = std::nullopt;
+  std::optional<Opening> last_seen = std::nullopt;         ///< If it is not open yet, and fails only by being in doubt.
+  std::optional<AlarmEvent::Cause> ending = std::nullopt;  ///< Why it last stopped failing.
+  std::vector<Rank> ranks = {};
+  std::vector<Reason> reasons = {};
+};
+
+/// A time in which nobody was listening, so that no device could be heard.
+struct Absence {
+  Time from;
+  Time to;
 };
 
 struct State {
@@ -51,11 +77,22 @@ struct State {
   std::optional<Refusal> first_refusal;
   std::map<std::string, std::vector<KeyState>> alarms;
   std::vector<Cause> disputes;  ///< The oldest first.
-  store::Arrivals blamed;       ///< All that the standing violations bind.
+  store::Arrivals blamed;       ///< All that the standing violations and the bindings in doubt bind.
+  std::vector<Absence> absences = {};
+  std::optional<bool> awaits_first_clock = std::nullopt;  ///< Everything before the first time counts as an absence.
+
+  // A reload carries these over, and a snapshot leaves them out.
+  bool blames_doubts = true;  ///< It is false for a snapshot of version 1.
+  TooLate too_late = {};
+  Coverage coverage = {};
+  store::LiveTimes live_times = {};
 };
 
 /// Adds the records that are no longer live to `contents.gone`, in no order.
 Cause cause_of(const Violation& violation, bool with_reason, store::Contents& contents);
+
+/// Adds one bound variable to the hash of a link, which starts at 0. Snapshots hold such hashes, so it cannot change.
+std::uint64_t link_hash(std::uint64_t so_far, std::string_view variable, std::uint64_t arrival);
 
 /// As a raising at step 0, with those of its variables that the constraint has. Nothing if there is no such constraint.
 std::optional<ops::LinkEvent> raising_of(const Cause& cause, const Rules& rules, const store::Contents& contents);

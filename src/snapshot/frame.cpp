@@ -15,8 +15,7 @@
 namespace infuse::snapshot {
 namespace {
 
-constexpr std::string_view signature = "infuse snapshot\n";
-constexpr std::uint64_t version = 1;
+constexpr std::uint64_t version = 2;
 
 using Word = boost::endian::little_uint64_buf_t;
 
@@ -62,7 +61,7 @@ void write_frame(std::string_view body, std::ostream& out) {
   if (!out.flush()) throw SnapshotError("the snapshot could not be written");
 }
 
-std::string read_frame(std::istream& in) {
+Frame read_frame(std::istream& in) {
   if (!in) throw SnapshotError("the snapshot cannot be read");
   if (!signature.starts_with(read_up_to(signature.size(), in))) throw SnapshotError("this is not an infuse snapshot");
   const std::uint64_t given = read_word(in);
@@ -73,7 +72,7 @@ std::string read_frame(std::istream& in) {
   }
   std::string body = read_all(read_word(in), in);
   if (read_word(in) != checksum(body)) refuse_as_damaged("its checksum is wrong");
-  return body;
+  return {given, std::move(body)};
 }
 
 void refuse_as_damaged(std::string_view why) { throw SnapshotError(fmt::format("the snapshot is damaged: {}", why)); }

@@ -119,6 +119,9 @@ class Reader {
     if (has(RecordField::time)) take(RecordField::time, header.time);
     if (has(RecordField::managed)) take(RecordField::managed, header.managed);
     if (has(RecordField::fate)) take(RecordField::fate, header.fate);
+    bool is_unscreened = false;
+    if (has(RecordField::unscreened)) take(RecordField::unscreened, is_unscreened);
+    if (is_unscreened) header.mark_as_unscreened();
     header.id = value();
     require(base::is_text(header.id) || (header.id.type() == Type::integer && !header.managed),
             "an id is of the wrong type");
@@ -175,6 +178,15 @@ void check_records(store::Contents& contents) {
 }
 
 void check_waiting(const store::Contents& contents, const Rules& rules) {
+  for (const std::vector<Element*>* records : {&contents.suspects, &contents.dissenters}) {
+    for (const Element* record : *records) {
+      require(contents.newest && !record->managed && record->fate == Element::Fate::undecided &&
+                  language::time_field(*record->record),
+              "a suspect record is amiss");
+      require_whole(*record);
+    }
+  }
+  require(!contents.history || contents.history->gap <= 24 * syntax::max_duration, "a gap is out of range");
   for (const auto& [time, record, group] : contents.waiting) {
     require(time != store::no_time && (!record || (!record->managed && record->fate == Element::Fate::undecided)),
             "a waiting record is amiss");
@@ -193,7 +205,8 @@ void check_reasons(const runtime::State& state) {
   for (const runtime::Cause& dispute : state.disputes) require(dispute.reason.has_value(), "a dispute has no reason");
   for (const auto& [name, keys] : state.alarms) {
     for (const runtime::KeyState& key : keys)
-      require(!key.opening || key.opening->cause.reason, "an alarm has no reason");
+      for (const auto* opening : {&key.opening, &key.last_seen})
+        require(!*opening || (*opening)->cause.reason, "an alarm has no reason");
   }
 }
 
@@ -217,32 +230,89 @@ Options combined(Options given, const Options& saved) {
   return given;
 }
 
-}  // namespace
+/// Version 1 named each violation that waits for its alarm in full.
+void migrate_candidates(runtime::KeyState& key) {
+  if (!key.is_failing) key.is_failing = key.opening ? !key.waits_from : !key.candidates.empty();
+  if (key.candidates.empty()) return;
+  for (const auto& [place, cause] : std::exchange(key.candidates, {})) {
+    std::uint64_t link = 0;
+    for (const runtime::Cause::Bound& bound : cause.link)
+      link = runtime::link_hash(link, bound.variable, bound.arrival);
+    key.ranks.push_back({link, place});
+    if (cause.reason) key.reasons.push_back({link, *cause.reason});
+  }
+}
 
-std::pair<std::unique_ptr<runtime::Pipeline>, std::string> restore(std::istream& in, const Options& options,
-                                                                   const base::Tuning& tuning) {
+struct Body {
   Heading heading;
-  std::unique_ptr<runtime::Pipeline> pipeline;
   runtime::State state;
+};
+
+/// `make_stores` is given the heading and its rules, and returns where the records are to be made.
+Body read_body(std::istream& in, const std::function<store::Stores&(const Heading&, const Rules&)>& make_stores) {
+  Body body;
   try {
-    const std::string body = read_frame(in);
+    const Frame frame = read_frame(in);
     Workshop workshop;
-    Reader reader{body, workshop};
-    reader(heading);
-    pipeline = std::make_unique<runtime::Pipeline>(rules_of(heading.origin), combined(options, heading.options), tuning,
-                                                   nullptr, true);
-    workshop = {pipeline->rules().records(), &pipeline->stores()};
-    reader(state.contents.live, state.contents.gone, state);
+    Reader reader{frame.body, workshop};
+    body.heading.options.max_jump.reset();  // It is absent from a snapshot that has none.
+    reader(body.heading);
+    if (frame.version == 1) {
+      // Version 1 had no `max_jump` by default, and did not know what was in doubt.
+      body.heading.options.max_jump = body.heading.options.max_jump.value_or(default_max_jump);
+      body.state.blames_doubts = false;
+    }
+    const Rules rules = rules_of(body.heading.origin);
+    workshop = {rules.records(), &make_stores(body.heading, rules)};
+    reader(body.state.contents.live, body.state.contents.gone, body.state);
     reader.finish();
   } catch (const protozero::exception& error) {
     refuse_as_damaged(error.what());
   }
+  for (auto& [name, keys] : body.state.alarms) {
+    for (runtime::KeyState& key : keys) migrate_candidates(key);
+  }
+  return body;
+}
+
+}  // namespace
+
+std::pair<std::unique_ptr<runtime::Pipeline>, std::string> restore(std::istream& in, const Options& options,
+                                                                   const base::Tuning& tuning) {
+  std::unique_ptr<runtime::Pipeline> pipeline;
+  auto [heading, state] = read_body(in, [&](const Heading& saved, const Rules& rules) -> store::Stores& {
+    pipeline = std::make_unique<runtime::Pipeline>(rules, combined(options, saved.options), tuning, nullptr, true);
+    return pipeline->stores();
+  });
   check_records(state.contents);
   check_waiting(state.contents, pipeline->rules());
   check_reasons(state);
   require(std::ranges::is_sorted(state.blamed), "its records are out of order");
   pipeline->resume(state, nullptr);
   return {std::move(pipeline), std::move(heading.bookmark)};
+}
+
+SavedStatus read_status(std::istream& in) {
+  std::optional<Rules> rules;
+  std::optional<store::Stores> stores;
+  const Body body = read_body(in, [&](const Heading& saved, const Rules& own_rules) -> store::Stores& {
+    rules = own_rules;
+    const plan::Plan& plan = detail::Access::plans(*rules).get(saved.options.steps, Engine::automatic);
+    return stores.emplace(rules->records(), plan.layouts, true);
+  });
+  SavedStatus status{body.state.contents.clock, body.state.counts.records};
+  for (const AlarmInfo& info : rules->alarms()) {
+    const auto keys = body.state.alarms.find(info.name);
+    if (keys == body.state.alarms.end()) continue;
+    for (const runtime::KeyState& key : keys->second) {
+      if (!key.opening && !*key.is_failing) continue;
+      SavedAlarm& alarm =
+          status.alarms.emplace_back(SavedAlarm{info, {}, key.opening.has_value(), key.since, key.raised});
+      for (const base::OwnedValue& value : key.values) alarm.key.emplace_back("", value.get());
+      if (key.opening) alarm.message = key.opening->message;
+    }
+  }
+  return status;
 }
 
 }  // namespace infuse::snapshot

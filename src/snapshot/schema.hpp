@@ -1,5 +1,5 @@
-// Version 1 of a snapshot's body, as Protocol Buffers messages. Users have files of it, so nothing here may change; the
-// manual describes it.
+// A snapshot's body, as Protocol Buffers messages. Users have files of it, so no field may change. A new version may
+// add optional or repeated fields at the end of a message, as version 2 did. The manual describes the format.
 //
 // Each function lists one message's fields, which are numbered from 1 and come in this order. It serves both ways.
 #pragma once
@@ -22,7 +22,7 @@ struct Heading {
 // since a message within it cannot pass 4 GiB.
 
 /// A record is a message of these, and then its id and its values, in turn. A value's field number tells its type.
-enum RecordField : std::uint32_t { type = 1, arrival, tag, time, managed, fate };
+enum RecordField : std::uint32_t { type = 1, arrival, tag, time, managed, fate, unscreened };
 enum ValueField : std::uint32_t { missing = 8, integer, real, boolean, text, instant, duration };
 
 constexpr std::pair<Type, ValueField> value_fields[]{{Type::real, real},       {Type::text, text},
@@ -32,7 +32,8 @@ constexpr std::pair<Type, ValueField> value_fields[]{{Type::real, real},       {
 /// The last enumerator of each that is stored, as its place among them.
 constexpr Steps last_of(Steps) { return Steps::change; }
 constexpr base::Element::Fate last_of(base::Element::Fate) { return base::Element::Fate::withdrawn; }
-constexpr Refusal::Reason last_of(Refusal::Reason) { return Refusal::Reason::too_many_elements; }
+constexpr Refusal::Reason last_of(Refusal::Reason) { return Refusal::Reason::too_far_behind; }
+constexpr AlarmEvent::Cause last_of(AlarmEvent::Cause) { return AlarmEvent::Cause::reloaded; }
 
 template <typename T, typename Message>
 concept Is = std::same_as<std::remove_const_t<T>, Message>;
@@ -43,13 +44,18 @@ void fields(auto& of, Is<plan::Origin> auto& m) { of(m.file_name, m.text, m.sett
 void fields(auto& of, Is<Options> auto& m) { of(m.steps, m.reorder, m.max_jump, m.max_elements, m.application_clock); }
 
 void fields(auto& of, Is<runtime::State> auto& m) {
-  of(m.contents, m.counts, m.pushed, m.first_refusal, m.alarms, m.disputes, m.blamed);
+  of(m.contents, m.counts, m.pushed, m.first_refusal, m.alarms, m.disputes, m.blamed, m.absences, m.awaits_first_clock);
 }
 
 void fields(auto& of, Is<store::Contents> auto& m) {
-  of(m.clock, m.newest, m.mover, m.arrivals, m.members, m.recollections, m.holds, m.waiting);
+  of(m.clock, m.newest, m.mover, m.arrivals, m.members, m.recollections, m.holds, m.waiting, m.suspects, m.dissenters,
+     m.history, m.departures, m.filled);
 }
-void fields(auto& of, Is<store::Contents::Recollection> auto& m) { of(m.record, m.per, m.within, m.members); }
+void fields(auto& of, Is<runtime::Absence> auto& m) { of(m.from, m.to); }
+void fields(auto& of, Is<store::JumpGuard::History> auto& m) { of(m.first, m.early_records, m.gap_end, m.gap); }
+void fields(auto& of, Is<store::DepartureLog::Saved> auto& m) { of(m.hash_check, m.slots); }
+void fields(auto& of, Is<store::DepartureLog::Slot> auto& m) { of(m.hash, m.own, m.others); }
+void fields(auto& of, Is<store::Contents::Recollection> auto& m) { of(m.record, m.per, m.within, m.members, m.forgotten); }
 void fields(auto& of, Is<store::Contents::Hold> auto& m) { of(m.arrival, m.due); }
 void fields(auto& of, Is<store::Contents::Waiting> auto& m) { of(m.time, m.record, m.group); }
 void fields(auto& of, Is<store::Contents::Change> auto& m) { of(m.context, m.id, m.tag, m.added); }
@@ -63,8 +69,11 @@ void fields(auto& of, Is<ConstraintStats> auto& m) {
 void fields(auto& of, Is<Refusal> auto& m) { of(m.reason, m.id, m.tag, m.field, m.message); }
 
 void fields(auto& of, Is<runtime::KeyState> auto& m) {
-  of(m.values, m.since, m.raised, m.waits_from, m.opening, m.candidates);
+  of(m.values, m.since, m.raised, m.waits_from, m.opening, m.candidates, m.is_failing, m.last_seen, m.ending,
+     m.ranks, m.reasons);
 }
+void fields(auto& of, Is<runtime::KeyState::Rank> auto& m) { of(m.link, m.place); }
+void fields(auto& of, Is<runtime::KeyState::Reason> auto& m) { of(m.link, m.text); }
 void fields(auto& of, Is<runtime::KeyState::Opening> auto& m) { of(m.message, m.cause); }
 void fields(auto& of, Is<runtime::KeyState::Candidate> auto& m) { of(m.place, m.cause); }
 void fields(auto& of, Is<runtime::Cause> auto& m) { of(m.constraint, m.link, m.reason); }

@@ -60,6 +60,7 @@ class Writer {
     if (!language::time_field(*element->record)) record.add(RecordField::time, element->time);
     if (element->managed) record.add(RecordField::managed, true);
     if (element->fate != Element::Fate::undecided) record.add(RecordField::fate, element->fate);
+    if (element->is_unscreened()) record.add(RecordField::unscreened, true);
     record.add(element->id);
     for (const Value value : std::span{element->values(), language::field_count(*element->record)}) record.add(value);
   }

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 #include <boost/container/small_vector.hpp>
+#include <cassert>
 #include <cmath>
+
+#include "language/program.hpp"
 
 namespace infuse::store {
 namespace {
@@ -80,10 +83,11 @@ Input Chunk::labelled(Kind kind, std::uint32_t target, const Label& label) {
   return {kind, false, Access::kind(label.id), target, 0, cell(label.id), label.tag};
 }
 
-[[gnu::noinline]] Table& Chunk::table_with_room(std::uint32_t type, std::size_t fields, std::size_t rows) {
+[[gnu::noinline]] Table& Chunk::table_with_room(std::uint32_t type, const RecordInfo& record, std::size_t rows) {
   if (type >= tables_.size()) tables_.resize(type + 1);
   Table& table = tables_[type];
-  while (table.rows_ + rows > table.capacity_) table.grow(fields);
+  while (table.rows_ + rows > table.capacity_) table.grow(record.fields.size());
+  table.time_field_ = language::time_field(record);
   if (table.room_ == 0) tables_in_use_.push_back(type);
   table.room_ = table.capacity_;
   return table;
@@ -95,7 +99,7 @@ void Chunk::append(Kind kind, std::uint32_t target, std::uint32_t type, const Re
   const bool plain_id = kind == Kind::push && is_number_or_none(label);
   if (!plain_id && !is_usable_id(label.id, kind)) return append_fault(kind, target, label, bad_id());
   const bool has_room = type < tables_.size() && tables_[type].rows_ < tables_[type].room_;
-  Table& table = has_room ? tables_[type] : table_with_room(type, values.size());
+  Table& table = has_room ? tables_[type] : table_with_room(type, record);
   const std::size_t row = table.rows_, stride = table.capacity_;
   if (table.has_missing()) [[unlikely]]
     table.forget_missing_from(row);
@@ -143,7 +147,7 @@ bool Chunk::fill_columns(Table& table, const RecordInfo& record, std::span<const
 void Chunk::append_pushes(std::uint32_t type, const RecordInfo& record, std::span<const Value> values,
                           std::span<const Label> labels) {
   const std::size_t fields = record.fields.size();
-  Table& table = table_with_room(type, fields, labels.size());
+  Table& table = table_with_room(type, record, labels.size());
   table.forget_missing_from(table.rows_);
   const std::size_t text_before = text_used_;
   if (!std::ranges::all_of(labels, is_number_or_none) || !fill_columns(table, record, values)) {
@@ -192,7 +196,6 @@ void Chunk::append_group(const Chunk& changes, const Rules& rules) {
   const std::size_t start = inputs_.size();
   try {
     inputs_.push_back({Kind::group});
-    std::vector<Value> values;
     for (const Input& input : changes.inputs()) {
       if (input.faulty) {
         append_fault(input.kind, input.target, changes.label(input), changes.fault(input));
@@ -201,13 +204,7 @@ void Chunk::append_group(const Chunk& changes, const Rules& rules) {
       } else if (input.kind == Kind::add) {
         const RecordInfo& record = *rules.contexts()[input.target].record;
         const auto type = static_cast<std::uint32_t>(&record - rules.records().data());
-        const Table& table = changes.table(type);
-        values.assign(record.fields.size(), {});
-        for (std::size_t field = 0; field < values.size(); ++field) {
-          if (!table.is_missing(field, input.row))
-            values[field] = changes.value(record.fields[field].type, table.column(field)[input.row]);
-        }
-        append(input.kind, input.target, type, record, values, changes.label(input));
+        append_copy(changes, input, record, type, input.target, record, type);
       }
     }
   } catch (...) {
@@ -215,6 +212,38 @@ void Chunk::append_group(const Chunk& changes, const Rules& rules) {
     throw;
   }
   grouped_ += inputs_[start].row = inputs_.size() - start - 1;
+}
+
+void Chunk::append_copy(const Chunk& other, const Input& input, const RecordInfo& from, std::uint32_t from_type,
+                        std::uint32_t target, const RecordInfo& to, std::uint32_t to_type) {
+  boost::container::small_vector<Value, 16> values(to.fields.size());
+  for (std::size_t field = 0; field < values.size(); ++field) {
+    std::size_t source = field;
+    if (&from != &to) {
+      const auto namesake = std::ranges::find(from.fields, to.fields[field].name, &FieldInfo::name);
+      source = static_cast<std::size_t>(namesake - from.fields.begin());
+    }
+    if (source < from.fields.size()) values[field] = other.value_of(input, from, from_type, source);
+  }
+  append(input.kind, target, to_type, to, {values.data(), values.size()}, other.label(input));
+}
+
+void Chunk::number_pushes(std::uint64_t& pushed) {
+  for (Input& input : inputs_) {
+    if (input.kind != Kind::push) continue;
+    ++pushed;
+    if (input.id_type != Type{}) continue;
+    input.id_type = Type::integer;
+    input.id = pushed;
+  }
+}
+
+void Chunk::refuse(std::size_t place, Fault fault) {
+  Input& input = inputs_[place];
+  assert(input.kind == Kind::push && !input.faulty);
+  faults_.push_back(std::move(fault));
+  input.faulty = true;
+  input.row = faults_.size() - 1;
 }
 
 void Chunk::clear() {

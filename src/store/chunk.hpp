@@ -51,6 +51,7 @@ class Table {
   void forget_missing_from(std::size_t row);
 
   std::size_t fields_ = 0;
+  std::optional<std::uint32_t> time_field_;
   std::size_t rows_ = 0;
   std::size_t capacity_ = 0;
   std::size_t room_ = 0;  // the capacity, or 0 until the chunk lists it as in use
@@ -73,6 +74,32 @@ class Chunk {
   /// Another chunk's additions and removals.
   void append_group(const Chunk& changes, const Rules& rules);
 
+  /// Copies the record of another chunk's push or addition. Its fields are matched by name if `from` is not `to`.
+  void append_copy(const Chunk& other, const Input& input, const RecordInfo& from, std::uint32_t from_type,
+                   std::uint32_t target, const RecordInfo& to, std::uint32_t to_type);
+
+  /// Gives each push that has no id its position, counting on from `pushed`.
+  void number_pushes(std::uint64_t& pushed);
+
+  /// Turns a sound push into one that is refused.
+  void refuse(std::size_t place, Fault fault);
+
+  /// That of a sound push whose type has a time, or of an advance. For any other input it is `Time::min()`.
+  [[nodiscard]] Time time_of(const Input& input) const {
+    if (input.kind == Input::Kind::advance) return Time{Duration{static_cast<std::int64_t>(input.id)}};
+    if (input.kind != Input::Kind::push || input.faulty) return Time::min();
+    const Table& own = tables_[input.target];
+    if (!own.time_field_) return Time::min();
+    return Time{Duration{static_cast<std::int64_t>(own.column(*own.time_field_)[input.row])}};
+  }
+
+  /// Of a sound push or addition, whose record is of this type.
+  [[nodiscard]] Value value_of(const Input& input, const RecordInfo& record, std::size_t type,
+                               std::size_t field) const {
+    const Table& own = tables_[type];
+    return own.is_missing(field, input.row) ? Value{} : value(record.fields[field].type, own.column(field)[input.row]);
+  }
+
   [[nodiscard]] std::span<const Input> inputs() const { return inputs_; }
   [[nodiscard]] const Table& table(std::size_t type) const { return tables_[type]; }
   [[nodiscard]] const Fault& fault(const Input& input) const { return faults_[input.row]; }
@@ -92,6 +119,8 @@ class Chunk {
   /// A group counts as one.
   [[nodiscard]] std::size_t size() const { return inputs_.size() - grouped_; }
 
+  [[nodiscard]] std::size_t text_size() const { return text_used_; }
+
   /// Keeps the memory.
   void clear();
 
@@ -100,7 +129,7 @@ class Chunk {
   std::uint64_t cell(Value value) {
     return base::is_text(value) ? keep(base::text(value)) : detail::Access::word(value);
   }
-  Table& table_with_room(std::uint32_t type, std::size_t fields, std::size_t rows = 1);
+  Table& table_with_room(std::uint32_t type, const RecordInfo& record, std::size_t rows = 1);
   bool fill_columns(Table& table, const RecordInfo& record, std::span<const Value> values);
   Input labelled(Input::Kind kind, std::uint32_t target, const Label& label);
   void append_mended(Input::Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,

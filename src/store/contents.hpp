@@ -11,7 +11,8 @@
 #include <vector>
 
 #include "base/element.hpp"
-#include "base/values.hpp"
+#include "store/departure_log.hpp"
+#include "store/jump_guard.hpp"
 
 namespace infuse::store {
 
@@ -25,6 +26,7 @@ struct Contents {
     std::vector<std::string> per;
     std::optional<Duration> within;
     Arrivals members;
+    std::optional<DepartureLog::Saved> forgotten = std::nullopt;
   };
 
   struct Hold {
@@ -59,6 +61,14 @@ struct Contents {
   std::vector<Recollection> recollections;
   std::vector<Hold> holds;  ///< By arrival.
   std::vector<Waiting> waiting;
+
+  // These wait for later records to show whether their times are right, and are in the order that they came.
+  std::vector<base::Element*> suspects = {};
+  std::vector<base::Element*> dissenters = {};
+  std::optional<JumpGuard::History> history = std::nullopt;
+
+  std::map<std::string, DepartureLog::Saved> departures = {};
+  std::vector<std::string> filled = {};  ///< The managed contexts that someone has filled.
 
   /// Null if it is not among them.
   static base::Element* find(std::span<base::Element* const> elements, std::uint64_t arrival) {

@@ -28,6 +28,9 @@ class Judge {
 
   /// Hears of each verdict, before the step that carries it out.
   virtual void note(Verdict::Kind kind, const base::Element& element) = 0;
+
+  /// How many verdicts it will deliver with the part that is being made.
+  [[nodiscard]] virtual std::size_t verdicts_in_part() const = 0;
 };
 
 class Custody {
@@ -49,6 +52,8 @@ class Custody {
   void settle();
 
   [[nodiscard]] std::optional<Time> next_due() const;
+
+  [[nodiscard]] std::size_t verdicts_in_part() const { return judge_.verdicts_in_part(); }
 
   /// The records that have no verdict yet.
   [[nodiscard]] std::uint64_t held() const { return undecided_; }

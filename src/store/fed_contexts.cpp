@@ -33,7 +33,8 @@ FedContexts::FedContexts(const plan::Layouts& layouts, Ledger& ledger, ComputedF
       ledger_(ledger),
       computed_(computed),
       follows_records_(follows_records),
-      timers_(add_cohorts()) {}
+      timers_(add_cohorts()),
+      departure_logs_(layouts.departure_logs.size()) {}
 
 /// Returns how many queues they need.
 std::size_t FedContexts::add_cohorts() {
@@ -54,12 +55,19 @@ std::size_t FedContexts::add_cohorts() {
   return queues.size();
 }
 
+[[gnu::always_inline]] inline void FedContexts::note_departure(const Cohort& cohort, const Element& element,
+                                                               Time time) {
+  for (const std::uint32_t log : cohort.plan.departure_logs)
+    departure_logs_[log].note(hash_of_fields(element, layouts_.departure_logs[log].key), time);
+}
+
 [[gnu::always_inline]] inline void FedContexts::fire(const Timer& timer) {
   const Cohort& cohort = cohorts_[timer.cohort];
   if (!cohort.only_keep) [[unlikely]] {
     if (timer.enters) return ledger_.enter(cohort.gates, timer.element);
     if (cohort.newest) cohort.newest->expire(*timer.element);
   }
+  note_departure(cohort, *timer.element, ledger_.clock());
   ledger_.leave(cohort.gates, timer.element);
 }
 
@@ -127,7 +135,9 @@ std::optional<Refusal> FedContexts::push(std::span<Element* const>& elements, co
     ledger_.end_step();
     if (!layout.memories.empty()) remember(element, layout);
     if (layout.momentary_cohort) {
-      ledger_.log().write(cohorts_[*layout.momentary_cohort].gates, element, false);
+      const Cohort& range = cohorts_[*layout.momentary_cohort];
+      note_departure(range, *element, element->time);
+      ledger_.log().write(range.gates, element, false);
       ledger_.end_step();
     }
     if (element->holds == 0) ledger_.retire_unless_held(element);
@@ -160,6 +170,7 @@ void FedContexts::enter_passed(Element* element, const plan::Layout& layout) {
 }
 
 void FedContexts::leave_range(Element* element, const plan::Layout& layout) {
+  note_departure(cohorts_[*layout.momentary_cohort], *element, element->time);
   ledger_.log().strike(*layout.momentary_cohort, element, false, true);
 }
 
@@ -229,6 +240,7 @@ std::optional<Time> FedContexts::next_due() const {
 bool FedContexts::misses_every_context(Element& element, const plan::Layout& layout) {
   ++late_;
   element.mark_as_late();
+  note_missed_partners(element, layout);
   bool missed = false, in_time = false;
   for_each_cohort(element, layout, [&](std::uint32_t number) {
     const bool over = is_over(number, element);
@@ -236,19 +248,42 @@ bool FedContexts::misses_every_context(Element& element, const plan::Layout& lay
     if (!over) return;
     unbind(element, layout, number);
     note_miss(element, number);
+    note_departure(cohorts_[number], element, element.time + *cohorts_[number].plan.window.keep);
   });
   return missed && !in_time;
 }
 
-[[gnu::noinline]] void FedContexts::note_miss(const Element& element, std::uint32_t number) {
+[[gnu::noinline]] void FedContexts::note_miss(Element& element, std::uint32_t number) {
   const plan::Layout& layout = *std::ranges::find_if(
       layouts_.types, [number](const plan::Layout& type) { return number - type.first_cohort < type.cohorts; });
   for (const std::uint32_t context : cohorts_[number].plan.contexts) {
     if (!plan::has_bit(element.words(layout.words), layouts_.contexts[context].bit)) continue;
     missed_ += layouts_.contexts[context].stands_for;
-    if (std::exchange(last_to_miss_, element.arrival) == element.arrival || ++misses_.records > 1) continue;
-    misses_ = {1, element.tag, element.time, ledger_.clock(), mover_tag_};
+    note_too_late(element, cohorts_[number].plan.is_screened);
   }
+}
+
+void FedContexts::note_missed_partners(Element& element, const plan::Layout& layout) {
+  for_each_cohort(element, layout, [&](std::uint32_t number) {
+    const plan::Cohort& cohort = cohorts_[number].plan;
+    const Time entry = element.time + cohort.window.after;
+    for (const plan::Meeting& meeting : cohort.meetings) {
+      if (departure_logs_[meeting.log].has_any_after(hash_of_fields(element, meeting.key), entry))
+        note_too_late(element, meeting.is_resolved && cohort.is_screened);
+    }
+  });
+  for (const Memory* memory : computed_.memories_of(layout)) {
+    if (memory->is_too_late_for(element)) note_too_late(element, layout.resolves_by_memory);
+  }
+}
+
+void FedContexts::note_too_late(Element& element, bool was_for_a_resolved_constraint) {
+  if (was_for_a_resolved_constraint) element.mark_as_unscreened();
+  if (last_too_late_ == element.arrival) return;
+  last_too_late_ = element.arrival;
+  if (too_late_.records == 0) too_late_ = {0, {}, element.tag, element.time, ledger_.clock(), mover_tag_};
+  ++too_late_.records;
+  too_late_.enough_reorder = std::max(too_late_.enough_reorder, ledger_.clock() - element.time);
 }
 
 bool FedContexts::is_awaited(const Element& element, const plan::Layout& layout) const {
@@ -296,6 +331,7 @@ void FedContexts::arrive_among_newest(std::uint32_t number, Element* element) {
     if (element->time < oldest->time) return note_miss(*element, number);
     if (keep) timers_.cancel({oldest->time + *keep, oldest, number, false});
     peers->erase_oldest();
+    note_departure(cohort, *oldest, element->time);
     ledger_.leave(cohort.gates, oldest);
     ledger_.end_change();
   }

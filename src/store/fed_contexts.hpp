@@ -5,8 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include <infuse/detail/misses.hpp>
-#include <infuse/outcome.hpp>
+#include <infuse/summary.hpp>
 
 #include "store/computed_fields.hpp"
 #include "store/ledger.hpp"
@@ -54,7 +53,12 @@ class FedContexts {
   [[nodiscard]] std::optional<Time> next_due() const;
   [[nodiscard]] std::uint64_t late() const { return late_; }
   [[nodiscard]] std::uint64_t missed() const { return missed_; }
-  [[nodiscard]] const detail::Misses& misses() const { return misses_; }
+  [[nodiscard]] const TooLate& too_late() const { return too_late_; }
+  void resume_too_late(const TooLate& earlier) { too_late_ = earlier; }
+
+  /// In the order of `Layouts::departure_logs`.
+  [[nodiscard]] std::span<DepartureLog> departure_logs() { return departure_logs_; }
+  [[nodiscard]] std::span<const DepartureLog> departure_logs() const { return departure_logs_; }
 
   /// Whether a context with an `after` has yet to take it.
   [[nodiscard]] bool is_awaited(const base::Element& element, const plan::Layout& layout) const;
@@ -75,7 +79,10 @@ class FedContexts {
   void fire(const Timer& timer);
   std::optional<Refusal> screen(base::Element& element, const plan::Layout& layout);
   bool misses_every_context(base::Element& element, const plan::Layout& layout);
-  void note_miss(const base::Element& element, std::uint32_t number);
+  void note_miss(base::Element& element, std::uint32_t number);
+  void note_missed_partners(base::Element& element, const plan::Layout& layout);
+  void note_too_late(base::Element& element, bool was_for_a_resolved_constraint);
+  void note_departure(const Cohort& cohort, const base::Element& element, Time time);
   [[nodiscard]] Refusal refuse_as_late(const base::Element& element) const;
   [[nodiscard]] bool would_add_one(const base::Element& element, const plan::Layout& layout, bool passes) const;
   [[nodiscard]] bool is_over(std::uint32_t number, const base::Element& element) const;
@@ -101,8 +108,9 @@ class FedContexts {
 
   std::uint64_t late_ = 0;
   std::uint64_t missed_ = 0;
-  detail::Misses misses_;
-  std::uint64_t last_to_miss_ = 0;  // its arrival
+  std::vector<DepartureLog> departure_logs_;
+  TooLate too_late_;
+  std::uint64_t last_too_late_ = 0;  // The arrival of the record that was counted last.
 };
 
 }  // namespace infuse::store

@@ -57,6 +57,7 @@ void ManagedContexts::apply(const Edit& edit) {
     ledger_.leave(cohort, old->element);
     members_.erase(*old);
   }
+  mark_as_filled(edit.context);
   if (edit.added) {
     members_.insert(hash(edit)) = {edit.context, edit.added};
     ledger_.stamp(*edit.added, layouts_.types[program_.type_of(edit.context)]);
@@ -77,6 +78,7 @@ void ManagedContexts::readmit(std::uint32_t context, base::Element* element) {
   if (find(edit)) return;
   const std::uint32_t cohort = layouts_.contexts[context].cohort;
   members_.insert(hash(edit)) = {context, element};
+  mark_as_filled(context);
   if (element->is_dropped()) ledger_.log().strike(cohort, element, true, false);
   ledger_.hold(element);
   ledger_.enter(ledger_.log().gates_of(cohort), element);

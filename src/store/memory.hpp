@@ -3,6 +3,7 @@
 #include <boost/intrusive/set.hpp>
 
 #include "base/hash_table.hpp"
+#include "store/departure_log.hpp"
 #include "store/ledger.hpp"
 #include "store/per_key.hpp"
 
@@ -25,6 +26,13 @@ class Memory {
     return !within_ || element.time + *within_ > ledger_.clock();
   }
 
+  /// Whether a late element would have found a record here, or been found by the next, had it come in time.
+  [[nodiscard]] bool is_too_late_for(const base::Element& element) const {
+    return !would_keep(element) || (!found_ && forgotten_.has_any_after(hash_, element.time));
+  }
+
+  [[nodiscard]] DepartureLog& forgotten() { return forgotten_; }
+
   void remember(base::Element* element) {
     if (!would_keep(*element)) return found_ ? forget(*found_) : void();
     Entry& entry = found_ ? *found_ : by_key_.insert(hash_);
@@ -41,7 +49,11 @@ class Memory {
 
   /// After the clock has moved.
   void forget_expired() {
-    while (!by_time_.empty() && !would_keep(*by_time_.begin()->element)) forget(*by_time_.begin());
+    while (!by_time_.empty() && !would_keep(*by_time_.begin()->element)) {
+      Entry& oldest = *by_time_.begin();
+      forgotten_.note(key_.hash(*oldest.element), oldest.element->time + *within_);
+      forget(oldest);
+    }
   }
 
  private:
@@ -65,6 +77,7 @@ class Memory {
   Ledger& ledger_;
   base::HashTable<Entry> by_key_;
   boost::intrusive::multiset<Entry> by_time_;
+  DepartureLog forgotten_;
   std::uint64_t hash_ = 0;
   Entry* found_ = nullptr;
 };

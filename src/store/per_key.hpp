@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <span>
 #include <vector>
 
 #include "base/element.hpp"
@@ -8,15 +9,17 @@
 
 namespace infuse::store {
 
+inline std::uint64_t hash_of_fields(const base::Element& element, std::span<const std::uint32_t> fields) {
+  std::uint64_t hash = 0;
+  for (const std::uint32_t field : fields) hash = base::hash(hash, element.values()[field]);
+  return hash;
+}
+
 /// The fields after a `per`. Missing is a key like any other.
 struct PerKey {
   std::vector<std::uint32_t> fields;
 
-  [[nodiscard]] std::uint64_t hash(const base::Element& element) const {
-    std::uint64_t hash = 0;
-    for (const std::uint32_t field : fields) hash = base::hash(hash, element.values()[field]);
-    return hash;
-  }
+  [[nodiscard]] std::uint64_t hash(const base::Element& element) const { return hash_of_fields(element, fields); }
 
   [[nodiscard]] bool is_shared_by(const base::Element& a, const base::Element& b) const {
     return std::ranges::all_of(

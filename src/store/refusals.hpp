@@ -9,6 +9,14 @@
 
 namespace infuse::store {
 
+/// A refusal, and where it belongs among the other results of its part.
+struct PlacedRefusal {
+  Refusal refusal;
+  std::size_t steps_before = 0;
+  std::size_t verdicts_before = 0;
+  Time instant;
+};
+
 /// Its `index` is for the caller to fill in.
 inline Refusal refuse(Refusal::Reason reason, const Label& label, std::string message, std::string field = {}) {
   return {reason, std::nullopt, base::id_text(label.id), label.tag, std::move(field), std::move(message)};

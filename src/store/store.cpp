@@ -20,6 +20,7 @@ inline Element* Store::allocate(std::size_t text_bytes) {
     Element* const element = spare_[size_class].back();
     spare_[size_class].pop_back();
     element->late_ = 0;
+    element->unscreened_ = 0;
     constexpr std::ptrdiff_t lookahead = 8;
     if (std::ssize(spare_[size_class]) >= lookahead)
       base::prefetch_to_write<4>(spare_[size_class].end()[-lookahead]->words(layout_.words));
@@ -49,6 +50,11 @@ void Store::make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_
   const auto is_missing = [&table, first, any = table.has_missing()](std::size_t field, std::size_t i) {
     return any && table.is_missing(field, first + i);
   };
+  made_ += count;
+  for (std::size_t field = 0; table.has_missing() && field < fields; ++field) {
+    for (std::size_t i = 0; record_.fields[field].optional && i < count; ++i)
+      lacking_[field] += is_missing(field, i) ? 1 : 0;
+  }
   text_bytes_.assign(count, 0);
   std::size_t* const text_bytes = text_bytes_.data();
   for (std::size_t field = 0; field < fields; ++field) {
@@ -117,6 +123,7 @@ Element* Store::make_like(const Element& header, const Value* values) {
   std::fill_n(copy.words(layout_.words), layout_.words, 0);
   std::tie(copy.tag, copy.arrival, copy.time, copy.managed, copy.fate) =
       std::tie(header.tag, header.arrival, header.time, header.managed, header.fate);
+  copy.unscreened_ = header.unscreened_;
   copy.id = owned(header.id);
   for (std::size_t index = 0; index < fields; ++index) new (copy.values() + index) Value{owned(values[index])};
   return &copy;
@@ -157,6 +164,12 @@ void Store::count_unknowns(std::span<ConstraintStats> constraints) const {
   for (std::size_t bit = 0; bit < marked_.size(); ++bit) {
     for (const std::uint32_t constraint : layout_.marks[bit].unknown_in)
       constraints[constraint].unknown += marked_[bit];
+  }
+}
+
+void Store::count_marked(std::span<std::uint64_t> counters) const {
+  for (std::size_t bit = 0; bit < marked_.size(); ++bit) {
+    for (const std::uint32_t counter : layout_.marks[bit].counters) counters[counter] += marked_[bit];
   }
 }
 

@@ -33,6 +33,13 @@ class Store {
 
   void count_unknowns(std::span<ConstraintStats> constraints) const;
 
+  /// Adds to the plan's counters.
+  void count_marked(std::span<std::uint64_t> counters) const;
+
+  /// Whether it has made elements from a chunk, and all of them lacked the field.
+  [[nodiscard]] bool always_lacked(std::size_t field) const { return made_ > 0 && lacking_[field] == made_; }
+  [[nodiscard]] std::uint64_t made() const { return made_; }
+
   /// Spares included.
   [[nodiscard]] const std::deque<base::Element*>& owned() const { return owned_; }
 
@@ -71,6 +78,8 @@ class Store {
   std::vector<std::size_t> text_bytes_;                // by input, while they are made
   std::vector<base::Element*> selections_;
   std::vector<std::uint64_t> marked_ = std::vector<std::uint64_t>(layout_.marks.size());  // by bit
+  std::uint64_t made_ = 0;
+  std::vector<std::uint64_t> lacking_ = std::vector<std::uint64_t>(record_.fields.size());  // by field
 };
 
 /// One for each record type.
@@ -90,6 +99,17 @@ class Stores {
       if (store) store->count_unknowns(constraints);
     }
   }
+
+  [[nodiscard]] std::vector<std::uint64_t> counters() const {
+    std::vector<std::uint64_t> all(layouts_.counters);
+    for (const std::unique_ptr<Store>& store : stores_) {
+      if (store) store->count_marked(all);
+    }
+    return all;
+  }
+
+  /// Null until an element of the type is made.
+  [[nodiscard]] const Store* of_type(std::size_t type) const { return stores_[type].get(); }
 
   /// Between calls, by arrival.
   [[nodiscard]] std::vector<base::Element*> live() const;

@@ -2,15 +2,19 @@
 //
 // In front of the contexts stand two guards against disorder. With `reorder`, everything waits until the newest time
 // seen is that far past its own, and then goes in by time; input with no time of its own keeps its place in the stream.
-// With `max_jump`, a record far ahead of the newest is refused before it can move anything. With the
-// application's clock, no record is the newest, and so one that is ahead waits in the same way.
+// With `max_jump`, a record far ahead of the newest waits until later ones show whether its time is right. With the
+// application's clock, no record is the newest, so one that is ahead waits for its time, or is refused if that is far
+// off.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <span>
 #include <vector>
 
 #include "store/custody.hpp"
+#include "store/jump_guard.hpp"
+#include "store/refusals.hpp"
 
 namespace infuse::store {
 
@@ -34,11 +38,27 @@ class Timeline {
   /// Lets in all that waits. What is ahead of the application's clock comes early, unless it `moves_clock`.
   void catch_up(bool moves_clock = false);
 
-  /// For the input up to the next time: a jump is measured from no earlier than `now`, and its times are noted.
-  void listen(Time now) { jump_base_ = now, heard_ = no_time, listens_ = true; }
+  [[nodiscard]] JumpGuard& jump_guard() { return jump_guard_; }
+  [[nodiscard]] const JumpGuard& jump_guard() const { return jump_guard_; }
 
-  /// The newest time since then that moved the clock, or would have if that had not run ahead.
-  [[nodiscard]] std::optional<Time> heard() const { return unless_unset(heard_); }
+  /// The newest time that a record or an advance has brought.
+  [[nodiscard]] Time newest() const { return std::max(newest_, ledger_.clock()); }
+
+  /// The newest time of a believed record since the last call, even if the clock had run ahead of it.
+  Time take_heard() { return std::exchange(heard_, no_time); }
+
+  /// The input has ended. If the dissenters are then enough, the clock must be set back.
+  void judge_dissenters_at_end();
+
+  /// A run is about to end and leave its suspects to the next. This judges those that need no more records.
+  void judge_suspects_before_pause(Time system, Time newest_at_start);
+
+  /// The time to set the clock back to, if the first record has turned out to be wrong. Later records wait meanwhile.
+  [[nodiscard]] std::optional<Time> wanted_rewind() const;
+
+  /// After the clock was set back, the records that were in question are taken out and offered again, in turn.
+  std::deque<base::Element*> take_dissenters() { return std::exchange(dissenters_, {}); }
+  void offer_again(base::Element* element);
 
   /// Between calls. `gone` is left empty.
   [[nodiscard]] Contents contents() const;
@@ -55,21 +75,28 @@ class Timeline {
 
   void note(std::optional<Refusal>&& refusal, std::optional<std::size_t> index) {
     if (!refusal) return;
-    refusals_.emplace_back(std::move(*refusal)).index = index;
+    refusal->index = index;
+    refusals_.push_back({std::move(*refusal), ledger_.log().steps_in_part(),
+                         custody_ ? custody_->verdicts_in_part() : 0, ledger_.clock()});
     ++refused_;
   }
 
-  /// Since the caller last emptied it.
-  [[nodiscard]] std::vector<Refusal>& refusals() { return refusals_; }
+  /// Those of the part that is being sealed.
+  std::vector<PlacedRefusal> take_refusals() { return std::exchange(refusals_, {}); }
 
   /// `other` is when something else is due, by the clock.
   [[nodiscard]] std::optional<Time> next_due(std::optional<Time> other) const;
-  [[nodiscard]] std::size_t waiting() const { return held_.size(); }
-  [[nodiscard]] const detail::Misses& misses() const { return fed_.misses(); }
+  [[nodiscard]] std::size_t waiting() const { return held_.size() + suspects(); }
+  [[nodiscard]] std::size_t suspects() const { return suspects_.size() + dissenters_.size(); }
+  [[nodiscard]] FedContexts& fed() { return fed_; }
+  [[nodiscard]] const FedContexts& fed() const { return fed_; }
+  [[nodiscard]] ManagedContexts& managed() { return managed_; }
+  [[nodiscard]] const ManagedContexts& managed() const { return managed_; }
 
   /// Between calls, the records that a context with an `after` has yet to take.
   [[nodiscard]] std::size_t awaited() const;
   [[nodiscard]] Duration reorder() const { return reorder_; }
+  [[nodiscard]] std::optional<Duration> max_jump() const { return max_jump_; }
   [[nodiscard]] ComputedFields& computed() { return computed_; }
   [[nodiscard]] Ledger& ledger() { return ledger_; }
   [[nodiscard]] const Ledger& ledger() const { return ledger_; }
@@ -82,6 +109,10 @@ class Timeline {
     std::vector<Edit> group;
   };
 
+  [[nodiscard]] const plan::Layout& layout_of(const base::Element& element) const {
+    return layouts_.types[type_of(element)];
+  }
+  [[nodiscard]] Time own_time(const base::Element& element) const { return time_of(element, layout_of(element)); }
   [[nodiscard]] std::size_t type_of(const base::Element& element) const {
     return static_cast<std::size_t>(element.record - program_.records.data());
   }
@@ -90,14 +121,25 @@ class Timeline {
   void resume_managed(const Contents& contents);
   void resume_memories(const Contents& contents);
   void resume_waiting(const Contents& contents);
+  void resume_notes(const Contents& contents);
+  void mark_again(base::Element* record);
 
-  [[nodiscard]] bool is_too_far_ahead(Time time) const {
-    return max_jump_ && newest_ != no_time && time - std::max(newest_, jump_base_) > *max_jump_;
-  }
-  void refuse_as_ahead(base::Element* element, Time time, std::optional<std::size_t> index);
+  // These are in timeline_suspects.cpp.
+  void offer(base::Element* element, std::optional<std::size_t> index);
+  void believe(base::Element* element, std::optional<std::size_t> index);
+  void believe_suspects_until(Time time);
+  void refuse_suspects_after(Time time, std::string_view evidence);
+  void judge_suspects(bool input_has_ended);
+  void let_in_dissenters();
+
+  [[nodiscard]] bool is_too_far_ahead_of_application(Time time) const;
+  void refuse_as_ahead(base::Element* element, std::string_view limit, std::optional<std::size_t> index);
+  void refuse_as_ahead_of_application(base::Element* element, std::optional<std::size_t> index);
   void let_in_first();
   [[nodiscard]] bool is_behind() const { return reorder_ > Duration::zero() && ledger_.clock() < newest_; }
-  void push_guarded(base::Element* element, const plan::Layout& layout, std::size_t index);
+  [[nodiscard]] std::size_t count_believed_at_once(std::span<base::Element* const> elements,
+                                                   const plan::Layout& layout);
+  void push_guarded(base::Element* element, const plan::Layout& layout, std::optional<std::size_t> index);
   std::optional<Refusal> push_one(base::Element* element, const plan::Layout& layout);
   void release_until(Time time);
   void move_clock(Time time) { custody_ ? custody_->advance(time) : fed_.advance(time); }
@@ -119,11 +161,14 @@ class Timeline {
   std::optional<Duration> max_jump_;
   bool guarded_;
   Time newest_ = no_time;  // only kept up with every record where it is guarded
-  bool listens_ = false;
   Time heard_ = no_time;
-  Time jump_base_ = no_time;
+  JumpGuard jump_guard_;
+  std::deque<base::Element*> suspects_;
+  Time latest_suspect_ = Time::max();  // No suspect has a later time.
+  std::deque<base::Element*> dissenters_;
+  bool start_was_wrong_ = false;
   std::multimap<Time, Held> held_;
-  std::vector<Refusal> refusals_;
+  std::vector<PlacedRefusal> refusals_;
   std::uint64_t refused_ = 0;
 };
 

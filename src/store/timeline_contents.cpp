@@ -27,13 +27,18 @@ Contents Timeline::contents() const {
     const auto& [name, record, is_managed] = program_.context_infos[context];
     const language::Window& window = program_.contexts[context].window;
     if (is_managed) contents.members[name] = sorted(std::move(managed[context]));
+    if (is_managed && managed_.is_filled(context)) contents.filled.push_back(name);
     if (window.passed && window.last)
       contents.members[name] = sorted(fed_.newest_in(layouts_.contexts[context].cohort));
   }
   for (std::size_t type = 0; const plan::Layout& layout : layouts_.types) {
-    for (auto memory = computed_.memories_of(layout).begin(); const language::Memory& plan : layout.memories)
-      contents.recollections.emplace_back(describe(program_.records[type], plan)).members =
-          sorted((*memory++)->members());
+    for (std::size_t place = 0; place < layout.memories.size(); ++place) {
+      Memory& memory = *computed_.memories_of(layout)[place];
+      Contents::Recollection& own =
+          contents.recollections.emplace_back(describe(program_.records[type], layout.memories[place]));
+      own.members = sorted(memory.members());
+      own.forgotten = memory.forgotten().saved();
+    }
     ++type;
   }
   if (custody_) contents.holds = custody_->holds();
@@ -42,10 +47,18 @@ Contents Timeline::contents() const {
     for (const auto& [context, id, tag, added] : held.group)
       waiting.group.push_back({program_.context_infos[context].name, id, tag, added});
   }
+  contents.suspects.assign(suspects_.begin(), suspects_.end());
+  contents.dissenters.assign(dissenters_.begin(), dissenters_.end());
+  contents.history = jump_guard_.history();
+  for (std::size_t log = 0; log < layouts_.departure_logs.size(); ++log)
+    contents.departures[layouts_.departure_logs[log].name] = fed_.departure_logs()[log].saved();
   return contents;
 }
 
 void Timeline::retag_waiting(const std::function<std::uint64_t(std::uint64_t)>& new_tag) {
+  for (const std::deque<Element*>* records : {&suspects_, &dissenters_}) {
+    for (Element* record : *records) record->tag = new_tag(record->tag);
+  }
   for (auto& [time, held] : held_) {
     if (held.record) held.record->tag = new_tag(held.record->tag);
     for (Edit& edit : held.group) {
@@ -60,6 +73,7 @@ void Timeline::resume(const Contents& contents, std::uint64_t earlier_steps, boo
   newest_ = std::max(contents.newest.value_or(no_time), ledger_.clock());
   fed_.set_mover(contents.mover.get());
   resume_waiting(contents);
+  resume_notes(contents);
   if (!makes_step) return;
   ledger_.in_one_step([&] {
     shortlist(contents);
@@ -126,7 +140,8 @@ void Timeline::resume_memories(const Contents& contents) {
   for (std::size_t type = 0; const plan::Layout& layout : layouts_.types) {
     const RecordInfo& record = program_.records[type++];
     for (auto next = computed_.memories_of(layout).begin(); const language::Memory& plan : layout.memories) {
-      const auto remember = [&record, &memory = **next++](Element* element) {
+      Memory& memory = **next++;
+      const auto remember = [&record, &memory](Element* element) {
         if (!element || element->record != &record || element->managed) return;
         memory.recall(*element);
         memory.remember(element);
@@ -139,16 +154,41 @@ void Timeline::resume_memories(const Contents& contents) {
         std::ranges::for_each(contents.live, remember);
       } else {
         for (const std::uint64_t arrival : known->members) remember(Contents::find(contents.live, arrival));
+        if (known->forgotten) memory.forgotten().restore(*known->forgotten);
       }
     }
   }
 }
 
+void Timeline::resume_notes(const Contents& contents) {
+  if (contents.history) {
+    jump_guard_.resume(*contents.history);
+  } else if (newest_ != no_time) {
+    jump_guard_.trust_clock();
+  }
+  for (std::size_t log = 0; log < layouts_.departure_logs.size(); ++log) {
+    const auto saved = contents.departures.find(layouts_.departure_logs[log].name);
+    if (saved != contents.departures.end()) fed_.departure_logs()[log].restore(saved->second);
+  }
+  for (std::uint32_t context = 0; context < program_.declared_contexts; ++context) {
+    if (std::ranges::count(contents.filled, program_.context_infos[context].name) > 0) managed_.mark_as_filled(context);
+  }
+}
+
+/// A record with computed fields is marked only in its turn.
+void Timeline::mark_again(Element* record) {
+  if (layout_of(*record).computed.empty()) stores_[type_of(*record)].mark({&record, 1}, std::nullopt, scope_);
+}
+
 void Timeline::resume_waiting(const Contents& contents) {
+  suspects_.assign(contents.suspects.begin(), contents.suspects.end());
+  dissenters_.assign(contents.dissenters.begin(), contents.dissenters.end());
+  for (Element* record : suspects_) mark_again(record);
+  for (Element* record : dissenters_) mark_again(record);
   for (const auto& [time, record, group] : contents.waiting) {
     Held& held = held_.emplace_hint(held_.end(), time, Held{record})->second;
     if (record) held.layout = &layouts_.types[type_of(*record)];
-    if (record && held.layout->computed.empty()) stores_[type_of(*record)].mark({&record, 1}, std::nullopt, scope_);
+    if (record) mark_again(record);
     for (const auto& [name, id, tag, added] : group) {
       const auto info = std::ranges::find(program_.context_infos, name, &ContextInfo::name);
       const auto context = static_cast<std::uint32_t>(info - program_.context_infos.begin());

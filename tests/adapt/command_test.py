@@ -39,8 +39,13 @@ class Command(unittest.TestCase):
         self.assertEqual((run.returncode, run.stdout or ""), (2, ""))
         self.assertIn(message, run.stderr)
 
-    def test_local_is_the_default_and_says_what_it_leaves_out(self) -> None:
+    def test_running_is_the_default(self) -> None:
         run = infuse("verify", TIMERIFFIC)
+        self.assertEqual(run.returncode, 1)
+        self.assertIn("(method running)", run.stdout)
+
+    def test_local_says_what_it_leaves_out(self) -> None:
+        run = infuse("verify", TIMERIFFIC, "--method", "local")
         self.assertEqual(run.returncode, 0)
         self.assertIn("no findings (method local)", run.stdout)
         self.assertIn("need --method reachable", run.stdout)
@@ -51,7 +56,7 @@ class Command(unittest.TestCase):
     def test_ignored_findings_are_left_out_of_json(self) -> None:
         run = infuse("verify", "--ignore", "race", "--ignore", "cycle", PHONE, "--format", "json")
         kinds = {json.loads(line)["kind"] for line in run.stdout.splitlines()}
-        self.assertEqual(kinds, {"nondeterminism", "dead_rule", "unreachable_state"})
+        self.assertEqual(kinds, {"nondeterminism", "dead_rule", "unreachable_state", "invariant_violation"})
         known = ["--ignore", "invariant_violation", "--ignore", "dead_rule:ApplyDayMode"]
         self.assertEqual(infuse("verify", TIMERIFFIC, "--method", "reachable", *known).returncode, 0)
 
@@ -60,7 +65,7 @@ class Command(unittest.TestCase):
 
     def test_a_warning_is_not_a_finding(self) -> None:
         model = self.model("machine M\nsensor X: a\nassume not a\nstate S initial")
-        run = infuse("verify", model, "--format", "json")
+        run = infuse("verify", model, "--method", "local", "--format", "json")
         self.assertEqual((run.returncode, run.stdout), (0, ""))
         self.assertIn("m.machine:2:11: warning:", run.stderr)
 
@@ -77,7 +82,7 @@ class Command(unittest.TestCase):
         os.close(reader)
         self.addCleanup(os.close, writer)
         for arguments, status in [(("verify", TIMERIFFIC, "--method", "running"), 1), (("verify", DRONE), 0),
-                                  (("verify", PHONE, "--format", "dot", "--method", "reachable"), 1), (("run", *HEATER), 0)]:
+                                  (("verify", PHONE, "--format", "dot", "--method", "reachable"), 1), (("run", *HEATER), 2)]:
             run = infuse(*arguments, stdout=writer)
             self.assertEqual((run.returncode, run.stderr), (status, ""))
 
@@ -131,7 +136,9 @@ class Command(unittest.TestCase):
     def test_run_writes_json_and_tells_a_fault_by_its_status(self) -> None:
         run = infuse("run", *HEATER, "--format", "json")
         self.assertEqual((run.returncode, run.stderr), (0, ""))
-        self.assertEqual(json.loads(run.stdout.splitlines()[0]), {
+        started, fired, *_ = map(json.loads, run.stdout.splitlines())
+        self.assertEqual(started, {"event": "started", "state": "Idle", "time": None, "settings": {"power": "off"}})
+        self.assertEqual(fired, {
             "event": "fired", "rule": "Heat", "from": "Idle", "to": "Heating", "time": "2026-04-03T06:00:10.000Z",
             "settings": {"power": "on"}})
         run = infuse("run", self.model(HEATER[0].read_text() + "always celsius < 21"), *HEATER[1:], "--format", "json")
@@ -158,11 +165,11 @@ class Command(unittest.TestCase):
         self.assertIn("10.100Z GoHome", run(low, "--hazards", "--drain").stdout)
 
     def test_run_answers_a_stream_at_once(self) -> None:
-        with subprocess.Popen([INFUSE, "run", *HEATER[:2]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as run:
-            run.stdin.write("at,celsius\n0,18\n")
-            run.stdin.flush()
-            self.assertTrue(select.select([run.stdout], [], [], 30)[0])
-            self.assertIn("Heat: Idle -> Heating", run.stdout.readline())
+        with subprocess.Popen([INFUSE, "run", *HEATER[:2]], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as run:
+            run.stdin.write(b"at,celsius\n0,18\n")
+            for expected in (b"started in Idle", b"Heat: Idle -> Heating"):
+                self.assertTrue(select.select([run.stdout], [], [], 30)[0])
+                self.assertIn(expected, run.stdout.readline())
             run.communicate()
 
     def test_a_held_rule_fires_while_a_live_input_is_quiet(self) -> None:
@@ -173,7 +180,7 @@ class Command(unittest.TestCase):
         with subprocess.Popen([INFUSE, "run", model, rules, "--hazards", "--live"], stdin=subprocess.PIPE,
                               stdout=subprocess.PIPE, bufsize=0) as run:
             run.stdin.write(b"at,a\n0,true\n")
-            for expected in (b"held: R in S", b"00.200Z R: S -> T"):
+            for expected in (b"started in S", b"held: R in S", b"00.200Z R: S -> T"):
                 self.assertTrue(select.select([run.stdout], [], [], 30)[0])
                 self.assertIn(expected, run.stdout.readline())
             run.communicate()

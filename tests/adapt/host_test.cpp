@@ -23,7 +23,8 @@ TEST_CASE("every method stops at the limit on time, and its progress can end it"
   const auto cancel = [](std::string_view task) { throw std::runtime_error(std::string{task}); };
   CHECK_THROWS_WITH(verify(counter_machine(30), {.method = Method::reachable, .on_progress = cancel}),
                     "finding what can be reached");
-  CHECK(verify(machine_named("timeriffic"), {.max_time = std::chrono::milliseconds::max()}).findings.empty());
+  CHECK(verify(machine_named("timeriffic"), {.method = Method::local, .max_time = std::chrono::milliseconds::max()})
+            .findings.empty());
 }
 
 namespace {
@@ -56,7 +57,7 @@ Ending verify_within(const Machine& machine, std::size_t bytes, const std::vecto
   bdd_gbc_hook(nullptr);
   bdd_gbc();
   bdd_done();
-  return verify(machine_named("timeriffic")).findings.empty() ? ending : wrong;
+  return verify(machine_named("timeriffic"), {Method::local}).findings.empty() ? ending : wrong;
 }
 
 }  // namespace

@@ -29,7 +29,9 @@ std::string faults_in(const std::string& declarations) {
 /// In how many of the eight assignments a formula over a, b and c holds.
 std::string models_of(const std::string& formula) {
   const auto findings =
-      verify(Machine::parse("machine M setting a, b, c state S initial rule R: S -> S when " + formula)).findings;
+      verify(Machine::parse("machine M setting a, b, c state S initial rule R: S -> S when " + formula),
+             {Method::local})
+          .findings;
   return findings.at(0).kind == Kind::race ? findings[0].count : "0";
 }
 

@@ -80,7 +80,7 @@ TEST_CASE("the variables that are shown are enough to give the fault") {
   for (std::uint32_t seed = 0; seed < 12; ++seed) {
     const MachineBuilder builder = builder_of(small_blueprint(seed));
     const Machine machine = builder.build();
-    for (const Finding& finding : verify(machine, {.hazards = true}).findings) {
+    for (const Finding& finding : verify(machine, {Method::local, true}).findings) {
       const std::string text = to_text(machine, finding);
       INFO(builder.text() << text);
       REQUIRE_THAT(text, says(finding.state) && says("remedy: "));
@@ -100,7 +100,7 @@ TEST_CASE("the variables that are shown are enough to give the fault") {
       const Machine probe =
           MachineBuilder{builder}.state({"P"}).rule({"Probe", {"P"}, "P", counterexample + ")"}).build();
       const auto is_dead_probe = [](const Finding& f) { return f.kind == Kind::dead_state && f.state == "P"; };
-      REQUIRE(std::ranges::any_of(verify(probe).findings, is_dead_probe));
+      REQUIRE(std::ranges::any_of(verify(probe, {Method::local}).findings, is_dead_probe));
     }
   }
 }
@@ -125,7 +125,7 @@ TEST_CASE("a drawing marks the faults, and quotes names that are keywords of Gra
   const Machine machine = Machine::parse(R"(machine graph setting a state node initial state edge state strict
     rule R: node -> edge when a rule Q: node -> edge when a rule Back: edge -> node when not a
     rule Never: edge -> strict when false)");
-  const std::string dot = to_dot(machine, verify(machine).findings);
+  const std::string dot = to_dot(machine, verify(machine, {Method::local}).findings);
   CHECK_THAT(dot, says(R"("node" [label="node", peripheries=2];)"));
   CHECK_THAT(dot, says(R"("strict" [label="strict\n[unreachable_state]", color=)"));
   CHECK_THAT(dot, says(R"("node" -> "edge" [label="Q (5)\n[nondeterminism]", color=)"));

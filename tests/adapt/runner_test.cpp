@@ -45,9 +45,9 @@ Runner careful_climber() {
 
 }  // namespace
 
-TEST_CASE("a report gives the firings, each with the settings that it changed") {
+TEST_CASE("a report gives the firings, each with the settings that it writes") {
   Runner runner{Machine::parse(climber)};
-  CHECK(runner.start().empty());
+  CHECK(told(runner.start()) == Told{R"(started in Climb, lights = "off")"});
   CHECK(runner.report("Battery", {{"charge", 19}}).empty());
   const auto events = runner.report("Rc", {{"mode", "never heard of"}}, at(1500ms));
   REQUIRE(events.size() == 1);
@@ -72,7 +72,9 @@ TEST_CASE("bad data is refused and a mistake throws, and neither changes anythin
 
 TEST_CASE("the runner reports the machine's faults, and goes on") {
   const auto start_of = [](const std::string& rules) {
-    return told(Runner{Machine::parse("machine M setting a state S initial state T " + rules)}.start());
+    const Told lines = told(Runner{Machine::parse("machine M setting a state S initial state T " + rules)}.start());
+    CHECK(lines.at(0) == "started in S, not a");
+    return Told(lines.begin() + 1, lines.end());
   };
   CHECK(start_of("rule P: S -> T when true rule Q: S -> S when true") ==
         Told{"nondeterminism: P in S: it is enabled together with Q, and goes first", "P: S -> T"});
@@ -93,7 +95,7 @@ TEST_CASE("the runner reports the machine's faults, and goes on") {
 
 TEST_CASE("a call ends even if the machine would count for ever", "[no-sanitizer]") {
   const Runner runner{counter_machine(30)};
-  CHECK(runner.start().size() == 10'001);
+  CHECK(runner.start().size() == 10'002);
   CHECK_THAT(runner.start().back().message, says("has not settled"));
 }
 
@@ -186,7 +188,7 @@ TEST_CASE("passed records and open alarms drive a machine") {
     driver.advance(checker.clock());
     return std::exchange(lines, {});
   };
-  CHECK(push("hall", 22, 1).empty());
+  CHECK(push("hall", 22, 1) == Told{"started in Calm"});
   CHECK(push("hall", 10, -1).empty());
   CHECK(drops == 1);
   CHECK(push("hall", std::nullopt, 4) == Told{"00:03.000Z Fill: Calm -> Busy"});
@@ -197,10 +199,35 @@ TEST_CASE("passed records and open alarms drive a machine") {
   checker.save(snapshot, driver.runner().save());
   auto [restored, bookmark] = infuse::Checker::restore(snapshot, {.all_verdicts = true});
   const Driver resumed{restored, Runner::restore(machine, bookmark), note};
-  CHECK(lines.empty());
+  CHECK(std::exchange(lines, {}) == Told{"00:05.000Z started in Hot"});
   CHECK(Driver{restored, Runner{machine}, nullptr}.runner().state() == "Hot");
 
   CHECK(push("attic", 20, 0) == Told{"00:06.000Z Relax: Hot -> Calm"});
+}
+
+TEST_CASE("a runner that is restored into an edited machine settles at once") {
+  const std::string machine = R"(machine H sensor Health: silent setting power initially power == "on"
+    state Heating initial state Safe )";
+  Runner runner{Machine::parse(machine)};
+  runner.report("Health", {{"silent", true}});
+  const Machine edited = Machine::parse(machine + R"(rule Trip: Heating -> Safe when silent do power = "off")");
+  const Runner restored = Runner::restore(edited, runner.save());
+  CHECK(restored.state() == "Safe");
+  CHECK(told(restored.start()) ==
+        Told{R"(started in Heating, power = "on")", R"(Trip: Heating -> Safe, power = "off")"});
+}
+
+TEST_CASE("a reload that would break a driver is refused") {
+  const auto rules_with = [](const std::string& field) {
+    return infuse::Rules::parse("record R { at: time, " + field + ": real? } constraint any: forall r in R: true");
+  };
+  infuse::Checker checker{rules_with("x"), {.all_verdicts = true}};
+  const Machine machine =
+      Machine::parse("machine M sensor R: x initially x == 20 state S initial state T rule Hot: S -> T when x > 60");
+  const Driver driver{checker, Runner{machine}, nullptr};
+  CHECK_THROWS_AS(checker.reload(rules_with("y")), infuse::UsageError);
+  checker.push("R", {{"at", at(1s)}, {"x", 70}});
+  CHECK(driver.runner().state() == "T");
 }
 
 TEST_CASE("a sensor variable that the rules cannot feed is refused") {

@@ -24,7 +24,7 @@ Lines canonical(const Machine& machine, const Options& options) {
 }
 
 /// The state and the rules of each finding of a kind.
-Lines found(const Machine& machine, Kind kind, const Options& options = {}) {
+Lines found(const Machine& machine, Kind kind, const Options& options = {Method::local}) {
   Lines lines;
   for (const Finding& finding : verify(machine, options).findings) {
     if (finding.kind != kind) continue;
@@ -86,7 +86,8 @@ Machine random(random_machine::Size size, std::uint32_t seed, random_machine::Ex
 
 Lines warnings_of(const std::string& declarations) {
   Lines warnings;
-  for (const auto& warning : verify(Machine::parse("machine M state S initial " + declarations)).warnings) {
+  for (const auto& warning :
+       verify(Machine::parse("machine M state S initial " + declarations), {Method::local}).warnings) {
     const std::size_t start = warning.message.find("environment ") + std::string_view{"environment "}.size();
     warnings.push_back(warning.message.substr(start, warning.message.find(';') - start));
   }
@@ -208,13 +209,14 @@ TEST_CASE("two verifications run on two threads") {
 
 TEST_CASE("a machine that is too large is refused, with a method that fits") {
   const Machine machine = random({30, 90, 30}, 1);
-  const Lines expected = canonical(machine, {});
+  const Lines expected = canonical(machine, {Method::local});
   CHECK_THROWS_WITH(verify(machine, {Method::enumerative}), says("30 variables") && says("use method 'local'"));
   CHECK_THROWS_WITH(verify(machine, {.method = Method::global, .max_nodes = 500}), says("use method 'local'"));
   CHECK_THROWS_WITH(verify(machine, {.method = Method::reachable, .max_nodes = 20'000}), says("use method 'local'"));
-  CHECK_THROWS_WITH(verify(random({15, 60, 15}, 1), {.max_nodes = 0}), says("use method 'enumerative'"));
-  CHECK_THROWS_AS(verify(machine, {.max_nodes = 100}), LimitError);
-  CHECK(canonical(machine, {}) == expected);
+  CHECK_THROWS_WITH(verify(random({15, 60, 15}, 1), {.method = Method::local, .max_nodes = 0}),
+                    says("use method 'enumerative'"));
+  CHECK_THROWS_AS(verify(machine, {.method = Method::local, .max_nodes = 100}), LimitError);
+  CHECK(canonical(machine, {Method::local}) == expected);
 }
 
 TEST_CASE("a tight budget gives the whole answer or none") {
@@ -250,7 +252,7 @@ TEST_CASE("an application's own use of BuDDy is left alone") {
 TEST_CASE("known findings are ignored by kind, state or rule") {
   const Machine phone = machine_named("phone_adapter");
   const auto left = [&](const std::string& known) {
-    return found(phone, Kind::nondeterminism, {.ignore = {Ignore::parse(known)}}).size();
+    return found(phone, Kind::nondeterminism, {.method = Method::local, .ignore = {Ignore::parse(known)}}).size();
   };
   CHECK(left("nondeterminism") == 0);
   CHECK(left("nondeterminism:General") == 1);
@@ -283,8 +285,8 @@ TEST_CASE("cycles are exact where they are long and rare") {
 
 TEST_CASE("a search for cycles that outgrows the budget says how to do without it") {
   const Machine machine = random({100, 300, 30}, 1, random_machine::every_extra(2, 0, 0));
-  CHECK_THROWS_WITH(verify(machine, {.max_nodes = 40'000}), says("ignore the kind 'cycle'"));
-  CHECK_NOTHROW(verify(machine, {.ignore = {{Kind::cycle}}, .max_nodes = 40'000}));
+  CHECK_THROWS_WITH(verify(machine, {.method = Method::local, .max_nodes = 40'000}), says("ignore the kind 'cycle'"));
+  CHECK_NOTHROW(verify(machine, {.method = Method::local, .ignore = {{Kind::cycle}}, .max_nodes = 40'000}));
 }
 
 TEST_CASE("variables that are read together stay together, wherever they first appear") {
@@ -296,5 +298,5 @@ TEST_CASE("variables that are read together stay together, wherever they first a
     any += fmt::format(" or a{}", i);
   }
   builder.state({"S", true}).state({"T"}).state({"U"}).rule({"Any", {"S"}, "T", any});
-  CHECK(found(builder.build(), Kind::race, {.max_nodes = 50'000}).size() == 40);
+  CHECK(found(builder.build(), Kind::race, {.method = Method::local, .max_nodes = 50'000}).size() == 40);
 }

@@ -69,7 +69,9 @@ class Alarms(CommandTest):
 
     def test_a_record_that_missed_a_context_is_not_passed_in_silence(self):
         self.write("l.rules", "record R { at: time } context C of R keep 1s constraint c: forall a in R, b in C: a.at >= b.at - 1d")
-        self.assertIn("too late for a context", self.infuse("check", "l.rules", input="at\n100\n1\n").stdout)
+        result = self.infuse("check", "l.rules", input="at\n100\n1\n")
+        self.assert_error(result, "too late")
+        self.assertIn("not all checked", result.stdout)
 
     def test_no_cell_is_a_formula(self):
         rooms = ["=1+1", " @a", "-2", "x;=1", '"+q']

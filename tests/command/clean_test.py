@@ -86,7 +86,7 @@ class Clean(CommandTest):
     def test_the_end_of_the_input_settles_what_is_held(self):
         data = "at,room,celsius\n0,a,99\n1,a,20\n2,a,21\n"
         self.assertEqual(self.infuse("clean", "worst.rules", input=data).stdout, "at,room,celsius\n1,a,20\n2,a,21\n")
-        self.assertIn("3 records", self.infuse("check", "worst.rules", input=data).stderr)
+        self.assertIn('{"event":"dropped"', self.infuse("check", "worst.rules", "--format", "json", input=data).stdout)
 
     def test_withdrawals_are_counted_with_the_hold_that_would_catch_them(self):
         self.write("all.rules", WORST.replace("worst\nhold Reading 5s", "all"))
@@ -96,7 +96,7 @@ class Clean(CommandTest):
 
     def test_rules_that_drop_nothing_say_so(self):
         result = self.infuse("clean", self.write("none.rules", WORST.partition("resolve")[0]), input="\n".join(ROWS))
-        self.assertEqual((result.returncode, result.stdout), (0, "\n".join(ROWS)))
+        self.assertEqual((result.returncode, result.stdout), (1, "\n".join(ROWS)))
         self.assertIn("no 'resolve' drops its records", result.stderr)
 
     def test_a_live_row_does_not_wait_for_the_next(self):

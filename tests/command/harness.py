@@ -45,3 +45,18 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(result.returncode, 2, result.stderr)
         for part in parts:
             self.assertIn(part, result.stderr)
+
+
+class LiveTest(CommandTest):
+    def start(self, *arguments):
+        self.give_up_after(60)
+        process = subprocess.Popen([INFUSE, *arguments], cwd=self.directory, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, bufsize=1)
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def await_line(self, stream, part):
+        for line in stream:
+            if part in line:
+                return line
+        self.fail(f"no line had {part!r}")

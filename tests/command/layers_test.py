@@ -5,7 +5,7 @@ import unittest
 
 from harness import ROOT
 
-CORE = ["syntax", "base", "language", "expr", "summary", "plan", "store", "ops", "paper", "runtime", "snapshot", "api"]
+CORE = ["syntax", "base", "language", "expr", "summary", "plan", "store", "ops", "paper", "runtime", "snapshot", "api", "job"]
 ALLOWED = {folder: CORE[: place + 1] for place, folder in enumerate(CORE)}
 ALLOWED |= {"adapt": ["syntax", "adapt"], "io": ["io"], "cli": ["io", "cli"]}
 

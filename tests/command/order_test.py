@@ -1,4 +1,4 @@
-"""Input that is out of order is never passed in silence, and `--sort` mends it."""
+"""Input that is out of order is never passed in silence, and a file is sorted first."""
 
 import json
 import random
@@ -20,14 +20,15 @@ class Order(CommandTest):
     def setUp(self):
         super().setUp()
         self.write("r.rules", RULES)
+        self.write("plain.rules", "\n".join(line for line in RULES.splitlines() if "Listed" not in line))
 
     def test_a_record_that_missed_a_context_makes_it_an_error(self):
         self.write("last.rules", "record R { at: time, v: int } context Now of R keep last 1 constraint limit: forall r in Now: r.v < 30 resolve limit drop r")
         self.write("data", FUTURE)
-        for command, rules in [("check", "r.rules"), ("check", "last.rules"), ("clean", "last.rules")]:
-            self.assert_error(self.infuse(command, rules, "data"), "2 records were too late", "The first is data:4", "data:3 had moved the clock", "--sort")
-        self.assertEqual(self.infuse("check", "last.rules", input=FUTURE + "10000,a,99\n").returncode, 1)
-        self.assertEqual(self.links("r.rules", "data", "--sort"), {"limit(VIOLATED,{(r,3)})", "limit(VIOLATED,{(r,4)})"})
+        for command, rules in [("check", "plain.rules"), ("check", "last.rules"), ("clean", "last.rules")]:
+            self.assert_error(self.infuse(command, rules, "data", "--no-sort"), "2 records were too late", "The first is data:4", "data:3 had moved the clock", "--reorder")
+        self.assertEqual(self.infuse("check", "last.rules", input=FUTURE + "10000,a,99\n").returncode, 2)
+        self.assertEqual(self.links("plain.rules", "data"), {"limit(VIOLATED,{(r,3)})", "limit(VIOLATED,{(r,4)})"})
 
     def test_a_late_record_that_missed_nothing_shows_its_own_time(self):
         self.write("r.rules", "record R { at: time, v: int } constraint limit: forall r in R: r.v < 30")

@@ -181,7 +181,7 @@ class Reading(CommandTest):
         self.assert_error(self.check(CLEAN, "--map", "spare=sprae"), "there is no 'sprae'")
 
     def test_records_out_of_order_are_mentioned(self):
-        self.assertIn("1 record came after a later one", self.check(with_times("9", "8")).stderr)
+        self.assertIn("data:3: note: this is the first record that is out of order", self.check(with_times("9", "8")).stderr)
 
     def test_a_leap_second_keeps_its_fraction(self):
         self.assertIn('"at":"2017-01-01T00:00:00.500Z"', self.check(with_times("2016-12-31 23:59:60.5", "2017-01-02")).stdout)
@@ -194,7 +194,8 @@ class Reading(CommandTest):
 
     def test_a_refused_record_keeps_its_id_and_the_run_goes_on(self):
         result = self.check(CLEAN.replace("20.5", "warm"))
-        self.assertEqual((result.returncode, json.loads(result.stdout)["bindings"][0]["id"]), (2, "2"))
+        refused, raised = map(json.loads, result.stdout.splitlines())
+        self.assertEqual((result.returncode, refused["id"], raised["bindings"][0]["id"]), (2, "1", "2"))
 
     def test_line_ends_and_characters_across_read_boundaries(self):
         text = HEADER + "\r\n" + "".join(f"0,{'é' * (i % 7)}😀,1,{i},1,\r\n" for i in range(12_000))

@@ -66,18 +66,20 @@ class References(CommandTest):
         for rules in sorted(self.directory.glob("*.rules")):
             with self.subTest(seed=rules.stem):
                 data = rules.with_suffix(".jsonl")
-                reference = naive.run(rules.read_text(), data.read_text().splitlines(), drain=True)
+                reference = naive.run(rules.read_text(), data.read_text().splitlines(), drain=True, doubt=True)
                 expected = brief(link for event, link in reference.events if event == "raised")
                 self.assertEqual(sorted(rules.with_suffix(".raised").read_text().splitlines()), expected)
-                result = self.infuse("check", rules, data, "--drain", "--format", "links")
+                result = self.infuse("check", rules, data, "--no-sort", "--drain", "--format", "links")
                 self.assertEqual(brief(result.stdout.splitlines()), expected, result.stderr)
                 violated += bool(expected)
 
                 reactions = [reaction(event, name, subject, time) for event, name, subject, time in reference.reactions]
                 verdicts = [line for line in reactions if line.split()[1] not in ["opened", "closed"]]
                 self.assertEqual(rules.with_suffix(".verdicts").read_text().splitlines(), verdicts)
-                lines = self.infuse("check", rules, data, "--drain", "--passed", "--format", "json").stdout.splitlines()
-                self.assertEqual([written(event) for event in map(json.loads, lines) if event["event"] not in ["raised", "cleared"]], reactions)
+                lines = self.infuse("check", rules, data, "--no-sort", "--drain", "--passed", "--format", "json").stdout.splitlines()
+                self.assertEqual([written(event) for event in map(json.loads, lines) if event["event"] not in ["raised", "cleared", "refused"]], reactions)
+                alarms = [reaction(event, name, "-" if not key or key[0] is None else key[0], time) for event, name, key, time in reference.reactions if event in ["opened", "closed"]]
+                self.assertEqual(rules.with_suffix(".alarms").read_text().splitlines(), alarms)
                 dropping += any("dropped" in line for line in verdicts)
         self.assertGreater(violated, count / 2)
         self.assertGreater(dropping, count / 10)

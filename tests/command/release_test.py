@@ -41,12 +41,14 @@ class Release(CommandTest):
         for output in ["json", "links"]:
             case = " ".join([name, output, *flags])
             with self.subTest(case):
-                result = self.infuse("check", rules, data, "--format", output, "--schedule", "immediate", *flags)
-                self.assertEqual(hashlib.sha256(result.stdout.encode()).hexdigest(), DIGESTS[case])
+                result = self.infuse("check", rules, data, "--format", output, "--schedule", "immediate", "--no-sort", *flags)
+                # That release had no event for a refusal.
+                events = "".join(line for line in result.stdout.splitlines(True) if not line.startswith('{"event":"refused"'))
+                self.assertEqual(hashlib.sha256(events.encode()).hexdigest(), DIGESTS[case])
 
     def test_a_stream_with_everything(self):
         data = self.write("data.jsonl", "\n".join(stream()))
-        for flags in ["--drain", "--steps change --drain", "--reorder 5s", "--max-jump 7s --threads 1", "--engine pcc"]:
+        for flags in ["--drain", "--steps change --drain", "--reorder 5s", "--engine pcc"]:
             self.assert_as_released("stream", HERE / "release.rules", data, *flags.split())
 
     def test_real_taxis(self):

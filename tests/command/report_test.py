@@ -51,7 +51,7 @@ class Report(CommandTest):
         hot = {"attic": [*range(10, 15), *range(40, 45)], "hall": range(20, 50), MARKUP: [30]}
         lines = [json.dumps({"at": at, "room": room, "celsius": 35 if at in when else 20}) for at in range(60) for room, when in hot.items()]
         self.show("d.jsonl", "\n".join([*lines, '{"at": 60}']))
-        self.assertEqual(self.find("h1")[0].text, "4 episodes in 180 records")
+        self.assertEqual(self.find("h1")[0].text, "4 episodes in 180 records, but not all was checked")
         self.assertIn("1 record refused", self.find("#troubles")[0].text)
         self.assertEqual(self.keys(), ["hall", "attic", MARKUP])
         self.find("th button")[2].send_keys(Keys.ENTER)

@@ -42,7 +42,7 @@ class Running(CommandTest):
                          '  one.csv:4: o = Order 2 {at: 1970-01-01T00:00:01.500Z, name: "?", paid: true}\n'
                          '  because o.name is "?", so starts_with(o.name, "?") is true\n'
                          "\n2 records, 1 violation (1 still standing)\n  named: 1\n")
-        self.assertEqual(self.infuse("check", "r.rules").returncode, 0)
+        self.assert_error(self.infuse("check", "r.rules"), "no records")
 
     def test_json_and_stats(self):
         result = self.infuse("check", "r.rules", "one.csv", "--format", "json", "--drain", "--stats")
@@ -60,7 +60,8 @@ class Running(CommandTest):
         results = {name: self.infuse("check", "r.rules", "data", "--format", name) for name in ["text", "json", "links"]}
         for result in results.values():
             self.assertTrue((result.stdout + result.stderr).replace("\n", "").isprintable())
-        self.assertEqual(json.loads(results["json"].stdout)["bindings"][0]["id"], nasty)
+        raised, refused = map(json.loads, results["json"].stdout.splitlines())
+        self.assertEqual((raised["bindings"][0]["id"], refused["event"]), (nasty, "refused"))
         self.assertRegex(results["links"].stdout, r"\Anamed\(VIOLATED,\{\(o,[^(){},\n]+\)\}\)\n\Z")
 
     def test_a_records_events_are_written_as_soon_as_it_is_read(self):

@@ -54,8 +54,9 @@ class Sources(CommandTest):
         shuffled = sorted(lines, key=lambda line: line["at"] + chance.uniform(0, 5))
         for name, content in [("sorted", lines), ("shuffled", shuffled)]:
             self.write(name, "\n".join(map(json.dumps, content)))
-        self.assertEqual(self.links("doors.rules", "shuffled", "--reorder", "5s"), self.links("doors.rules", "sorted"))
-        self.assert_error(self.infuse("check", "doors.rules", "shuffled"), "too late", "moved the clock")
+        common = ["doors.rules", "--load", "Cards=cards.csv", "--no-sort"]
+        self.assertEqual(self.links(*common, "shuffled", "--reorder", "5s"), self.links(*common, "sorted"))
+        self.assert_error(self.infuse("check", *common, "shuffled"), "too late", "moved the clock")
 
     def test_max_jump_keeps_the_windows(self):
         self.write("jump.csv", "at,door\n1,a\n999999,b\n1.5,c\n")

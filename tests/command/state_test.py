@@ -8,7 +8,7 @@ import signal
 import subprocess
 import time
 
-from harness import INFUSE, ROOT, CommandTest
+from harness import INFUSE, ROOT, LiveTest
 
 RULES = """record R { at: time, k: text, v: int, jump: int = v - previous(v per k) }
 record Limit { k: text, most: int }
@@ -37,22 +37,7 @@ def rows(count, seed=1):
     return [f"{i + chance.randrange(3)},{chance.choice('abc')},{value()}\n" for i in range(count)]
 
 
-class Live(CommandTest):
-    def start(self, *arguments):
-        self.give_up_after(60)
-        process = subprocess.Popen([INFUSE, *arguments], cwd=self.directory, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, bufsize=1)
-        self.addCleanup(process.__exit__, None, None, None)
-        self.addCleanup(process.kill)
-        return process
-
-    def await_line(self, stream, part):
-        for line in stream:
-            if part in line:
-                return line
-        self.fail(f"no line had {part!r}")
-
-
-class State(Live):
+class State(LiveTest):
     def setUp(self):
         super().setUp()
         self.write("r.rules", RULES)
@@ -65,7 +50,7 @@ class State(Live):
         commands = [["check", "--format", "json", "--details", "--passed"], ["check", "--format", "csv"], ["check", "--format", "links"], ["clean", "--rejects", "bad.csv"]]
         for number, command in enumerate(commands):
             with self.subTest(command=command):
-                common = [command[0], "r.rules", *command[1:], "--reorder", "2s", "--load", "Limits=limits.csv"]
+                common = [command[0], "r.rules", *command[1:], "--no-sort", "--reorder", "2s", "--load", "Limits=limits.csv"]
                 whole = self.infuse(*common, *pieces).stdout
                 rejects = self.directory / "bad.csv"
                 rejected = rejects.exists() and rejects.read_text()
@@ -77,7 +62,20 @@ class State(Live):
         self.assert_error(self.infuse("check", "r.rules", "--state", "3.state"), "infuse clean")
 
     def test_a_state_of_version_1_opens(self):
-        self.write("s", (ROOT / "tests/snapshots/version-1-clean.snapshot").read_bytes())
+        self.assert_sample_opens("version-1-clean.snapshot")
+
+    def test_a_state_of_version_2_opens(self):
+        self.assert_sample_opens("version-2-clean.snapshot")
+
+    def test_a_machines_state_of_version_2_opens_with_its_suspect(self):
+        self.write("s", (ROOT / "tests/snapshots/version-2-run.snapshot").read_bytes())
+        heater = [ROOT / "examples/machines" / name for name in ["heater.machine", "heater.rules"]]
+        result = self.infuse("run", *heater, "--state", "s", input="at,celsius\n2026-04-03 06:00:40,22\n")
+        self.assertRegex(result.stdout, r'started in Heating, power = "on"\n.*Rest: Heating -> Idle')
+        self.assert_error(result, "first.csv:5: refused: too far ahead")
+
+    def assert_sample_opens(self, name):
+        self.write("s", (ROOT / "tests/snapshots" / name).read_bytes())
         result = self.infuse("clean", "r.rules", "--state", "s", "--finish", "--rejects", "bad.csv", input="at,k,v\n9,a,3\n")
         self.assertEqual(result.stdout, "4,a,1\n6,a,2\n9,a,3\n")
         self.assertRegex((self.directory / "bad.csv").read_text(), r"reject_reason,at,k,v\n.*first.csv:3: dropped.*,5,a,99\n.*first.csv:5: refused.*,7,a,oops\n")
@@ -169,7 +167,7 @@ class State(Live):
         self.assertEqual(process.communicate("1,c,0,1\n")[0], "small(VIOLATED,{(r,1)})\nsmall(VIOLATED,{(r,3)})\n")
 
 
-class Clock(Live):
+class Clock(LiveTest):
     def test_a_device_that_is_ahead_silences_no_other(self):
         self.write("r.rules", SILENT)
         data = "at,dev,got\n" + "".join(f"{got + 120 * (dev == 'bad')},{dev},{got}\n" for got in range(0, 100, 10) for dev in ["bad", "a", "b"])

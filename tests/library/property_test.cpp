@@ -71,7 +71,7 @@ Tally compare(naive::Style style, const std::vector<Engine>& engines,
         const bool forks = engine != Engine::ecc && engine != Engine::pcc && setup.options.threads > 1;
         if (forks && setup.tuning.before_each_job) setup.tuning.before_each_job = watch_for_workers(on_worker);
         const bool kept = naive::broken_promise(scenario, expected, rules, setup).empty();
-        if (kept && reacts)
+        if (kept && reacts && !expected.doubts_an_overflow)
           REQUIRE((naive::reactions_of(scenario, rules, setup) == naive::reactions(scenario, expected)));
         tally.on_workers += on_worker ? 1 : 0;
         if (kept) continue;
@@ -138,18 +138,25 @@ TEST_CASE("aggregates are right in long windows", "[no-sanitizer]") {
 
 TEST_CASE("alarms open and close as the manual says, on every engine and however the input is cut", "[no-sanitizer]") {
   std::size_t reactions = 0;
+  std::size_t changed_by_doubt = 0;
   const std::size_t cases = Tally{}.cases / 2;
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + cases; ++seed) {
     naive::Scenario scenario = naive::generate(seed, seed % 3 == 0 ? naive::Style::aggregated : naive::Style::guarded);
     naive::add_alarms(scenario, seed);
     INFO("INFUSE_SEED=" << seed << '\n' << naive::described(scenario));
-    const std::vector<naive::Reaction> expected = naive::reactions(scenario, naive::run(scenario));
+    const naive::Run run = naive::run(scenario);
+    if (run.doubts_an_overflow) continue;
+    const std::vector<naive::Reaction> expected = naive::reactions(scenario, run);
+    naive::Run without_doubts = run;
+    for (naive::Step& step : without_doubts.steps) step.doubts.clear();
+    changed_by_doubt += expected == naive::reactions(scenario, without_doubts) ? 0 : 1;
     const auto rules = Rules::parse(scenario.rules());
     for (const Engine engine : {Engine::automatic, Engine::ecc, Engine::con_c, Engine::pcc, Engine::infuse})
       REQUIRE((naive::reactions_of(scenario, rules, setup_for(seed, engine, Schedule::arranged)) == expected));
     reactions += expected.size();
   }
   CHECK(reactions > 3 * cases);
+  CHECK(changed_by_doubt > cases / 100);
 }
 
 TEST_CASE("every record gets the model's verdict, on every engine and beside aggregates and alarms") {

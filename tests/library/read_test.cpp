@@ -46,7 +46,10 @@ TEST_CASE("a program reads what the command reads") {
   const std::string refusal = "2vf:3: field 'v': 'warm' is not a finite number",
                     note = "f:1: note: no column for the optional field 'w', so it is always missing";
   CHECK(read_and_check(text, {.map = {{"at", "when"}}}) == Seen{"1@2", refusal, note, "missed 1"});
-  CHECK(read_and_check(text, {.map = {{"at", "when"}}, .sort = true}) == Seen{"3@4", "1@2", refusal, note, "missed 0"});
+  const std::string sorted =
+      "f:4: note: this is the first record that is out of order, so the input was sorted by time";
+  CHECK(read_and_check(text, {.map = {{"at", "when"}}, .sort = true}) ==
+        Seen{refusal, note, sorted, "3@4", "1@2", "missed 0"});
   CHECK(read_and_check(R"([{"at": 1, "v": 31, "w": 0},)", {}) ==
         Seen{"1@1", "f:1: the file ends inside its array, so it may have been cut short", "missed 0"});
 }

@@ -3,7 +3,6 @@
 #include <numeric>
 #include <thread>
 
-#include <infuse/detail/pace.hpp>
 #include <infuse/service.hpp>
 
 #include "support/rules.hpp"
@@ -73,7 +72,9 @@ TEST_CASE("a service wakes when something is due") {
       checker_for("record R { at: time } context Old of R after 30ms keep 1h constraint c: forall r in Old: false",
                   {.application_clock = application_clock}),
       {.on_event = [&](const infuse::Event&) { overdue.set_value(); }}};
-  CHECK(service.push("R", {{"at", application_clock ? infuse::detail::system_time() : at(0s)}}));
+  CHECK(service.push(
+      "R",
+      {{"at", application_clock ? std::chrono::floor<infuse::Duration>(std::chrono::system_clock::now()) : at(0s)}}));
   CHECK(overdue.get_future().wait_for(1min) == std::future_status::ready);
 }
 
@@ -120,4 +121,14 @@ TEST_CASE("an unknown name is refused, and a failed checker closes its service")
   CHECK_THROWS_AS(service.call(&Checker::stats), infuse::UsageError);
   CHECK(!service.push("N", {{"n", -1}}));
   CHECK_THAT(troubles.at(0), says("x unknown record type 'M'"));
+}
+
+TEST_CASE("a service loses no result that its sink has no function for") {
+  Service refusing{checker_for(numbers), on_raising([](int) {})};
+  CHECK(refusing.push("Unknown", {{"n", 1}}));
+  CHECK_THROWS_WITH(refusing.stop(), says("on_refusal"));
+
+  Service alarming{checker_for(numbers + " alarm large on small"), on_raising([](int) {})};
+  CHECK(alarming.push("N", {{"n", 1}}));
+  CHECK(alarming.stop().alarms.at(0).opened());
 }

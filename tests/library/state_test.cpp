@@ -88,14 +88,21 @@ std::string rest_of(Checker checker) {
 
 }  // namespace
 
-TEST_CASE("a snapshot of version 1 opens, whole") {
-  const std::filesystem::path path = INFUSE_SOURCE_DIR "/tests/snapshots/version-1.snapshot";
+TEST_CASE("a snapshot of each version opens, whole") {
+  const std::filesystem::path path =
+      fmt::format("{}/tests/snapshots/version-{}.snapshot", INFUSE_SOURCE_DIR, GENERATE(1, 2));
   auto [checker, bookmark] = restored(contents_of(path));
   CHECK(bookmark == "offset 12");
   const std::string rest = rest_of(std::move(checker));
   CHECK(rest == rest_of(with_everything()));
   CHECK_THAT(rest, says("hall is at 35") && says("dropped by steady: Reading 6") && says(R"(opened hot ["dräng"])") &&
                        says("gap: 2s"));
+}
+
+// Run it by its tag when the format gets a new version, and keep the file as that version's sample.
+TEST_CASE("write a sample snapshot", "[.sample]") {
+  std::ofstream file{"sample.snapshot", std::ios::binary};
+  CHECK_NOTHROW(with_everything().save(file, "offset 12"));
 }
 
 TEST_CASE("every truncation and a thousand flipped bits are refused by name") {
@@ -114,7 +121,7 @@ TEST_CASE("every truncation and a thousand flipped bits are refused by name") {
                                                                                 : "damaged") != std::string_view::npos;
                          }));
   }
-  CHECK_THROWS_WITH(restored(std::string{whole}.replace(16, 1, "\2")), says("later version, 2"));
+  CHECK_THROWS_WITH(restored(std::string{whole}.replace(16, 1, "\3")), says("later version, 3"));
   CHECK_THROWS_WITH(restored("at,room\n"), says("not an infuse snapshot"));
 }
 
@@ -136,8 +143,10 @@ TEST_CASE("the saved options hold unless others are given") {
   Checker checker = checker_for(reading + rooms, {.max_jump = 1min});
   read(checker, 0s, "attic", 20);
   Checker same = restored(saved(checker)).checker, looser = restored(saved(checker), {.max_jump = 1h}).checker;
-  CHECK(read(same, 2min, "attic", 20).refusals.size() == 1);
-  CHECK(read(looser, 2min, "attic", 20).refusals.empty());
+  read(same, 2min, "attic", 20);
+  read(looser, 2min, "attic", 20);
+  CHECK(same.clock() == at(0s));
+  CHECK(looser.clock() == at(2min));
 }
 
 TEST_CASE("a state file is one process's, and stays whole") {
@@ -161,6 +170,33 @@ TEST_CASE("a state file is one process's, and stays whole") {
   std::ofstream{path, std::ios::app} << "x";
   CHECK_THROWS_WITH(file.restore(), says("state: the snapshot is damaged"));
   fs::remove_all(folder);
+}
+
+TEST_CASE("a state file stays where it was made, when the process changes its folder") {
+  namespace fs = std::filesystem;
+  const fs::path before = fs::current_path();
+  const fs::path folder = fs::temp_directory_path() / ("infuse-" + std::to_string(std::random_device{}()));
+  fs::create_directories(folder / "other");
+  fs::current_path(folder);
+  const infuse::StateFile file{"state"};
+  fs::current_path("other");
+  file.save(with_everything());
+  fs::current_path(before);
+  CHECK(fs::exists(folder / "state"));
+  CHECK(fs::is_empty(folder / "other"));
+  fs::remove_all(folder);
+}
+
+TEST_CASE("a suspect stays one through a snapshot") {
+  Checker checker = checker_for(reading + rooms);
+  for (const auto time : {0s, 1s, 2s}) read(checker, time, "attic", 20);
+  read(checker, std::chrono::years{9}, "attic", 31);
+  Checker stray = restored(saved(checker)).checker;
+  CHECK(stray.clock() == at(2s));
+  CHECK(read(stray, 3s, "attic", 20).refusals.size() == 1);
+  Checker gap = restored(saved(checker)).checker;
+  read(gap, std::chrono::years{9} + 1s, "hall", 20);
+  CHECK(brief(read(gap, std::chrono::years{9} + 2s, "hall", 20)) == Lines{"+cool 4"});
 }
 
 TEST_CASE("a reload raises what is new and clears what is gone, in one step") {

@@ -16,13 +16,19 @@ struct Watch {
   std::map<Cell, Instant> waiting;
   std::map<Cell, Instant> recovered;
 
-  void after_step(const Step& step, const Run& run) {
-    failing.clear();
-    for (const auto& [constraint, arrivals, variables] : step.violations) {
+  [[nodiscard]] std::set<Cell> keys_of(const std::set<Violation>& bindings, const Run& run) const {
+    std::set<Cell> keys;
+    for (const auto& [constraint, arrivals, variables] : bindings) {
       const bool binds = alarm.per && !variables.empty() && variables.front() == 0;
-      if (constraint == alarm.constraint)
-        failing.insert(binds ? run.rows[arrivals.front()]->cells[*alarm.per] : Cell{});
+      if (constraint == alarm.constraint) keys.insert(binds ? run.rows[arrivals.front()]->cells[*alarm.per] : Cell{});
     }
+    return keys;
+  }
+
+  void after_step(const Step& step, const Run& run) {
+    const std::set<Cell> in_doubt = keys_of(step.doubts, run);
+    std::erase_if(failing, [&](const Cell& key) { return !in_doubt.contains(key); });
+    failing.merge(keys_of(step.violations, run));
     for (const Cell& key : open)
       failing.contains(key) ? void(recovered.erase(key)) : void(recovered.emplace(key, step.instant));
     if (!alarm.wait && !alarm.clear_after) ripen(recovered, 0, step.instant, false);

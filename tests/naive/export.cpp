@@ -1,8 +1,9 @@
-// Writes scenarios as SEED.rules and SEED.jsonl, for another reference. SEED.raised has what the model raises, and
-// SEED.verdicts what becomes of the records.
+// Writes scenarios as SEED.rules and SEED.jsonl, for another reference. SEED.raised has what the model raises,
+// SEED.verdicts what becomes of the records, and SEED.alarms what opens and closes.
 #include <filesystem>
 #include <fstream>
 
+#include "naive/alarms.hpp"
 #include "naive/model.hpp"
 #include "naive/terms.hpp"
 
@@ -40,7 +41,7 @@ std::string id_of(const naive::Row& row) { return row.managed ? row.id : std::to
 /// Each as `c0 v0=7 v1=e3`.
 void write_raisings(const naive::Run& run, std::ostream& out) {
   std::set<naive::Violation> before;
-  for (const auto& [instant, violations] : run.steps) {
+  for (const auto& [instant, violations, doubts] : run.steps) {
     for (const naive::Violation& violation : violations) {
       if (before.contains(violation)) continue;
       out << 'c' << violation.constraint;
@@ -57,6 +58,17 @@ void write_verdicts(const naive::Run& run, std::ostream& out) {
   for (const auto& [kind, steps, instant, arrival, cause] : run.verdicts) {
     out << (instant ? std::to_string(*instant) : "-") << ' ' << kind << ' '
         << (cause ? fmt::format("c{}", cause->constraint) : "-") << ' ' << id_of(*run.rows[arrival]) << '\n';
+  }
+}
+
+/// Each as `1500000 opened a0 7`, or with `-` for a missing key.
+void write_alarms(const naive::Scenario& scenario, const naive::Run& run, std::ostream& out) {
+  for (const auto& [instant, alarm, opens, key] : naive::reactions(scenario, run)) {
+    const std::string spelt = naive::is_missing(key) ? "-"
+                              : key.index() == 3     ? std::get<std::string>(key)
+                                                     : std::to_string(std::get<std::int64_t>(key));
+    out << (instant ? std::to_string(*instant) : "-") << (opens ? " opened a" : " closed a") << alarm << ' ' << spelt
+        << '\n';
   }
 }
 
@@ -77,5 +89,7 @@ int main(int argc, char** argv) {
     const naive::Run run = naive::run(scenario);
     write_raisings(run, raisings);
     write_verdicts(run, verdicts);
+    std::ofstream alarms = file(".alarms");
+    write_alarms(scenario, run, alarms);
   }
 }

@@ -38,6 +38,7 @@ class Generator {
     }
     flavour_ = guarded_ ? below(portable_ ? 2 : 4) : 0;
     now_ = one_in(2) ? 0 : 1'700'000'000 * second;
+    const std::int64_t start_time = now_;
     const std::size_t call_length = pick<std::size_t>({1, 4, 100, 100});
     for (std::size_t i = 0, count = crowded_ ? 300 : 4 + below(guarded_ && !alike_ && !portable_ ? 50 : 24); i < count;
          ++i) {
@@ -49,6 +50,12 @@ class Generator {
     scenario_.step_per_change = one_in(3) && !scenario_.ranges_over_records();
     if (one_in(5)) scenario_.reorder = (1 + whole_below(4)) * second;
     if (one_in(8)) scenario_.max_jump = (2 + whole_below(4)) * second;
+    if (scenario_.max_jump) {
+      // The model does not doubt the time that first sets the clock; jumps_test.cpp covers that.
+      Action start{Action::Kind::advance};
+      start.row.cells[at] = start_time;
+      scenario_.history.insert(scenario_.history.begin(), start);
+    }
     if (one_in(8) && !crowded_) scenario_.max_elements = 2 + below(8);
     return std::move(scenario_);
   }

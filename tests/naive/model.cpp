@@ -5,6 +5,7 @@
 #include <span>
 
 #include "naive/history.hpp"
+#include "naive/terms.hpp"
 
 namespace naive {
 namespace {
@@ -42,6 +43,7 @@ class Model {
       if (action.ends_call) run_.calls.emplace_back(run_.steps.size(), refused_);
     }
     if (scenario_.drains) {
+      judge_suspects_at_end();
       if (newest_) release(*newest_);
       while (!due_.empty() || !holds_.empty()) advance(next_instant(INT64_MAX) + 1);
       run_.calls.emplace_back(run_.steps.size(), refused_);
@@ -50,12 +52,59 @@ class Model {
   }
 
  private:
+  [[nodiscard]] bool is_jump(std::int64_t from, std::int64_t to) const {
+    return scenario_.max_jump && to > from + *scenario_.max_jump;
+  }
+
   void offer(const Action& action) {
-    const bool timed = action.kind == Action::Kind::push || action.kind == Action::Kind::advance;
-    if (action.kind == Action::Kind::push && newest_ && scenario_.max_jump &&
-        action.row.time() > *newest_ + *scenario_.max_jump) {
-      ++refused_;
+    const bool is_push = action.kind == Action::Kind::push;
+    const std::int64_t time = is_push || action.kind == Action::Kind::advance ? action.row.time() : 0;
+    if (is_push && newest_ && is_jump(*newest_, time)) {
+      refused_ += std::erase_if(suspects_, [&](const Action* suspect) { return is_jump(time, suspect->row.time()); });
+      suspects_.push_back(&action);
+      while (suspects_.size() >= 3) believe_first_suspect();
       return;
+    }
+    if (is_push || action.kind == Action::Kind::advance) {
+      for (const Action* suspect : std::exchange(suspects_, {})) {
+        if (suspect->row.time() <= time) {
+          believe(*suspect);
+        } else if (is_push) {
+          ++refused_;
+        } else {
+          suspects_.push_back(suspect);
+        }
+      }
+    }
+    believe(action);
+  }
+
+  /// Those after it that are then no jump come in with it.
+  void believe_first_suspect() {
+    do {
+      believe(*suspects_.front());
+      suspects_.erase(suspects_.begin());
+    } while (!suspects_.empty() && !is_jump(*newest_, suspects_.front()->row.time()));
+  }
+
+  void judge_suspects_at_end() {
+    while (!suspects_.empty()) {
+      const std::int64_t time = suspects_.front()->row.time();
+      const bool is_usual_step = newest_ == gap_end_ && time - *newest_ <= 2 * gap_;
+      if (suspects_.size() > 1 || is_usual_step || !is_jump(*newest_, time)) {
+        believe_first_suspect();
+      } else {
+        suspects_.clear();
+        ++refused_;
+      }
+    }
+  }
+
+  void believe(const Action& action) {
+    const bool timed = action.kind == Action::Kind::push || action.kind == Action::Kind::advance;
+    if (action.kind == Action::Kind::push && newest_ && is_jump(*newest_, action.row.time())) {
+      gap_end_ = action.row.time();
+      gap_ = action.row.time() - *newest_;
     }
     if (timed) newest_ = std::max(newest_, std::optional{action.row.time()});
     if (!newest_) return take(action);
@@ -131,6 +180,26 @@ class Model {
     return {deciding, united(a == deciding ? left : Links{}, b == deciding ? right : Links{})};
   }
 
+  void find_doubts(const Formula& formula, Rows& rows, const Violation& binding, Step& step) {
+    if (formula.kind == Kind::forall) {
+      for (const Row* row : world_.members[formula.context]) {
+        if (skips_dropped_ && dropped_.contains(row->arrival)) continue;
+        rows[formula.variable] = row;
+        Violation wider = binding;
+        wider.variables.push_back(formula.variable);
+        wider.arrivals.push_back(row->arrival);
+        find_doubts(formula.parts[0], rows, wider, step);
+      }
+    } else if (formula.kind == Kind::implication) {
+      if (check(formula.parts[0], rows, false).first) find_doubts(formula.parts[1], rows, binding, step);
+    } else {
+      const std::size_t overflows_before = overflows;
+      if (check(formula, rows, true).first == check(formula, rows, false).first) return;
+      step.doubts.insert(binding);
+      run_.doubts_an_overflow |= overflows > overflows_before;
+    }
+  }
+
   void observe() {
     Step& step = run_.steps.emplace_back(Step{world_.clock});
     for (std::size_t number = 0; number < scenario_.constraints.size(); ++number) {
@@ -145,6 +214,8 @@ class Model {
         }
         step.violations.insert(violation);
       }
+      if (std::ranges::count(scenario_.alarms, number, &Alarm::constraint) > 0)
+        find_doubts(scenario_.constraints[number], rows, {number}, step);
     }
   }
 
@@ -350,6 +421,9 @@ class Model {
   World world_;
   std::set<Due> due_;
   std::optional<std::int64_t> newest_;
+  std::vector<const Action*> suspects_;
+  std::optional<std::int64_t> gap_end_;
+  std::int64_t gap_ = 0;
   std::multimap<std::int64_t, const Action*> held_;
   std::size_t refused_ = 0;
   std::set<std::uint64_t> undecided_;  // by arrival

@@ -23,6 +23,7 @@ struct Violation {
 struct Step {
   std::optional<std::int64_t> instant;
   std::set<Violation> violations;
+  std::set<Violation> doubts = {};  ///< The bindings of the leading `forall`s that are in doubt.
 };
 
 struct Verdict {
@@ -38,6 +39,7 @@ struct Verdict {
 struct Run {
   std::vector<Step> steps;
   std::vector<Verdict> verdicts;
+  bool doubts_an_overflow = false;  ///< The manual leaves open whether such a binding is in doubt.
   std::optional<std::int64_t> first_clock;
   std::optional<std::int64_t> last_clock;
   std::map<std::uint64_t, std::uint64_t> arrivals;  ///< By serial. They differ where `reorder` sorts the records.

@@ -18,8 +18,15 @@ inline bool is_missing(const Cell& cell) { return cell.index() == 0; }
 inline double real(const Cell& cell) {
   return cell.index() == 1 ? static_cast<double>(std::get<std::int64_t>(cell)) : std::get<double>(cell);
 }
-inline Cell checked(double number) { return std::isfinite(number) ? Cell{number} : Cell{}; }
+/// Counts the results that were too large, which make a test unknown but put no key in doubt.
+inline thread_local std::size_t overflows = 0;
+
+inline Cell checked(double number) {
+  overflows += std::isinf(number) ? 1 : 0;
+  return std::isfinite(number) ? Cell{number} : Cell{};
+}
 inline Cell checked(Wide number) {
+  overflows += number == static_cast<std::int64_t>(number) ? 0 : 1;
   return number == static_cast<std::int64_t>(number) ? Cell{static_cast<std::int64_t>(number)} : Cell{};
 }
 
@@ -59,7 +66,8 @@ inline Term operator-(const Term& a, const Term& b) { return arithmetic("-", std
 inline Term operator*(const Term& a, const Term& b) { return arithmetic("*", std::multiplies{}, a, b); }
 inline Term operator/(const Term& left, const Term& right) {
   return apply(
-      "({} / {})", [](const Cell& a, const Cell& b) { return checked(real(a) / real(b)); }, left, right);
+      "({} / {})", [](const Cell& a, const Cell& b) { return real(b) == 0 ? Cell{} : checked(real(a) / real(b)); },
+      left, right);
 }
 
 inline Term abs(const Term& term) {

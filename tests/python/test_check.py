@@ -147,7 +147,7 @@ def test_the_report(tmp_path):
 @pytest.mark.parametrize("data, options, note", [
     (ROOMS[:0], {}, "no records"),
     (pd.DataFrame(columns=["at", "room", "v"]), {}, "no records"),
-    (ROOMS[::-1], {"sort": False}, "3 of the rows came after a later one, and 2 too late"),
+    (ROOMS[::-1], {"sort": False}, "2 records were too late"),
     (ROOMS.set_column(2, "v", [[1, None, float("nan"), float("inf")]]), {}, "3 of the rows could not be checked.*R 2: field 'v' is missing"),
     (ROOMS.set_column(0, "at", pa.chunked_array([[0, None, 2**62, -(2**62)]], pa.timestamp("s"))), {}, "3 of the rows could not"),
     (ROOMS.append_column("id", [[1, None, 3, 4]]), {"id": "id"}, "it needs an id"),
@@ -174,7 +174,7 @@ def test_a_managed_context_is_loaded_whole_or_not_at_all():
     rules = infuse.Rules.parse("""record R { at: time, room: text } record Room { room: text } context Known of Room managed
         constraint known: forall r in R: exists k in Known: k.room == r.room""")
     assert links(infuse.check(rules, {"R": ROOMS, "Known": ROOMS[:1]}).events) == {"known(VIOLATED,{(r,2)})"}
-    with pytest.raises(ValueError, match='two rows have the id \'attic\''):
+    with pytest.raises(ValueError, match="an earlier row has the id 'attic' too"):
         infuse.check(rules, {"R": ROOMS, "Known": ROOMS}, {"Known": "room"})
     with pytest.raises(ValueError, match="cannot load Known:2: refused: field 'room' is missing"):
         infuse.check(rules, {"R": ROOMS, "Known": pa.table({"room": ["a", None]})})

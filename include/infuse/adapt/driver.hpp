@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <sstream>
 #include <utility>
 
 #include <infuse/adapt/runner.hpp>
-#include <infuse/checker.hpp>
 #include <infuse/detail/insight.hpp>
 #include <infuse/detail/text.hpp>
+#include <infuse/job.hpp>
 
 namespace infuse::adapt {
 
@@ -27,24 +28,19 @@ class Driver {
   ///
   /// Throws LoadError for each sensor variable that is neither a field of its type nor an alarm, and UsageError if the
   /// checker lacks `Options::all_verdicts`.
+  ///
+  /// From then on, a reload of the checker throws UsageError if the new rules could not feed the machine.
   Driver(Checker& checker, const Runner& runner, std::function<void(const Runner::Event&)> on_event, Sink sink = {})
-      : runner_(runner), on_event_(std::move(on_event)) {
-    if (!detail::options_of(checker).all_verdicts)
-      throw UsageError("a Driver needs the records that pass, so set Options::all_verdicts");
-    connect(checker.rules());
-    tell(runner_.start());
-    for (const Alarm& alarm : checker.alarms()) count(alarm, 1);
-    moment_ = Moment{0, checker.clock()};
-    report_alarms();
-    sink.on_verdict = [this, next = std::move(sink.on_verdict)](const infuse::Verdict& verdict) {
-      if (verdict.passed()) take(verdict);
-      if (next) next(verdict);
-    };
-    sink.on_alarm = [this, next = std::move(sink.on_alarm)](const AlarmEvent& event) {
-      take(event);
-      if (next) next(event);
-    };
-    checker.deliver_to(std::move(sink));
+      : runner_(runner), on_event_(std::move(on_event)), rules_(checker.rules()) {
+    start(checker);
+    checker.deliver_to(before(std::move(sink)));
+  }
+
+  /// The same for a job, whose results it takes.
+  Driver(Job& job, const Runner& runner, std::function<void(const Runner::Event&)> on_event, Sink sink = {})
+      : runner_(runner), on_event_(std::move(on_event)), rules_(job.checker().rules()) {
+    start(job.checker());
+    job.deliver_to(before(std::move(sink)));
   }
 
   Driver(const Driver&) = delete;
@@ -57,33 +53,84 @@ class Driver {
     if (clock) tell(runner_.advance(*clock - Duration{1}));  // more records of the present instant may come
   }
 
+  /// Goes on with another runner, such as one that was restored into an edited machine. If the rules change too,
+  /// `reload_rules` must reload the checker. Both take effect together, or it throws and neither does.
+  void replace_runner(const Runner& runner, const std::function<void()>& reload_rules = nullptr) {
+    next_runner_.emplace(runner);
+    try {
+      if (reload_rules) reload_rules();
+      if (next_runner_) adopt(rules_);
+    } catch (...) {
+      next_runner_.reset();
+      throw;
+    }
+  }
+
   [[nodiscard]] const Runner& runner() const { return runner_; }
 
  private:
-  struct Flag {
-    std::string alarm;
-    std::int64_t open = 0;
-  };
-
   /// One sensor.
   struct Feed {
     std::string sensor;
     std::vector<std::string> fields{};
-    std::vector<Flag> flags{};
+    std::vector<std::string> alarms{};
   };
 
-  void connect(const Rules& rules) {
+  void start(const Checker& checker) {
+    if (!detail::options_of(checker).all_verdicts)
+      throw UsageError("a Driver needs the records that pass, so set Options::all_verdicts");
+    feeds_ = connect(runner_.machine(), rules_);
+    tell(runner_.start());
+    for (const Alarm& alarm : checker.alarms()) ++open_keys_[alarm.info().name];
+    moment_ = Moment{0, checker.clock()};
+    report_alarms();
+  }
+
+  /// The sink, with this driver in front of it.
+  Sink before(Sink sink) {
+    sink.on_verdict = [this, next = std::move(sink.on_verdict)](const infuse::Verdict& verdict) {
+      if (verdict.passed() && !verdict.passed_unchecked()) take(verdict);
+      if (next) next(verdict);
+    };
+    sink.on_alarm = [this, next = std::move(sink.on_alarm)](const AlarmEvent& event) {
+      take(event);
+      if (next) next(event);
+    };
+    sink.before_reload = [this, next = std::move(sink.before_reload)](const Rules& rules) {
+      if (next) next(rules);
+      adopt(rules);
+    };
+    return sink;
+  }
+
+  /// Goes on under these rules, and with the next runner if there is one.
+  void adopt(const Rules& rules) {
+    try {
+      feeds_ = connect(next_runner_ ? next_runner_->machine() : runner_.machine(), rules);
+    } catch (const LoadError& error) {
+      throw UsageError(std::string{"cannot reload, since the machine would not fit the rules:\n"} + error.what());
+    }
+    rules_ = rules;
+    if (!moment_) moment_ = Moment{0, std::nullopt};  // A variable may have become an alarm's.
+    if (!next_runner_) return;
+    runner_ = *next_runner_;
+    next_runner_.reset();
+    tell(runner_.start());
+  }
+
+  static std::vector<Feed> connect(const Machine& machine, const Rules& rules) {
+    std::vector<Feed> feeds;
     std::vector<Diagnostic> faults;
-    for (const auto& [initial, sensor, line, column] : runner_.machine().variables()) {
+    for (const auto& [initial, sensor, line, column] : machine.variables()) {
       if (sensor.empty()) continue;
       const auto found = std::ranges::find(rules.records(), sensor, &RecordInfo::name);
       const RecordInfo* record = found == rules.records().end() ? nullptr : &*found;
-      if (feeds_.empty() || feeds_.back().sensor != sensor) feeds_.push_back({sensor});
-      const std::string fault = connect(initial, feeds_.back(), record, rules);
-      if (!fault.empty())
-        faults.push_back({runner_.machine().file(), line, column, "'" + initial.name + "' " + fault, {}});
+      if (feeds.empty() || feeds.back().sensor != sensor) feeds.push_back({sensor});
+      const std::string fault = connect(initial, feeds.back(), record, rules);
+      if (!fault.empty()) faults.push_back({machine.file(), line, column, "'" + initial.name + "' " + fault, {}});
     }
     if (!faults.empty()) throw LoadError{std::move(faults)};
+    return feeds;
   }
 
   /// Returns what is wrong with the variable, if anything.
@@ -106,7 +153,7 @@ class Driver {
       fault << "is both an alarm and a field of " << feed.sensor << "; rename one of them";
     } else if (is_alarm) {
       if (wanted != Type::boolean) fault << "is " << noun << " here, but an alarm is true or false";
-      feed.flags.push_back({variable.name});
+      feed.alarms.push_back(variable.name);
     } else if (!type) {
       fault << "is neither an alarm nor a field of " << (record ? "" : "a record type named ") << feed.sensor
             << detail::did_you_mean(variable.name, names);
@@ -149,30 +196,23 @@ class Driver {
   void take(const AlarmEvent& event) {
     if (moment_ != Moment{event.step, event.time}) report_alarms();
     moment_ = Moment{event.step, event.time};
-    count(event.alarm, event.opened() ? 1 : -1);
-  }
-
-  void count(const Alarm& alarm, int change) {
-    for (Feed& feed : feeds_) {
-      const auto flag = std::ranges::find(feed.flags, alarm.info().name, &Flag::alarm);
-      if (flag != feed.flags.end()) flag->open += change;
-    }
+    open_keys_[event.alarm.info().name] += event.opened() ? 1 : -1;
   }
 
   void report_alarms() {
     if (!moment_) return;
     const std::optional<Time> time = std::exchange(moment_, std::nullopt)->second;
-    const auto is_news = [this](const Flag& flag) {
-      return std::get<bool>(runner_.value(flag.alarm)) != (flag.open > 0);
+    const auto is_news = [this](const std::string& alarm) {
+      return std::get<bool>(runner_.value(alarm)) != (open_keys_[alarm] > 0);
     };
     for (const Feed& feed : feeds_) {
       values_.clear();
-      if (std::ranges::any_of(feed.flags, is_news)) report(feed, time);
+      if (std::ranges::any_of(feed.alarms, is_news)) report(feed, time);
     }
   }
 
   void report(const Feed& feed, std::optional<Time> time) {
-    for (const Flag& flag : feed.flags) values_.emplace_back(flag.alarm, flag.open > 0);
+    for (const std::string& alarm : feed.alarms) values_.emplace_back(alarm, open_keys_[alarm] > 0);
     tell(runner_.report(feed.sensor, values_, time));
   }
 
@@ -184,9 +224,12 @@ class Driver {
 
   Runner runner_;
   std::function<void(const Runner::Event&)> on_event_;
+  Rules rules_;
+  std::optional<Runner> next_runner_;
   std::vector<Feed> feeds_;
-  std::optional<Moment> moment_;       // of the alarms that are counted, and not yet reported
-  std::vector<VariableValue> values_;  // of the report at hand
+  std::map<std::string, std::int64_t> open_keys_;  // by alarm
+  std::optional<Moment> moment_;                   // of the alarms that are counted, and not yet reported
+  std::vector<VariableValue> values_;              // of the report at hand
 };
 
 }  // namespace infuse::adapt

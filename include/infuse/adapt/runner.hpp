@@ -26,6 +26,7 @@ class INFUSE_API Runner {
       assumption_violation,  ///< The rule did not fire, as it leads nowhere.
       invariant_violation,   ///< This and the next come when it stops holding, and not again with every report.
       always_violation,
+      started,  ///< The runner was made or restored. It has the state in `from`, and all the settings.
     };
 
     Kind kind;
@@ -33,10 +34,10 @@ class INFUSE_API Runner {
     std::string rule{};                     ///< Empty if it concerns none.
     std::string from{};                     ///< The state that the machine was in.
     std::string to{};                       ///< The rule's target.
-    std::vector<VariableValue> settings{};  ///< Those that the firing changed.
+    std::vector<VariableValue> settings{};  ///< Those that the rule writes, even if they had that value.
     std::string message{};                  ///< For people; empty for a firing.
 
-    [[nodiscard]] bool is_fault() const { return kind != Kind::fired && kind != Kind::held; }
+    [[nodiscard]] bool is_fault() const { return kind != Kind::fired && kind != Kind::held && kind != Kind::started; }
 
     /// One object, without a line end.
     [[nodiscard]] INFUSE_API std::string json() const;
@@ -52,7 +53,8 @@ class INFUSE_API Runner {
   Runner& operator=(const Runner& other);
   ~Runner();
 
-  /// What happened as it first settled. Nothing, if it was restored.
+  /// The event `started`, and then what happened as it settled. A restored runner settles too, since its machine may
+  /// have been edited.
   [[nodiscard]] const std::vector<Event>& start() const noexcept;
 
   /// Fires what fell due before `time`, changes these variables of the sensor together, and settles. The clock never

@@ -48,7 +48,7 @@ struct Ignore {
 };
 
 struct Options {
-  Method method = Method::local;
+  Method method = Method::running;
   bool hazards = false;  ///< Also look for rules that fire while only some sensors have reported.
   std::vector<Ignore> ignore{};
   std::size_t max_nodes = 4'000'000;  ///< How many decision-diagram nodes may be in use at once.

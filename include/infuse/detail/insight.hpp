@@ -7,7 +7,6 @@
 #include <vector>
 
 #include <infuse/checker.hpp>
-#include <infuse/detail/misses.hpp>
 
 namespace infuse::detail {
 
@@ -17,20 +16,11 @@ INFUSE_API void observe(Checker& checker, std::function<void(RecordView)> on_rec
 /// With those that a snapshot brought.
 INFUSE_API Options options_of(const Checker& checker);
 
-/// The records and groups that the clock has not yet reached.
-INFUSE_API std::size_t waiting(const Checker& checker);
-
-/// The records that a context with an `after` has yet to take.
-INFUSE_API std::size_t awaited(const Checker& checker);
-
-/// Since it was made, restored or reloaded. It is quick to ask for.
-INFUSE_API Misses misses(const Checker& checker);
+/// Makes ids and counts go on from so many pushed records, of which some were refused before they reached the checker.
+INFUSE_API void count_refused(Checker& checker, std::uint64_t pushed, std::uint64_t refused);
 
 /// They were loaded from the same text, and with the same settings.
 INFUSE_API bool are_alike(const Rules& a, const Rules& b);
-
-/// Of a managed context.
-INFUSE_API std::vector<Record> members_of(const Checker& checker, const ContextInfo& context);
 
 /// Gives every record of a restored checker another tag, before any result has shown one.
 INFUSE_API void retag(Checker& checker, const std::function<std::uint64_t(std::uint64_t)>& new_tag);

@@ -36,6 +36,11 @@ INFUSE_API std::string json_quoted(std::string_view text);
 /// "; did you mean 'x'?" for the known name that `misspelt` most resembles, or "" if none is close.
 INFUSE_API std::string did_you_mean(std::string_view misspelt, const std::vector<std::string_view>& known);
 
+/// `2 records`
+inline std::string counted(std::uint64_t count, std::string_view noun) {
+  return std::to_string(count).append(" ").append(noun).append(count == 1 ? "" : "s");
+}
+
 /// `1.5s`, to the nearest microsecond.
 INFUSE_API std::optional<std::chrono::microseconds> parse_duration(std::string_view text);
 

@@ -133,6 +133,7 @@ def check(
     partitions: int | None = None,
     *,
     drain: bool = False,
+    max_violations: int | None = _native.default_max_violations,
     predicates: Predicates | None = None,
     details: bool = False,
 ) -> Result:
@@ -142,7 +143,7 @@ def check(
         frame: A DataFrame that gives the same rows each time it is read; or a dict of those, by record type or managed context.
         id: The column with the rows' ids, or a dict of those. Ids are unique in a frame, and settle the order among equal times.
         partitions: How many parts to check apart; by default `spark.sql.shuffle.partitions`. With 1, any rules will do.
-        drain, predicates, details: As for `infuse.check`.
+        drain, max_violations, predicates, details: As for `infuse.check`. The limit is for each part.
 
     Raises:
         ValueError: A constraint cannot be split exactly, with the reason; or as for `infuse.check`.
@@ -166,7 +167,7 @@ def check(
     found = []
     for share in shares:
         cuts = _cuts(survey, share.overlap) if share.by == "time" else []
-        task = Task(rules, share.constraints, sources, dict(predicates or {}), survey.span, cuts, drain, details)
+        task = Task(rules, share.constraints, sources, dict(predicates or {}), survey.span, cuts, drain, details, max_violations)
         found.append(job.shared_out(share, cuts).mapInArrow(task.check, schema))
     for number, count in survey.unsound.items():
         own = frames[number]

@@ -34,6 +34,7 @@ class Task:
     cuts: list[int]  # where each slice of time after the first starts; none if the parts are by key
     drain: bool
     details: bool
+    max_violations: int | None = _native.default_max_violations
 
     def check(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         rest = (batch for batch in batches if len(batch) > 0)
@@ -48,16 +49,18 @@ class Task:
 
     def refuse(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         """For the rows that are not sound, so that the engine says why."""
-        run = self._start([])
+        run = self._start([], drain=False)
         for batch in batches:
             self._open(run, batch, managed=False)
             yield from (self._as_output(name, rows) for name, rows in check_open_rows(run, schemas(self.details)))
-            if run.counts()["refused"] != run.records():
+            if run.summary()["refused"] != run.records():
                 raise RuntimeError("a row that Spark took to be unsound was accepted")
 
-    def _start(self, constraints: list[int]) -> _native.Run:
+    def _start(self, constraints: list[int], drain: bool) -> _native.Run:
+        """A part sees only some of the rows, so it cannot tell a wrong time from a gap, and has no `max_jump`."""
         rules = self.rules._native.with_only(constraints)
-        return _native.Run(rules, [source.name for source in self.sources], dict(self.predicates), threads=1, details=self.details)
+        names = [source.name for source in self.sources]
+        return _native.Run(rules, names, dict(self.predicates), threads=1, max_violations=self.max_violations, drain=drain, details=self.details)
 
     def _open(self, run: _native.Run, batch: pa.RecordBatch, managed: bool) -> None:
         present = pc.unique(batch["source"]).to_pylist()
@@ -67,8 +70,8 @@ class Task:
                 run.open(number, pa.Table.from_batches([source.prepare(rows)]).__arrow_c_stream__())
 
     def _check_part(self, part: int, batches: Iterator[pa.RecordBatch]) -> Results:
-        run, own_schemas = self._start(self.constraints), schemas(self.details)
         is_last = part >= len(self.cuts)
+        run, own_schemas = self._start(self.constraints, self.drain and is_last), schemas(self.details)
         has_begun = False
         for batch in batches:
             if pc.unique(batch["part"]).to_pylist() != [part]:
@@ -86,7 +89,7 @@ class Task:
         # What expires after a part's last record does so on one machine too.
         if self.span:
             run.advance(self.span[1] if is_last else self.cuts[part] - 1)
-        run.finish(self.drain and is_last)
+        run.finish()
         yield from take_results(run, own_schemas)
 
     def _begin(self, run: _native.Run, part: int) -> None:

@@ -18,6 +18,14 @@ Runner::Core::Core(const Machine& machine, std::span<const Finding> findings)
       now_(*model_),
       is_broken_(model_->properties.size() + 1) {}
 
+void Runner::Core::start(bool settles) {
+  Event& started = start_.emplace_back(event(Event::Kind::started, {}));
+  for (Id quantity = 0; quantity < model_->quantities.size(); ++quantity) {
+    if (!model_->quantities[quantity].sensor) started.settings.push_back(now_.named(quantity));
+  }
+  if (settles) settle(std::nullopt, start_);
+}
+
 Runner::Core::Events Runner::Core::report(std::string_view name, std::span<const VariableValue> values,
                                           std::optional<Time> time) {
   const Id sensor = model_->sensors.require("sensor", name);
@@ -165,8 +173,7 @@ bool Runner::Core::fire(Id transition, Events& events) {
   Event& fired = events.emplace_back(event(Event::Kind::fired, {}, transition));
   for (const Write& write : rule.writes) {
     const Quantity& quantity = model_->quantities[write.quantity];
-    if (!quantity.sensor && now_.value(write.quantity) != write.value)
-      fired.settings.push_back(quantity.with(write.value));
+    if (!quantity.sensor) fired.settings.push_back(quantity.with(write.value));
   }
   now_.fire(transition);
   return true;
@@ -200,6 +207,9 @@ void Runner::Core::rest(Events& events) {
       judge(i, *always, Event::Kind::always_violation);
   }
 }
+
+/// A saved state lists this among the faults that have been told.
+std::string Runner::Core::stuck_at(Id transition) const { return "stuck at " + model_->rule_of(transition).name; }
 
 /// The text of what an index into `is_broken_` stands for.
 std::string Runner::Core::claim(std::size_t index) const {

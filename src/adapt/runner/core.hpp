@@ -17,12 +17,15 @@ class Runner::Core {
   /// At the start, and not yet settled.
   Core(const Machine& machine, std::span<const Finding> findings);
 
-  void settle_at_start() { settle(std::nullopt, start_); }
+  /// Tells where it is. It settles unless it was saved with a rule that waits, or that cannot fire.
+  void start(bool settles);
   Events report(std::string_view sensor, std::span<const VariableValue> values, std::optional<Time> time);
   Events advance(Time time);
 
   [[nodiscard]] Saved saved() const;
-  void restore(const Saved& saved);
+
+  /// Returns whether it must settle.
+  bool restore(const Saved& saved);
 
  private:
   friend Runner;
@@ -60,6 +63,7 @@ class Runner::Core {
   bool is_first_visit(Id state);
   void rest(Events& events);
 
+  [[nodiscard]] std::string stuck_at(Id transition) const;
   [[nodiscard]] std::string claim(std::size_t index) const;
   [[nodiscard]] Event event(Event::Kind kind, std::string message, std::optional<Id> transition = std::nullopt) const;
 

@@ -15,7 +15,7 @@ Runner::Runner(std::unique_ptr<Core> core) : core_(std::move(core)) {}
 
 Runner::Runner(const Machine& machine, std::span<const Finding> findings)
     : Runner(std::make_unique<Core>(machine, findings)) {
-  core_->settle_at_start();
+  core_->start(true);
 }
 
 Runner::Runner(const Runner& other) : Runner(std::make_unique<Core>(*other.core_)) {}
@@ -50,16 +50,22 @@ std::string Runner::save() const { return encode(core_->saved()); }
 
 Runner Runner::restore(const Machine& machine, std::string_view saved, std::span<const Finding> findings) {
   auto core = std::make_unique<Core>(machine, findings);
-  core->restore(decode(saved));
+  core->start(core->restore(decode(saved)));
   return Runner{std::move(core)};
 }
 
 namespace {
 
 std::string_view name_of(Runner::Event::Kind kind) {
-  constexpr std::array names{
-      "fired",           "held", "refused", "nondeterminism", "cycle", "assumption_violation", "invariant_violation",
-      "always_violation"};
+  constexpr std::array names{"fired",
+                             "held",
+                             "refused",
+                             "nondeterminism",
+                             "cycle",
+                             "assumption_violation",
+                             "invariant_violation",
+                             "always_violation",
+                             "started"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -74,18 +80,21 @@ std::string Runner::Event::json() const {
   text(rule.empty() ? "state" : "from", from);
   text("to", to);
   time ? text("time", spelt(*time)) : void(object += R"(,"time":null)");
-  if (kind == Kind::fired) object += R"(,"settings":)" + json_object(settings);
+  if (kind == Kind::fired || kind == Kind::started) object += R"(,"settings":)" + json_object(settings);
   text("message", message);
   return object += '}';
 }
 
 std::ostream& operator<<(std::ostream& out, const Runner::Event& event) {
   if (event.time) out << spelt(*event.time) << ' ';
-  if (event.kind != Runner::Event::Kind::fired) {
+  if (event.kind == Runner::Event::Kind::started) {
+    out << "started in " << event.from;
+  } else if (event.kind == Runner::Event::Kind::fired) {
+    out << event.rule << ": " << event.from << " -> " << event.to;
+  } else {
     return out << name_of(event.kind) << ": " << event.rule << (event.rule.empty() ? "in " : " in ") << event.from
                << ": " << event.message;
   }
-  out << event.rule << ": " << event.from << " -> " << event.to;
   return event.settings.empty() ? out : out << ", " << spelt(event.settings, "=", ", ");
 }
 

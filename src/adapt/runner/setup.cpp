@@ -77,10 +77,11 @@ Saved Runner::Core::saved() const {
   for (std::size_t i = 0; i < is_broken_.size(); ++i) {
     if (is_broken_[i]) saved.broken.push_back(claim(i));
   }
+  if (!is_at_rest_ && !due_ && !enabled_.empty()) saved.broken.push_back(stuck_at(enabled_.front()));
   return saved;
 }
 
-void Runner::Core::restore(const Saved& saved) {
+bool Runner::Core::restore(const Saved& saved) {
   const Model& model = *model_;
   if (saved.machine != model.name) refuse_saved(fmt::format("is that of {}, and not {}", saved.machine, model.name));
   const std::optional<Id> state = model.states.find(saved.state);
@@ -107,6 +108,7 @@ void Runner::Core::restore(const Saved& saved) {
     holds_.push_back({*exit, due});
     if (!enabled_.empty() && enabled_.front() == *exit) due_ = due;
   }
+  return !due_ && (enabled_.empty() || std::ranges::count(saved.broken, stuck_at(enabled_.front())) == 0);
 }
 
 }  // namespace infuse::adapt

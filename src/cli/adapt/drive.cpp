@@ -14,7 +14,7 @@ namespace {
 
 std::vector<adapt::Finding> hazards_of(const adapt::Machine& machine) {
   using enum adapt::Kind;
-  adapt::Options options{.method = adapt::Method::running, .hazards = true, .max_time = default_max_time};
+  adapt::Options options{.hazards = true, .max_time = default_max_time};
   for (const adapt::Kind kind : {nondeterminism, dead_rule, unreachable_state, cycle, assumption_violation,
                                  invariant_violation, always_violation, unrecoverable}) {
     options.ignore.push_back({kind});
@@ -22,122 +22,125 @@ std::vector<adapt::Finding> hazards_of(const adapt::Machine& machine) {
   return verify_in_view(machine, options).findings;
 }
 
-adapt::Runner runner_for(const DriveArguments& arguments) {
-  const auto machine = adapt::Machine::load(arguments.model);
-  return adapt::Runner{machine, arguments.hazards ? hazards_of(machine) : std::vector<adapt::Finding>{}};
-}
-
-CheckArguments with_verdicts(CheckArguments arguments) {
-  arguments.options.all_verdicts = true;
-  arguments.can_reload = false;
-  return arguments;
-}
-
-class Drive {
+class Drive final : Subcommand {
  public:
   explicit Drive(const DriveArguments& arguments)
-      : is_json_(arguments.format == "json"),
-        setup_(with_verdicts(arguments.run), Setup::Purpose::check),
-        driver_(setup_.checker, runner_for(arguments), [this](const adapt::Runner::Event& event) { write(event); },
-                {.on_event = [](const Event&) {}}) {}
+      : arguments_(arguments), setup_(arguments.run, Setup::Purpose::run, arguments.model) {}
 
-  Exit run(Wall::time_point start) {
+  Exit run() {
     try {
-      const bool finished = read();
-      const Stats stats = setup_.checker.stats();
-      reporter_.note_troubles(stats);
-      note_leftovers(stats);
-      sum_up(reporter_.of_this_run(stats), finished);
-      if (setup_.arguments.stats) reporter_.print_stats(stats, Wall::now() - start);
-      if (!finished && !is_stream()) return Exit::error;  // an interrupt is how a stream ends
+      model_text_ = detail::read_source(arguments_.model);
+      saved_runner_ = setup_.earlier ? setup_.earlier->runner : std::nullopt;
+      const adapt::Runner runner = runner_from(saved_runner_, model_text_);
+      run_.resume();
+      driver_.emplace(
+          run_.job(), runner, [this](const adapt::Runner::Event& event) { write(event); }, run_.results());
+      out_.flush();
+      const Summary summary = run_.read();
+      finish(summary);
+      return exit_of(summary.status(faults_ > 0));
     } catch (const Abandoned&) {
-      flush();
+      out_.flush();
       throw std::runtime_error("interrupted, so the machine has not had all that was read");
     } catch (const OutputClosed&) {
-      return exit();
+      return run_.exit_after_closed_output(faults_ > 0);
     } catch (const std::exception&) {
-      driver_.advance(std::nullopt);
-      flush();  // what the machine did before the failure
+      if (driver_) driver_->advance(std::nullopt);
+      out_.flush();  // what the machine did before the failure
       throw;
     }
-    return exit();
   }
 
  private:
-  [[nodiscard]] bool is_stream() const { return !setup_.sources.total_bytes; }
+  [[nodiscard]] adapt::Runner runner_from(const std::optional<std::string>& saved, const std::string& text) const {
+    const auto machine = adapt::Machine::parse(text, arguments_.model);
+    const std::vector<adapt::Finding> hazards =
+        arguments_.hazards ? hazards_of(machine) : std::vector<adapt::Finding>{};
+    if (!saved) return adapt::Runner{machine, hazards};
+    try {
+      return adapt::Runner::restore(machine, *saved, hazards);
+    } catch (const SnapshotError& error) {
+      throw io::InputError(arguments_.model, 0, error.what());
+    }
+  }
 
-  [[nodiscard]] Exit exit() const { return reporter_.exit(faults_ > 0); }
+  void on_refusal(const Refusal& refusal) override {
+    if (arguments_.format == "json")
+      io::EventWriter{io::OutputFormat::json, *setup_.sources.names}.append(refusal, out_.pending);
+  }
 
-  bool read() {
-    Run run{setup_, reporter_};
-    run.follower = [this](std::optional<Time> now) {
-      const std::optional<Time> due = driver_.runner().next_due();
-      driver_.advance(due && due < now ? *due + Duration{1} : setup_.checker.clock());
-      flush();
-    };
-    const bool finished = run.read();
-    if (finished && setup_.arguments.drain && driver_.runner().next_due()) driver_.advance(Time::max());
-    flush();
-    return finished;
+  /// A firing is made durable before it is written, so that a restart does not undo it.
+  bool after_checking(std::optional<Time> idle_time) override {
+    if (!driver_) return false;
+    const std::optional<Time> due = driver_->runner().next_due();
+    driver_->advance(due && due < idle_time ? *due + Duration{1} : run_.job().checker().clock());
+    if (run_.job().has_ended() && setup_.arguments.drain && !run_.job().was_stopped()) release_held_rules();
+    return std::exchange(has_fired_, false);
+  }
+
+  /// The clock goes no further than it must, since it may be saved.
+  void release_held_rules() {
+    while (const std::optional<Time> due = driver_->runner().next_due()) driver_->advance(*due + Duration{1});
+  }
+
+  void add_to(Bookmark& bookmark) override { bookmark.runner = driver_ ? driver_->runner().save() : saved_runner_; }
+
+  void reload(const std::function<void()>& reload_rules) override {
+    const std::string text = detail::read_source(arguments_.model);
+    if (text == model_text_) return Subcommand::reload(reload_rules);
+    driver_->replace_runner(runner_from(driver_->runner().save(), text), reload_rules);
+    model_text_ = text;
+    messages_.console().say(io::located(arguments_.model, 0, "note: this machine has been reloaded"));
+    driver_->advance(run_.job().checker().clock());
+    out_.flush();
   }
 
   void write(const adapt::Runner::Event& event) {
-    constexpr std::streamoff flush_bytes = 64 << 10;
-    firings_ += event.kind == adapt::Runner::Event::Kind::fired ? 1 : 0;
+    const bool is_firing = event.kind == adapt::Runner::Event::Kind::fired;
+    has_fired_ |= is_firing;
+    firings_ += is_firing ? 1 : 0;
     faults_ += event.is_fault() ? 1 : 0;
-    (is_json_ ? pending_ << event.json() : pending_ << event) << '\n';
-    if (pending_.tellp() >= flush_bytes) flush();
+    out_.pending += arguments_.format == "json" ? event.json() : (std::ostringstream{} << event).str();
+    out_.pending += '\n';
+    out_.flush_if_large();
   }
 
-  void flush() {
-    if (pending_.view().empty()) return;
-    reporter_.console().clear_progress();
-    if (!write_results(pending_.view())) throw OutputClosed{};
-    pending_.str({});
-  }
-
-  void note_leftovers(const Stats& stats) {
-    if (stats.held > 0) {
-      reporter_.console().say(
-          fmt::format("note: {} still held at the end, and unknown to the machine; --drain lets that time pass",
-                      counted(stats.held, "record")));
-    }
-    if (const std::optional<Time> due = driver_.runner().next_due()) {
-      reporter_.console().say(fmt::format(
+  void finish(const Summary& summary) {
+    if (const std::optional<Time> due = driver_->runner().next_due(); due && run_.job().has_ended()) {
+      messages_.console().say(fmt::format(
           "note: a rule is still held back at the end, until {}; --drain lets that time pass", to_string(*due)));
     }
+    if (arguments_.format != "json") out_.pending += totals(summary.stats);
+    out_.flush();
+    if (setup_.arguments.stats) messages_.tell(run_.job().checker().stats());
   }
 
-  void sum_up(const Stats& stats, bool finished) {
-    if (is_json_) return;
+  [[nodiscard]] std::string totals(const Stats& stats) {
     const auto unless_none = [](std::uint64_t count, std::string_view what) {
       return count > 0 ? fmt::format(", {} {}", count, what) : "";
     };
     const std::string faults = faults_ > 0 ? ", " + counted(faults_, "fault") : "";
-    pending_ << fmt::format("{}{}{}{}{}{}, {}{}; it ends in {}\n", firings_ + faults_ > 0 ? "\n" : "",
-                            finished ? "" : "Interrupted after ", counted(stats.records, "record"),
-                            unless_none(stats.refused, "refused"), unless_none(stats.dropped, "dropped"),
-                            unless_none(stats.withdrawn, "withdrawn too late"), counted(firings_, "firing"), faults,
-                            driver_.runner().state());
-    flush();
+    return fmt::format("\n{}{}{}{}{}, {}{}; it ends in {}\n", run_.job().was_stopped() ? "Interrupted after " : "",
+                       counted(stats.records, "record"), unless_none(stats.refused, "refused"),
+                       unless_none(stats.dropped, "dropped"), unless_none(stats.withdrawn, "withdrawn too late"),
+                       counted(firings_, "firing"), faults, driver_->runner().state());
   }
 
-  bool is_json_;
-  std::ostringstream pending_;
+  const DriveArguments& arguments_;
+  Setup setup_;
+  std::string model_text_;
+  std::optional<std::string> saved_runner_;  // It goes into a save that comes before there is a driver.
+  Messages messages_{setup_};
+  ResultBuffer out_{messages_.console(), setup_.saves_before_writing()};
+  Run run_{setup_, *this, messages_, out_};
+  std::optional<adapt::Driver> driver_;
   std::uint64_t firings_ = 0;
   std::uint64_t faults_ = 0;
-  Setup setup_;
-  Reporter reporter_{setup_};
-  adapt::Driver driver_;
+  bool has_fired_ = false;
 };
 
 }  // namespace
 
-Exit drive(const DriveArguments& arguments) try {
-  const Wall::time_point start = Wall::now();
-  return Drive{arguments}.run(start);
-} catch (const OutputClosed&) {  // as the machine first settled
-  return Exit::nothing_found;
-}
+Exit drive(const DriveArguments& arguments) { return Drive{arguments}.run(); }
 
 }  // namespace infuse::cli

@@ -15,9 +15,7 @@ inline void add_adapt_commands(CLI::App& app, Exit& exit) {
   const auto verifying = std::make_shared<VerifyArguments>();
   CLI::App* command = app.add_subcommand("verify", "Find the faults of a machine of adaptation rules");
   command->add_option("MODEL", verifying->model, "The machine")->required();
-  command
-      ->add_option("--method", verifying->method,
-                   "Choose running; the default is local, unless that refuses the machine")
+  command->add_option("--method", verifying->method, "Default running; the others are the thesis's")
       ->check(CLI::IsMember(method_names()));
   command->add_flag("--hazards", verifying->hazards, "Also find rules that fire before every sensor has reported");
   command->add_option("--format", verifying->format, "For people, as JSON lines, or as a Graphviz drawing")
@@ -38,6 +36,7 @@ inline void add_adapt_commands(CLI::App& app, Exit& exit) {
   command->add_flag("--hazards", driving->hazards,
                     "Find its hazards first, and hold their rules back for the safe delay");
   add_run(*command, driving->run);
+  add_state_options(*command, driving->run);
   command->option_defaults()->group("Output");
   command->add_option("--format", driving->format, "For people, or as JSON lines")
       ->check(CLI::IsMember({"text", "json"}))

@@ -1,4 +1,5 @@
 #include "cli/adapt/commands.hpp"
+#include "cli/outputs.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -110,9 +111,8 @@ std::vector<std::string> method_names() {
 }
 
 Exit verify(const VerifyArguments& arguments) {
-  adapt::Options options = options_of(arguments);
+  const adapt::Options options = options_of(arguments);
   const auto machine = adapt::Machine::load(arguments.model);
-  if (!arguments.method && machine.needs_running()) options.method = Method::running;
   const auto [findings, warnings] = verify_in_view(machine, options);
   for (const Diagnostic& warning : warnings) std::cerr << warning << '\n';
   warn_of_skipped_invariants(machine, options.method);
@@ -125,6 +125,10 @@ Exit export_pddl(const ExportPddlArguments& arguments) {
   std::error_code error;
   std::filesystem::create_directories(arguments.directory, error);
   if (error) throw std::system_error(error, "cannot make the directory " + arguments.directory);
+  const auto is_pddl = [](std::string_view start) { return start.find("(define (") != std::string_view::npos; };
+  for (const adapt::PddlFile& file : files)
+    require_earlier_output((std::filesystem::path{arguments.directory} / file.name).string(), "export-pddl",
+                           "PDDL file", is_pddl);
   for (const auto& [name, text] : files) {
     const std::filesystem::path path = std::filesystem::path{arguments.directory} / name;
     std::ofstream file{path, std::ios::binary};

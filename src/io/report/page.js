@@ -34,10 +34,11 @@ function duration(ms) {
 
 function showSummary() {
   const episodes = sum(data.alarms, alarm => alarm.count), open = sum(data.alarms, alarm => alarm.open);
-  const checked = data.records - data.refused, hollow = data.interrupted || data.refused || data.missed || data.unknown;
-  byId("headline").textContent = document.title = episodes
+  const checked = data.records - data.refused;
+  const finding = episodes
     ? `${counted(episodes, "episode")} in ${counted(checked, "record")}${open ? `, ${number(open)} still open` : ""}`
-    : `No alarms in ${counted(checked, "record")}${hollow ? ", but not all was checked" : ""}`;
+    : `No alarms in ${counted(checked, "record")}`;
+  byId("headline").textContent = document.title = data.allChecked ? finding : `${finding}, but not all was checked`;
   const period = data.from === null ? "" : ` · ${instant(data.from)} to ${instant(data.to)} UTC`;
   byId("source").textContent = `${data.files.join(", ")} against ${data.rules}${period}`;
   const totals = [["Records", data.records], ["Violations", data.violations], ["Episodes", episodes], ["Still open", open, true],
@@ -52,11 +53,10 @@ function showSummary() {
   trouble(data.interrupted, "The run ended early, so the rest of the input was not checked", ["It was interrupted, or a file could not be read."]);
   trouble(drops, `${counted(drops, "record")} dropped or withdrawn (${data.droppers.join(", ")})`,
           drops > data.drops.length ? [...data.drops, `and ${number(drops - data.drops.length)} more`] : data.drops);
-  trouble(data.held, `${counted(data.held, "record")} still held at the end`, ["They have no verdict yet. --drain lets that time pass."]);
+  trouble(data.kept, `${counted(data.kept, "record")} kept back for the next run`, ["They stay in the state. --finish ends the input."]);
   trouble(data.refused, `${counted(data.refused, "record")} refused, and so not checked`, data.refusals);
-  trouble(data.late, `${counted(data.late, "record")} came after a later one`,
-          [`A record was too late for a context ${counted(data.missed, "time")}. Sort the input, or use --reorder.`]);
-  trouble(data.unknown, `${counted(data.unknown, "test")} decided nothing, for lack of a value`, data.unchecked);
+  trouble(data.unchecked.length, `${counted(data.unchecked.length, "warning")} about what went unchecked`, data.unchecked);
+  trouble(data.notes.length, `${counted(data.notes.length, "note")} on late, undecided or pending records`, data.notes);
   trouble(data.warnings.length, `${counted(data.warnings.length, "warning")} about the rules`, data.warnings);
 
   const shown = data.keys.flatMap(key => key.episodes);

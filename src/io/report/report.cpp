@@ -156,24 +156,23 @@ std::string Report::alarms_json() const {
 
 std::string Report::page(const RunFacts& facts, std::span<const Alarm> open, std::optional<Time> clock) {
   for (const Alarm& alarm : open) end(alarm, clock, true);
-  const Stats& stats = facts.stats;
+  const Summary& summary = facts.summary;
+  const Stats& stats = summary.stats;
   std::uint64_t violations = 0, unknown = 0;
-  std::vector<std::string> unchecked, droppers;
+  std::vector<std::string> droppers;
   for (const ConstraintStats& constraint : stats.constraints) {
     violations += constraint.raised, unknown += constraint.unknown;
     if (constraint.dropped > 0) droppers.push_back(fmt::format("{}: {}", constraint.name, constraint.dropped));
-    if (constraint.unknown > 0)
-      unchecked.push_back(
-          fmt::format("{}: {} tests were unknown, because a value was missing", constraint.name, constraint.unknown));
   }
   const std::string data = fmt::format(
-      R"({{"rules":{},"files":{},"from":{},"to":{},"interrupted":{},"records":{},"violations":{},"refused":{},"late":{},"missed":{},)"
-      R"("dropped":{},"withdrawn":{},"held":{},"droppers":{},"drops":{},)"
-      R"("unknown":{},"refusals":{},"unchecked":{},"warnings":{},"allKeys":{},"alarms":{},"keys":{}}})",
+      R"({{"rules":{},"files":{},"from":{},"to":{},"interrupted":{},"allChecked":{},"records":{},"violations":{},"refused":{},)"
+      R"("late":{},"dropped":{},"withdrawn":{},"kept":{},"droppers":{},"drops":{},)"
+      R"("unknown":{},"refusals":{},"unchecked":{},"notes":{},"warnings":{},"allKeys":{},"alarms":{},"keys":{}}})",
       brief(facts.rules), quoted_list(files_), json_time(first_time_), json_time(clock), facts.interrupted,
-      stats.records, violations, stats.refused, stats.late, stats.missed_contexts, stats.dropped, stats.withdrawn,
-      stats.held, quoted_list(droppers), quoted_list(first_drops_), unknown, quoted_list(facts.refusals),
-      quoted_list(unchecked), quoted_list(warnings(rules_)), keys_.size(), alarms_json(), keys_json());
+      summary.all_checked(), stats.records, violations, stats.refused, stats.late, stats.dropped, stats.withdrawn,
+      summary.kept, quoted_list(droppers), quoted_list(first_drops_), unknown, quoted_list(facts.refusals),
+      quoted_list(summary.warnings(facts.wording)), quoted_list(summary.notes(facts.wording)),
+      quoted_list(warnings(rules_)), keys_.size(), alarms_json(), keys_json());
   constexpr std::string_view slot = "{{data}}";
   const std::size_t place = report_page.find(slot);
   return fmt::format("{}{}{}", report_page.substr(0, place), for_a_script(data),

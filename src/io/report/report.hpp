@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include <infuse/summary.hpp>
+
 #include "io/report/plots.hpp"
 
 namespace infuse::io {
@@ -9,7 +11,8 @@ namespace infuse::io {
 /// What the report says of the run as a whole.
 struct RunFacts {
   std::string rules;
-  Stats stats;
+  Summary summary;
+  Summary::Wording wording;
   bool interrupted = false;
   std::vector<std::string> refusals;  ///< Those that were shown.
 };
@@ -18,6 +21,11 @@ struct RunFacts {
 class Report {
  public:
   Report(const Rules& rules, std::vector<std::string> files);
+
+  /// Whether a file that starts like this is a report, of this release or an earlier one.
+  static bool is_start_of_page(std::string_view start) {
+    return start.starts_with("<!doctype html>") && start.find("<title>infuse report</title>") != std::string_view::npos;
+  }
 
   void note(RecordView record);
   void note(const AlarmEvent& event);

@@ -1,26 +1,8 @@
-#include "cli/transcriber.hpp"
+#include "io/transcriber.hpp"
 
 #include <algorithm>
 
-namespace infuse::cli {
-namespace {
-
-using Kind = Transcript::Piece::Kind;
-
-}  // namespace
-
-void Transcript::add(Kind kind, std::uint64_t tag, std::string_view piece) {
-  if (piece.empty()) return;
-  text += piece;
-  pieces.push_back({kind, tag, piece.size()});
-}
-
-std::string Transcript::take_last() {
-  std::string last = text.substr(text.size() - pieces.back().size);
-  text.resize(text.size() - last.size());
-  pieces.pop_back();
-  return last;
-}
+namespace infuse::io {
 
 void Transcriber::Copy::extend(std::string_view text) {
   text_.erase(0, std::exchange(taken_, 0));
@@ -49,48 +31,50 @@ std::string_view Transcriber::Copy::take_through(std::uint64_t line) {
 
 void Transcriber::extend(std::size_t file, std::string_view text) { copies_[file].extend(text); }
 
-void Transcriber::cut(Kind kind, io::Place place, std::uint64_t lines, const io::Reader& reader, Transcript& to) {
+void Transcriber::cut(SourceText::Piece::Kind kind, Place place, std::uint64_t lines, const Reader& reader,
+                      SourceText& to) {
   Copy& copy = copies_[place.file];
   if (!copy.started) start(place.file, reader.form(), to);
-  to.add(Kind::filler, 0, copy.take_through(place.line - 1));
+  to.add(SourceText::Piece::Kind::filler, 0, copy.take_through(place.line - 1));
   to.add(kind, place.tag(), copy.take_through(place.line + lines - 1));
 }
 
-void Transcriber::finish(std::size_t file, const io::Reader& reader, Transcript& to) {
+void Transcriber::finish(std::size_t file, const Reader& reader, SourceText& to) {
   Copy& copy = copies_[file];
   if (!copy.started && !reader.form().header.empty()) start(file, reader.form(), to);
-  if (copy.started) to.add(Kind::filler, 0, copy.take_through(UINT64_MAX));
+  if (copy.started) to.add(SourceText::Piece::Kind::filler, 0, copy.take_through(UINT64_MAX));
   copies_.erase(file);
   if (reader.charset().empty()) return;
   if (!charset_) charset_.emplace(files_[file], reader.charset());
   if (charset_->second == reader.charset()) return;
-  throw io::InputError(files_[file], 0,
-                       fmt::format("it is in {} and {} in {}, so the clean rows are not one file; clean each by itself",
-                                   reader.charset(), charset_->first, charset_->second));
+  throw InputError(files_[file], 0,
+                   fmt::format("it is in {} and {} in {}, so the clean rows are not one file; clean each by itself",
+                               reader.charset(), charset_->first, charset_->second));
 }
 
-void Transcriber::start(std::size_t file, io::Form form, Transcript& to) {
+void Transcriber::start(std::size_t file, Form form, SourceText& to) {
   Copy& copy = copies_[file];
   copy.started = true;
   if (!form.has_rows) {
-    throw io::InputError(
+    throw InputError(
         files_[file], 0,
         "clean writes lines as they were read, and here a record is no line; make it JSON Lines, as jq -c '.[]' does");
   }
   if (!first_) {
-    if (form.header_lines > 0) to.add(Kind::filler, 0, copy.take_through(form.header_line - 1));
-    if (form.header_lines > 0) to.add(Kind::header, 0, copy.take_through(form.header_line + form.header_lines - 1));
-    to.form = first_.emplace(files_[file], std::move(form)).second;
+    if (form.header_lines > 0) to.add(SourceText::Piece::Kind::filler, 0, copy.take_through(form.header_line - 1));
+    if (form.header_lines > 0)
+      to.add(SourceText::Piece::Kind::header, 0, copy.take_through(form.header_line + form.header_lines - 1));
+    first_.emplace(files_[file], std::move(form));
     return;
   }
   const auto& [first_file, first] = *first_;
   if (std::tie(form.delimiter, form.header, form.encoding) != std::tie(first.delimiter, first.header, first.encoding)) {
-    throw io::InputError(files_[file], form.header_line,
-                         fmt::format("its columns, format or encoding are not those of {}, and clean writes one file; "
-                                     "clean each by itself, or give them as JSON Lines with \"@record\"",
-                                     first_file));
+    throw InputError(files_[file], form.header_line,
+                     fmt::format("its columns, format or encoding are not those of {}, and clean writes one file; "
+                                 "clean each by itself, or give them as JSON Lines with \"@record\"",
+                                 first_file));
   }
   copy.take_through(form.last_label_line);
 }
 
-}  // namespace infuse::cli
+}  // namespace infuse::io

@@ -6,52 +6,30 @@
 #include <string>
 #include <vector>
 
-#include "io/events.hpp"
+#include "io/place.hpp"
 #include "io/reader.hpp"
 
-namespace infuse::cli {
-
-/// A stretch of the input's text, with its line ends.
-struct Transcript {
-  struct Piece {
-    enum class Kind : std::uint8_t {
-      record,
-      command,  ///< A change or an advance, which gets no verdict, but can be refused.
-      header,
-      filler,  ///< Titles, blank lines and repeats of the header.
-    };
-
-    Kind kind;
-    std::uint64_t tag;
-    std::size_t size;
-  };
-
-  std::optional<io::Form> form;  ///< Of all the input. It comes with the first piece.
-  std::string text;
-  std::vector<Piece> pieces;
-
-  /// Unless it is empty.
-  void add(Piece::Kind kind, std::uint64_t tag, std::string_view piece);
-  std::string take_last();
-};
+namespace infuse::io {
 
 /// Makes one file of several, so each after the first loses its header and all above that.
 class Transcriber {
  public:
   /// `form` is that of an earlier run, if this one goes on from it.
-  Transcriber(std::vector<std::string> files, const std::optional<io::Form>& form) : files_(std::move(files)) {
+  Transcriber(std::vector<std::string> files, const std::optional<Form>& form) : files_(std::move(files)) {
     if (form) first_.emplace("the earlier input", *form);
   }
+
+  /// That of all the input. It is settled before the first piece is cut.
+  [[nodiscard]] const Form& form() const { return first_.value().second; }
 
   /// More of a file's text.
   void extend(std::size_t file, std::string_view text);
 
   /// Cuts out an entry of so many lines, and what is before it. Throws InputError if its file is unlike the first.
-  void cut(Transcript::Piece::Kind kind, io::Place place, std::uint64_t lines, const io::Reader& reader,
-           Transcript& to);
+  void cut(SourceText::Piece::Kind kind, Place place, std::uint64_t lines, const Reader& reader, SourceText& to);
 
   /// Cuts out the rest, likewise.
-  void finish(std::size_t file, const io::Reader& reader, Transcript& to);
+  void finish(std::size_t file, const Reader& reader, SourceText& to);
 
  private:
   class Copy {
@@ -71,12 +49,12 @@ class Transcriber {
     bool awaits_feed_ = false;
   };
 
-  void start(std::size_t file, io::Form form, Transcript& to);
+  void start(std::size_t file, Form form, SourceText& to);
 
   std::vector<std::string> files_;
   std::map<std::size_t, Copy> copies_;
-  std::optional<std::pair<std::string, io::Form>> first_;
+  std::optional<std::pair<std::string, Form>> first_;
   std::optional<std::pair<std::string, std::string>> charset_;  // of the first file that was not all ASCII
 };
 
-}  // namespace infuse::cli
+}  // namespace infuse::io

@@ -1,0 +1,52 @@
+// The command `why`.
+#include <infuse/detail/insight.hpp>
+
+#include "cli/interrupt.hpp"
+#include "cli/run.hpp"
+
+namespace infuse::cli {
+namespace {
+
+class Why final : public Subcommand {
+ public:
+  explicit Why(detail::Inquiry& inquiry) : inquiry_(inquiry) {}
+
+  void on_event(const Event& event) override { inquiry_.note(event); }
+  void on_verdict(const Verdict& verdict) override { inquiry_.note(verdict); }
+
+  void reload(const std::function<void()>& reload_rules) override {
+    if (reload_rules) throw UsageError("'infuse why' keeps to one set of rules");
+  }
+
+ private:
+  detail::Inquiry& inquiry_;
+};
+
+}  // namespace
+
+Exit why(const WhyArguments& arguments) {
+  Setup setup{arguments.run, Setup::Purpose::check};
+  detail::Inquiry inquiry{setup.edition.rules, arguments.constraint, arguments.id,
+                          [names = setup.sources.names](RecordView record) { return io::place_of(record, *names); }};
+  setup.checker = inquiry.checker(detail::options_of(setup.checker));
+  Why subcommand{inquiry};
+  Messages messages{setup};
+  ResultBuffer out{messages.console(), false};
+  Run run{setup, subcommand, messages, out};
+  Summary summary;
+  try {
+    summary = run.read();
+    if (run.job().was_stopped()) throw Abandoned{};
+  } catch (const Abandoned&) {
+    throw std::runtime_error("interrupted, so there is no answer");
+  }
+  if (!inquiry.found()) {
+    throw std::runtime_error(detail::printable(fmt::format(
+        "no record with the id {} was accepted; without an @id, an id is a record's position from 1{}",
+        io::excerpt(arguments.id), summary.stats.refused == 0 ? "" : ", and it may be among those refused")));
+  }
+  write_results(inquiry.answer());
+  return exit_of(summary.status(inquiry.blamed()));
+}
+
+}  // namespace infuse::cli

@@ -1,0 +1,133 @@
+#include "plan/required_values.hpp"
+
+#include "language/doubt.hpp"
+
+namespace infuse::plan {
+namespace {
+
+class RequiredValueFinder {
+ public:
+  RequiredValueFinder(const language::Constraint& constraint, const language::Program& program, LayoutBuilder& layouts)
+      : constraint_(constraint), program_(program), layouts_(layouts) {
+    excuse_fields_tested_as_missing(constraint.formula);
+  }
+
+  RequiredValues find() {
+    RequiredValues required;
+    const language::Outline outline{constraint_.formula};
+    for (const Expr& negated : outline.negated_premises) {
+      for (const RequiredValue& value : values_of(negated)) required.of_premises.push_back(value);
+    }
+    for (const Expr& negated : outline.negated_premises) {
+      const language::Variables free = free_variables(negated);
+      if (!std::has_single_bit(free) || !is_plain(negated) || is_quantified(negated)) continue;
+      const std::uint32_t variable = std::countr_zero(free);
+      premises_[variable].insert(canonical(swapped(negation(negated), variable, 0)));
+    }
+    add_tests(outline.conclusion, required);
+    for (const std::uint32_t variable : language::listed(outline.variables)) {
+      const std::uint32_t context = constraint_.variables[variable].context;
+      std::set<std::uint32_t> fields;
+      for (const Expr& test : conjuncts(program_.contexts[context].where))
+        gather_given(test, program_.type_of(context), fields);
+      for (const std::uint32_t field : fields) required.of_contexts.push_back({program_.type_of(context), field});
+    }
+    return required;
+  }
+
+ private:
+  using Expr = language::Expr;
+  using Op = language::Op;
+  using Field = std::pair<std::uint32_t, std::uint32_t>;  // A variable and one of its given fields.
+
+  /// Whether the expression is missing or unknown whenever one of its operands is.
+  static bool needs_all_operands(const Expr& expr) {
+    if (expr.op == Op::aggregate)
+      return expr.kind() != language::Aggregate::count && expr.kind() != language::Aggregate::count_distinct;
+    return expr.op != Op::choice && expr.op != Op::coalesce && expr.op != Op::missing && expr.op != Op::call &&
+           !expr.is_connective() && !expr.is_quantifier();
+  }
+
+  /// The expression is over one record of the type. A computed field stands for what it is computed from.
+  void gather_given(const Expr& expr, std::size_t type, std::set<std::uint32_t>& fields) {
+    if (expr.op == Op::field) {
+      const std::set<std::uint32_t>& own = given_behind(type, expr.index);
+      fields.insert(own.begin(), own.end());
+    } else if (needs_all_operands(expr) && expr.op != Op::previous) {
+      for (const Expr& operand : expr.operands) gather_given(operand, type, fields);
+    }
+  }
+
+  const std::set<std::uint32_t>& given_behind(std::size_t type, std::uint32_t field) {
+    const auto [known, is_new] = given_behind_.try_emplace({type, field});
+    const std::vector<FieldInfo>& given = program_.records[type].fields;
+    if (is_new && field >= given.size()) {
+      gather_given(program_.computations[type].fields[field - given.size()].term, type, known->second);
+    } else if (is_new && given[field].optional) {
+      known->second.insert(field);
+    }
+    return known->second;
+  }
+
+  void gather(const Expr& expr, std::set<Field>& fields) {
+    if (expr.op == Op::field) {
+      const std::size_t type = program_.type_of(constraint_.variables[expr.variable].context);
+      for (const std::uint32_t field : given_behind(type, expr.index)) fields.emplace(expr.variable, field);
+    } else if (expr.op == Op::one_of) {
+      gather(expr.operands.front(), fields);
+    } else if (needs_all_operands(expr)) {
+      for (const Expr& operand : expr.operands) gather(operand, fields);
+    }
+  }
+
+  void excuse_fields_tested_as_missing(const Expr& expr) {
+    if (expr.op == Op::missing) gather(expr.operands.front(), excused_);
+    for (const Expr& operand : expr.operands) excuse_fields_tested_as_missing(operand);
+  }
+
+  std::vector<RequiredValue> values_of(const Expr& test) {
+    std::set<Field> fields;
+    gather(test, fields);
+    std::vector<RequiredValue> values;
+    for (const auto& [variable, field] : fields) {
+      if (excused_.contains({variable, field})) continue;
+      const std::uint32_t context = constraint_.variables[variable].context;
+      const FieldInfo& info = program_.context_infos[context].record->fields[field];
+      LayoutBuilder::Selection selection{context, premises_[variable]};
+      const std::uint32_t reaching = layouts_.add_counter(selection);
+      const Expr value{.op = Op::field, .type = info.type, .index = field};
+      selection.filter.insert(operation(Op::missing, Type::boolean, {value}));
+      values.push_back(
+          {info.name, reaching, layouts_.add_counter(selection), constraint_.variables[variable].aggregated});
+    }
+    return values;
+  }
+
+  /// An equality of two records' fields only pairs them up, so it does not show that anything was decided.
+  void add_tests(const Expr& formula, RequiredValues& required) {
+    if (formula.is_connective() || formula.is_quantifier()) {
+      for (const Expr& operand : formula.operands) add_tests(operand, required);
+      return;
+    }
+    std::vector<RequiredValue> values = values_of(formula);
+    const bool pairs_records = (formula.op == Op::equal || formula.op == Op::unequal) &&
+                               std::ranges::all_of(formula.operands, &Expr::reads_variable);
+    if (!values.empty() || !(pairs_records || formula.premise)) required.of_tests.push_back(std::move(values));
+  }
+
+  const language::Constraint& constraint_;
+  const language::Program& program_;
+  LayoutBuilder& layouts_;
+  std::set<Field> excused_;
+  std::map<std::uint32_t, std::set<Expr>> premises_;  // For each variable, the premises on it alone.
+  std::map<std::pair<std::size_t, std::uint32_t>, std::set<std::uint32_t>> given_behind_;  // By type and field.
+};
+
+}  // namespace
+
+RequiredValues required_values(const language::Constraint& constraint, const language::Program& program,
+                               LayoutBuilder& layouts) {
+  return RequiredValueFinder{constraint, program, layouts}.find();
+}
+
+}  // namespace infuse::plan

@@ -1,0 +1,163 @@
+#include "plan/time_uses.hpp"
+
+#include <map>
+
+#include "base/values.hpp"
+
+namespace infuse::plan {
+namespace {
+
+using language::Expr;
+using language::Op;
+
+bool is_count(const Expr& term) {
+  return term.op == Op::aggregate &&
+         (term.kind() == language::Aggregate::count || term.kind() == language::Aggregate::count_distinct);
+}
+
+/// Gathers the variables whose records the formula needs enough of, so that their expiry can make it false.
+void gather_witnesses(const Expr& formula, language::Variables& witnesses) {
+  if (formula.op == Op::exists) witnesses |= language::only(formula.variable);
+  if (formula.is_connective() || formula.is_quantifier()) {
+    for (const Expr& operand : formula.operands) gather_witnesses(operand, witnesses);
+  } else if (formula.is_comparison()) {
+    for (const std::size_t side : {0, 1}) {
+      const bool is_upper_side = !formula.is_ordering() || is_at_most(formula.op) == (side == 1);
+      if (is_upper_side && is_count(formula.operands[side]))
+        witnesses |= language::only(formula.operands[side].variable);
+    }
+  }
+}
+
+/// Finds a test that holds whenever records come in order of time, and can fail otherwise.
+class DisorderTests {
+ public:
+  /// Says what the variables of an expression stand for.
+  struct Scope {
+    const language::Constraint* constraint = nullptr;
+    std::size_t type = 0;  ///< Without a constraint, the expression is over the newest record of this type.
+  };
+
+  explicit DisorderTests(const language::Program& program) : program_(program) {}
+
+  bool is_in(const Expr& formula, Scope scope) {
+    if (formula.op == Op::forall || formula.is_connective())
+      return std::ranges::any_of(formula.operands, [&](const Expr& part) { return is_in(part, scope); });
+    if (formula.op == Op::is_true) {
+      const auto [term, own_scope] = expanded(formula.operands.front(), scope);
+      if (term->op != Op::truth) return false;
+      return is_in(formula.negated ? negation(term->operands.front()) : term->operands.front(), own_scope);
+    }
+    if (!formula.is_ordering()) return false;
+    const Expr& high = formula.operands[is_at_most(formula.op) ? 1 : 0];
+    const Expr& low = formula.operands[is_at_most(formula.op) ? 0 : 1];
+    if (low.op == Op::constant) return role_of(high, scope) == Role::elapsed && base::number(low.value()) <= 0;
+    return role_of(high, scope) == Role::own_time && role_of(low, scope) == Role::earlier_time;
+  }
+
+ private:
+  enum class Role : std::uint8_t {
+    none,
+    own_time,      ///< The time of the record that is being pushed.
+    earlier_time,  ///< The time of a record that came before it.
+    elapsed,       ///< The difference of those two, in any unit.
+  };
+
+  [[nodiscard]] std::size_t type_of(const Expr& field, Scope scope) const {
+    return scope.constraint ? program_.type_of(scope.constraint->variables[field.variable].context) : scope.type;
+  }
+
+  /// A computed field gives way to its term.
+  [[nodiscard]] std::pair<const Expr*, Scope> expanded(const Expr& term, Scope scope) const {
+    if (term.op != Op::field) return {&term, scope};
+    const std::size_t type = type_of(term, scope);
+    const std::size_t given = program_.records[type].fields.size();
+    if (term.index < given) return {&term, scope};
+    return expanded(program_.computations[type].fields[term.index - given].term, {nullptr, type});
+  }
+
+  [[nodiscard]] bool is_time_field(const Expr& term, Scope scope) const {
+    return term.op == Op::field && language::time_field(program_.records[type_of(term, scope)]) == term.index;
+  }
+
+  Role role_of(const Expr& given, Scope given_scope) {
+    const auto [term, scope] = expanded(given, given_scope);
+    if (!scope.constraint) {
+      // Computed fields can use each other many times over, so each term is looked at once.
+      if (const auto known = roles_.find(term); known != roles_.end()) return known->second;
+    }
+    const Role role = role_of_expanded(*term, scope);
+    if (!scope.constraint && term != &given) roles_[term] = role;
+    return role;
+  }
+
+  Role role_of_expanded(const Expr& term, Scope scope) {
+    if (is_time_field(term, scope)) {
+      const bool is_newest =
+          !scope.constraint || program_.contexts[scope.constraint->variables[term.variable].context].window.momentary;
+      return is_newest ? Role::own_time : Role::earlier_time;
+    }
+    switch (term.op) {
+      case Op::previous:
+      case Op::aggregate:
+        return term.type == Type::time && is_time_field(term.operands[1], scope) ? Role::earlier_time : Role::none;
+      case Op::subtract:
+        if (role_of(term.operands[0], scope) != Role::own_time) return Role::none;
+        return role_of(term.operands[1], scope) == Role::earlier_time ? Role::elapsed : Role::none;
+      case Op::divide:
+        if (term.operands[1].op != Op::constant || base::number(term.operands[1].value()) <= 0) return Role::none;
+        return role_of(term.operands[0], scope);
+      case Op::seconds:
+      case Op::as_real:
+      case Op::coalesce:
+        return role_of(term.operands[0], scope);
+      default:
+        return Role::none;
+    }
+  }
+
+  const language::Program& program_;
+  std::map<const Expr*, Role> roles_;
+};
+
+}  // namespace
+
+std::optional<Duration> silence_window(const language::Constraint& constraint, const language::Program& program) {
+  const auto window_of = [&](std::uint32_t variable) -> const language::Window& {
+    return program.contexts[constraint.variables[variable].context].window;
+  };
+  language::Variables witnesses = 0;
+  gather_witnesses(constraint.formula, witnesses);
+  std::optional<Duration> longest;
+  for (const std::uint32_t variable : language::listed(witnesses))
+    longest = std::max(longest, window_of(variable).keep);
+
+  // Whoever is silent must still be known once the window has passed, or a delay would lose the alarm.
+  const auto outlasts_it = [&](std::uint32_t variable) {
+    const language::Window& window = window_of(variable);
+    return !window.momentary && window.after == Duration::zero() && (!window.keep || window.keep > longest);
+  };
+  return std::ranges::all_of(language::listed(links_of(constraint)), outlasts_it) ? longest : std::nullopt;
+}
+
+Duration longest_window(const language::Program& program) {
+  std::optional<Duration> longest;
+  for (const language::Context& context : program.contexts) longest = std::max(longest, context.window.keep);
+  for (const std::optional<Duration>& hold : program.holds) longest = std::max(longest, hold);
+  for (const language::Computation& computation : program.computations) {
+    for (const language::Memory& memory : computation.memories) longest = std::max(longest, memory.within);
+  }
+  return longest.value_or(Duration::zero());
+}
+
+bool looks_for_disorder(const language::Constraint& constraint, const language::Program& program) {
+  DisorderTests tests{program};
+  const auto takes_only_disorder = [&](std::uint32_t variable) {
+    const std::uint32_t context = constraint.variables[variable].context;
+    return tests.is_in(negation(program.contexts[context].where), {nullptr, program.type_of(context)});
+  };
+  return tests.is_in(constraint.formula, {&constraint}) ||
+         std::ranges::any_of(language::listed(links_of(constraint)), takes_only_disorder);
+}
+
+}  // namespace infuse::plan

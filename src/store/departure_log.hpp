@@ -1,0 +1,71 @@
+// When a record of each key last left a window. A late record looks here to see whether it has missed one.
+//
+// Its size is fixed, so keys share slots. A slot knows the last key that used it, and the last departure of any other
+// key. So it never overlooks a departure, and reports one too many only if two other keys used the slot while a record
+// was late.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "base/values.hpp"
+
+namespace infuse::store {
+
+class DepartureLog {
+ public:
+  struct Slot {
+    std::uint64_t hash = 0;
+    Time own = Time::min();     ///< The last departure of the key with that hash.
+    Time others = Time::min();  ///< The last departure of any other key.
+  };
+
+  struct Saved {
+    std::uint64_t hash_check = 0;  ///< It tells whether the restoring platform hashes as the saving one did.
+    std::vector<Slot> slots;
+  };
+
+  void note(std::uint64_t hash, Time time) {
+    if (slots_.empty()) slots_.resize(slot_count);
+    Slot& slot = slots_[hash % slot_count];
+    if (slot.hash != hash) {
+      slot.others = std::max(slot.others, slot.own);
+      slot.own = slot.others;
+      slot.hash = hash;
+    }
+    slot.own = std::max(slot.own, time);
+  }
+
+  [[nodiscard]] bool has_any_after(std::uint64_t hash, Time time) const {
+    if (slots_.empty()) return false;
+    const Slot& slot = slots_[hash % slot_count];
+    return (slot.hash == hash ? slot.own : slot.others) > time;
+  }
+
+  [[nodiscard]] Saved saved() const {
+    Saved saved{hash_check()};
+    std::ranges::copy_if(slots_, std::back_inserter(saved.slots),
+                         [](const Slot& slot) { return slot.own != Time::min(); });
+    return saved;
+  }
+
+  void restore(const Saved& saved) {
+    if (saved.slots.empty()) return;
+    if (saved.hash_check != hash_check()) {
+      const Time last = std::ranges::max(saved.slots, {}, &Slot::own).own;
+      slots_.assign(slot_count, {0, last, last});
+      return;
+    }
+    slots_.resize(slot_count);
+    for (const Slot& slot : saved.slots) slots_[slot.hash % slot_count] = slot;
+  }
+
+ private:
+  static constexpr std::size_t slot_count = 4096;
+
+  static std::uint64_t hash_check() { return base::hash(base::hash(0, "short"), "a text that is long"); }
+
+  std::vector<Slot> slots_;  // It stays empty until the first departure.
+};
+
+}  // namespace infuse::store
