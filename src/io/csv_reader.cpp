@@ -75,6 +75,7 @@ class CsvReader final : public Reader {
     entry.line = rows_.line();
     entry.lines = rows_.lines_in_row();
     entry.record = layout().record;
+    entry.id = {};
     entry.fault.reset();
     try {
       check_shape();
@@ -253,6 +254,8 @@ class CsvReader final : public Reader {
 
   void convert(std::span<const std::string_view> cells, Entry& entry) {
     const Layout& own = layout();
+    const bool has_id = own.id_column < cells.size() && !cells[own.id_column].empty();
+    entry.id = has_id ? Value{cells[own.id_column]} : Value{};
     for (std::size_t field = 0; field < own.columns.size(); ++field) {
       const FieldInfo& info = own.record->fields[field];
       if (const auto columns = own.joined.find(field); columns != own.joined.end()) {
@@ -264,8 +267,6 @@ class CsvReader final : public Reader {
             own.columns[field] < cells.size() ? parser_.parse(cells[own.columns[field]], info) : Value{};
       }
     }
-    const bool has_id = own.id_column < cells.size() && !cells[own.id_column].empty();
-    entry.id = has_id ? Value{cells[own.id_column]} : Value{};
   }
 
   ReadOptions options_;

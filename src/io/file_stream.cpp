@@ -161,7 +161,7 @@ class FileStream final : public RecordStream {
     if (!entry.fault) {
       entry.append_to(part_->batch, *rules_, {entry.id, place.tag()});
     } else if (is_record) {
-      part_->batch.refuse(Refusal::Reason::bad_field, {Value{}, place.tag()}, entry.fault->what(),
+      part_->batch.refuse(Refusal::Reason::bad_field, {entry.id, place.tag()}, entry.fault->what(),
                           entry.fault->field());
     } else {
       detail::refuse_change(part_->batch, place.tag(), entry.fault->what(), entry.fault->field());

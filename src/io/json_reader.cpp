@@ -45,6 +45,7 @@ class JsonReader final : public Reader {
     if (!item) return false;
     entry.kind = Entry::Kind::push;
     entry.line = items_.line();
+    entry.id = {};
     entry.fault.reset();
     texts_.clear();
     ++position_;
@@ -169,6 +170,7 @@ class JsonReader final : public Reader {
   void read_fields(element item, Entry& entry) {
     const std::vector<FieldInfo>& fields = entry.record->fields;
     const Layout& layout = keys_.find(*entry.record, item, members_, entry.kind == Entry::Kind::push);
+    if (layout.id_column != Layout::absent) entry.id = id_of(&members_.values[layout.id_column]);
     if (!layout.fault.empty()) refuse(layout.fault);
     entry.values.resize(fields.size());
     for (std::size_t field = 0; field < fields.size(); ++field) {
@@ -179,7 +181,6 @@ class JsonReader final : public Reader {
                             : keys_.is_java_time(member)    ? convert_java_time(members_.values[member], fields[field])
                                                             : convert(members_.values[member], fields[field]);
     }
-    if (layout.id_column != Layout::absent) entry.id = id_of(&members_.values[layout.id_column]);
   }
 
   Value id_of(const element* id) {

@@ -2,6 +2,7 @@
 #include <infuse/detail/parts.hpp>
 
 #include "io/order_scan.hpp"
+#include "io/place.hpp"
 #include "io/sorter.hpp"
 
 namespace infuse::io {
@@ -9,10 +10,14 @@ namespace {
 
 class SortedStream final : public RecordStream {
  public:
-  /// If there are inputs to scan, it sorts only if they turn out to need it. If it `numbers` the records, their ids are
-  /// their positions as they were read.
-  SortedStream(std::unique_ptr<RecordStream> unsorted, std::vector<Input> to_scan, bool numbers)
-      : unsorted_(std::move(unsorted)), to_scan_(std::move(to_scan)), numbers_(numbers) {}
+  /// `unsorted` gives the records of these inputs. If it `scans` them, it sorts only if they turn out to need it. If it
+  /// `numbers` the records, their ids are their positions as they were read.
+  SortedStream(std::unique_ptr<RecordStream> unsorted, const std::vector<Input>& inputs, bool scans, bool numbers)
+      : unsorted_(std::move(unsorted)), to_scan_(scans ? inputs : std::vector<Input>{}), numbers_(numbers) {
+    for (std::uint32_t input = 0; input < inputs.size(); ++input) {
+      for (const DataFile& file : inputs[input]) input_of_file_[file.number] = input;
+    }
+  }
 
   void start(const StreamContext& context) override {
     context_ = context;
@@ -106,19 +111,20 @@ class SortedStream final : public RecordStream {
 
   void add(const detail::PartCursor& entry, StreamPart& part) {
     const Time time = entry.time();
-    if (time != Time::min() && time < newest_ && entry.record_type() && !has_told_) {
+    if (time != Time::min() && time < newest_.time && entry.record_type() && !has_told_) {
       has_told_ = true;
       part.was_reordered = true;
       part.notes.push_back(
           detail::printable(place_of(entry.tag()) +
                             ": note: this is the first record that is out of order, so the input was sorted by time"));
     }
-    newest_ = std::max(newest_, time);
+    const Sorter::Key key{time, input_of_file_.at(Place::of(entry.tag()).file)};
+    newest_ = std::max(newest_, key);
     bytes_.clear();
     entry.pack(bytes_);
 
     // What has no time goes after all that came before it.
-    const std::uint64_t number = sorter_->add(time == Time::min() ? newest_ : time, bytes_);
+    const std::uint64_t number = sorter_->add(time == Time::min() ? newest_ : key, bytes_);
     if (time != Time::min() && entry.record_type() && !stray_finders_.empty())
       stray_finders_[*entry.record_type()].add(time, number);
   }
@@ -146,6 +152,7 @@ class SortedStream final : public RecordStream {
   std::unique_ptr<RecordStream> unsorted_;
   std::vector<Input> to_scan_;
   bool numbers_;
+  std::map<std::uint64_t, std::uint32_t> input_of_file_;
   std::optional<StreamContext> context_;
   Phase phase_ = Phase::scanning;
   bool is_stopping_ = false;
@@ -154,7 +161,7 @@ class SortedStream final : public RecordStream {
   std::optional<Sorter> sorter_;
   std::optional<StreamPart> read_part_;
   std::uint64_t pushed_ = 0;
-  Time newest_ = Time::min();
+  Sorter::Key newest_;
   bool has_told_ = false;
   std::string bytes_;
   std::vector<detail::StrayFinder> stray_finders_;  // There is one for each record type.
@@ -175,11 +182,12 @@ std::unique_ptr<RecordStream> open_inputs(const std::vector<Input>& inputs, std:
   for (const Input& input : inputs) {
     streams.push_back(open_files(input, names, transcriber));
     if (!sort && !sorts_all && is_regular(input))
-      streams.back() = std::make_unique<SortedStream>(std::move(streams.back()), std::vector<Input>{input}, false);
+      streams.back() =
+          std::make_unique<SortedStream>(std::move(streams.back()), std::vector<Input>{input}, true, false);
   }
   std::unique_ptr<RecordStream> merged = merge_by_time(std::move(streams));
   if (!sorts_all) return merged;
-  return std::make_unique<SortedStream>(std::move(merged), sort ? std::vector<Input>{} : inputs, true);
+  return std::make_unique<SortedStream>(std::move(merged), inputs, !sort, true);
 }
 
 }  // namespace infuse::io

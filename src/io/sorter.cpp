@@ -13,7 +13,7 @@ sqlite3* open_temporary_database() {
   sqlite3_exec(
       database,
       "PRAGMA page_size = 65536; PRAGMA cache_size = -16384; PRAGMA journal_mode = OFF; PRAGMA temp_store = FILE;"
-      "PRAGMA threads = 1; CREATE TABLE entries (time INTEGER, bytes BLOB); BEGIN",
+      "PRAGMA threads = 1; CREATE TABLE entries (time INTEGER, input INTEGER, bytes BLOB); BEGIN",
       nullptr, nullptr, nullptr);
   return database;
 }
@@ -27,8 +27,8 @@ sqlite3* open_temporary_database() {
 
 Sorter::Sorter()
     : database_(open_temporary_database(), sqlite3_close),
-      insert_(prepare("INSERT INTO entries VALUES (?, ?)")),
-      select_(prepare("SELECT rowid, bytes FROM entries ORDER BY time, rowid")) {}
+      insert_(prepare("INSERT INTO entries VALUES (?, ?, ?)")),
+      select_(prepare("SELECT rowid, bytes FROM entries ORDER BY time, input, rowid")) {}
 
 Sorter::Statement Sorter::prepare(const char* sql) {
   sqlite3_stmt* statement = nullptr;
@@ -42,9 +42,10 @@ bool Sorter::step(const Statement& statement) {
   return status == SQLITE_ROW;
 }
 
-std::uint64_t Sorter::add(Time time, std::string_view bytes) {
-  sqlite3_bind_int64(insert_.get(), 1, time.time_since_epoch().count());
-  sqlite3_bind_blob64(insert_.get(), 2, bytes.data(), bytes.size(), SQLITE_STATIC);
+std::uint64_t Sorter::add(Key key, std::string_view bytes) {
+  sqlite3_bind_int64(insert_.get(), 1, key.time.time_since_epoch().count());
+  sqlite3_bind_int64(insert_.get(), 2, key.input);
+  sqlite3_bind_blob64(insert_.get(), 3, bytes.data(), bytes.size(), SQLITE_STATIC);
   step(insert_);
   sqlite3_reset(insert_.get());
   return ++added_;  // That is the row's id too, since rows are never deleted.

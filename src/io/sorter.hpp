@@ -11,7 +11,7 @@ struct sqlite3_stmt;
 
 namespace infuse::io {
 
-/// Sorts items stably by time, in bounded memory. SQLite does it, in a temporary file that has no name.
+/// Sorts items stably by key, in bounded memory. SQLite does it, in a temporary file that has no name.
 class Sorter {
  public:
   struct Item {
@@ -19,11 +19,18 @@ class Sorter {
     std::string_view bytes;
   };
 
+  struct Key {
+    Time time = Time::min();
+    std::uint32_t input = 0;  ///< At one time the earlier input goes first, as in a merge.
+
+    auto operator<=>(const Key&) const = default;
+  };
+
   /// These throw ReadError if the temporary file fails.
   Sorter();
 
   /// Returns the item's number, from 1.
-  std::uint64_t add(Time time, std::string_view bytes);
+  std::uint64_t add(Key key, std::string_view bytes);
 
   /// After the last `add`. Nothing at the end, and valid until the next call.
   std::optional<Item> next();

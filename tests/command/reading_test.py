@@ -197,6 +197,11 @@ class Reading(CommandTest):
         refused, raised = map(json.loads, result.stdout.splitlines())
         self.assertEqual((result.returncode, refused["id"], raised["bindings"][0]["id"]), (2, "1", "2"))
 
+    def test_a_refused_record_keeps_the_id_that_it_was_given(self):
+        as_json = '{"@id": "x7", "at": 0, "room_name": "a", "heat": "warm", "count": 1, "open": true}\n{"@id": "cut'
+        for content in [f"@id,{HEADER}\nx7,0,a,warm,1,true,\nshort,row\n", as_json]:
+            self.assertEqual([json.loads(line)["id"] for line in self.check(content).stdout.splitlines()], ["x7", "2"])
+
     def test_line_ends_and_characters_across_read_boundaries(self):
         text = HEADER + "\r\n" + "".join(f"0,{'é' * (i % 7)}😀,1,{i},1,\r\n" for i in range(12_000))
         for encoding in ["utf-8", "utf-16"]:

@@ -58,6 +58,11 @@ class Sources(CommandTest):
         self.assertEqual(self.links(*common, "shuffled", "--reorder", "5s"), self.links(*common, "sorted"))
         self.assert_error(self.infuse("check", *common, "shuffled"), "too late", "moved the clock")
 
+    def test_at_one_time_the_earlier_source_goes_first_after_sorting_too(self):
+        self.write("late_swipes.csv", "at,door,card\n9,back,ann\n2,front,ann\n")
+        self.write("one_open.csv", "at,door\n2,front\n")
+        self.assertEqual(self.links("doors.rules", "Swipe=late_swipes.csv", "Open=one_open.csv", "--load", "Cards=cards.csv"), set())
+
     def test_max_jump_keeps_the_windows(self):
         self.write("jump.csv", "at,door\n1,a\n999999,b\n1.5,c\n")
         result = self.infuse("check", "doors.rules", "jump.csv", "--max-jump", "1h", "--format", "links")

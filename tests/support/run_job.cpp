@@ -36,7 +36,7 @@ int main(int argc, char** argv) try {
   const infuse::Rules rules = infuse::Rules::load(arguments.at(0));
   const infuse::Sink sink{
       .on_event = print_event, .on_refusal = print_refusal, .on_alarm = print_alarm, .on_verdict = print_verdict};
-  infuse::Job job{infuse::Checker{rules, {.all_verdicts = true}}, {.results = sink}};
+  infuse::Job job{infuse::Checker{rules, {.all_violations = true, .all_verdicts = true}}, {.results = sink}};
 
   std::vector<std::unique_ptr<infuse::RecordStream>> streams;
   for (const std::string& source : std::span{arguments}.subspan(1)) {
