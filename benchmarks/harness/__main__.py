@@ -36,6 +36,7 @@ def generated_city(lab: Lab, options: argparse.Namespace) -> Plan:
     return (from_python if frames.PYTHON.exists() and options.setting != "tiny" else {}) | {
         "day": lambda: experiments.peers(lab, "day", "A generated day", lab.city(0, size.day_minutes)),
         "forms": lambda: reading.forms(lab, lab.city(0, size.day_minutes)),
+        "grouped": lambda: reading.grouped(lab, lab.city(0, size.day_minutes)),
         "shapes": lambda: lab.experiment("shapes", "Ten times the window, by shape", size.rounds, size.records, size.window, chart="Ratio"),
         "aggregates": lambda: aggregates(lab),
         "alarms": lambda: scaling.alarms(lab),

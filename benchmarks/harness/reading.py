@@ -29,13 +29,31 @@ def forms(lab: Lab, day: Path) -> Table:
     lines.write_text("\n".join(as_json(header, row) for row in rows))
     contenders = [
         lab.infuse("CSV", TAXI, plain),
+        lab.infuse("CSV, with `--no-sort`", TAXI, plain, "--no-sort"),
         # The space in this format keeps a time from being read by its seconds alone.
         lab.infuse("CSV, with every time through cctz", TAXI, plain, "--time-format", "%F %H:%M: %S"),
         lab.infuse("CSV in gzip", TAXI, packed),
         lab.infuse("JSON Lines", TAXI, lines),
-        lab.infuse("CSV shuffled, with `--sort`", TAXI, shuffled, "--sort"),
+        lab.infuse("JSON Lines, with `--no-sort`", TAXI, lines, "--no-sort"),
+        lab.infuse("CSV shuffled", TAXI, shuffled),
     ]
     title = f"The forms of a file of {len(rows):,} records"
     run_contest(title, contenders, min(3, lab.setting.rounds), lab.scratch)
     figures: list[list[Cell]] = [[one.name, one.seconds, one.over(contenders[0]), one.stat(MEMORY)] for one in contenders]
     return Table("forms", title, ["Form", "Seconds", "Time over CSV", "Peak MiB"], figures)
+
+
+def grouped(lab: Lab, day: Path) -> Table:
+    """The file in order is made from the grouped one, so that both have the same order among equal times."""
+    header, *rows = lab.head(day, 1_000_000).read_text().splitlines()
+    rows = [f"{row},{number}\n" for number, row in enumerate(rows)]
+    by_taxi, by_time = lab.scratch / "by_taxi.csv", lab.scratch / "by_time.csv"
+    for path, column in [(by_taxi, "taxi"), (by_time, "time")]:
+        place = header.split(",").index(column)
+        rows.sort(key=lambda row: row.split(",")[place])
+        path.write_text(f"{header},@id\n" + "".join(rows))
+    contenders = [lab.infuse("In order of time", TAXI, by_time), lab.infuse("Grouped by taxi", TAXI, by_taxi)]
+    title = f"The order of a file of {len(rows):,} records"
+    run_contest(title, contenders, min(3, lab.setting.rounds), lab.scratch)
+    figures: list[list[Cell]] = [[one.name, one.seconds, one.over(contenders[0]), one.stat(MEMORY)] for one in contenders]
+    return Table("grouped", title, ["Order", "Seconds", "Time over in order", "Peak MiB"], figures)

@@ -58,6 +58,9 @@ struct INFUSE_API StreamPart {
   /// The stream has moved records, to put them in order of time.
   bool was_reordered = false;
 
+  /// The whole stream is in order of time, so no record will be late. Knowing that saves the checker some work.
+  bool is_in_order = false;
+
   /// If the state were saved after this part, the input could go on from the next record. While sorting, it could not.
   bool is_resumable = true;
 

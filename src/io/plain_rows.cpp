@@ -36,6 +36,34 @@ std::pair<Bits, Bits> scan(const char* bytes, char delimiter) {
   return {delimiters, stops};
 }
 
+struct FoundCell {
+  std::string_view text;
+  const char* line_end = nullptr;  ///< It is null if the line has a quote, lacks the cell, or does not end in time.
+};
+
+/// It is quicker than splitting the whole line, since it passes over the delimiters after the cell.
+inline FoundCell find_cell(const char* line, const char* end, char delimiter, std::size_t column) {
+  const char* start = line;
+  const char* cell_end = nullptr;
+  for (const char* bytes = line; bytes < end; bytes += block) {
+    const auto [delimiters, stops] = scan(bytes, delimiter);
+    for (Bits ends = delimiters & (stops ^ (stops - 1)); ends != 0 && !cell_end; ends &= ends - 1) {
+      const char* const found = bytes + std::countr_zero(ends);
+      if (column == 0) {
+        cell_end = found;
+      } else {
+        --column;
+        start = found + 1;
+      }
+    }
+    if (stops == 0) continue;
+    const char* const stop = bytes + std::countr_zero(stops);
+    if (column > 0 || stop >= end || *stop == '"') return {};
+    return {{start, cell_end ? cell_end : stop}, stop};
+  }
+  return {};
+}
+
 }  // namespace
 
 PlainRows::PlainRows(char delimiter, std::span<const std::string> header, const Layout& layout, CellParser& parser)
@@ -108,9 +136,8 @@ std::span<const Time> PlainRows::read_times(Lines& lines) {
   const char* last_end = nullptr;
   try {
     while (times_.size() < values_at_once) {
-      const char* const line_end = split(line, end);
-      if (!line_end) break;
-      const std::string_view own = cell(time->column);
+      const auto [own, line_end] = find_cell(line, end, delimiter_, time->column);
+      if (!line_end || own.empty()) break;
       Value value;
       parser_.parse_padded(own.data(), own.data() + own.size(), time->way, value);
       times_.push_back(value.get<Time>());

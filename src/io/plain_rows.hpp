@@ -16,7 +16,8 @@ class PlainRows {
 
   Rows read(Lines& lines);
 
-  /// As `read`, but only the time of each row is parsed. It gives nothing if the records have no time.
+  /// As `read`, but only the time of each row is parsed, so a row that `read` would stop at may give one too. It
+  /// gives nothing if the records have no time.
   std::span<const Time> read_times(Lines& lines);
 
  private:

@@ -33,7 +33,11 @@ class SortedStream final : public RecordStream {
   }
 
   Status read(StreamPart& part, Duration patience) override {
-    if (phase_ == Phase::passing) return unsorted_->read(part, patience);
+    if (phase_ == Phase::passing) {
+      const Status status = unsorted_->read(part, patience);
+      part.is_in_order = was_found_in_order_;
+      return status;
+    }
     part.is_resumable = false;
     if (phase_ == Phase::scanning) return scan();
     if (is_stopping_) throw ReadError("interrupted, so the sorted input was not all checked");
@@ -64,7 +68,8 @@ class SortedStream final : public RecordStream {
   Status scan() {
     const OrderScan::Result result = scan_->go_on();
     if (result != OrderScan::Result::unfinished) scan_.reset();
-    if (result == OrderScan::Result::in_order) phase_ = Phase::passing;
+    was_found_in_order_ = result == OrderScan::Result::in_order;
+    if (was_found_in_order_) phase_ = Phase::passing;
     if (result == OrderScan::Result::needs_sorting) start_sorting();
     return Status::more;
   }
@@ -143,6 +148,7 @@ class SortedStream final : public RecordStream {
       if (const auto stray = strays_.find(item->number); stray != strays_.end())
         detail::refuse_last_as_stray(part.batch, stray->second);
     }
+    part.is_in_order = true;
     if (sorter_ && is_repeatable()) part.progress = (1 + sorter_->share_given()) / 2;
     if (!part.empty()) return Status::more;
     if (failure_) std::rethrow_exception(failure_);
@@ -156,6 +162,7 @@ class SortedStream final : public RecordStream {
   std::optional<StreamContext> context_;
   Phase phase_ = Phase::scanning;
   bool is_stopping_ = false;
+  bool was_found_in_order_ = false;
   std::optional<OrderScan> scan_;
 
   std::optional<Sorter> sorter_;

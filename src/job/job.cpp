@@ -305,9 +305,19 @@ class Job::Impl {
       live_clock_->after(now());
       warn_of_lateness();
     } else {
-      take(checker_.apply(batch));
+      expect_order(part_.is_in_order);
+      Outcome outcome = checker_.apply(batch);
+      expect_order(false);
+      take(std::move(outcome));
     }
     commit();
+  }
+
+  /// The order of one input says nothing of the runs before and after it, or of a clock that the records do not move.
+  void expect_order(bool is_in_order) {
+    const Call call{Access::core(checker_)};
+    const bool stands_alone = !options_.state && newest_at_start_ == store::no_time;
+    call->timeline().fed().expect_order(is_in_order && stands_alone && !call->options().application_clock);
   }
 
   /// Returns how long to wait for input before more time should pass.

@@ -18,6 +18,7 @@ void StreamPart::clear() {
   source.pieces.clear();
   progress.reset();
   was_reordered = false;
+  is_in_order = false;
   is_resumable = true;
 }
 

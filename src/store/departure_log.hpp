@@ -6,6 +6,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "base/values.hpp"
@@ -28,12 +29,16 @@ class DepartureLog {
   void note(std::uint64_t hash, Time time) {
     if (slots_.empty()) slots_.resize(slot_count);
     Slot& slot = slots_[hash % slot_count];
-    if (slot.hash != hash) {
-      slot.others = std::max(slot.others, slot.own);
-      slot.own = slot.others;
-      slot.hash = hash;
-    }
-    slot.own = std::max(slot.own, time);
+
+    // `own` is the latest departure of all, so it bounds the others'. A branch here would often be mispredicted.
+    const std::array others{slot.own, slot.others};
+    slot = {hash, std::max(slot.own, time), others[slot.hash == hash ? 1 : 0]};
+  }
+
+  /// Takes it that a record of every key has left at this time.
+  void note_for_every_key(Time time) {
+    slots_.resize(slot_count);
+    for (std::uint64_t number = 0; number < slot_count; ++number) slots_[number] = {number, time, time};
   }
 
   [[nodiscard]] bool has_any_after(std::uint64_t hash, Time time) const {
@@ -52,8 +57,7 @@ class DepartureLog {
   void restore(const Saved& saved) {
     if (saved.slots.empty()) return;
     if (saved.hash_check != hash_check()) {
-      const Time last = std::ranges::max(saved.slots, {}, &Slot::own).own;
-      slots_.assign(slot_count, {0, last, last});
+      note_for_every_key(std::ranges::max(saved.slots, {}, &Slot::own).own);
       return;
     }
     slots_.resize(slot_count);

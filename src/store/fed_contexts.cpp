@@ -57,6 +57,7 @@ std::size_t FedContexts::add_cohorts() {
 
 [[gnu::always_inline]] inline void FedContexts::note_departure(const Cohort& cohort, const Element& element,
                                                                Time time) {
+  if (expects_order_) return;
   for (const std::uint32_t log : cohort.plan.departure_logs)
     departure_logs_[log].note(hash_of_fields(element, layouts_.departure_logs[log].key), time);
 }
@@ -263,7 +264,15 @@ bool FedContexts::misses_every_context(Element& element, const plan::Layout& lay
   }
 }
 
+void FedContexts::expect_order(bool is_expected) {
+  if (expects_order_ && !is_expected) {
+    for (DepartureLog& log : departure_logs_) log.note_for_every_key(ledger_.clock());
+  }
+  expects_order_ = is_expected;
+}
+
 void FedContexts::note_missed_partners(Element& element, const plan::Layout& layout) {
+  expect_order(false);
   for_each_cohort(element, layout, [&](std::uint32_t number) {
     const plan::Cohort& cohort = cohorts_[number].plan;
     const Time entry = element.time + cohort.window.after;

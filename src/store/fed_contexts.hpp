@@ -56,6 +56,9 @@ class FedContexts {
   [[nodiscard]] const TooLate& too_late() const { return too_late_; }
   void resume_too_late(const TooLate& earlier) { too_late_ = earlier; }
 
+  /// While no record can be late, nobody asks what has left, so that is not noted. Afterwards anything may have left.
+  void expect_order(bool is_expected);
+
   /// In the order of `Layouts::departure_logs`.
   [[nodiscard]] std::span<DepartureLog> departure_logs() { return departure_logs_; }
   [[nodiscard]] std::span<const DepartureLog> departure_logs() const { return departure_logs_; }
@@ -109,6 +112,7 @@ class FedContexts {
   std::uint64_t late_ = 0;
   std::uint64_t missed_ = 0;
   std::vector<DepartureLog> departure_logs_;
+  bool expects_order_ = false;
   TooLate too_late_;
   std::uint64_t last_too_late_ = 0;  // The arrival of the record that was counted last.
 };

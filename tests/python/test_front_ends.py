@@ -95,8 +95,10 @@ def test_all_front_ends_agree(seed, tmp_path):
     assert len(summary.warnings) == len(job.stderr.splitlines())
 
     loads = [f"--load={source}" for source in sources[2:]]
-    command = run("infuse", "check", "r.rules", *sources[:2], *loads, "--map", "@id=id", "--format", "json", "--passed", "--violations", "--stats")
-    assert by_kind([line_of(json.loads(line)) for line in command.stdout.splitlines()]) == expected
+    arguments = ["check", "r.rules", *sources[:2], *loads, "--map", "@id=id"]
+    everything = run("infuse", *arguments, "--format", "json", "--passed", "--violations").stdout
+    assert by_kind([line_of(json.loads(line)) for line in everything.splitlines()]) == expected
+    command = run("infuse", *arguments, "--stats")
     assert command.returncode == job.returncode
     assert dict(re.findall(r"^(records|refused): (\d+)", command.stderr, re.MULTILINE)) == {"records": str(summary.records), "refused": str(summary.refused)}
     assert all(note in command.stderr for note in summary.notes if "undecided" in note)
