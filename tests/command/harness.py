@@ -9,6 +9,7 @@ from pathlib import Path
 
 INFUSE = os.environ["INFUSE"]
 ROOT = Path(__file__).resolve().parents[2]
+IS_SANITIZED = b"__asan_init" in Path(INFUSE).read_bytes()
 
 # A job in the background ignores interrupts, and so would the programs that it starts.
 signal.signal(signal.SIGINT, signal.default_int_handler)

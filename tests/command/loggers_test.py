@@ -8,9 +8,8 @@ import resource
 import subprocess
 import zoneinfo
 from datetime import datetime, timedelta, timezone
-from pathlib import Path
 
-from harness import INFUSE, CommandTest
+from harness import INFUSE, IS_SANITIZED, CommandTest
 
 RULES = "record R { at: time, v: real?, s: text? } constraint all: forall r in R: false"
 
@@ -141,8 +140,7 @@ class Loggers(CommandTest):
         self.assertEqual(self.column("s", "[" + ",".join([record] * 200) + "]"), ['a"]},{\\'] * 200)
 
     def test_what_is_endless_or_deep_is_refused_under_a_cap_on_memory(self):
-        is_sanitized = b"__asan_init" in Path(INFUSE).read_bytes()
-        cap = None if is_sanitized else lambda: resource.setrlimit(resource.RLIMIT_AS, (400 << 20,) * 2)
+        cap = None if IS_SANITIZED else lambda: resource.setrlimit(resource.RLIMIT_AS, (400 << 20,) * 2)
         self.write("r.rules", RULES)
         for start, filling in [(b"at\n", b"1"), (b'{"s": "', b"x"), (b'[{"s": "', b"x"), (b'[{"s":', b"["), (b'at\n"', b"x" * 1023 + b"\n"), (b"", b" ")]:
             self.write("data.gz", gzip.compress(start) + gzip.compress(filling * ((1 << 20) // len(filling))) * 3000)

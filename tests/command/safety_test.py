@@ -8,7 +8,7 @@ import signal
 import stat
 import unittest
 
-from harness import CommandTest
+from harness import IS_SANITIZED, CommandTest
 
 COOL = """record Reading { at: time, celsius: real? }
 constraint cool: forall r in Reading: r.celsius < 30
@@ -89,7 +89,7 @@ class States(FilesTest):
         self.infuse("check", "r.rules", "a.csv", "--state", "one")
         self.assertTrue((self.directory / "two").is_symlink() and (self.directory / "real").is_file())
 
-    @unittest.skipIf("ASAN_OPTIONS" in os.environ or "TSAN_OPTIONS" in os.environ, "a sanitizer needs more address space")
+    @unittest.skipIf(IS_SANITIZED, "a sanitizer needs more address space")
     def test_a_state_opens_under_the_cap_that_it_was_saved_under(self):
         self.write("storm.rules", STORM)
         self.write("storm.csv", "at,k,x\n" + "".join(f"{number / 100},1,20\n" for number in range(500)))
@@ -104,6 +104,7 @@ class States(FilesTest):
                 self.assertIn("going on after 500 records", self.infuse(*command, preexec_fn=cap).stderr, f"{megabytes} MiB")
         self.assertIn(saved, range(1, 10), "the caps should lie on both sides of what the run needs")
 
+    @unittest.skipIf(IS_SANITIZED, "a sanitizer would take minutes and gigabytes")
     def test_a_storm_stops_at_the_default_limit(self):
         rows = "at,k,x\n" + "".join(f"{number / 100},1,20\n" for number in range(1500))
         self.assert_error(self.infuse("check", self.write("storm.rules", STORM), input=rows), "moves", "2000000")

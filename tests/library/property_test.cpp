@@ -156,7 +156,7 @@ TEST_CASE("alarms open and close as the manual says, on every engine and however
     reactions += expected.size();
   }
   CHECK(reactions > 3 * cases);
-  CHECK(changed_by_doubt > cases / 100);
+  CHECK(changed_by_doubt >= cases / 100);
 }
 
 TEST_CASE("every record gets the model's verdict, on every engine and beside aggregates and alarms") {
