@@ -30,7 +30,7 @@ infuse_add_library(infuse infuse
   snapshot/frame.cpp snapshot/reader.cpp snapshot/writer.cpp
   api/batch.cpp api/checker.cpp api/inquiry.cpp api/insight.cpp api/printing.cpp
   api/results.cpp api/rules.cpp api/source.cpp api/state_file.cpp
-  job/job.cpp job/live_clock.cpp job/loading.cpp job/merge.cpp job/part_cursor.cpp job/prefetch.cpp job/service.cpp
+  job/job.cpp job/live_clock.cpp job/loading.cpp job/merge.cpp job/part_cursor.cpp job/prefetch.cpp job/saver.cpp job/service.cpp
   job/stray_finder.cpp job/summary.cpp job/tally.cpp)
 target_link_libraries(infuse PRIVATE TBB::tbb RE2::RE2 CCTZ::CCTZ $<BUILD_INTERFACE:SnapshotHeaders::SnapshotHeaders>)
 infuse_compile_apart(job/service.cpp language/hints.cpp language/parser.cpp summary/exact_sum.cpp plan/shape.cpp

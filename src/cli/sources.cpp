@@ -40,7 +40,7 @@ io::DataFile data_file(const std::string& path, const ReadOptions& reading, std:
 }  // namespace
 
 std::string clock_field_of(const CheckArguments& arguments, const Rules& rules) {
-  const std::string name = arguments.clock.value_or("records");
+  std::string name = arguments.clock.value_or("records");
   std::vector<std::string_view> known{"records", "wall"};
   if (std::ranges::count(known, name) > 0) return "";
   for (const RecordInfo& record : rules.records()) {

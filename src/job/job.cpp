@@ -7,6 +7,7 @@
 #include "job/live_clock.hpp"
 #include "job/loading.hpp"
 #include "job/prefetch.hpp"
+#include "job/saver.hpp"
 #include "job/tally.hpp"
 #include "runtime/core.hpp"
 
@@ -18,8 +19,6 @@ using runtime::Call;
 
 /// The caller of a job gets a turn this often, and the system's time is read this often, since it can be set.
 constexpr Duration longest_wait = std::chrono::milliseconds{100};
-
-constexpr Duration between_warnings = std::chrono::minutes{1};
 
 bool are_same(const Rules& a, const Rules& b) { return &Access::program(a) == &Access::program(b); }
 
@@ -34,6 +33,13 @@ Sink combined(Sink own, const Sink& checkers) {
   return own;
 }
 
+JobOptions with_clocks(JobOptions options) {
+  if (!options.system_time)
+    options.system_time = [] { return std::chrono::floor<Duration>(std::chrono::system_clock::now()); };
+  if (!options.steady_time) options.steady_time = [] { return std::chrono::steady_clock::now(); };
+  return options;
+}
+
 }  // namespace
 
 class Job::Impl {
@@ -41,8 +47,9 @@ class Job::Impl {
   Impl(Checker checker, JobSink sink, JobOptions options)
       : checker_(std::move(checker)),
         sink_(std::move(sink)),
-        options_(std::move(options)),
+        options_(with_clocks(std::move(options))),
         tally_(checker_),
+        saver_(checker_, sink_, options_),
         part_(checker_.rules()),
         converted_(checker_.rules()) {
     if (!options_.clock_field.empty() && !Call { Access::core(checker_) } -> options().application_clock)
@@ -50,15 +57,13 @@ class Job::Impl {
     const Sink checkers = Call { Access::core(checker_) } -> delivery().sink();
     deliver_to(combined(sink_.results, checkers));
     if (options_.live) excuse_time_before_first_record();
-    schedule_save();
-    pushed_at_last_save_ = pushed();
     newest_at_start_ = Call { Access::core(checker_) } -> timeline().newest();
   }
 
   [[nodiscard]] std::uint64_t pushed() const {
     return Call { Access::core(checker_) } -> pushed();
   }
-  [[nodiscard]] std::uint64_t pushed_at_last_save() const { return pushed_at_last_save_; }
+  [[nodiscard]] std::uint64_t pushed_at_last_save() const { return saver_.pushed_at_last_save(); }
 
   void deliver_to(Sink results) {
     sink_.results = results;
@@ -127,7 +132,7 @@ class Job::Impl {
       return false;
     }
     if (status == RecordStream::Status::more) check_part();
-    save_if_due();
+    if (is_resumable_) saver_.save_if_due();
     return true;
   }
 
@@ -202,12 +207,7 @@ class Job::Impl {
     commit();
   }
 
-  void save() {
-    if (!options_.state) throw UsageError("this job has no state to save to");
-    if (sink_.flush) sink_.flush();
-    write_state();
-    options_.state->mark_delivered();
-  }
+  void save() { saver_.save(); }
 
   [[nodiscard]] Summary summary() const {
     Summary all = tally_.summary(checker_, has_ended_);
@@ -223,11 +223,7 @@ class Job::Impl {
   [[nodiscard]] Checker& checker() { return checker_; }
 
  private:
-  [[nodiscard]] job::Moment now() const {
-    return {
-        options_.system_time ? options_.system_time() : std::chrono::floor<Duration>(std::chrono::system_clock::now()),
-        options_.steady_time ? options_.steady_time() : std::chrono::steady_clock::now()};
-  }
+  [[nodiscard]] job::Moment now() const { return {options_.system_time(), options_.steady_time()}; }
 
   [[nodiscard]] StreamContext stream_context() const {
     const Call call{Access::core(checker_)};
@@ -335,7 +331,7 @@ class Job::Impl {
     const TooLate late = job::too_late_of(checker_);
     const bool has_missed = late.records > warned_of_late_;
     if ((!has_missed && live_clock_->lag() == Duration::zero()) || now().steady < next_warning_) return;
-    next_warning_ = now().steady + between_warnings;
+    next_warning_ = now().steady + job::between_warnings;
     warned_of_late_ = late.records;
     if (live_clock_->lag() > Duration::zero()) {
       note(fmt::format("note: the input is {} behind the clock, which ran on while it was quiet",
@@ -371,37 +367,11 @@ class Job::Impl {
 
   /// Has the results so far written. An alarm that cannot be made durable is written all the same.
   void commit() {
-    const bool is_saved = must_save_ && saves_before_writing() && attempt_save([this] { write_state(); });
+    const bool is_saved = must_save_ && saves_before_writing() && saver_.save_before_writing();
     must_save_ = false;
     for (const AlarmEvent& event : std::exchange(unsaved_alarms_, {})) give_alarm(event);
     if (sink_.flush) sink_.flush();
     if (is_saved) options_.state->mark_delivered();
-  }
-
-  void write_state() {
-    options_.state->save(checker_, sink_.bookmark ? sink_.bookmark() : "");
-    pushed_at_last_save_ = pushed();
-    schedule_save();
-  }
-
-  void schedule_save() { next_save_ = now().steady + std::min<Duration>(options_.save_every, std::chrono::years{1}); }
-
-  void save_if_due() {
-    if (options_.state && is_resumable_ && now().steady >= next_save_) attempt_save([this] { save(); });
-  }
-
-  bool attempt_save(const std::function<void()>& saving) {
-    try {
-      saving();
-      return true;
-    } catch (const SnapshotError& error) {
-      schedule_save();
-      if (now().steady >= next_save_warning_) {
-        next_save_warning_ = now().steady + between_warnings;
-        note(fmt::format("{}; the run goes on, and will try again", error.what()));
-      }
-      return false;
-    }
   }
 
   void end_input(bool drains) {
@@ -434,6 +404,7 @@ class Job::Impl {
   JobSink sink_;
   JobOptions options_;
   job::Tally tally_;
+  job::Saver saver_;
   Outcome unhandled_;
 
   RecordStream* stream_ = nullptr;
@@ -451,11 +422,8 @@ class Job::Impl {
   std::uint64_t warned_of_late_ = 0;
   std::chrono::steady_clock::time_point next_warning_;
 
-  std::uint64_t pushed_at_last_save_ = 0;
   bool must_save_ = false;
   std::vector<AlarmEvent> unsaved_alarms_;
-  std::chrono::steady_clock::time_point next_save_;
-  std::chrono::steady_clock::time_point next_save_warning_;
 
   std::optional<job::Prefetcher> prefetcher_;
 };

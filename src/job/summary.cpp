@@ -43,6 +43,7 @@ std::string describe(const TooLate& late, const Summary::Wording& wording) {
 /// `2 records that lacked 'celsius', and 1 that lacked 'rh'`
 std::string lacking_records(const Undecided& undecided) {
   std::vector<std::string> parts;
+  parts.reserve(undecided.lacking.size());
   for (const auto& [field, records] : undecided.lacking)
     parts.push_back(fmt::format("{} that lacked '{}'",
                                 parts.empty() ? counted(records, "record") : std::to_string(records), field));

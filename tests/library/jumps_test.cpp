@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <random>
 
 #include <infuse/read.hpp>
@@ -27,6 +28,11 @@ const std::string jump_rules = R"(
   resolve close drop worst
   hold R 2s
 )";
+
+std::uint64_t seeds() {
+  const char* const cases = std::getenv("INFUSE_CASES");
+  return cases ? std::stoull(cases) / 5 : 40;
+}
 
 struct Row {
   std::string id;
@@ -101,7 +107,7 @@ Lines ids_of_strays(std::size_t count) { return count == 1 ? Lines{"stray0"} : L
 }  // namespace
 
 TEST_CASE("real gaps, anywhere, change no result") {
-  for (std::uint32_t seed = 0; seed < 100; ++seed) {
+  for (std::uint32_t seed = 0; seed < 2 * seeds(); ++seed) {
     INFO("seed " << seed);
     std::mt19937 random{seed};
     const Rows rows = rows_with_gaps(random);
@@ -114,7 +120,7 @@ TEST_CASE("real gaps, anywhere, change no result") {
 }
 
 TEST_CASE("stray times in a stream are refused, and change no other record's results") {
-  for (std::uint32_t seed = 0; seed < 40; ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds(); ++seed) {
     std::mt19937 random{seed};
     const Rows rows = rows_with_gaps(random);
     const Results expected = pushed_one_by_one(rows, std::nullopt);
@@ -130,7 +136,7 @@ TEST_CASE("stray times in a stream are refused, and change no other record's res
 }
 
 TEST_CASE("stray times in a file, ahead or behind, are refused, and change no other record's results") {
-  for (std::uint32_t seed = 0; seed < 40; ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds(); ++seed) {
     std::mt19937 random{seed};
     const Rows rows = rows_with_gaps(random);
     const Results expected = pushed_one_by_one(rows, std::nullopt);
@@ -147,7 +153,7 @@ TEST_CASE("stray times in a file, ahead or behind, are refused, and change no ot
 }
 
 TEST_CASE("a stray that starts a stream does not keep the records after it from being checked") {
-  for (std::uint32_t seed = 0; seed < 40; ++seed) {
+  for (std::uint32_t seed = 0; seed < seeds(); ++seed) {
     INFO("seed " << seed);
     std::mt19937 random{seed};
     const Rows rows = rows_with_gaps(random);

@@ -230,7 +230,7 @@ TEST_CASE("one fast device makes no other look silent") {
   for (const Duration offset : {100ms, 200ms, 300ms, 400ms}) run.feed.add("fast", 5s + offset, 50s, lead);
   CHECK(run.run_until(60s).status() == infuse::Summary::Status::unchecked);
   CHECK(run.alarms.empty());
-  CHECK(run.refusals == 4 * 45);
+  CHECK(run.refusals == 180);
 }
 
 TEST_CASE("a whole feed that is in local time is believed") {
