@@ -176,7 +176,7 @@ def test_a_managed_context_is_loaded_whole_or_not_at_all():
     assert links(infuse.check(rules, {"R": ROOMS, "Known": ROOMS[:1]}).events) == {"known(VIOLATED,{(r,2)})"}
     with pytest.raises(ValueError, match="an earlier row has the id 'attic' too"):
         infuse.check(rules, {"R": ROOMS, "Known": ROOMS}, {"Known": "room"})
-    with pytest.raises(ValueError, match="cannot load Known:2: refused: field 'room' is missing"):
+    with pytest.raises(ValueError, match="Known:2: cannot load Known: field 'room' is missing"):
         infuse.check(rules, {"R": ROOMS, "Known": pa.table({"room": ["a", None]})})
     with pytest.warns(UserWarning, match="no table for Known"):
         infuse.check(rules, ROOMS)
