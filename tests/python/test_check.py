@@ -178,8 +178,8 @@ def test_a_managed_context_is_loaded_whole_or_not_at_all():
         infuse.check(rules, {"R": ROOMS, "Known": ROOMS}, {"Known": "room"})
     with pytest.raises(ValueError, match="Known:2: cannot load Known: field 'room' is missing"):
         infuse.check(rules, {"R": ROOMS, "Known": pa.table({"room": ["a", None]})})
-    with pytest.warns(UserWarning, match="no table for Known"):
-        infuse.check(rules, ROOMS)
+    with pytest.warns(UserWarning, match="no table for Known"), pytest.warns(UserWarning, match="nothing filled that context"):
+        assert not infuse.check(rules, ROOMS).summary.all_checked
 
 
 def test_a_predicates_exception_ends_the_check():
