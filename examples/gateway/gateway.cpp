@@ -67,9 +67,20 @@ class Gateway {
     return std::move(restored->checker);
   }
 
-  /// The messages that the broker may not have are part of the state, so none is lost.
   void save() {
-    service_.call([this](const infuse::Checker& checker) { state_.save(checker, text_of(broker_.unacknowledged())); });
+    service_.call([this](const infuse::Checker& checker) { save_and_publish(checker); });
+  }
+
+  /// The messages that the broker may not have are part of the state, so none is lost.
+  void save_and_publish(const infuse::Checker& checker) {
+    std::vector<Broker::Message> messages = broker_.unacknowledged();
+    messages.insert(messages.end(), unsaved_alarms_.begin(), unsaved_alarms_.end());
+    state_.save(checker, text_of(messages));
+    publish_alarms();
+  }
+
+  void publish_alarms() {
+    for (const Broker::Message& message : std::exchange(unsaved_alarms_, {})) broker_.send(message);
   }
 
   void reload() {
@@ -112,7 +123,15 @@ class Gateway {
                  {"message", alarm.message()},
                  {"key", json::array()}};
     for (const infuse::Value part : alarm.key()) message["key"].push_back(json_of(part));
-    broker_.send({"alarms/" + alarm.info().name, text_of(message)});
+    unsaved_alarms_.emplace_back("alarms/" + alarm.info().name, text_of(message));
+    if (unsaved_alarms_.size() > 1) return;
+
+    // It is saved before it is published, so that the subscribers and the state agree after a crash. If the service has
+    // stopped, the last save keeps it for the next run.
+    static_cast<void>(service_.post([this](const infuse::Checker& checker) {
+      attempt([&] { save_and_publish(checker); });
+      publish_alarms();
+    }));
   }
 
   void on_verdict(const infuse::Verdict& verdict) {
@@ -133,6 +152,7 @@ class Gateway {
 
   std::string rules_path_;
   infuse::StateFile state_;
+  std::vector<Broker::Message> unsaved_alarms_;  // Only the service's thread uses them.
   Broker broker_;
   infuse::Service service_{restore(),
                            {.on_refusal = [this](const infuse::Refusal& refusal) { on_refusal(refusal); },
