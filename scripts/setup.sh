@@ -32,7 +32,7 @@ need_for_sanitizers() { need clang-16:clang++-16 libclang-rt-16-dev llvm-16 lld-
 need_for_gateway() { need mosquitto mosquitto-clients:mosquitto_pub libmosquitto-dev nlohmann-json3-dev; }
 
 need_for_library() {
-  need g++:c++ cmake:cmake ninja-build:ninja libboost-dev libtbb-dev libfmt-dev libre2-dev libcctz-dev tzdata libprotozero-dev \
+  need g++:c++ cmake:cmake ninja-build:ninja libboost-dev libtbb-dev libfmt-dev libre2-dev libabsl-dev tzdata libprotozero-dev \
     libxxhash-dev
 }
 
@@ -49,6 +49,12 @@ from_conda_forge() {
 need_for_python() {
   from_conda_forge build/python python=3.12 pip pybind11 scikit-build-core pyarrow pandas polars python-duckdb pyspark=4.1 \
     openjdk=17 pytest mypy
+}
+
+# These are the lower bounds of pyproject.toml and of docs/python.md.
+need_for_oldest_python() {
+  from_conda_forge build/python-oldest python=3.10 pip pybind11=2.13 scikit-build-core=0.11.0 pyarrow=18.0 pandas=1.5.0 'numpy<2' polars=1.26 \
+    python-duckdb pyspark=3.5.0 openjdk=17 pytest
 }
 
 # build PRESET [TARGET...]

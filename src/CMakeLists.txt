@@ -4,12 +4,13 @@ infuse_configure_component(infuse_syntax)
 
 # In the order of their dependencies: a folder uses only those above it.
 infuse_add_library(infuse infuse
-  base/calendar.cpp base/element.cpp base/format.cpp base/polygon.cpp base/text_room.cpp base/values.cpp base/workers.cpp
+  base/calendar.cpp base/element.cpp base/format.cpp base/polygon.cpp base/text_room.cpp base/time_format.cpp
+  base/values.cpp base/workers.cpp
   language/alarms.cpp language/builtins.cpp language/constants.cpp language/definitions.cpp language/doubt.cpp
-  language/expr.cpp
+  language/expr.cpp language/field_reading.cpp
   language/hints.cpp language/likeness.cpp language/links.cpp language/literals.cpp language/parser.cpp
   language/program.cpp language/resolutions.cpp language/spelling.cpp language/typing.cpp language/typing_alarms.cpp
-  language/typing_calls.cpp language/typing_history.cpp
+  language/text_keys.cpp language/typing_calls.cpp language/typing_history.cpp
   expr/box_test.cpp expr/externs.cpp expr/fused.cpp expr/key.cpp expr/ranges.cpp expr/sieve.cpp expr/term.cpp expr/test.cpp
   summary/accumulator.cpp summary/exact_sum.cpp
   plan/aggregate_builder.cpp plan/aggregation.cpp plan/clauses.cpp plan/explain.cpp plan/guards.cpp plan/layout_builder.cpp
@@ -32,7 +33,7 @@ infuse_add_library(infuse infuse
   api/results.cpp api/rules.cpp api/source.cpp api/state_file.cpp
   job/job.cpp job/live_clock.cpp job/loading.cpp job/merge.cpp job/part_cursor.cpp job/prefetch.cpp job/saver.cpp job/service.cpp
   job/stray_finder.cpp job/summary.cpp job/tally.cpp)
-target_link_libraries(infuse PRIVATE TBB::tbb RE2::RE2 CCTZ::CCTZ $<BUILD_INTERFACE:SnapshotHeaders::SnapshotHeaders>)
+target_link_libraries(infuse PRIVATE TBB::tbb RE2::RE2 absl::time $<BUILD_INTERFACE:SnapshotHeaders::SnapshotHeaders>)
 infuse_compile_apart(job/service.cpp language/hints.cpp language/parser.cpp summary/exact_sum.cpp plan/shape.cpp
   store/log.cpp)
 

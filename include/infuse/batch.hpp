@@ -47,6 +47,10 @@ class INFUSE_API Batch {
   /// Appends a record that could not be read. It takes its place among the pushed records, and is refused in its turn.
   Batch& refuse(Refusal::Reason reason, const Label& label, std::string message, std::string field = {});
 
+  /// Says that an optional value of the record that was pushed last could not be read, and so was given as missing. The
+  /// record is checked, after a refusal for that value. Throws UsageError if the last entry is no pushed record.
+  Batch& refuse_value(std::string field, std::string message);
+
   /// A group counts as one.
   [[nodiscard]] std::size_t size() const;
   [[nodiscard]] bool empty() const { return size() == 0; }

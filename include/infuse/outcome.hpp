@@ -26,15 +26,23 @@ struct Event {
   bool operator==(const Event&) const = default;
 };
 
-/// A record, change or group that was not taken.
+/// A record, change or group that was not taken, or one value of a record.
 struct Refusal {
-  enum class Reason : std::uint8_t { bad_field, bad_id, too_late, too_far_ahead, too_many_elements, too_far_behind };
+  enum class Reason : std::uint8_t {
+    bad_field,
+    bad_id,
+    too_late,
+    too_far_ahead,
+    too_many_elements,
+    too_far_behind,
+    bad_value,  ///< Only the value of an optional field was refused. The pushed record goes on without it.
+  };
 
   Reason reason;
   std::optional<std::size_t> index;  ///< Its place in this call's batch or span; nothing if it had to wait.
   std::string id;
   std::uint64_t tag;
-  std::string field;  ///< For `bad_field`.
+  std::string field;  ///< For `bad_field` and `bad_value`.
   std::string message;
 };
 
@@ -109,8 +117,8 @@ struct Stats {
   std::uint64_t steps = 0;
   std::uint64_t late = 0;             ///< Records older than the clock.
   std::uint64_t missed_contexts = 0;  ///< Contexts that late records were too old for, by `keep` or `keep last`.
-  std::uint64_t refused = 0;
-  std::uint64_t live_elements = 0;  ///< Records that are in a context, or waiting to enter one or for a verdict.
+  std::uint64_t refused = 0;          ///< Every refusal, also those of single values.
+  std::uint64_t live_elements = 0;    ///< Records that are in a context, or waiting to enter one or for a verdict.
   std::vector<ConstraintStats> constraints;
   std::uint64_t predicate_errors = 0;  ///< The calls of extern predicates that threw.
   std::uint64_t dropped = 0;

@@ -1,4 +1,4 @@
-// Reads CSV and JSON files as the command does. Link with `infuse::read`.
+// Reads CSV, JSON and line protocol as the command does. Link with `infuse::read`.
 #pragma once
 
 #include <cstdint>
@@ -14,10 +14,10 @@
 
 namespace infuse {
 
-/// Each is the command's option of that name. What is left out is told by the content.
+/// Each is the command's option of that name. What is left out is told by the rule file, or else by the content.
 struct ReadOptions {
-  enum class Format : std::uint8_t { csv, tsv, json };
-  enum class TimeUnit : std::uint8_t { s, ms, us, ns, excel };
+  enum class Format : std::uint8_t { csv, tsv, json, influx };
+  using TimeUnit = infuse::TimeUnit;
 
   std::optional<Format> format = std::nullopt;
   std::string encoding = {};
@@ -27,7 +27,7 @@ struct ReadOptions {
   std::optional<char> delimiter = std::nullopt;  ///< A space stands for any run of blanks.
   bool quotes = true;
   std::optional<char> decimal_mark = std::nullopt;
-  std::vector<std::string> missing = {};
+  std::vector<std::string> missing = {};  ///< Each is a WORD, or FIELD=WORD for that field alone.
   std::string time_format = {};
   std::optional<TimeUnit> time_unit = std::nullopt;
   std::string time_zone = {};
@@ -38,6 +38,9 @@ struct ReadOptions {
 
   /// If it is not empty, the rows are additions to this managed context, for `Job::load`.
   std::string context = {};
+
+  /// The path of the array that holds the records, in JSON that has them inside an object.
+  std::string records = {};
 };
 
 /// Reads a file, for a Job or by `next`. A record's id is its `@id` or else its position from 1, and its tag is its
@@ -47,7 +50,7 @@ class INFUSE_API FileReader final : public RecordStream {
   /// A stretch of the file, for a program that applies the batches itself.
   struct Part {
     Batch batch;
-    std::vector<Refusal> refusals;   ///< The rows that could not be read, and so are not in the batch.
+    std::vector<Refusal> refusals;   ///< The rows and the optional values that could not be read, and so are left out.
     std::vector<std::string> notes;  ///< For people: what was passed over, assumed or never found.
   };
 

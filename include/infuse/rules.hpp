@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
@@ -18,6 +19,23 @@ namespace plan {
 class Plans;
 }
 
+/// What a time counts if it is a number. `excel` is a spreadsheet's day number, and the others count from 1970.
+enum class TimeUnit : std::uint8_t { s, ms, us, ns, excel };
+
+/// How the rule file says to read a field from a file or a table. A part that it does not give is empty.
+struct FieldReading {
+  std::vector<std::string> from = {};  ///< The columns, keys or paths to try, in turn.
+  std::string time_format = {};
+  std::optional<TimeUnit> time_unit = std::nullopt;
+  std::string time_zone = {};
+
+  // These stand for no value, also when a program pushes them.
+  std::vector<double> missing_numbers = {};
+  std::vector<std::string> missing_words = {};
+
+  bool operator==(const FieldReading&) const = default;
+};
+
 struct FieldInfo {
   std::string name;
   Type type = Type::integer;
@@ -29,6 +47,7 @@ struct RecordInfo {
   std::vector<FieldInfo> fields;  ///< Those that the application gives.
   bool fed = false;               ///< It feeds a context or a variable ranges over it, and so it can be pushed.
   std::vector<FieldInfo> computed = {};
+  std::vector<FieldReading> reading = {};  ///< There is one for each of `fields`.
 };
 
 template <>

@@ -61,6 +61,9 @@ struct INFUSE_API Summary {
   std::uint64_t violations = 0;  ///< Those raised by the constraints that have no alarm.
   std::uint64_t alarms = 0;      ///< Those that opened.
 
+  /// Of `stats.refused`, the optional values that were refused by themselves. Their records were checked without them.
+  std::uint64_t refused_values = 0;
+
   // Any of these means that something went unchecked, and so do refusals and predicate errors in `stats`.
   TooLate too_late;
   std::vector<Undecided> undecided;  ///< Only one that decided nothing changes the status.
@@ -77,6 +80,11 @@ struct INFUSE_API Summary {
 
   /// The results that the sink had no function for.
   Outcome unhandled;
+
+  [[nodiscard]] std::uint64_t refused_records() const { return stats.refused - refused_values; }
+
+  /// For people, such as `2 refused, 1 value refused`. It is empty if nothing was.
+  [[nodiscard]] std::string refusals() const;
 
   [[nodiscard]] bool all_checked() const;
   [[nodiscard]] bool found() const { return violations + alarms + stats.dropped + stats.withdrawn > 0; }

@@ -9,7 +9,8 @@
 from ._check import Result, check
 from ._checker import Checker, Outcome
 from ._errors import Diagnostic, LoadError, SnapshotError
+from ._files import File
 from ._rules import Rules
 from ._summary import Summary
 
-__all__ = ["Checker", "Diagnostic", "LoadError", "Outcome", "Result", "Rules", "SnapshotError", "Summary", "check"]
+__all__ = ["Checker", "Diagnostic", "File", "LoadError", "Outcome", "Result", "Rules", "SnapshotError", "Summary", "check"]

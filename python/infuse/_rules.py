@@ -7,6 +7,8 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from . import _native
+from ._files import name_of
+from ._values import plain_value, plain_values
 
 Constant = bool | int | float | str | datetime | timedelta
 Predicates = Mapping[str, Callable[..., object]]
@@ -29,15 +31,16 @@ class Rules:
         self._recipe = recipe
         self._native = _native.Rules(recipe.text, recipe.name)
         if recipe.constants:
-            self._native = self._native.with_constants(recipe.constants)
+            self._native = self._native.with_constants(plain_values(recipe.constants))
         if recipe.alarms_by:
-            self._native = self._native.with_alarms_by(*recipe.alarms_by)
+            key, clear_after = recipe.alarms_by
+            self._native = self._native.with_alarms_by(key, plain_value("clear_after", clear_after))
 
     @staticmethod
     def load(path: str | os.PathLike[str]) -> Rules:
         """Reads a rule file. Raises `LoadError` with every fault in it."""
         with open(path, "rb") as file:
-            return Rules(_Recipe(file.read(_native.max_source_bytes + 1), os.fsencode(path).decode(errors="replace")))
+            return Rules(_Recipe(file.read(_native.max_source_bytes + 1), name_of(path)))
 
     @staticmethod
     def parse(text: str, name: str = "<rules>") -> Rules:

@@ -11,6 +11,8 @@ class Summary:
     """As the command's exit status: 0 if all was checked and nothing found, 1 if something was found, and 2 if something went unchecked."""
     records: int
     refused: int
+    refused_values: int
+    """Of `refused`, the optional values that were refused by themselves. Their records were checked without them."""
     too_late: int
     """The late records that were not checked in full."""
     pending: int

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _TEXT, _TIME = pa.string(), pa.timestamp("us", "UTC")
 _BINDINGS = pa.list_(pa.struct({"variable": _TEXT, "id": _TEXT}))
+FIELD_TYPES = {"text": _TEXT, "time": _TIME, "int": pa.int64(), "real": pa.float64(), "bool": pa.bool_()}
 
 
 def schemas(details: bool) -> dict[str, pa.Schema]:
@@ -33,6 +34,16 @@ def _array(kind: pa.DataType, buffers: Buffers) -> pa.Array:
         items = pa.StructArray.from_arrays([_array(_TEXT, child) for child in children], fields=kind.value_type)
         return pa.Array.from_buffers(kind, length, [None, pa.py_buffer(offsets)], children=[items])
     return pa.Array.from_buffers(kind, length, [pa.py_buffer(part) for part in ([validity, offsets, data] if kind == _TEXT else [validity, data])])
+
+
+def text_array(chunks: list[Buffers]) -> pa.ChunkedArray:
+    return pa.chunked_array([_array(_TEXT, chunk) for chunk in chunks], _TEXT)
+
+
+def field_array(field_type: str, chunks: list[Buffers]) -> pa.ChunkedArray:
+    """The values of a field. Those of a bool are written as ints."""
+    written = pa.int64() if field_type == "bool" else FIELD_TYPES[field_type]
+    return pa.chunked_array([_array(written, chunk) for chunk in chunks], written).cast(FIELD_TYPES[field_type])
 
 
 def take_results(run: _native.Run, schemas: dict[str, pa.Schema]) -> Iterator[tuple[str, pa.RecordBatch]]:

@@ -1,7 +1,9 @@
 #include "native/arrow_input.hpp"
 
+#include <cmath>
 #include <map>
 #include <memory>
+#include <span>
 #include <utility>
 
 namespace infuse::python {
@@ -27,51 +29,37 @@ Value time_at(const ArrowArray& array, std::size_t place) {
   return std::chrono::sys_time<Unit>{Unit{cell_at<std::int64_t>(array, place)}};
 }
 
+ArrowFormat format_of(std::string_view name) {
+  using enum ArrowFormat;
+  const std::map<std::string_view, ArrowFormat> formats{
+      {"n", absent},     {"b", boolean},   {"l", int64},    {"L", uint64},   {"g", real},   {"u", text},
+      {"U", large_text}, {"tss", seconds}, {"tsm", millis}, {"tsu", micros}, {"tsn", nanos}};
+
+  // A zone only says how to show an instant.
+  return formats.at(name.substr(0, name.find(':')));
+}
+
 }  // namespace
 
-Rows::Rows(ArrowArrayStream& stream, std::uint64_t first_tag)
-    : stream_(std::exchange(stream, {})), first_tag_(first_tag) {}
+ArrowBatch::ArrowBatch(ArrowArray& array, std::vector<ArrowFormat> formats)
+    : array_(std::exchange(array, {})), formats_(std::move(formats)) {}
 
-Rows::~Rows() {
-  if (batch_.release) batch_.release(&batch_);
-  stream_.release(&stream_);
+ArrowBatch::ArrowBatch(ArrowBatch&& other) noexcept : ArrowBatch(other.array_, std::move(other.formats_)) {}
+
+ArrowBatch& ArrowBatch::operator=(ArrowBatch&& other) noexcept {
+  std::swap(array_, other.array_);
+  std::swap(formats_, other.formats_);
+  return *this;
 }
 
-Rows::Format Rows::format_of(std::string_view name) {
-  static const std::map<std::string_view, Format> formats{
-      {"n", Format::absent},   {"b", Format::boolean},  {"l", Format::int64},      {"L", Format::uint64},
-      {"g", Format::real},     {"u", Format::text},     {"U", Format::large_text}, {"tss", Format::seconds},
-      {"tsm", Format::millis}, {"tsu", Format::micros}, {"tsn", Format::nanos}};
-  return formats.at(name.substr(0, name.find(':')));  // a zone only says how to show an instant
+ArrowBatch::~ArrowBatch() {
+  if (array_.release != nullptr) array_.release(&array_);
 }
 
-void Rows::check(int status) {
-  if (status == 0) return;
-  const char* const cause = stream_.get_last_error(&stream_);
-  throw std::runtime_error(std::string{"the data could not be read: "} + (cause ? cause : "no cause was given"));
-}
-
-std::size_t Rows::at_hand() {
-  if (formats_.empty()) {
-    ArrowSchema schema{};
-    check(stream_.get_schema(&stream_, &schema));
-    const std::unique_ptr<ArrowSchema, void (*)(ArrowSchema*)> owner{&schema, schema.release};
-    for (const ArrowSchema* column : std::span{schema.children, static_cast<std::size_t>(schema.n_children)})
-      formats_.push_back(format_of(column->format));
-  }
-  while (!has_ended_ && taken_ == static_cast<std::size_t>(batch_.length)) {
-    if (batch_.release) batch_.release(&batch_);
-    batch_ = {};
-    taken_ = 0;
-    check(stream_.get_next(&stream_, &batch_));
-    has_ended_ = batch_.release == nullptr;
-  }
-  return has_ended_ ? 0 : static_cast<std::size_t>(batch_.length) - taken_;
-}
-
-void Rows::read(std::size_t column, std::size_t count, Value* out, std::size_t stride) const {
-  const ArrowArray& array = *batch_.children[column];
-  const std::size_t start = static_cast<std::size_t>(batch_.offset + array.offset) + taken_;
+void ArrowBatch::read(std::size_t column, std::size_t first, std::size_t count, Value* out, std::size_t stride) const {
+  using Format = ArrowFormat;
+  const ArrowArray& array = *array_.children[column];
+  const std::size_t start = static_cast<std::size_t>(array_.offset + array.offset) + first;
   const auto fill = [&](auto value_at) {
     const void* const validity = array.null_count != 0 && array.n_buffers > 0 ? array.buffers[0] : nullptr;
     for (std::size_t row = 0; row < count; ++row)
@@ -105,23 +93,37 @@ void Rows::read(std::size_t column, std::size_t count, Value* out, std::size_t s
   }
 }
 
-void Rows::take(std::span<Value> values, std::span<Label> labels) {
-  const std::size_t fields = formats_.size() - 2, count = labels.size();
-  for (std::size_t field = 0; field < fields; ++field) read(field, count, &values[field], fields);
-  marks_.resize(2 * count);
-  for (const std::size_t mark : {0, 1}) read(fields + mark, count, &marks_[mark], 2);
-  const bool has_ids = formats_[fields] != Format::absent;
-  for (const Value* mark = marks_.data(); Label & label : labels) {
-    const std::int64_t position = 1 + (mark[1].missing() ? taken_in_all_ : mark[1].get<std::int64_t>());
-    // A checker would number a record that has no id, and that could be another's. It refuses a bool.
-    label = {!has_ids            ? Value{position}
-             : mark[0].missing() ? Value{false}
-                                 : mark[0],
-             first_tag_ + static_cast<std::uint64_t>(position)};
-    ++taken_in_all_;
-    mark += 2;
+Value ArrowBatch::cell(std::size_t column, std::size_t row) const {
+  Value value;
+  read(column, row, 1, &value, 1);
+  return value;
+}
+
+ArrowBatches::ArrowBatches(ArrowArrayStream& stream) : stream_(std::exchange(stream, {})) {}
+
+ArrowBatches::~ArrowBatches() { stream_.release(&stream_); }
+
+void ArrowBatches::check(int status) {
+  if (status == 0) return;
+  const char* const cause = stream_.get_last_error(&stream_);
+  throw std::runtime_error(std::string{"the data could not be read: "} + (cause ? cause : "no cause was given"));
+}
+
+std::optional<ArrowBatch> ArrowBatches::next() {
+  if (formats_.empty()) {
+    ArrowSchema schema{};
+    check(stream_.get_schema(&stream_, &schema));
+    const std::unique_ptr<ArrowSchema, void (*)(ArrowSchema*)> owner{&schema, schema.release};
+    for (const ArrowSchema* column : std::span{schema.children, static_cast<std::size_t>(schema.n_children)})
+      formats_.push_back(format_of(column->format));
   }
-  taken_ += count;
+  while (!has_ended_) {
+    ArrowArray array{};
+    check(stream_.get_next(&stream_, &array));
+    has_ended_ = array.release == nullptr;
+    if (ArrowBatch batch{array, formats_}; !has_ended_ && batch.rows() > 0) return batch;
+  }
+  return std::nullopt;
 }
 
 }  // namespace infuse::python

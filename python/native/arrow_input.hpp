@@ -1,57 +1,70 @@
+// Reads Arrow's C interface, for the few column types that the package casts to.
 #pragma once
 
 #include <arrow/c/abi.h>
 
-#include <span>
+#include <optional>
 #include <vector>
 
 #include <infuse/value.hpp>
 
 namespace infuse::python {
 
-/// The rows of an Arrow stream that the package has prepared: a column for each field, one for the id, and one for the
-/// row's place before it was sorted. A column that is absent has the null type.
-class Rows {
+enum class ArrowFormat : std::uint8_t {
+  absent,
+  boolean,
+  int64,
+  uint64,
+  real,
+  text,
+  large_text,
+  seconds,
+  millis,
+  micros,
+  nanos
+};
+
+/// Some rows of a stream. A null and a NaN are missing, and texts last as long as the batch.
+class ArrowBatch {
  public:
-  /// Takes the stream over. A row's tag is `first_tag` plus its position from 1.
-  Rows(ArrowArrayStream& stream, std::uint64_t first_tag);
-  Rows(const Rows&) = delete;
-  Rows& operator=(const Rows&) = delete;
-  ~Rows();
+  /// It takes the array over.
+  ArrowBatch(ArrowArray& array, std::vector<ArrowFormat> formats);
+  ArrowBatch(ArrowBatch&& other) noexcept;
+  ArrowBatch& operator=(ArrowBatch&& other) noexcept;
+  ~ArrowBatch();
 
-  /// How many are at hand, after reading on if there were none. 0 is the end.
-  std::size_t at_hand();
+  [[nodiscard]] std::size_t rows() const { return static_cast<std::size_t>(array_.length); }
 
-  /// Takes as many as there are labels, one record after another. Their text lasts until `at_hand` reads on.
-  void take(std::span<Value> values, std::span<Label> labels);
+  /// Whether the column has Arrow's null type.
+  [[nodiscard]] bool is_absent(std::size_t column) const { return formats_[column] == ArrowFormat::absent; }
+
+  /// Writes `count` cells of a column, from the row `first` on, to every `stride`th place of `out`.
+  void read(std::size_t column, std::size_t first, std::size_t count, Value* out, std::size_t stride) const;
+
+  [[nodiscard]] Value cell(std::size_t column, std::size_t row) const;
 
  private:
-  enum class Format : std::uint8_t {
-    absent,
-    boolean,
-    int64,
-    uint64,
-    real,
-    text,
-    large_text,
-    seconds,
-    millis,
-    micros,
-    nanos
-  };
+  ArrowArray array_;
+  std::vector<ArrowFormat> formats_;
+};
 
-  static Format format_of(std::string_view name);
-  void read(std::size_t column, std::size_t count, Value* out, std::size_t stride) const;
+class ArrowBatches {
+ public:
+  /// It takes the stream over.
+  explicit ArrowBatches(ArrowArrayStream& stream);
+  ArrowBatches(const ArrowBatches&) = delete;
+  ArrowBatches& operator=(const ArrowBatches&) = delete;
+  ~ArrowBatches();
+
+  /// The next batch that has rows, or nothing at the end.
+  std::optional<ArrowBatch> next();
+
+ private:
   void check(int status);
 
   ArrowArrayStream stream_;
-  ArrowArray batch_{};
-  std::vector<Format> formats_;
-  std::uint64_t first_tag_;
-  std::size_t taken_ = 0;  // of the batch
-  std::int64_t taken_in_all_ = 0;
+  std::vector<ArrowFormat> formats_;
   bool has_ended_ = false;
-  std::vector<Value> marks_;
 };
 
 }  // namespace infuse::python

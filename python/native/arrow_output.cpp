@@ -1,5 +1,7 @@
 #include "native/arrow_output.hpp"
 
+#include <bit>
+
 #include "io/episodes_csv.hpp"
 
 namespace infuse::python {
@@ -32,6 +34,20 @@ void Column::append(Number number) {
 
 void Column::append(std::optional<Time> time) {
   append(time ? Number{time->time_since_epoch().count()} : std::nullopt);
+}
+
+void Column::append(Value value, Type type) {
+  if (type == Type::text) {
+    append(value.get<Text>());
+  } else if (value.missing()) {
+    append(Number{});
+  } else if (type == Type::time) {
+    append(std::optional{value.get<Time>()});
+  } else if (type == Type::real) {
+    append(Number{std::bit_cast<std::int64_t>(value.get<double>())});
+  } else {
+    append(Number{type == Type::boolean ? std::int64_t{value.get<bool>() ? 1 : 0} : value.get<std::int64_t>()});
+  }
 }
 
 void Column::append(const std::vector<Binding>& bindings) {
@@ -81,9 +97,9 @@ void Tables::add(const Verdict& verdict, std::string_view source) {
 }
 
 void Tables::add(const Refusal& refusal, std::string_view source) {
-  add_row(refusals_, Text{source}, refusal.reason == Refusal::Reason::bad_id ? std::nullopt : Text{refusal.id},
-          Text{name_of(refusal.reason)}, refusal.field.empty() ? std::nullopt : Text{refusal.field},
-          Text{refusal.message});
+  add_row(refusals_, source.empty() ? std::nullopt : Text{source},
+          refusal.reason == Refusal::Reason::bad_id ? std::nullopt : Text{refusal.id}, Text{name_of(refusal.reason)},
+          refusal.field.empty() ? std::nullopt : Text{refusal.field}, Text{refusal.message});
 }
 
 py::dict Tables::take() {

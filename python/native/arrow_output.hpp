@@ -18,6 +18,9 @@ class Column {
   void append(std::optional<Time> time);
   void append(const std::vector<Binding>& bindings);
 
+  /// A value of a field of that type. A bool is written as an int, which `_tables.py` turns back.
+  void append(Value value, Type type);
+
   /// Its length, its validity, offsets and data as bytes, and its children.
   [[nodiscard]] pybind11::tuple buffers() const;
 

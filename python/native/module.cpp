@@ -3,11 +3,16 @@
 
 #include <sstream>
 
+#include <infuse/detail/fields.hpp>
 #include <infuse/detail/shares.hpp>
 #include <infuse/detail/text.hpp>
 
+#include "native/column_parser.hpp"
+#include "native/gil.hpp"
 #include "native/live.hpp"
+#include "native/objects.hpp"
 #include "native/run.hpp"
+#include "native/values.hpp"
 
 namespace infuse::python {
 namespace {
@@ -32,10 +37,17 @@ void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-v
   }
 }
 
+/// Each is a `Field` of `_fields.py`.
 py::list fields_list(const RecordInfo& record) {
   py::list fields;
-  for (const auto& [name, type, optional] : record.fields)
-    fields.append(py::make_tuple(name, (std::ostringstream{} << type).str(), optional));
+  for (std::size_t place = 0; place < record.fields.size(); ++place) {
+    const auto& [name, type, optional] = record.fields[place];
+    const FieldReading& reading = record.reading[place];
+    const bool has_form = !reading.time_format.empty() || reading.time_unit;
+    fields.append(py::make_tuple(name, (std::ostringstream{} << type).str(), optional, reading.from, has_form,
+                                 !reading.time_zone.empty(), detail::numbers_for_missing(reading),
+                                 reading.missing_words));
+  }
   return fields;
 }
 
@@ -69,8 +81,7 @@ void bind_rules(py::module_& module) {
            [](const Rules& rules, const py::dict& values) { return rules.with_constants(fields_of(values)); })
       .def("with_alarms_by",
            [](const Rules& rules, const std::string& field, py::handle clear_after) {
-             return rules.with_alarms_by(
-                 field, named_value("clear_after", clear_after).value().get<std::optional<Duration>>());
+             return rules.with_alarms_by(field, value_of(clear_after).get<std::optional<Duration>>());
            })
       .def("with_only",
            [](const Rules& rules, const std::vector<std::size_t>& constraints) {
@@ -89,22 +100,25 @@ void bind_rules(py::module_& module) {
 }
 
 void bind_run(py::module_& module) {
-  const py::call_guard<py::gil_scoped_release> without_gil;
+  const py::call_guard<WithoutGil> without_gil;
   py::class_<Run>{module, "Run"}
-      .def(py::init([](const Rules& rules, std::vector<std::string> sources, const py::dict& predicates,
-                       std::size_t threads, py::handle max_jump, std::optional<std::size_t> max_violations, bool sorted,
-                       bool drain, bool passed, bool details, bool reports) {
-             const auto jump = named_value("max_jump", max_jump).value().get<std::optional<Duration>>();
+      .def(py::init([](const Rules& rules, const std::vector<std::string>& sources, const py::dict& predicates,
+                       const std::optional<std::vector<std::string>>& places, std::size_t threads, py::handle max_jump,
+                       std::optional<std::size_t> max_violations, bool sorted, bool drain, bool passed, bool details,
+                       bool reports) {
+             const auto jump = value_of(max_jump).get<std::optional<Duration>>();
              return std::make_unique<Run>(rules,
-                                          Run::Settings{std::move(sources), threads, jump, max_violations, sorted,
-                                                        drain, passed, details, reports},
+                                          Run::Settings{sources, places.value_or(sources), threads, jump,
+                                                        max_violations, sorted, drain, passed, details, reports},
                                           predicates);
            }),
-           py::arg("rules"), py::arg("sources"), py::arg("predicates"), py::kw_only(), py::arg("threads"),
-           py::arg("max_jump") = py::none(), py::arg("max_violations") = py::none(), py::arg("sorted") = true,
-           py::arg("drain") = false, py::arg("passed") = false, py::arg("details") = false, py::arg("reports") = false)
+           py::arg("rules"), py::arg("sources"), py::arg("predicates"), py::kw_only(), py::arg("places") = py::none(),
+           py::arg("threads"), py::arg("max_jump") = py::none(), py::arg("max_violations") = py::none(),
+           py::arg("sorted") = true, py::arg("drain") = false, py::arg("passed") = false, py::arg("details") = false,
+           py::arg("reports") = false)
       .def("note_order", &Run::note_order)
       .def("open", &Run::open)
+      .def("open_file", &Run::open_file)
       .def("load", &Run::load, without_gil)
       .def("step", &Run::step, without_gil)
       .def("advance", &Run::advance, without_gil)
@@ -114,7 +128,8 @@ void bind_run(py::module_& module) {
       .def("records", &Run::records)
       .def("summary", &Run::summary)
       .def("report", &Run::report)
-      .def("clean_rows", &Run::clean_rows);
+      .def("clean_rows", &Run::clean_rows)
+      .def("clean_records", &Run::clean_records);
 }
 
 }  // namespace
@@ -128,4 +143,5 @@ PYBIND11_MODULE(_native, module) {
   infuse::python::bind_rules(module);
   infuse::python::bind_run(module);
   infuse::python::bind_live(module);
+  infuse::python::bind_column_parser(module);
 }

@@ -6,6 +6,7 @@
 
 #include "io/error.hpp"
 #include "io/events.hpp"
+#include "native/gil.hpp"
 
 namespace infuse::python {
 namespace {
@@ -14,30 +15,26 @@ namespace py = pybind11;
 
 constexpr std::size_t results_worth_taking = 65'536, shown_refusals = 50;
 
-TableSource source_named(const Rules& rules, std::size_t number, std::string_view name) {
-  const auto context = std::ranges::find(rules.contexts(), name, &ContextInfo::name);
-  if (context != rules.contexts().end() && context->managed) return {number, context->record, &*context};
-  return {number, &rules.record(name)};
-}
-
 }  // namespace
 
 Run::Run(const Rules& rules, Settings settings, const py::dict& predicates)
     : rules_(rules),
       settings_(std::move(settings)),
       predicates_(predicates),
+      places_(std::make_shared<const std::vector<std::string>>(settings_.places)),
       job_(Checker{rules, options()}, sink(), {.drain = settings_.drain}),
       tables_(settings_.details) {
-  for (const std::string& name : settings_.sources) sources_.push_back(source_named(rules_, sources_.size(), name));
+  for (const std::string& name : settings_.sources) sources_.push_back({{rules_, name}, sources_.size()});
+  spellings_->use_rules(rules_);
   if (!settings_.reports) return;
-  report_.emplace(rules, settings_.sources);
+  report_.emplace(rules, *places_);
   detail::observe(job_.checker(), [this](RecordView record) { report_->note(record); });
 }
 
 // A thread that reads ahead may be waiting for the GIL.
 Run::~Run() {
   if (!job_.is_reading()) return;
-  const py::gil_scoped_release released;
+  const WithoutGil released;
   job_.detach();
 }
 
@@ -63,7 +60,7 @@ Options Run::options() {
 JobSink Run::sink() {
   const auto on_refusal = [this](const Refusal& refusal) {
     tables_.add(refusal, source_of(refusal.tag));
-    lost_.push_back(refusal.tag);
+    note_lost(refusal.tag, refusal.id);
     if (first_refusals_.size() < shown_refusals)
       first_refusals_.push_back(fmt::format("{}: refused: {}", wording().place(refusal.tag), refusal.message));
   };
@@ -76,19 +73,21 @@ JobSink Run::sink() {
     }
   };
   const auto on_verdict = [this](const Verdict& verdict) {
-    if (!verdict.passed() || verdict.passed_unchecked()) lost_.push_back(verdict.record.tag());
+    if (!verdict.passed() || verdict.passed_unchecked()) note_lost(verdict.record.tag(), verdict.record.id());
     if (verdict.passed() && !settings_.passed) return;
     if (report_) report_->note(verdict);
-    tables_.add(verdict, source_of(verdict.record.tag()));
+    const std::string& source = source_of(verdict.record.tag());
+    tables_.add(verdict, source.empty() ? verdict.record.info().name : source);
   };
   return {.results = {[this](const Event& event) { tables_.add(event); }, on_refusal,
                       [this](const PredicateError&) { cancel(); }, on_alarm, on_verdict},
+          .on_note = [this](const std::string& note) { notes_.push_back(note); },
           .on_part = [this](StreamPart& part) { records_at_hand_ = part.batch.size(); },
           .flush = [this] { records_ += std::exchange(records_at_hand_, 0); }};
 }
 
 Summary::Wording Run::wording() const {
-  return {.place = [this](std::uint64_t tag) { return io::Place::of(tag).in(settings_.sources); },
+  return {.place = [this](std::uint64_t tag) { return io::Place::of(tag).in(*places_); },
           .reorder = "sort=True, or a Checker's reorder of",
           .no_sort = "sort=False",
           .drain = "drain=True",
@@ -97,6 +96,14 @@ Summary::Wording Run::wording() const {
 }
 
 const std::string& Run::source_of(std::uint64_t tag) const { return settings_.sources[io::Place::of(tag).file]; }
+
+void Run::note_lost(std::uint64_t tag, std::string_view id) {
+  if (files_.contains(io::Place::of(tag).file)) {
+    lost_in_files_.emplace(tag, id);
+  } else {
+    lost_.push_back(tag);
+  }
+}
 
 void Run::note_order(std::size_t source, const py::capsule& stream, bool was_reordered) {
   TableSource& own = sources_.at(source);
@@ -107,8 +114,16 @@ void Run::note_order(std::size_t source, const py::capsule& stream, bool was_reo
 }
 
 void Run::open(std::size_t source, const py::capsule& stream) {
-  open_.push_back(
-      std::make_unique<TableStream>(sources_.at(source), settings_.sources, *stream.get_pointer<ArrowArrayStream>()));
+  open_.push_back(std::make_unique<TableStream>(sources_.at(source), *places_, *stream.get_pointer<ArrowArrayStream>(),
+                                                spellings_.get()));
+}
+
+void Run::open_file(std::size_t source, const py::dict& settings) {
+  io::DataFile& file = files_[source] = data_file(settings, rules_, sources_.at(source));
+  file.number = source;
+  io::DataFile sharing = file;
+  sharing.key_spellings = spellings_;
+  open_.push_back(open_text_file(sharing, settings_.sorted && file.reading.context.empty(), places_));
 }
 
 void Run::load() {
@@ -158,9 +173,12 @@ py::dict Run::take() {
 py::dict Run::summary() const {
   using namespace py::literals;
   const Summary all = job_.summary();
+  std::vector<std::string> notes = notes_;
+  std::ranges::copy(all.notes(wording()), std::back_inserter(notes));
   return py::dict{"status"_a = static_cast<int>(all.status()),
                   "records"_a = all.stats.records,
                   "refused"_a = all.stats.refused,
+                  "refused_values"_a = all.refused_values,
                   "too_late"_a = all.too_late.records,
                   "pending"_a = all.pending,
                   "violations"_a = all.violations,
@@ -168,7 +186,7 @@ py::dict Run::summary() const {
                   "dropped"_a = all.stats.dropped,
                   "withdrawn"_a = all.stats.withdrawn,
                   "warnings"_a = all.warnings(wording()),
-                  "notes"_a = all.notes(wording())};
+                  "notes"_a = notes};
 }
 
 std::string Run::report(const std::string& rules_name) {
@@ -184,6 +202,12 @@ py::bytes Run::clean_rows(std::size_t source, std::size_t rows) const {
     if (own_source == source) bits.at((position - 1) / 8) &= static_cast<char>(~(1 << (position - 1) % 8));
   }
   return bits;
+}
+
+py::list Run::clean_records(std::size_t source) const {
+  io::DataFile file = files_.at(source);
+  file.key_spellings = std::make_shared<io::KeySpellings>();
+  return read_clean_records(file, rules_, places_, lost_in_files_);
 }
 
 }  // namespace infuse::python

@@ -7,17 +7,19 @@
 
 #include "io/report/report.hpp"
 #include "native/arrow_output.hpp"
-#include "native/objects.hpp"
+#include "native/predicates.hpp"
 #include "native/table_stream.hpp"
+#include "native/text_file.hpp"
 
 namespace infuse::python {
 
-/// A job whose streams are Arrow's, and whose sink fills Arrow's tables. Only `cancel` and `records` may be called
-/// beside another call, and those that do the checking need no GIL.
+/// A job whose streams are Arrow's or files, and whose sink fills Arrow's tables. Only `cancel` and `records` may be
+/// called beside another call, and those that do the checking need no GIL.
 class Run {
  public:
   struct Settings {
     std::vector<std::string> sources;  ///< Record types and managed contexts. At one time, the earlier goes first.
+    std::vector<std::string> places;   ///< What messages call each source.
     std::size_t threads = 0;
     std::optional<Duration> max_jump;
     std::optional<std::size_t> max_violations;
@@ -38,6 +40,9 @@ class Run {
 
   /// Rows of one source, for the next `load` or the next steps.
   void open(std::size_t source, const pybind11::capsule& stream);
+
+  /// Likewise, for a file that the command reads.
+  void open_file(std::size_t source, const pybind11::dict& settings);
 
   /// Fills the managed contexts from all that is open, in one step.
   void load();
@@ -63,11 +68,15 @@ class Run {
   /// A bit for each row of a source: whether it was checked in full, and neither refused, dropped nor withdrawn.
   [[nodiscard]] pybind11::bytes clean_rows(std::size_t source, std::size_t rows) const;
 
+  /// The same records of a source that is a file, as `read_clean_records` gives them.
+  [[nodiscard]] pybind11::list clean_records(std::size_t source) const;
+
  private:
   Options options();
   JobSink sink();
   [[nodiscard]] Summary::Wording wording() const;
   [[nodiscard]] const std::string& source_of(std::uint64_t tag) const;
+  void note_lost(std::uint64_t tag, std::string_view id);
   bool check_until_worth_taking();
 
   Rules rules_;
@@ -77,6 +86,9 @@ class Run {
   std::atomic<std::uint64_t> records_ = 0;
   std::uint64_t records_at_hand_ = 0;  // They count as progress once they are checked.
   std::vector<TableSource> sources_;
+  io::FileNames places_;
+  std::map<std::size_t, io::DataFile> files_;  // These are the sources that are files, by their numbers.
+  std::shared_ptr<io::KeySpellings> spellings_ = std::make_shared<io::KeySpellings>();
   std::vector<std::unique_ptr<RecordStream>> open_;
   std::unique_ptr<RecordStream> merged_;
   Job job_;
@@ -84,6 +96,8 @@ class Run {
   Tables tables_;
   std::map<const std::string*, std::optional<Time>> openings_;  // by their message, which an episode owns
   std::vector<std::uint64_t> lost_;                             // their tags
+  LostRecords lost_in_files_;
+  std::vector<std::string> notes_;
   std::optional<io::Report> report_;
   std::vector<std::string> first_refusals_;
 };

@@ -2,6 +2,7 @@
 
 #include <infuse/detail/rows.hpp>
 
+#include "io/error.hpp"
 #include "io/place.hpp"
 
 namespace infuse::python {
@@ -13,7 +14,7 @@ constexpr std::size_t rows_at_once = 256;  // These are few enough for the neare
 
 Strays find_strays(const TableSource& source, const Rules& rules, ArrowArrayStream& stream, Duration max_jump) {
   const std::vector<std::string> no_names;
-  TableStream table{source, no_names, stream};
+  TableStream table{source, no_names, stream, nullptr};
   detail::StrayFinder finder{max_jump};
   std::vector<Time> first_times;
   for (StreamPart part{rules}; table.read(part, Duration::zero()) != RecordStream::Status::ended; part.clear()) {
@@ -30,34 +31,97 @@ Strays find_strays(const TableSource& source, const Rules& rules, ArrowArrayStre
   return finder.finish(false);
 }
 
-TableStream::TableStream(const TableSource& source, const std::vector<std::string>& names, ArrowArrayStream& stream)
-    : source_(source), names_(names), rows_(stream, io::Place{source.number, 0}.tag()) {}
+TableStream::TableStream(const TableSource& source, const std::vector<std::string>& names, ArrowArrayStream& stream,
+                         io::KeySpellings* spellings)
+    : source_(source), names_(names), spellings_(spellings), batches_(stream) {}
 
 RecordStream::Status TableStream::read(StreamPart& part, Duration /*patience*/) {
-  while (part.batch.size() < detail::entries_per_part && rows_.at_hand() > 0)
-    append(std::min(rows_.at_hand(), rows_at_once), part.batch);
+  while (part.batch.size() < detail::entries_per_part && rows_at_hand() > 0)
+    append(std::min(rows_at_hand(), rows_at_once), part);
   part.was_reordered = source_.was_reordered;
   return part.empty() ? Status::ended : Status::more;
 }
 
-void TableStream::append(std::size_t count, Batch& batch) {
-  const std::size_t fields = source_.record->fields.size();
-  values_.resize(count * fields);
-  labels_.resize(count);
-  rows_.take(values_, labels_);
-  const auto is_stray = [this](const Label& label) { return source_.strays.contains(label.tag); };
-  if (!source_.context && (source_.strays.empty() || std::ranges::none_of(labels_, is_stray)))
-    return detail::push_rows(batch, *source_.record, values_, labels_);
-
-  for (std::size_t row = 0; row < count; ++row) {
-    const std::span<const Value> values = std::span{values_}.subspan(row * fields, fields);
-    if (source_.context) {
-      batch.add(*source_.context, labels_[row], values);
-    } else {
-      batch.push(*source_.record, values, labels_[row]);
-      if (is_stray(labels_[row])) detail::refuse_last_as_stray(batch, source_.strays.at(labels_[row].tag));
-    }
+std::size_t TableStream::rows_at_hand() {
+  if (!rows_ || taken_ == rows_->rows()) {
+    rows_.reset();
+    rows_ = batches_.next();
+    taken_ = 0;
   }
+  return rows_ ? rows_->rows() - taken_ : 0;
+}
+
+void TableStream::read_labels() {
+  const std::size_t count = labels_.size();
+  const std::size_t id_column = 2 * fields();
+  ids_.resize(count);
+  places_.resize(count);
+  rows_->read(id_column, taken_, count, ids_.data(), 1);
+  rows_->read(id_column + 1, taken_, count, places_.data(), 1);
+  const bool has_ids = !rows_->is_absent(id_column);
+  for (std::size_t row = 0; row < count; ++row) {
+    const std::int64_t position = 1 + (places_[row].missing() ? taken_in_all_ : places_[row].get<std::int64_t>());
+    ++taken_in_all_;
+    Value id = has_ids ? ids_[row] : Value{position};
+
+    // A checker would number a record that has no id, and that could be another's. It refuses a bool.
+    if (id.missing()) id = false;
+    labels_[row] = {id, io::Place{source_.number, static_cast<std::uint64_t>(position)}.tag()};
+  }
+}
+
+bool TableStream::are_plain_records() const {
+  for (std::size_t field = 0; field < fields(); ++field) {
+    if (!rows_->is_absent(fields() + field)) return false;
+  }
+  const auto is_stray = [this](const Label& label) { return source_.strays.contains(label.tag); };
+  return source_.context == nullptr && (source_.strays.empty() || std::ranges::none_of(labels_, is_stray));
+}
+
+void TableStream::append(std::size_t count, StreamPart& part) {
+  values_.resize(count * fields());
+  labels_.resize(count);
+  for (std::size_t field = 0; field < fields(); ++field) rows_->read(field, taken_, count, &values_[field], fields());
+  read_labels();
+  if (are_plain_records()) {
+    detail::push_rows(part.batch, *source_.record, values_, labels_);
+  } else {
+    for (std::size_t row = 0; row < count; ++row) append_row(row, part.batch);
+  }
+  taken_ += count;
+  if (spellings_ == nullptr) return;
+  spellings_->inspect(*source_.record, values_, [&](std::size_t row, const std::string& note) {
+    part.notes.push_back(detail::printable(place_of(labels_[row].tag) + ": " + note));
+  });
+}
+
+void TableStream::append_row(std::size_t row, Batch& batch) const {
+  const Label& label = labels_[row];
+  std::vector<io::BadRecord> refused_values;
+  for (std::size_t field = 0; field < fields(); ++field) {
+    const Value fault = rows_->cell(fields() + field, taken_ + row);
+    if (fault.missing()) continue;
+    const FieldInfo& info = source_.record->fields[field];
+    if (source_.context != nullptr) {
+      detail::refuse_change(batch, label, fault.get<std::string>(), info.name);
+      return;
+    }
+    if (!info.optional) {
+      batch.refuse(Refusal::Reason::bad_field, label, fault.get<std::string>(), info.name);
+      return;
+    }
+    refused_values.emplace_back(fault.get<std::string>(), info.name);
+  }
+
+  const std::span<const Value> values = std::span{values_}.subspan(row * fields(), fields());
+  if (source_.context != nullptr) {
+    batch.add(*source_.context, label, values);
+    return;
+  }
+  batch.push(*source_.record, values, label);
+  for (const io::BadRecord& value : refused_values) batch.refuse_value(value.field(), value.what());
+  if (const auto stray = source_.strays.find(label.tag); stray != source_.strays.end())
+    detail::refuse_last_as_stray(batch, stray->second);
 }
 
 std::string TableStream::place_of(std::uint64_t tag) const { return io::Place::of(tag).in(names_); }

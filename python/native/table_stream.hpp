@@ -2,18 +2,18 @@
 
 #include <infuse/detail/parts.hpp>
 
+#include "io/key_spellings.hpp"
 #include "native/arrow_input.hpp"
+#include "native/source.hpp"
 
 namespace infuse::python {
 
 /// A table's stray times, by the tags of their rows.
 using Strays = std::map<std::uint64_t, detail::StrayFinder::Stray>;
 
-/// What a table holds: records to push, or the elements of a managed context.
-struct TableSource {
+/// One of a run's sources.
+struct TableSource : Source {
   std::size_t number = 0;
-  const RecordInfo* record = nullptr;
-  const ContextInfo* context = nullptr;
 
   /// These two are known only for a table that was put in order.
   bool was_reordered = false;
@@ -23,23 +23,38 @@ struct TableSource {
 /// Looks at the table as it was given. If that is in order, only its first row can be a stray.
 Strays find_strays(const TableSource& source, const Rules& rules, ArrowArrayStream& stream, Duration max_jump);
 
-/// The rows of an Arrow stream, for a job.
+/// The rows of a table, for a job. `_sources.py` has prepared its columns: one for each field, one for each field with
+/// the reasons why its cells could not be read, one for the id, and one for the row's place before it was sorted.
 class TableStream final : public RecordStream {
  public:
-  /// It takes the stream over. The source and the names of all the sources outlive it.
-  TableStream(const TableSource& source, const std::vector<std::string>& names, ArrowArrayStream& stream);
+  /// It takes the stream over. All the rest outlives it, and `spellings` may be null.
+  TableStream(const TableSource& source, const std::vector<std::string>& names, ArrowArrayStream& stream,
+              io::KeySpellings* spellings);
 
   Status read(StreamPart& part, Duration patience) override;
   [[nodiscard]] std::string place_of(std::uint64_t tag) const override;
 
  private:
-  void append(std::size_t count, Batch& batch);
+  [[nodiscard]] std::size_t fields() const { return source_.record->fields.size(); }
+  std::size_t rows_at_hand();
+  void read_labels();
+  [[nodiscard]] bool are_plain_records() const;
+  void append(std::size_t count, StreamPart& part);
+  void append_row(std::size_t row, Batch& batch) const;
 
   const TableSource& source_;
   const std::vector<std::string>& names_;
-  Rows rows_;
+  io::KeySpellings* spellings_;
+  ArrowBatches batches_;
+  std::optional<ArrowBatch> rows_;
+  std::size_t taken_ = 0;  // It counts the rows of `rows_` that have been appended.
+  std::int64_t taken_in_all_ = 0;
+
+  // These are of the rows that are being appended.
   std::vector<Value> values_;
   std::vector<Label> labels_;
+  std::vector<Value> ids_;
+  std::vector<Value> places_;
 };
 
 }  // namespace infuse::python

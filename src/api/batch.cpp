@@ -103,6 +103,13 @@ Batch& Batch::refuse(Refusal::Reason reason, const Label& label, std::string mes
   return *this;
 }
 
+Batch& Batch::refuse_value(std::string field, std::string message) {
+  if (empty() || chunk().inputs().back().kind != Kind::push)
+    throw UsageError("a value can be refused only right after its record was pushed");
+  chunk().refuse_value_of_last({Refusal::Reason::bad_value, std::move(field), std::move(message)});
+  return *this;
+}
+
 Batch& Batch::group(const Batch& changes) {
   if (&changes == this) return group(Batch{changes});
   if (&detail::Access::program(changes.rules_) != &detail::Access::program(rules_))

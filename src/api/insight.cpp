@@ -3,6 +3,7 @@
 #include <infuse/detail/insight.hpp>
 
 #include "api/lookup.hpp"
+#include "language/text_keys.hpp"
 #include "runtime/core.hpp"
 
 namespace infuse::detail {
@@ -143,6 +144,8 @@ bool drops_records(const Rules& rules, std::string_view constraint) {
       program.constraints[index_of("constraint", constraint, rules.constraints())].resolution;
   return resolution && program.resolutions[*resolution].victims != 0;
 }
+
+std::vector<TextKey> text_keys(const Rules& rules) { return language::find_text_keys(Access::program(rules)); }
 
 bool is_managed(RecordView record) { return Access::element(record).managed; }
 

@@ -24,8 +24,8 @@ std::string_view name_of(AlarmEvent::Cause cause) {
 }
 
 std::string_view name_of(Refusal::Reason reason) {
-  constexpr std::array<std::string_view, 6> names{"bad_field",         "bad_id",        "too_late", "too_far_ahead",
-                                                  "too_many_elements", "too_far_behind"};
+  constexpr std::array<std::string_view, 7> names{"bad_field",         "bad_id",         "too_late", "too_far_ahead",
+                                                  "too_many_elements", "too_far_behind", "bad_value"};
   return names.at(static_cast<std::size_t>(reason));
 }
 

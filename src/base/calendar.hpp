@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cctz/time_zone.h>
+#include <absl/time/time.h>
 
 #include <optional>
 #include <string>
@@ -10,7 +10,9 @@
 namespace infuse::base {
 
 /// By its name in the system's tz database, such as "Europe/Berlin".
-std::optional<cctz::time_zone> find_zone(const std::string& name);
+std::optional<absl::TimeZone> find_zone(const std::string& name);
+
+inline absl::Time to_absl(Time time) { return absl::FromUnixMicros(time.time_since_epoch().count()); }
 
 /// A date, or a date and a time, in ISO 8601. With no offset it is in UTC.
 std::optional<Time> parse_time(const std::string& text);

@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <ostream>
 
+#include <infuse/detail/fields.hpp>
 #include <infuse/detail/text.hpp>
 
 #include "syntax/units.hpp"
@@ -71,6 +73,29 @@ std::string to_string(Value value) {
       return base::in_largest_unit(whole(value));
   }
   return {};
+}
+
+namespace {
+
+/// Many sensors and tables hold single precision, in which 99.9 is another number.
+double in_single_precision(double number) {
+  return std::abs(number) <= std::numeric_limits<float>::max() ? static_cast<float>(number) : number;
+}
+
+}  // namespace
+
+bool detail::stands_for_missing(Value value, const FieldReading& reading) {
+  if (base::is_text(value)) return std::ranges::count(reading.missing_words, base::text(value)) > 0;
+  if (value.missing() || !base::is_number(*value.type())) return false;
+  return std::ranges::any_of(reading.missing_numbers, [given = base::number(value)](double number) {
+    return given == number || given == in_single_precision(number);
+  });
+}
+
+std::vector<double> detail::numbers_for_missing(const FieldReading& reading) {
+  std::vector<double> numbers = reading.missing_numbers;
+  std::ranges::transform(reading.missing_numbers, std::back_inserter(numbers), in_single_precision);
+  return numbers;
 }
 
 void detail::cannot_read(const Value& value, Type wanted) {

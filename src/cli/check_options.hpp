@@ -119,13 +119,13 @@ inline void add_value_options(CLI::App& command, ReadOptions& reading) {
   using Unit = ReadOptions::TimeUnit;
   add_choice<char>(command, "--decimal", reading.decimal_mark, {{".", '.'}, {",", ','}},
                    "The decimal mark, where 1,234 leaves doubt");
-  command.add_option("--missing", reading.missing, "A word or a number that means no value")
-      ->type_name("WORD")
+  command.add_option("--missing", reading.missing, "A word or a number that means no value, in one field or in all")
+      ->type_name("[FIELD=]WORD")
       ->allow_extra_args(false);
   command.add_option("--time-format", reading.time_format, "As in '%d/%m/%Y %H:%M:%S'")->type_name("FORMAT");
   add_choice<Unit>(command, "--time-unit", reading.time_unit,
                    {{"s", Unit::s}, {"ms", Unit::ms}, {"us", Unit::us}, {"ns", Unit::ns}, {"excel", Unit::excel}},
-                   "Of a time that is a number; default s");
+                   "Of a time that is a number; default s, unless it could be a date");
   command
       .add_option("--timezone", reading.time_zone, "Of times with no offset, as Europe/Berlin or +01:00; default UTC")
       ->type_name("ZONE");
@@ -149,8 +149,16 @@ inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
       ->type_name("FIELD=COLUMN")
       ->allow_extra_args(false);
   add_choice<Format>(command, "--input-format", reading.format,
-                     {{"csv", Format::csv}, {"tsv", Format::tsv}, {"json", Format::json}, {"jsonl", Format::json}},
+                     {{"csv", Format::csv},
+                      {"tsv", Format::tsv},
+                      {"json", Format::json},
+                      {"jsonl", Format::json},
+                      {"influx", Format::influx}},
                      "Default told by the content");
+  command
+      .add_option("--records", reading.records,
+                  "The array that holds the records, in JSON that has them inside an object")
+      ->type_name("PATH");
   command.add_option("--encoding", reading.encoding, "Default UTF-8, UTF-16 or Windows-1252, told by the content")
       ->type_name("NAME");
   add_table_options(command, reading);
@@ -198,7 +206,8 @@ inline void add_run(CLI::App& command, CheckArguments& arguments) {
   add_rules(command, arguments.rules);
   // With "extra arguments", CLI11 would take `[2026]` for a list, and nothing after `--` for a file.
   command
-      .add_option("DATA", arguments.data, "CSV or JSON; - or nothing is standard input; TYPE=FILE is merged by time")
+      .add_option("DATA", arguments.data,
+                  "CSV, JSON or line protocol; - or nothing is standard input; TYPE=FILE is merged by time")
       ->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size)
       ->allow_extra_args(false)
       ->take_all();

@@ -42,10 +42,10 @@ class CleanTotals {
     const auto unless_none = [](std::uint64_t count, std::string_view what) {
       return count > 0 ? fmt::format(", {} {}", count, what) : "";
     };
-    console.say(fmt::format("{}, {} dropped{}{}{}{}{}", counted(stats.records, "record"), stats.dropped,
-                            unless_none(stats.withdrawn, "withdrawn"), unless_none(stats.refused, "refused"),
-                            unless_none(unchecked, "rejected as too late to check"),
-                            unless_none(summary.pending, "pending"), causes));
+    console.say(fmt::format(
+        "{}, {} dropped{}{}{}{}{}", counted(stats.records, "record"), stats.dropped,
+        unless_none(stats.withdrawn, "withdrawn"), stats.refused > 0 ? ", " + summary.refusals() : "",
+        unless_none(unchecked, "rejected as too late to check"), unless_none(summary.pending, "pending"), causes));
   }
 
  private:

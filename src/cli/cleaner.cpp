@@ -8,6 +8,7 @@
 
 #include "cli/console.hpp"
 #include "io/episodes_csv.hpp"
+#include "io/text.hpp"
 
 namespace infuse::cli {
 namespace {
@@ -103,6 +104,7 @@ void Cleaner::expect(SourceText text, const io::Form& form) {
 
 void Cleaner::note(const Verdict& verdict) {
   if (verdict.kind == Verdict::Kind::withdrawn || detail::is_managed(verdict.record)) return;
+  if (rejected_before_verdict_.erase(verdict.record.tag()) > 0) return;
   Fate fate;
   if (verdict.passed_unchecked()) {
     fate.reason = "not checked: it came too late to be compared with the records around it";
@@ -113,7 +115,8 @@ void Cleaner::note(const Verdict& verdict) {
     for (const std::string& part : {cause->message(), rejects_path_ ? cause->reason() : ""})
       fate.reason += part.empty() ? "" : ": " + part;
   }
-  if (fate.reason.empty() && verdict.record.tag() == next_piece().tag) {
+  if (fate.reason.empty() && !waiting_.empty() && verdict.record.tag() == next_piece().tag &&
+      !fates_.contains(next_piece().tag)) {
     kept_.append(take_piece());
   } else {
     fates_.emplace(verdict.record.tag(), std::move(fate));
@@ -121,7 +124,20 @@ void Cleaner::note(const Verdict& verdict) {
   write_decided(false);
 }
 
-void Cleaner::note(const Refusal& refusal) { fates_.emplace(refusal.tag, Fate{true, "refused: " + refusal.message}); }
+/// A row with a refused value is rejected too, since that value would go out unchecked.
+void Cleaner::note(const Refusal& refusal) {
+  const bool was_rejected = rejected_before_verdict_.contains(refusal.tag);
+  if (refusal.reason == Refusal::Reason::bad_value) {
+    rejected_before_verdict_.insert(refusal.tag);
+  } else {
+    rejected_before_verdict_.erase(refusal.tag);
+  }
+  if (!was_rejected) {
+    fates_.emplace(refusal.tag, Fate{true, "refused: " + refusal.message});
+  } else if (const auto fate = fates_.find(refusal.tag); fate != fates_.end()) {
+    fate->second.reason += "; " + refusal.message;
+  }
+}
 
 std::string_view Cleaner::take_piece() {
   const std::size_t size = waiting_.front().pieces[pieces_done_++].size;
@@ -156,7 +172,9 @@ void Cleaner::reject(io::Place place, const Fate& fate, std::string_view row) {
   row = without_line_end(row);
   rejected_.append(fmt::format(
       R"({{"file":{},"line":{},"reason":{},{}}}{})", json_quoted(file), place.line, json_quoted(fate.reason),
-      fate.is_refused ? R"("text":)" + json_quoted(row) : fmt::format(R"("record":{})", row), '\n'));
+      fate.is_refused || !io::trimmed(row).starts_with('{') ? R"("text":)" + json_quoted(row)
+                                                            : fmt::format(R"("record":{})", row),
+      '\n'));
 }
 
 void Cleaner::flush() {

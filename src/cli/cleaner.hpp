@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <deque>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "cli/row_output.hpp"
 #include "io/transcriber.hpp"
@@ -82,7 +83,8 @@ class Cleaner {
   std::deque<SourceText> waiting_;
   std::size_t pieces_done_ = 0;  // of the first of those
   std::size_t bytes_done_ = 0;
-  std::unordered_map<std::uint64_t, Fate> fates_;  // by tag, of rows that wait for an earlier one
+  std::unordered_map<std::uint64_t, Fate> fates_;              // by tag, of rows that wait for an earlier one
+  std::unordered_set<std::uint64_t> rejected_before_verdict_;  // These are the tags of rows with a refused value.
   Output kept_;
   Output rejected_;
   std::uint64_t unchecked_ = 0;

@@ -44,6 +44,7 @@ void Messages::tell(const Refusal& refusal) {
   const std::uint64_t count = ++counts_[{io::Place::of(refusal.tag).file, cause_of(refusal)}];
   if (count > shown_per_cause) return;
   std::string line = fmt::format("{}: refused: {}", wording_.place(refusal.tag), refusal.message);
+  if (refusal.reason == Refusal::Reason::bad_value) line += "; the rest of the record is checked";
   const bool is_doubted =
       refusal.reason == Refusal::Reason::too_far_ahead || refusal.reason == Refusal::Reason::too_far_behind;
   if (is_doubted && count == 1 && !arguments_.rewind) line += "; --max-jump none believes every time";
@@ -72,9 +73,11 @@ void Messages::let_time_pass() {
 
 void Messages::tell(const Summary& summary) {
   take_hidden();
-  if (hidden_ > 0)
-    console_.say(
-        fmt::format("{} refused in all, {} of them not shown", counted(summary.stats.refused, "record"), hidden_));
+  if (hidden_ > 0) {
+    const std::string values = summary.refused_values > 0 ? " and " + counted(summary.refused_values, "value") : "";
+    console_.say(fmt::format("{}{} refused in all, {} of them not shown", counted(summary.refused_records(), "record"),
+                             values, hidden_));
+  }
   for (const std::string& note : summary.notes(wording_)) console_.say("note: " + note);
   if (summary.kept > 0 && arguments_.state) {
     console_.say(io::located(*arguments_.state, 0,

@@ -107,7 +107,7 @@ std::string Reporter::totals(const Summary& summary, bool interrupted) const {
   std::string text = interrupted ? "Interrupted after " : "";
   text += counted(summary.stats.records, "record") + ", ";
   if (summary.stats.refused > 0) {
-    text += fmt::format("{} refused, ", summary.stats.refused);
+    text += summary.refusals() + ", ";
   } else if (!summary.all_checked() && !interrupted) {
     text += "not all checked, ";
   }

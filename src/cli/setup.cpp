@@ -27,7 +27,7 @@ Rules with_added_alarms(const Rules& rules, const CheckArguments& arguments) {
 
 Time parse_time(std::string_view text) {
   try {
-    return io::TimeParser{{}, [](const std::string&) {}}.parse(text);
+    return io::TimeParser{FieldReading{}}.parse(text);
   } catch (const io::BadRecord&) {
     throw UsageError(
         detail::printable("--rewind: expected a time such as 2026-04-03T12:00:00Z, not " + io::excerpt(text)));

@@ -70,6 +70,7 @@ Sources::Sources(const CheckArguments& arguments, const Rules& rules, const std:
     own.context = rules.context(context).name;
     own.record.clear();
     own.columns.clear();
+    own.records.clear();
     own.format.reset();
     own.delimiter.reset();
     io::check_options(own, rules);
@@ -99,6 +100,11 @@ Sources::Sources(const CheckArguments& arguments, const Rules& rules, const std:
   }
   if (std::ranges::count_if(files(), [](const io::DataFile& file) { return !file.path; }) > 1)
     throw UsageError("standard input can be read only once");
+  const auto key_spellings = std::make_shared<io::KeySpellings>();
+  for (io::DataFile& file : loads) file.key_spellings = key_spellings;
+  for (io::Input& input : inputs) {
+    for (io::DataFile& file : input) file.key_spellings = key_spellings;
+  }
   all_names.insert(all_names.end(), earlier.begin(), earlier.end());
   names = std::make_shared<const std::vector<std::string>>(std::move(all_names));
 }

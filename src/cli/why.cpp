@@ -43,7 +43,7 @@ Exit why(const WhyArguments& arguments) {
   if (!inquiry.found()) {
     throw std::runtime_error(detail::printable(fmt::format(
         "no record with the id {} was accepted; without an @id, an id is a record's position from 1{}",
-        io::excerpt(arguments.id), summary.stats.refused == 0 ? "" : ", and it may be among those refused")));
+        io::excerpt(arguments.id), summary.refused_records() == 0 ? "" : ", and it may be among those refused")));
   }
   write_results(inquiry.answer());
   return exit_of(summary.status(inquiry.blamed()));

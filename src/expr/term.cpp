@@ -82,7 +82,7 @@ Compute lower(const Expr& operand) {
   };
 }
 
-std::int64_t part_of(const cctz::civil_second& civil, Op part) {
+std::int64_t part_of(const absl::CivilSecond& civil, Op part) {
   switch (part) {
     case Op::year:
       return civil.year();
@@ -95,18 +95,18 @@ std::int64_t part_of(const cctz::civil_second& civil, Op part) {
     case Op::minute:
       return civil.minute();
     default:
-      return static_cast<int>(cctz::get_weekday(cctz::civil_day{civil})) - static_cast<int>(cctz::weekday::monday) + 1;
+      return static_cast<int>(absl::GetWeekday(civil)) - static_cast<int>(absl::Weekday::monday) + 1;
   }
 }
 
 Compute calendar(const Expr& expr) {
-  const cctz::time_zone zone =
-      expr.operands.size() == 1 ? cctz::utc_time_zone() : base::find_zone(expr.operands[1].text).value();
+  const absl::TimeZone zone =
+      expr.operands.size() == 1 ? absl::UTCTimeZone() : base::find_zone(expr.operands[1].text).value();
   return [term = Term{expr.operands[0]}, zone, part = expr.op](const Scope& scope) {
     const Value value = base::as_type(term(scope), Type::time);
     const Time time{Duration{base::whole(value)}};
     if (value.missing() || !base::is_in_calendar(time)) return Value{};
-    return Value{part_of(cctz::convert(std::chrono::floor<std::chrono::seconds>(time), zone), part)};
+    return Value{part_of(absl::ToCivilSecond(base::to_absl(time), zone), part)};
   };
 }
 

@@ -1,86 +1,83 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include <infuse/read.hpp>
+#include <infuse/rules.hpp>
 
-#include "io/numbers.hpp"
+#include "io/decimal_mark.hpp"
 #include "io/times.hpp"
 
 namespace infuse::io {
 
-/// Turns the text of a cell, or of a JSON string, into a field's value.
+/// Turns the text of one field's cells, or of its JSON strings, into values. What it cannot read throws BadRecord,
+/// which names the field.
 class CellParser {
  public:
-  /// What is needed to read one field's cells quickly.
-  struct Shortcut {
-    const FieldInfo* field;
-    Type type;  ///< A text's, where there is no short cut.
-    const TimeParser* times;
-  };
+  /// The decimal mark is that of the whole file, and must outlive it. Either function may be empty.
+  CellParser(FieldInfo field, FieldReading reading, DecimalMark& mark, const Notify& notify = nullptr,
+             TimeParser::LookAhead look_ahead = nullptr);
 
-  /// Without a decimal mark in the options, the first number that shows one beyond doubt settles it.
-  CellParser(const ReadOptions& options, Notify notify);
-
-  /// Between semicolons, `1,234` is a decimal.
-  void expect_decimal_commas() { commas_likely_ = true; }
-
-  /// A text points into the cell. Throws BadRecord, naming the field.
-  Value parse(std::string_view cell, const FieldInfo& field);
+  /// A text points into the cell.
+  Value parse(std::string_view cell);
 
   /// The cells, with a space between them. It is missing if any of them is. A text points into `room`.
-  Value parse_joined(std::span<const std::string_view> cells, const FieldInfo& field, std::string& room);
+  Value parse_joined(std::span<const std::string_view> cells, std::string& room);
 
-  /// A JSON number, for any field but a text or a bool.
-  Value from_number(Value number, const FieldInfo& field);
+  /// For a value that has a type of its own, as one of JSON or of Arrow has. The checker converts between ints and
+  /// reals.
+  Value convert(Value value);
 
-  [[nodiscard]] Shortcut shortcut_for(const FieldInfo& field);
+  /// For a time that has no zone of its own, given as if it were in UTC.
+  Value convert_local(Time as_written);
 
   /// As `parse`, for a cell that is followed by a delimiter or a line end, and then by `Lines::padding`.
-  [[gnu::always_inline]] void parse_padded(const char* begin, const char* end, const Shortcut& way, Value& value) {
-    if (!parse_short(begin, end, way, value))
-      value = way.type == Type{} ? Value{} : parse_any({begin, end}, *way.field);
+  [[gnu::always_inline]] void parse_padded(const char* begin, const char* end, Value& value) {
+    if (!parse_short(begin, end, value)) value = parse_any({begin, end});
   }
 
-  [[nodiscard]] bool says_missing(std::string_view cell, const FieldInfo& field) const;
+  [[nodiscard]] bool says_missing(std::string_view cell) const;
 
-  /// Whether a cell has been refused since the last call, only because the decimal mark is not settled.
-  bool take_doubt() { return std::exchange(is_in_doubt_, false); }
+  /// Whether the cell is a value in some reading. Unlike `parse`, it settles nothing.
+  bool could_read(std::string_view cell);
 
-  /// Lets a number from elsewhere in the file settle it. True once it is settled.
-  bool learn_from(std::string_view number);
+  [[nodiscard]] const FieldInfo& field() const { return field_; }
+  [[nodiscard]] const FieldReading& reading() const { return reading_; }
+
+  /// The field must be a time.
+  [[nodiscard]] TimeParser& times() { return *times_; }
+
+  /// Throws BadRecord for this field.
+  [[noreturn]] void refuse(std::string_view problem) const;
 
  private:
-  [[gnu::always_inline]] bool parse_short(const char* begin, const char* end, const Shortcut& way, Value& value) const {
-    if (way.type == Type::integer) return parse_short_int(begin, end, value);
-    if (way.type == Type::real) return mark_ == '.' && parse_short_real(begin, end, value);
-    return way.type == Type::time && way.times->parse_in_same_minute(begin, end, value);
+  enum class ShortCut : std::uint8_t { none, integer, real, time, text };
+
+  [[gnu::always_inline]] bool parse_short(const char* begin, const char* end, Value& value) const {
+    if (short_cut_ == ShortCut::integer) return parse_short_int(begin, end, value);
+    if (short_cut_ == ShortCut::real) return mark_->is_point() && parse_short_real(begin, end, value);
+    return short_cut_ == ShortCut::time && times_->parse_in_same_minute(begin, end, value);
   }
 
-  Value parse_any(std::string_view cell, const FieldInfo& field) {
-    return field.type == Type::text && !field.optional ? Value{cell} : parse_unusual(cell, field);
-  }
+  Value parse_any(std::string_view cell) { return short_cut_ == ShortCut::text ? Value{cell} : parse_unusual(cell); }
 
-  Value parse_unusual(std::string_view cell, const FieldInfo& field);
-  Value parse_trimmed(std::string_view cell, const FieldInfo& field);
-  [[nodiscard]] Value unless_sentinel(Value number, const FieldInfo& field) const;
-  std::string in_plain_notation(std::string_view number, Type type);
-  TimeParser& times_of(const FieldInfo& field);
+  [[nodiscard]] ShortCut choose_short_cut() const;
+  Value parse_unusual(std::string_view cell);
+  Value parse_trimmed(std::string_view cell);
+  Value parse_number(std::string_view cell, DecimalMark& mark) const;
+  [[nodiscard]] Value unless_it_stands_for_missing(Value value) const;
+  [[nodiscard]] Value missing_value(std::string_view cell) const;
 
-  ReadOptions options_;
-  Notify notify_;
-  std::vector<double> sentinels_;                         // the words for missing that are numbers
-  std::map<std::string, TimeParser, std::less<>> times_;  // by field
-  std::optional<char> mark_;
-  bool commas_likely_ = false;
-  bool is_in_doubt_ = false;
+  FieldInfo field_;
+  FieldReading reading_;
+  ShortCut short_cut_;
+  DecimalMark* mark_;
+  std::optional<TimeParser> times_;
 };
 
-/// Throws BadRecord for this field.
-[[noreturn]] void refuse_field(const FieldInfo& field, std::string_view problem);
+/// Puts a space between the cells, in `room`.
+std::string_view join_cells(std::span<const std::string_view> cells, std::string& room);
 
 }  // namespace infuse::io

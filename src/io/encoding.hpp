@@ -1,4 +1,4 @@
-// A file has one encoding. ICU chooses it, unless it is given, and iconv converts it.
+// Turns a file's bytes into UTF-8, before anything looks for its lines or its records.
 #pragma once
 
 #include <iconv.h>
@@ -7,67 +7,87 @@
 #include <string>
 #include <string_view>
 
+#include "io/origin.hpp"
+
 namespace infuse::io {
 
 class Converter {
  public:
-  /// Throws UsageError if the system lacks one of them.
+  /// Throws UsageError if the system lacks one of the encodings.
   Converter(const std::string& from, const std::string& to);
   Converter(const Converter&) = delete;
   Converter& operator=(const Converter&) = delete;
   ~Converter() { iconv_close(handle_); }
 
-  /// Appends to `to`, with `mark` for each `unit` of bytes that mean nothing. Unless it `is_all`, a character may be
-  /// cut, and is then left for the next call. Returns how much it took.
-  std::size_t convert(std::string_view from, std::string& to, bool is_all, std::size_t unit, std::string_view mark);
+  /// Appends to `to`, and returns how much it took. It stops before bytes that mean nothing, and before a character
+  /// that is cut short. `is_cut_short` then says which it was.
+  std::size_t convert(std::string_view from, std::string& to, bool& is_cut_short);
+
+  /// Appends what the converter still holds at the end of a text.
+  void finish(std::string& to);
 
  private:
   iconv_t handle_;
 };
 
-/// In converted text, it keeps a line that did not decode from being taken for UTF-8.
-constexpr std::string_view not_utf8 = "\xFF";
-
 /// From UTF-8, or as it is for no encoding.
 std::string encode(std::string text, const std::string& encoding);
 
-/// UTF-16 or UTF-32, which must be converted before line ends can be found.
-struct WideEncoding {
-  static constexpr std::size_t sample_bytes = 32;
+bool is_utf8(std::string_view text);
 
-  /// Nothing for any other. `given` may be empty.
-  static std::optional<WideEncoding> of(std::string_view start, const std::string& given);
-
-  std::string name;
-  std::size_t unit;
-};
-
-/// Any other encoding, line by line. ASCII is the same in all that it would choose, so the choice waits for more.
-class Charset {
+/// Reads bytes as UTF-8. Those that mean nothing in their encoding come out as bytes that are no UTF-8 either, so only
+/// their own row is refused.
+///
+/// The encoding is the given one, or the Unicode that ICU sees at the start. Otherwise ASCII is passed on, and the
+/// first text beyond it decides between UTF-8 and Windows-1252.
+class Decoder {
  public:
-  static constexpr std::size_t sample_bytes = std::size_t{64} << 10;
+  /// The encoding may be empty. It takes the origin's `read` and `tee`.
+  Decoder(const Origin& origin, std::string encoding);
 
-  void set(const std::string& name);
+  /// Fills some of the buffer, and returns how much. 0 is the end.
+  std::size_t read(std::span<char> buffer);
 
-  /// Empty until it is set or chosen.
-  [[nodiscard]] const std::string& name() const { return name_; }
+  /// Rules Windows-1252 out.
+  void expect_utf8() { may_guess_ = false; }
+  [[nodiscard]] bool expects_utf8() const { return !may_guess_; }
 
-  /// Whether such text needs no `decode`.
-  [[nodiscard]] bool leaves_as_is(std::string_view bytes) const;
+  /// It is empty while all is ASCII.
+  [[nodiscard]] const std::string& encoding() const { return encoding_; }
+  [[nodiscard]] const std::string& given_encoding() const { return given_; }
+  [[nodiscard]] bool has_guessed() const { return guessed_bytes_.has_value(); }
 
-  /// By text that is not ASCII. Returns a note, unless it is UTF-8.
-  std::optional<std::string> choose(std::string_view sample);
+  /// Whether this text, which it has given, was UTF-8 in a file that it took for Windows-1252, and so came out garbled.
+  [[nodiscard]] bool has_garbled(std::string_view text);
 
-  /// Valid until the next call. If `fault` is then not empty, the bytes are as they were.
-  std::string_view decode(std::string_view bytes, std::string& fault);
+  [[nodiscard]] bool has_byte_order_mark() const { return has_mark_; }
+
+  /// Unlike UTF-16 and EBCDIC, whose bytes cannot be cut into lines as they are.
+  [[nodiscard]] bool has_ascii_line_ends() const { return line_feed_ == "\n"; }
 
  private:
-  std::string name_;
-  std::optional<Converter> converter_;
-  bool was_chosen_ = false;
-  std::string converted_;
-};
+  void start();
+  void guess();
+  void use(std::string encoding);
+  bool read_more();
+  std::size_t read_as_is(std::span<char> buffer);
+  void convert_some();
 
-bool is_utf8(std::string_view text);
+  ReadBytes read_;
+  Tee tee_;
+  bool is_finished_;
+  std::string given_;
+  bool may_guess_;
+
+  std::string encoding_;
+  std::string line_feed_ = "\n";
+  std::optional<Converter> converter_;
+  std::optional<Converter> guessed_bytes_;  // After a guess, it gives a text's bytes back.
+  bool has_started_ = false;
+  bool has_ended_ = false;
+  bool has_mark_ = false;
+  std::string bytes_;  // These were read, and not yet converted or passed on.
+  std::string text_;   // This was converted, and not yet passed on.
+};
 
 }  // namespace infuse::io

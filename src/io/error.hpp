@@ -30,22 +30,26 @@ class InputError : public ReadError {
  public:
   InputError(std::string_view file, std::uint64_t line, std::string_view message)
       : ReadError(located(file, line, message)) {}
+  InputError(const InputError& error, const char* advice) : ReadError(error.what() + std::string{advice}) {}
 };
 
-/// One record is bad, and the reading goes on.
+/// A line or a record is past the limit on their length.
+class TooLong : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// One record is bad, or one of its values, and the reading goes on.
 class BadRecord : public std::runtime_error {
  public:
-  /// Records with one `cause`, such as a field's name, are counted together when there are many.
-  BadRecord(std::string cause, const std::string& message) : std::runtime_error(message), cause_(std::move(cause)) {}
-  [[nodiscard]] const std::string& cause() const { return cause_; }
+  explicit BadRecord(const std::string& message, std::string field = {})
+      : std::runtime_error(message), field_(std::move(field)) {}
 
-  /// Empty unless one field is at fault.
-  [[nodiscard]] std::string field() const {
-    return std::string_view{what()}.find("field '" + cause_ + "':") != std::string_view::npos ? cause_ : "";
-  }
+  /// It is empty unless one field is at fault.
+  [[nodiscard]] const std::string& field() const { return field_; }
 
  private:
-  std::string cause_;
+  std::string field_;
 };
 
 }  // namespace infuse::io

@@ -24,6 +24,7 @@ class FileStream final : public RecordStream {
 
   void start(const StreamContext& context) override {
     rules_ = context.rules;
+    is_live_ = context.is_live;
     part_.emplace(context.rules);
     if (std::ranges::none_of(files_, &DataFile::is_pipe)) return;
     coroutine_.emplace([this] {
@@ -118,9 +119,14 @@ class FileStream final : public RecordStream {
       bytes_in_part_ += text.size();
       if (transcriber_) transcriber_->extend(file().number, text);
     };
-    const Origin origin{file().name, [this](std::span<char> buffer) { return read_bytes(buffer); },
-                        [this](const std::string& note) { part_->notes.push_back(note); },
-                        !file().is_pipe() || file().reading.sort == true, tee};
+    const Origin origin{.name = file().name,
+                        .read = [this](std::span<char> buffer) { return read_bytes(buffer); },
+                        .notify = [this](const std::string& note) { part_->notes.push_back(note); },
+                        .is_finished = !file().is_pipe() || file().reading.sort == true,
+                        .tee = tee,
+                        .is_live = is_live_ && file().is_pipe(),
+                        .is_ready = [this](Duration patience) { return input_->is_ready(patience); },
+                        .reopen = input_->second_readers()};
     reading_ = file().reading;
     if (!reading_.context.empty()) reading_.record = rules_->context(reading_.context).record->name;
     reader_ = open_reader(origin, *rules_, reading_);
@@ -149,6 +155,16 @@ class FileStream final : public RecordStream {
       if (transcriber_) transcriber_->cut(PieceKind::record, place, 1, *reader_, part_->source);
     }
     detail::push_rows(part_->batch, *rows.record, rows.values, labels_);
+    inspect_keys(*rows.record, rows.values, rows.first_line);
+  }
+
+  /// The records are on consecutive lines.
+  void inspect_keys(const RecordInfo& record, std::span<const Value> values, std::uint64_t first_line) {
+    KeySpellings& spellings = *file().key_spellings;
+    spellings.use_rules(*rules_);
+    spellings.inspect(record, values, [this, first_line](std::size_t row, const std::string& note) {
+      part_->notes.push_back(located(file().name, first_line + row, note));
+    });
   }
 
   void take(Entry& entry) {
@@ -160,17 +176,19 @@ class FileStream final : public RecordStream {
                         part_->source);
     if (!entry.fault) {
       entry.append_to(part_->batch, *rules_, {entry.id, place.tag()});
+      if (is_record || entry.kind == Entry::Kind::add) inspect_keys(*entry.record, entry.values, entry.line);
     } else if (is_record) {
       part_->batch.refuse(Refusal::Reason::bad_field, {entry.id, place.tag()}, entry.fault->what(),
                           entry.fault->field());
     } else {
-      detail::refuse_change(part_->batch, place.tag(), entry.fault->what(), entry.fault->field());
+      detail::refuse_change(part_->batch, {Value{}, place.tag()}, entry.fault->what(), entry.fault->field());
     }
   }
 
   /// A list with a row missing would give wrong results, so a bad row ends the reading.
   void turn_into_addition(Entry& entry) {
     const ContextInfo& context = rules_->context(reading_.context);
+    if (!entry.fault && !entry.refused_values.empty()) entry.fault = entry.refused_values.front();
     if (!entry.fault && entry.kind == Entry::Kind::push && entry.record == context.record) {
       const std::int64_t position = ++rows_of_context_[context.name];
       if (entry.id.missing()) entry.id = position;
@@ -200,6 +218,7 @@ class FileStream final : public RecordStream {
   std::optional<StreamPart> part_;
   std::uint64_t bytes_read_ = 0;
   std::uint64_t bytes_in_part_ = 0;  // It counts them once they are unpacked.
+  bool is_live_ = false;
   bool is_waiting_ = false;
   bool is_stopping_ = false;
   bool is_closing_ = false;

@@ -31,7 +31,8 @@ InputFile::InputFile(const DataFile& file, bool look_ahead) : file_(file) {
   if (file.given) return;
   descriptor_ = file.path ? open(file.path->c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC) : STDIN_FILENO;
   if (descriptor_ < 0) fail_to_read(file, errno);
-  if (look_ahead) offset_ = lseek(descriptor_, 0, SEEK_CUR);
+  start_ = lseek(descriptor_, 0, SEEK_CUR);
+  if (look_ahead) offset_ = start_;
 }
 
 InputFile::~InputFile() {
@@ -63,6 +64,18 @@ std::optional<std::size_t> InputFile::read(std::span<char> buffer) {
     if (errno != EINTR && errno != EAGAIN) fail_to_read(file_, errno);
   }
   return std::nullopt;
+}
+
+std::function<ReadBytes()> InputFile::second_readers() const {
+  if (!file_.size) return nullptr;
+  return [this] {
+    return [this, offset = start_](std::span<char> buffer) mutable {
+      const ssize_t count = pread(descriptor_, buffer.data(), buffer.size(), offset);
+      if (count < 0) fail_to_read(file_, errno);
+      offset += count;
+      return static_cast<std::size_t>(count);
+    };
+  };
 }
 
 }  // namespace infuse::io

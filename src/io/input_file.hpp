@@ -2,11 +2,15 @@
 
 #include <cstdint>
 #include <iosfwd>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 
 #include <infuse/read.hpp>
+
+#include "io/key_spellings.hpp"
+#include "io/origin.hpp"
 
 namespace infuse::io {
 
@@ -18,6 +22,9 @@ struct DataFile {
   ReadOptions reading = {};
   std::optional<std::uint64_t> size = std::nullopt;  ///< Only a regular file has one.
   std::istream* given = nullptr;
+
+  /// The files of one run should share it.
+  std::shared_ptr<KeySpellings> key_spellings = std::make_shared<KeySpellings>();
 
   /// Whether a read may have to wait for a writer.
   [[nodiscard]] bool is_pipe() const { return !size && given == nullptr; }
@@ -41,9 +48,13 @@ class InputFile {
   /// How much of the buffer it has filled, where 0 is the end. Nothing if it would have to wait.
   std::optional<std::size_t> read(std::span<char> buffer);
 
+  /// For `Origin::reopen`. It is empty unless the file is regular, and what it gives must not outlive this.
+  [[nodiscard]] std::function<ReadBytes()> second_readers() const;
+
  private:
   const DataFile& file_;
   int descriptor_ = -1;
+  std::int64_t start_ = 0;              // Standard input may have been read in part before.
   std::optional<std::int64_t> offset_;  // It is kept only while looking ahead.
 };
 

@@ -1,4 +1,4 @@
-// The commonest forms of a time, which cctz would take longer to read than the checker takes over their records.
+// The commonest forms of a time, read with no search for their format.
 #pragma once
 
 #include <optional>
@@ -13,7 +13,7 @@ struct IsoTime {
   bool has_offset = false;
 };
 
-/// `YYYY-MM-DD HH:MM`, perhaps with seconds, a fraction, and `Z` or `+HH:MM`. Nothing for what is left to cctz.
+/// `YYYY-MM-DD HH:MM`, perhaps with seconds, a fraction, and `Z` or `+HH:MM`. It gives nothing for any other text.
 std::optional<IsoTime> parse_plain_iso(std::string_view text);
 
 }  // namespace infuse::io

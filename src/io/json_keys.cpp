@@ -3,7 +3,10 @@
 #include <charconv>
 #include <set>
 
+#include "io/error.hpp"
+#include "io/folding.hpp"
 #include "io/text.hpp"
+#include "io/time_columns.hpp"
 
 namespace infuse::io {
 namespace {
@@ -37,7 +40,8 @@ std::optional<element> follow(element from, std::string_view path) {
 
 /// `path` starts with a dot, or is a JSON Pointer after one.
 std::optional<element> at_path(element from, std::string_view path) {
-  if (element found; path[1] == '/' && from.at_pointer(path.substr(1)).get(found) == simdjson::SUCCESS) return found;
+  if (element found; path.starts_with("./") && from.at_pointer(path.substr(1)).get(found) == simdjson::SUCCESS)
+    return found;
   return follow(from, path);
 }
 
@@ -53,6 +57,43 @@ std::optional<std::string> path_to(element from, const std::string& name, int de
   return std::nullopt;
 }
 
+struct InnerArray {
+  std::string path;
+  std::size_t matched = 0;  ///< So many of the record's fields are keys of its first item.
+  std::size_t size = 0;
+};
+
+/// Finds the array of objects that looks most like records.
+InnerArray inner_array_of(element from, const RecordInfo& record, int depth) {
+  InnerArray best;
+  const auto consider = [&](std::string_view step, element value) {
+    InnerArray inner = inner_array_of(value, record, depth - 1);
+    if (std::tie(inner.matched, inner.size) <= std::tie(best.matched, best.size)) return;
+    best = std::move(inner);
+    best.path = fmt::format(".{}{}", step, best.path);
+  };
+  if (depth == 0) return best;
+  if (object members; from.get(members) == simdjson::SUCCESS) {
+    for (const auto [key, value] : members) consider(key, value);
+  }
+  array items;
+  element first;
+  if (from.get(items) != simdjson::SUCCESS || items.at(0).get(first) != simdjson::SUCCESS || !first.is_object())
+    return best;
+  for (std::size_t field = 0; field < record.fields.size(); ++field) {
+    const auto is_within = [first](const std::string& name) {
+      return at_path(first, '.' + name) || path_to(first, letters_and_digits(name), 2);
+    };
+    if (std::ranges::any_of(names_wanted(record, field, {}), is_within)) ++best.matched;
+  }
+
+  // An array whose keys all have other names is still likelier to hold the records than the object around it.
+  best.matched = std::max<std::size_t>(best.matched, 1);
+  best.size = items.size();
+  consider("*", first);
+  return best;
+}
+
 void append_object(const element* from, Members& to) {
   object members;
   if (!from || from->get(members) != simdjson::SUCCESS) return;
@@ -62,7 +103,7 @@ void append_object(const element* from, Members& to) {
 }  // namespace
 
 void Members::assign(element from, std::string_view what) {
-  if (!from.is_object()) throw BadRecord("shape", fmt::format("{} must be a JSON object", what));
+  if (!from.is_object()) throw BadRecord(fmt::format("{} must be a JSON object", what));
   keys.clear();
   values.clear();
   append_object(&from, *this);
@@ -75,7 +116,7 @@ const element* Members::find(std::string_view key) const {
 
 std::optional<std::string_view> Members::text(std::string_view key) const {
   const element* value = find(key);
-  if (value && !value->is_string()) throw BadRecord("shape", fmt::format("\"{}\" must be a string", key));
+  if (value && !value->is_string()) throw BadRecord(fmt::format("\"{}\" must be a string", key));
   return value ? std::optional{value->get_string().value_unsafe()} : std::nullopt;
 }
 
@@ -86,13 +127,16 @@ const Layout& KeyFinder::find(const RecordInfo& record, element object, Members&
   };
   Layers layers;
   layers.fill(members.keys.size());
-  java_time_ = Layout::absent;
+  timestamp_ = Layout::absent;
   std::optional<element> fields = is_push ? value_of("fields") : std::nullopt;
   if (fields && fields->is_object()) {
     const std::optional<element> time = value_of("timestamp"), tags = value_of("tags");
     const auto time_field = std::ranges::find(record.fields, Type::time, &FieldInfo::type);
     const bool has_time = time && time_field != record.fields.end();
-    if (has_time) java_time_ = members.keys.size(), members.append(time_field->name, *time);
+    if (has_time) {
+      timestamp_ = members.keys.size();
+      members.append(time_field->name, *time);
+    }
     const simdjson::dom::object inner = fields->get_object().value_unsafe();
     for (const auto [key, value] : inner) {
       if (!has_time || key != time_field->name) members.append(key, value);
@@ -110,8 +154,7 @@ const Layout& KeyFinder::find(const RecordInfo& record, element object, Members&
     const element* const first = found ? nullptr : members.find(name.substr(0, name.find_first_of(".[")));
     if (std::string_view text;
         first && first->get(text) == simdjson::SUCCESS && (text.starts_with('{') || text.starts_with('[')))
-      throw BadRecord("shape",
-                      fmt::format("the path '{}' leads into a string that holds JSON, which is not read", name));
+      throw BadRecord(fmt::format("the path '{}' leads into a string that holds JSON, which is not read", name));
   }
 
   for (const Known& known : known_) {
@@ -122,7 +165,23 @@ const Layout& KeyFinder::find(const RecordInfo& record, element object, Members&
   if (known_.size() == remembered) known_.pop_back();
   known_.push_front({{members.keys.begin(), members.keys.end()}, layers, match(record, members.keys, layers)});
   note(known_.front().layout, object, members.keys);
+  if (known_.front().layout.fault.empty()) inspect_times(known_.front().layout, members);
   return known_.front().layout;
+}
+
+void KeyFinder::inspect_times(Layout& layout, const Members& members) {
+  constexpr std::size_t most_notes = 10;
+  std::vector<std::string> texts(members.values.size());
+  for (std::size_t member = 0; member < texts.size(); ++member) {
+    const element value = members.values[member];
+    if (value.is_string()) texts[member] = value.get_string().value_unsafe();
+    if (value.is_number()) texts[member] = simdjson::minify(value);
+  }
+  const std::vector<std::string_view> cells(texts.begin(), texts.end());
+  for (const std::string& note : inspect_time_columns(
+           layout, members.keys, cells, [] { return Sample{}; }, options_)) {
+    if (notify_ && told_.size() < most_notes && told_.insert(note).second) notify_(note);
+  }
 }
 
 /// Of two keys that are alike, the one under "fields" counts, unless the record is plainly outside that.
@@ -152,6 +211,7 @@ Layout KeyFinder::match(const RecordInfo& record, std::span<const std::string_vi
 void KeyFinder::note(Layout& layout, element object, std::span<const std::string_view> keys) {
   constexpr int hinted_depth = 4;
   Sought& sought = sought_for(*layout.record);
+  sought.has_fitted |= layout.fault.empty();
   for (std::size_t field = 0; field < layout.columns.size(); ++field) {
     if (layout.columns[field] != Layout::absent) sought.found[field] = true;
     const FieldInfo& info = layout.record->fields[field];
@@ -163,6 +223,13 @@ void KeyFinder::note(Layout& layout, element object, std::span<const std::string
     if (!info.optional) layout.fault += hint;
     sought.hints[field] = path ? hint : detail::did_you_mean(info.name, {keys.begin(), keys.end()});
   }
+  if (layout.fault.empty() && layout.matched > 0) return;
+
+  // A path to a field inside one of many records would be bad advice.
+  const InnerArray inner = inner_array_of(object, *layout.record, hinted_depth + 2);
+  if (inner.matched > layout.matched)
+    layout.fault =
+        fmt::format("this is no record, but it holds an array of them; say --records {}", inner.path.substr(1));
 }
 
 KeyFinder::Sought& KeyFinder::sought_for(const RecordInfo& record) {
@@ -171,16 +238,16 @@ KeyFinder::Sought& KeyFinder::sought_for(const RecordInfo& record) {
   if (!is_new) return sought;
   sought.found.resize(record.fields.size());
   sought.hints.resize(record.fields.size());
-  const auto seek = [&](const std::string& field) {
-    const std::string* const given = mapped(record, field, options_);
-    std::vector<std::string> names = parts_of(given ? *given : field);
-    names.push_back(given ? *given : field);
+  const auto seek = [&](const std::string& wanted) {
+    std::vector<std::string> names = parts_of(wanted);
+    names.push_back(wanted);
     for (const std::string& name : names) {
       if (name.find_first_of("./[") != std::string::npos) sought.paths.push_back('.' + name);
     }
   };
-  for (const FieldInfo& field : record.fields) seek(field.name);
-  seek("@id");
+  for (std::size_t field = 0; field < record.fields.size(); ++field)
+    std::ranges::for_each(names_wanted(record, field, options_), seek);
+  if (const std::string* id = mapped(record, "@id", options_)) seek(*id);
   return sought;
 }
 
@@ -197,14 +264,13 @@ void KeyFinder::forget() {
 std::vector<std::pair<bool, std::string>> KeyFinder::never_found() const {
   std::vector<std::pair<bool, std::string>> all;
   for (const auto& [record, sought] : sought_) {
-    for (std::size_t field = 0; field < record->fields.size(); ++field) {
+    for (std::size_t field = 0; sought.has_fitted && field < record->fields.size(); ++field) {
       const std::string& name = record->fields[field].name;
       if (sought.found[field] || !record->fields[field].optional || found_before_reload_.contains({record->name, name}))
         continue;
-      const std::string* const key = mapped(*record, name, options_);
-      all.emplace_back(key != nullptr,
+      all.emplace_back(mapped(*record, name, options_) != nullptr,
                        fmt::format("no record has the key '{}', so the optional field '{}' is always missing{}",
-                                   key ? *key : name, name, sought.hints[field]));
+                                   names_wanted(*record, field, options_).front(), name, sought.hints[field]));
     }
   }
   return all;

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "io/columns.hpp"
+#include "io/origin.hpp"
 
 namespace infuse::io {
 
@@ -31,15 +32,15 @@ struct Members {
 
 class KeyFinder {
  public:
-  /// The options must outlive it.
-  explicit KeyFinder(const ReadOptions& options) : options_(options) {}
+  /// The options must outlive it. The function may be empty.
+  KeyFinder(const ReadOptions& options, Notify notify) : options_(options), notify_(std::move(notify)) {}
 
   /// The members are the object's. It adds those that the paths of `--map` lead to; and for a push, those under
   /// "fields" and "tags", where the Java INFUSE and Telegraf have them.
   const Layout& find(const RecordInfo& record, element object, Members& members, bool is_push);
 
-  /// Whether that member is the Java INFUSE's "timestamp".
-  [[nodiscard]] bool is_java_time(std::size_t member) const { return member == java_time_; }
+  /// Whether that member is the "timestamp" beside "fields".
+  [[nodiscard]] bool is_timestamp(std::size_t member) const { return member == timestamp_; }
 
   /// For other rules.
   void forget();
@@ -61,18 +62,22 @@ class KeyFinder {
     std::vector<std::string> paths;
     std::vector<bool> found;         // by field
     std::vector<std::string> hints;  // likewise
+    bool has_fitted = false;         // Some record had all the fields that must be there.
   };
 
   Sought& sought_for(const RecordInfo& record);
   [[nodiscard]] Layout match(const RecordInfo& record, std::span<const std::string_view> keys,
                              const Layers& layers) const;
   void note(Layout& layout, element object, std::span<const std::string_view> keys);
+  void inspect_times(Layout& layout, const Members& members);
 
   const ReadOptions& options_;
+  Notify notify_;
+  std::set<std::string> told_;
   std::deque<Known> known_;  // records mostly repeat the keys of one that came shortly before
   std::map<const RecordInfo*, Sought> sought_;
   std::set<std::pair<std::string, std::string>> found_before_reload_;  // These are record types and fields.
-  std::size_t java_time_ = Layout::absent;
+  std::size_t timestamp_ = Layout::absent;
 };
 
 }  // namespace infuse::io

@@ -1,25 +1,35 @@
 #pragma once
 
 #include <cstdint>
-#include <exception>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "io/encoding.hpp"
-#include "io/origin.hpp"
+#include "io/text_source.hpp"
 
 namespace infuse::io {
-
-/// The limit on a line, and on a record that spans lines.
-constexpr std::size_t max_line_bytes = std::size_t{16} << 20;
 
 /// A stream's lines as UTF-8, whether they end in LF, CRLF or CR. It waits for nothing past the line that it is asked
 /// for, so a live stream's last line is not held up.
 class Lines {
  public:
+  /// How far a preview sees. It throws EndOfPreview where that ends before the input does.
+  enum class Reach : std::uint8_t {
+    waiting,  ///< It waits for input as the reading itself would, and sees about as much as a line may have.
+    at_hand,  ///< It sees as much, but does not wait long for a pipe.
+    all,      ///< It sees all of a regular file, and otherwise what is at hand.
+  };
+
   /// The encoding may be empty.
   Lines(Origin origin, std::string encoding);
+
+  /// The lines that come next, to be read without taking them from this. It moves no text of this, and may be used
+  /// until more is read from this.
+  [[nodiscard]] std::unique_ptr<Lines> preview(Reach reach) const;
+
+  /// For a preview that has been waiting.
+  void stop_waiting() { *waits_ = false; }
 
   /// Without its line end, and valid until more is read. Throws InputError for a line past the limit.
   std::optional<std::string_view> next();
@@ -27,20 +37,16 @@ class Lines {
   /// Why that line is not text, if it is not.
   [[nodiscard]] const std::string& fault() const { return fault_; }
 
-  /// Passes over blank lines, and shows the next as it is in the file; of a long one, its start. Empty at the end.
-  std::string_view peek();
+  /// Passes over blank lines, and shows the next; of a long one, its start. It waits for no more than `enough` bytes of
+  /// it. It is empty at the end.
+  std::string_view peek(std::size_t enough = max_peeked_bytes);
+  static constexpr std::size_t max_peeked_bytes = std::size_t{64} << 10;
 
-  /// What is at hand from the start of the next line on, as it is in the file.
+  /// What is at hand from the start of the next line on.
   [[nodiscard]] std::string_view ahead() const { return std::string_view{buffer_}.substr(next_start()); }
-
-  /// Likewise, but just so much of a finished file, if it has that.
-  std::string_view ahead(std::size_t bytes);
 
   /// Adds to `ahead()`. False at the end.
   bool read_more();
-
-  /// Whether `ahead()` is all that is left.
-  [[nodiscard]] bool has_ended() const { return ended_; }
 
   /// As `next`, for so much of `ahead()`, whatever line ends it holds. `number()` counts those.
   std::string_view take(std::size_t bytes);
@@ -48,7 +54,7 @@ class Lines {
   /// So many bytes past the end of `unread()` can be read, and mean nothing.
   static constexpr std::size_t padding = 64;
 
-  /// The part of `ahead()` that is known to need no decoding, for a caller that finds the line's end itself.
+  /// The part of `ahead()` that is known to be UTF-8, for a caller that finds the line's end itself.
   [[nodiscard]] std::string_view unread() const {
     return ahead().substr(0, valid_until_ - std::min(valid_until_, next_start()));
   }
@@ -60,13 +66,9 @@ class Lines {
     number_ += lines;
   }
 
-  [[nodiscard]] const std::string& name() const { return origin_.name; }
+  [[nodiscard]] const std::string& name() const { return source_->origin().name; }
   [[nodiscard]] std::uint64_t number() const { return number_; }
-
-  /// Empty unless it is UTF-16 or UTF-32.
-  [[nodiscard]] std::string wide_encoding() const { return wide_ ? wide_->name : ""; }
-  [[nodiscard]] const std::string& charset() const { return charset_.name(); }
-  [[nodiscard]] bool has_byte_order_mark() const { return marked_; }
+  [[nodiscard]] Decoder& decoder() const { return source_->decoder(); }
 
   /// What ended the line before this one.
   [[nodiscard]] std::string_view previous_end() const { return previous_end_; }
@@ -78,31 +80,26 @@ class Lines {
   [[nodiscard]] std::size_t next_start() const {
     return start_ + (last_end_ == '\r' && buffer_[start_] == '\n' ? 1 : 0);
   }
-  void start();
-  bool read_into(std::string& bytes);
-  void read_wide();
-  void note_more(std::size_t from);
+  Lines(std::shared_ptr<TextSource> source, ReadBytes read);
+
+  void note_more();
+  void tell_of_guess();
   std::size_t line_end();
   std::size_t find(char byte, std::size_t& cached) const;
-  std::string_view decoded(std::size_t bytes);
+  std::string_view checked(std::size_t bytes);
 
-  Origin origin_;
-  std::string given_encoding_;
+  std::shared_ptr<TextSource> source_;
+  ReadBytes read_;
+  std::shared_ptr<bool> waits_;  // Only a preview has it.
+  bool has_told_of_guess_ = false;
+
   std::string buffer_;
   std::size_t start_ = 0;
   std::size_t next_feed_ = 0;  // where the searches for each line end have got to
   std::size_t next_return_ = 0;
-  std::size_t valid_until_ = 0;  // it needs no decoding
+  std::size_t valid_until_ = 0;  // Up to here the buffer is known to be sound.
   std::size_t last_read_ = max_line_bytes;
-  bool has_started_ = false;
   bool ended_ = false;
-  std::exception_ptr failure_;  // of a read ahead, for when the reading gets there
-
-  bool marked_ = false;
-  std::optional<WideEncoding> wide_;
-  std::optional<Converter> from_wide_;
-  std::string undecoded_;
-  Charset charset_;
   std::string fault_;
 
   std::string_view previous_end_;

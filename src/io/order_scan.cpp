@@ -6,7 +6,9 @@ void OrderScan::open() {
   const DataFile& file = inputs_[input_][file_];
   bytes_.emplace(file, true);
   const auto read = [this](std::span<char> buffer) { return bytes_->read(buffer).value(); };
-  reader_ = open_reader({file.name, read, [](const std::string&) {}}, context_.rules, file.reading);
+  const Origin origin{
+      .name = file.name, .read = read, .notify = [](const std::string&) {}, .reopen = bytes_->second_readers()};
+  reader_ = open_reader(origin, context_.rules, file.reading);
 }
 
 void OrderScan::end_file() {

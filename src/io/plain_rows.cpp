@@ -66,18 +66,17 @@ inline FoundCell find_cell(const char* line, const char* end, char delimiter, st
 
 }  // namespace
 
-PlainRows::PlainRows(char delimiter, std::span<const std::string> header, const Layout& layout, CellParser& parser)
+PlainRows::PlainRows(char delimiter, std::span<const std::string> header, const Layout& layout,
+                     std::span<CellParser* const> parsers)
     : delimiter_(delimiter),
       header_(header),
       layout_(layout),
-      parser_(parser),
       starts_(header.size() + block + 1),
       ids_(1 + values_at_once / (1 + layout.columns.size())) {
   values_.resize(ids_.size() * layout.columns.size());
-  for (const FieldInfo& field : layout.record->fields) {
-    const std::size_t column = layout.columns[cells_.size()];
-    cells_.push_back(column == Layout::absent ? Cell{0, {&field, Type{}, nullptr}}
-                                              : Cell{column, parser.shortcut_for(field)});
+  for (std::size_t field = 0; field < parsers.size(); ++field) {
+    const std::size_t column = layout.columns[field];
+    cells_.push_back({column, column == Layout::absent ? nullptr : parsers[field]});
   }
 }
 
@@ -100,7 +99,6 @@ inline const char* PlainRows::split(const char* line, const char* end) {
 }
 
 Rows PlainRows::read(Lines& lines) {
-  CellParser& parser = parser_;
   const std::string_view text = lines.unread();
   const char *line = text.data(), *const end = line + text.size(), *last_end = nullptr;
   const std::string_view first_name = header_.front();
@@ -112,8 +110,12 @@ Rows PlainRows::read(Lines& lines) {
       // Such a row may be blank, or a repeat of the header.
       if (const std::string_view first = cell(0); first.empty() || is_blank(first.front()) || first == first_name)
         break;
-      for (const auto& [column, way] : cells_)
-        parser.parse_padded(starts[column], starts[column + 1] - 1, way, *value++);
+
+      // The value of a column that is absent stays missing.
+      for (const auto& [column, parser] : cells_) {
+        if (parser) parser->parse_padded(starts[column], starts[column + 1] - 1, *value);
+        ++value;
+      }
       if (layout_.id_column != Layout::absent)
         ids_[count] = cell(layout_.id_column).empty() ? Value{} : Value{cell(layout_.id_column)};
       last_end = line_end;
@@ -127,19 +129,20 @@ Rows PlainRows::read(Lines& lines) {
 }
 
 std::span<const Time> PlainRows::read_times(Lines& lines) {
-  const auto time = std::ranges::find(cells_, Type::time, [](const Cell& own) { return own.way.field->type; });
+  const std::optional<std::size_t> field = own_time_field(*layout_.record);
   times_.clear();
-  if (time == cells_.end()) return times_;
+  if (!field) return times_;
+  const Cell& time = cells_[*field];
   const std::string_view text = lines.unread();
   const char* line = text.data();
   const char* const end = line + text.size();
   const char* last_end = nullptr;
   try {
     while (times_.size() < values_at_once) {
-      const auto [own, line_end] = find_cell(line, end, delimiter_, time->column);
+      const auto [own, line_end] = find_cell(line, end, delimiter_, time.column);
       if (!line_end || own.empty()) break;
       Value value;
-      parser_.parse_padded(own.data(), own.data() + own.size(), time->way, value);
+      time.parser->parse_padded(own.data(), own.data() + own.size(), value);
       times_.push_back(value.get<Time>());
       last_end = line_end;
       line = line_end + (line_end[0] == '\r' && line_end[1] == '\n' ? 2 : 1);

@@ -4,6 +4,7 @@
 
 #include "io/cells.hpp"
 #include "io/columns.hpp"
+#include "io/reader.hpp"
 
 namespace infuse::io {
 
@@ -11,8 +12,9 @@ namespace infuse::io {
 /// stops before any other row, and before one with a bad cell.
 class PlainRows {
  public:
-  /// The header, the layout and the parser must outlive it.
-  PlainRows(char delimiter, std::span<const std::string> header, const Layout& layout, CellParser& parser);
+  /// The header, the layout and the fields' parsers must outlive it.
+  PlainRows(char delimiter, std::span<const std::string> header, const Layout& layout,
+            std::span<CellParser* const> parsers);
 
   Rows read(Lines& lines);
 
@@ -23,7 +25,7 @@ class PlainRows {
  private:
   struct Cell {
     std::size_t column;
-    CellParser::Shortcut way;  // with no type for a column that is absent
+    CellParser* parser;  // It is null for a column that is absent.
   };
 
   const char* split(const char* line, const char* end);
@@ -32,7 +34,6 @@ class PlainRows {
   char delimiter_;
   std::span<const std::string> header_;
   const Layout& layout_;
-  CellParser& parser_;
   std::vector<Cell> cells_;          // by field
   std::vector<const char*> starts_;  // of each cell of a row, and of the next line
   std::vector<Value> values_;

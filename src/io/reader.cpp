@@ -3,11 +3,16 @@
 #include <filesystem>
 #include <utility>
 
+#include "io/field_options.hpp"
+#include "io/line_protocol.hpp"
+#include "io/other_formats.hpp"
 #include "io/text.hpp"
 #include "io/times.hpp"
 
 namespace infuse::io {
 namespace {
+
+using Format = ReadOptions::Format;
 
 /// `[id],[name]` is a header, and `[{"@add": ...` a group.
 bool looks_like_json(std::string_view line) {
@@ -16,43 +21,48 @@ bool looks_like_json(std::string_view line) {
   return inside.empty() || inside == "]" || inside.starts_with('{') || inside.starts_with("[{");
 }
 
-bool is_named_as_json_lines(std::filesystem::path path) {
+std::optional<Format> format_by_name(std::filesystem::path path) {
   if (is_one_of(path.extension().string(), {".gz", ".zst"})) path.replace_extension();
-  return is_one_of(path.extension().string(), {".jsonl", ".ndjson"});
+  if (is_one_of(path.extension().string(), {".jsonl", ".ndjson"})) return Format::json;
+  return is_one_of(path.extension().string(), {".lp"}) ? std::optional{Format::influx} : std::nullopt;
 }
 
-void check_map(const ReadOptions& options, const Rules& rules) {
-  std::vector<std::string> known{"@id"};
-  for (const RecordInfo& record : rules.records()) {
-    known.push_back(record.name + ".@id");
-    for (const FieldInfo& field : record.fields)
-      known.insert(known.end(), {field.name, record.name + '.' + field.name});
-  }
-  for (const auto& [field, column] : options.map) {
-    if (std::ranges::count(known, field) > 0) continue;
-    for (const RecordInfo& record : rules.records()) {
-      if (std::ranges::count(record.computed, field, &FieldInfo::name) > 0)
-        throw UsageError(fmt::format("--map: '{}' is computed by the rules, and is not read", field));
-    }
-    throw UsageError(detail::printable(
-        fmt::format("--map: unknown field '{}'{}", field, detail::did_you_mean(field, {known.begin(), known.end()}))));
-  }
+Format format_by_content(Lines& lines, const ReadOptions& options) {
+  // It must not read on to what is beyond ASCII before it knows, since JSON is never Windows-1252.
+  constexpr std::size_t enough_for_json = 2;
+  if (!options.records.empty() || looks_like_json(trimmed(lines.peek(enough_for_json)))) return Format::json;
+  if (!options.columns.empty() || options.delimiter) return Format::csv;
+  const std::string_view first_line = lines.peek();
+  if (first_line.find('\0') != std::string_view::npos && first_line.find('\0') < first_line.size() / 2 &&
+      !is_ascii(first_line))
+    throw InputError(lines.name(), 0, "this is no text, but a binary format; export the data as CSV or JSON");
+  if (const std::optional<std::string> other = other_text_format(lines.ahead()))
+    throw InputError(lines.name(), 0, *other);
+  return starts_with_line_protocol(lines) ? Format::influx : Format::csv;
 }
 
 }  // namespace
 
+void Entry::start(Kind own_kind, std::uint64_t first_line, std::uint64_t line_count) {
+  kind = own_kind;
+  line = first_line;
+  lines = line_count;
+  id = {};
+  fault.reset();
+  refused_values.clear();
+}
+
 Time Entry::own_time() const {
   if (fault || (kind != Kind::push && kind != Kind::advance)) return Time::min();
   if (kind == Kind::advance) return time;
-  const auto field = std::ranges::find(record->fields, Type::time, &FieldInfo::type);
-  if (field == record->fields.end()) return Time::min();
-  return values[static_cast<std::size_t>(field - record->fields.begin())].get<std::optional<Time>>().value_or(
-      Time::min());
+  const std::optional<std::size_t> field = own_time_field(*record);
+  return field ? values[*field].get<std::optional<Time>>().value_or(Time::min()) : Time::min();
 }
 
 void Entry::append_to(Batch& batch, const Rules& rules, const Label& label) const {
   if (kind == Kind::push) {
     batch.push(*record, values, label);
+    for (const BadRecord& value : refused_values) batch.refuse_value(value.field(), value.what());
   } else if (kind == Kind::add) {
     batch.add(*context, label, values);
   } else if (kind == Kind::remove) {
@@ -74,11 +84,19 @@ bool Reader::next(Entry& entry) {
   return !has_ended_;
 }
 
+Form Reader::form_of_text() const {
+  const Decoder& decoder = lines_->decoder();
+  return {.encoding = decoder.has_ascii_line_ends() ? "" : decoder.encoding(),
+          .has_byte_order_mark = decoder.has_byte_order_mark()};
+}
+
 std::unique_ptr<Reader> open_reader(Origin origin, const Rules& rules, const ReadOptions& options) {
   auto lines = std::make_unique<Lines>(std::move(origin), options.encoding);
-  const bool json = options.format ? options.format == ReadOptions::Format::json
-                                   : is_named_as_json_lines(lines->name()) || looks_like_json(trimmed(lines->peek()));
-  return (json ? open_json : open_csv)(std::move(lines), rules, options);
+  std::optional<Format> format = options.format ? options.format : format_by_name(lines->name());
+  if (!format) format = format_by_content(*lines, options);
+  if (format == Format::csv || format == Format::tsv) return open_csv(std::move(lines), rules, options);
+  lines->decoder().expect_utf8();
+  return (format == Format::json ? open_json : open_line_protocol)(std::move(lines), rules, options);
 }
 
 std::vector<const RecordInfo*> candidate_types(const Rules& rules, const ReadOptions& options) {
@@ -91,7 +109,9 @@ std::vector<const RecordInfo*> candidate_types(const Rules& rules, const ReadOpt
 }
 
 void check_options(const ReadOptions& options, const Rules& rules) {
-  check_map(options, rules);
+  check_field_names(options, rules);
+  if (!options.records.empty() && options.format.value_or(Format::json) != Format::json)
+    throw UsageError("--records names an array in JSON, and --input-format says that the data is none");
   if (!options.context.empty() && !rules.context(options.context).managed)
     throw UsageError(fmt::format("--load: {} is not a managed context", options.context));
   if (!options.record.empty() && !rules.record(options.record).fed)
@@ -104,7 +124,7 @@ void check_options(const ReadOptions& options, const Rules& rules) {
     throw UsageError("--decimal: it must be '.' or ','");
   // These throw for a name that is not known.
   encode("", options.encoding);
-  const TimeParser times{options, nullptr};
+  const TimeParser times{reading_by(options, {"", Type::time})};
 }
 
 }  // namespace infuse::io

@@ -27,7 +27,26 @@ struct Entry {
   std::vector<Value> values;
   Time time;  ///< To advance to.
   std::vector<Entry> group;
-  std::optional<BadRecord> fault;  ///< If it is refused.
+  std::optional<BadRecord> fault;         ///< If it is refused.
+  std::vector<BadRecord> refused_values;  ///< Those of a push's optional fields, which are left missing.
+
+  /// Forgets the entry before.
+  void start(Kind own_kind, std::uint64_t first_line, std::uint64_t line_count);
+
+  /// Sets each value to `read(field)`, which may throw BadRecord. An optional value of a push is then refused by
+  /// itself.
+  void read_values(const RecordInfo& type, const auto& read) {
+    values.resize(type.fields.size());
+    for (std::size_t field = 0; field < values.size(); ++field) {
+      try {
+        values[field] = read(field);
+      } catch (const BadRecord& bad_value) {
+        if (!type.fields[field].optional || kind != Kind::push) throw;
+        values[field] = {};
+        refused_values.push_back(bad_value);
+      }
+    }
+  }
 
   /// That of a sound record or an advance, or else `Time::min()`.
   [[nodiscard]] Time own_time() const;
@@ -46,7 +65,7 @@ struct Rows {
 
 /// How a file is written.
 struct Form {
-  std::string encoding;  ///< `Lines::wide_encoding()`
+  std::string encoding;  ///< It is given only if the text was converted, because it lacks the line ends of ASCII.
   bool has_byte_order_mark = false;
   char delimiter = 0;  ///< Of a table.
   std::vector<std::string> header;
@@ -79,12 +98,15 @@ class Reader {
   [[nodiscard]] virtual Form form() const = 0;
 
   /// Empty while all is ASCII.
-  [[nodiscard]] const std::string& charset() const { return lines_->charset(); }
+  [[nodiscard]] const std::string& charset() const { return lines_->decoder().encoding(); }
 
  protected:
   virtual bool read(Entry& entry) = 0;
 
   [[nodiscard]] Lines& lines() const { return *lines_; }
+
+  /// It has the encoding and the byte order mark.
+  [[nodiscard]] Form form_of_text() const;
 
  private:
   std::unique_ptr<Lines> lines_;
@@ -97,6 +119,8 @@ std::unique_ptr<Reader> open_reader(Origin origin, const Rules& rules, const Rea
 
 std::unique_ptr<Reader> open_csv(std::unique_ptr<Lines> lines, const Rules& rules, const ReadOptions& options);
 std::unique_ptr<Reader> open_json(std::unique_ptr<Lines> lines, const Rules& rules, const ReadOptions& options);
+std::unique_ptr<Reader> open_line_protocol(std::unique_ptr<Lines> lines, const Rules& rules,
+                                           const ReadOptions& options);
 
 /// The types that a record could have when nothing in its file says.
 std::vector<const RecordInfo*> candidate_types(const Rules& rules, const ReadOptions& options);

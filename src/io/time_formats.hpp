@@ -1,44 +1,47 @@
-// Formats in the letters of `--time-format`. cctz does the parsing.
+// The formats that a time may have when nobody has said which.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
+#include <vector>
 
-#include <infuse/value.hpp>
+#include <infuse/detail/time_format.hpp>
 
 namespace infuse::io {
 
-class TimeFormat {
- public:
-  /// Throws UsageError if the letters cannot be used.
-  explicit TimeFormat(std::string_view letters);
+/// One way to read a text as a time.
+struct TimeCandidate {
+  detail::TimeFormat format;
 
-  /// For a text in one of the forms that leave no doubt. It fits any text that differs only in its digits.
-  static std::optional<TimeFormat> usual_for(std::string_view text);
-
-  /// With no offset, as if in UTC.
-  [[nodiscard]] std::optional<Time> parse(std::string_view text) const;
-
-  [[nodiscard]] bool has_offset() const { return has("%Ez"); }
-  [[nodiscard]] bool has_year() const { return has("%E4Y") || has("%y"); }
-  [[nodiscard]] bool has_seconds_after_minutes() const { return has(":%M:%E*S"); }
-
- private:
-  [[nodiscard]] bool has(std::string_view part) const { return for_cctz_.find(part) != std::string::npos; }
-  [[nodiscard]] std::string respelt(std::string text) const;
-
-  std::string for_cctz_;
-  /// If it ends in a time of day that is one number, and so may have lost its first zeros.
-  std::size_t clock_digits_ = 0;
-  /// Which of a text's words is the day of the week. It is not used, so it may be in any language.
-  std::optional<std::size_t> weekday_;
+  /// What a column must agree on, such as "dmy" for the day first. Its cells may differ in the rest of their format.
+  std::string reading;
 };
 
-/// For a text like 20260403, perhaps with a time of day after it: the letters that read it as that.
-std::optional<std::string> letters_for_digits(std::string_view text);
+class TimeCandidates {
+ public:
+  /// The formats that fit the way the text is written, whatever its digits are. There is just one for a form that
+  /// leaves no doubt. They are valid until the next call.
+  const std::vector<TimeCandidate>& of(std::string_view text);
 
-/// Why a text in no usual form is refused. Any format that it suggests reads that text.
-std::string advice_on_time(std::string_view text);
+ private:
+  std::string shape_;
+  std::unordered_map<std::string, std::vector<TimeCandidate>> by_shape_;  // A shape is a text with 0 for each digit.
+};
+
+/// The formats in which a whole number is a likely date, as 20260403 is in `%Y%m%d`.
+std::vector<const detail::TimeFormat*> date_formats_of(std::int64_t number);
+
+/// The start of an interval of ISO 8601, or else the text as it is.
+std::string_view start_of_interval(std::string_view text);
+
+/// What a cell says of a time. `10.03.04` could be either a date or a clock.
+struct TimeKinds {
+  bool is_date = false;   ///< It has no clock.
+  bool is_clock = false;  ///< It has no date.
+  bool is_whole_time = false;
+};
+
+TimeKinds time_kinds_of(std::string_view cell, TimeCandidates& candidates);
 
 }  // namespace infuse::io

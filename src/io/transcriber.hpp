@@ -39,7 +39,15 @@ class Transcriber {
     /// The lines that are left, up to this one.
     std::string_view take_through(std::uint64_t line);
 
+    /// Some lines that lie ahead, which stay to be taken.
+    [[nodiscard]] std::string lines_ahead(std::uint64_t first, std::uint64_t last) const;
+
+    /// As `take_through`, as filler, and without the omitted lines.
+    void pass_filler_through(std::uint64_t line, SourceText& to);
+
     bool started = false;
+    std::uint64_t first_omitted = 0;
+    std::uint64_t last_omitted = 0;
 
    private:
     std::string text_;
@@ -49,7 +57,7 @@ class Transcriber {
     bool awaits_feed_ = false;
   };
 
-  void start(std::size_t file, Form form, SourceText& to);
+  void start(std::size_t file, Form form, std::uint64_t first_record, SourceText& to);
 
   std::vector<std::string> files_;
   std::map<std::size_t, Copy> copies_;

@@ -5,6 +5,7 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include <boost/endian/conversion.hpp>
 #include <memory>
 #include <vector>
 
@@ -76,14 +77,16 @@ class Zstd final : public Codec {
   std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> stream_{ZSTD_createDCtx(), ZSTD_freeDCtx};
 };
 
+/// A file of zstd may start with a frame that is to be skipped, and sixteen numbers mark those.
+bool starts_with_zstd_frame(std::string_view start) {
+  if (start.size() < 4) return false;
+  const std::uint32_t number = boost::endian::load_little_u32(reinterpret_cast<const unsigned char*>(start.data()));
+  return number == ZSTD_MAGICNUMBER || (number & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
 std::unique_ptr<Codec> codec_for(std::string_view start) {
-  const auto starts = [start](auto... marks) { return (start.starts_with(marks) || ...); };
-  if (starts("\x1F\x8B")) return std::make_unique<Gzip>();
-  if (starts("\x28\xB5\x2F\xFD", "\x50\x2A\x4D\x18")) return std::make_unique<Zstd>();
-  if (starts("PK\3\4", "\xD0\xCF\x11\xE0"))
-    throw Unreadable("this is a spreadsheet or an archive; save the data as CSV");
-  if (starts("\xFD\x37zX", "BZh9", "\x04\x22\x4D\x18"))
-    throw Unreadable("this is compressed, and not by gzip or zstd; pipe it through xzcat, bzcat or lz4cat");
+  if (start.starts_with("\x1F\x8B")) return std::make_unique<Gzip>();
+  if (starts_with_zstd_frame(start)) return std::make_unique<Zstd>();
   return nullptr;
 }
 
@@ -92,7 +95,7 @@ class Unpacker {
   explicit Unpacker(ReadBytes read) : read_(std::move(read)) {}
 
   std::size_t read(std::span<char> out) {
-    if (bytes_.empty()) start();
+    if (!has_started_) start();
     if (!codec_) return pass_on(out);
     for (;;) {
       if (const std::size_t made = codec_->unpack(unread_, out); made > 0) return made;
@@ -110,6 +113,7 @@ class Unpacker {
     while (unread_.size() < longest_mark && !unread_.ends_with('\n') && read_more()) {
     }
     codec_ = codec_for(unread_);
+    has_started_ = true;
   }
 
   /// Anything unread is at the start.
@@ -131,6 +135,7 @@ class Unpacker {
   std::vector<char> bytes_;
   std::string_view unread_;
   std::unique_ptr<Codec> codec_;
+  bool has_started_ = false;
   bool has_ended_ = false;
 };
 

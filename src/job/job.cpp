@@ -68,6 +68,7 @@ class Job::Impl {
   void deliver_to(Sink results) {
     sink_.results = results;
     results.on_alarm = [this](const AlarmEvent& event) { take_alarm(event); };
+    results.on_refusal = [this](const Refusal& refusal) { take_refusal(refusal); };
     checker_.deliver_to(std::move(results));
   }
 
@@ -346,6 +347,15 @@ class Job::Impl {
   }
 
   [[nodiscard]] bool saves_before_writing() const { return options_.live && options_.state != nullptr; }
+
+  void take_refusal(const Refusal& refusal) {
+    tally_.note(refusal);
+    if (sink_.results.on_refusal) {
+      sink_.results.on_refusal(refusal);
+    } else {
+      unhandled_.refusals.push_back(refusal);
+    }
+  }
 
   void take_alarm(const AlarmEvent& event) {
     tally_.note(event);

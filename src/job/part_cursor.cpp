@@ -151,6 +151,11 @@ void pack_input(const Batch& batch, const Input& input, Packer& out) {
     const std::uint32_t type = type_number(record, Access::rules(batch));
     for (std::size_t field = 0; field < record.fields.size(); ++field)
       out.add_value(chunk.value_of(input, record, type, field));
+    out.add(static_cast<std::uint32_t>(chunk.refused_values(input).size()));
+    for (const store::Fault& fault : chunk.refused_values(input)) {
+      out.add_text(fault.field);
+      out.add_text(fault.message);
+    }
   }
 }
 
@@ -182,6 +187,10 @@ void unpack_entry(Unpacker& in, Batch& batch) {
     boost::container::small_vector<Value, 16> values(record.fields.size());
     for (Value& value : values) value = in.take_value();
     chunk.append(kind, target, type_number(record, rules), record, {values.data(), values.size()}, label);
+    for (auto left = in.take<std::uint32_t>(); left > 0; --left) {
+      std::string field{in.take_text()};
+      batch.refuse_value(std::move(field), std::string{in.take_text()});
+    }
   }
 }
 
@@ -216,13 +225,28 @@ std::optional<std::size_t> PartCursor::record_type() const {
   return input.target;
 }
 
+const RecordInfo* PartCursor::record() const {
+  const Input& input = inputs_of(part_->batch)[input_];
+  if ((input.kind != InputKind::push && input.kind != InputKind::add) || input.faulty) return nullptr;
+  return &record_of(input.kind, input.target, Access::rules(part_->batch));
+}
+
+std::string PartCursor::id() const {
+  return base::id_text(Access::chunk(part_->batch)->label(inputs_of(part_->batch)[input_]).id);
+}
+
+Value PartCursor::value(std::size_t field) const {
+  const RecordInfo* const own = record();
+  assert(own != nullptr);
+  const std::uint32_t type = type_number(*own, Access::rules(part_->batch));
+  return Access::chunk(part_->batch)->value_of(inputs_of(part_->batch)[input_], *own, type, field);
+}
+
 std::optional<Time> PartCursor::clock_time() const {
   if (clock_fields_.empty()) return std::nullopt;
   const std::optional<std::size_t> type = record_type();
   if (!type || !clock_fields_[*type]) return std::nullopt;
-  const RecordInfo& record = Access::rules(part_->batch).records()[*type];
-  const Input& input = inputs_of(part_->batch)[input_];
-  return Access::chunk(part_->batch)->value_of(input, record, *type, *clock_fields_[*type]).get<std::optional<Time>>();
+  return value(*clock_fields_[*type]).get<std::optional<Time>>();
 }
 
 Time PartCursor::time() const {
@@ -243,7 +267,12 @@ void PartCursor::pass_other_text(StreamPart& to) {
 
 void PartCursor::copy_to(Batch& batch) const {
   const std::span<const Input> entry = entry_at(part_->batch, input_);
-  if (entry.front().kind != InputKind::group) return copy_input(part_->batch, entry.front(), batch);
+  if (entry.front().kind != InputKind::group) {
+    copy_input(part_->batch, entry.front(), batch);
+    for (const store::Fault& fault : Access::chunk(part_->batch)->refused_values(entry.front()))
+      batch.refuse_value(fault.field, fault.message);
+    return;
+  }
   Batch changes{Access::rules(batch)};
   for (const Input& change : entry.subspan(1)) copy_input(part_->batch, change, changes);
   batch.group(changes);
@@ -280,7 +309,8 @@ void unpack(std::string_view bytes, StreamPart& to) {
 void number_records(Batch& batch, std::uint64_t& pushed) { Access::chunk_to_fill(batch).number_pushes(pushed); }
 
 std::vector<Refusal> take_refusals(Batch& batch) {
-  if (std::ranges::none_of(inputs_of(batch), &Input::faulty)) return {};
+  const auto has_refusal = [](const Input& input) { return input.faulty || input.has_refused_values; };
+  if (std::ranges::none_of(inputs_of(batch), has_refusal)) return {};
   StreamPart all{batch.rules()};
   std::swap(all.batch, batch);
   std::vector<Refusal> refusals;
@@ -289,18 +319,19 @@ std::vector<Refusal> take_refusals(Batch& batch) {
   for (PartCursor entry{all, ""}; !entry.done(); entry.next()) {
     const Input& input = chunk.inputs()[place];
     place += entry_at(all.batch, place).size();
-    if (input.faulty) {
-      const store::Fault& fault = chunk.fault(input);
+    for (const store::Fault& fault : input.faulty ? std::span{&chunk.fault(input), 1} : chunk.refused_values(input))
       refusals.push_back(store::refuse(fault.reason, chunk.label(input), fault.message, fault.field));
-    } else {
+    if (input.has_refused_values) {
+      copy_input(all.batch, input, batch);
+    } else if (!input.faulty) {
       entry.copy_to(batch);
     }
   }
   return refusals;
 }
 
-void refuse_change(Batch& batch, std::uint64_t tag, std::string message, std::string field) {
-  Access::chunk_to_fill(batch).append_fault(InputKind::add, 0, {Value{}, tag},
+void refuse_change(Batch& batch, const Label& label, std::string message, std::string field) {
+  Access::chunk_to_fill(batch).append_fault(InputKind::add, 0, label,
                                             {Refusal::Reason::bad_field, std::move(field), std::move(message)});
 }
 

@@ -57,6 +57,13 @@ std::vector<std::string> printable_lines(std::vector<std::string> lines) {
 
 }  // namespace
 
+std::string Summary::refusals() const {
+  std::vector<std::string> parts;
+  if (refused_records() > 0) parts.push_back(fmt::format("{} refused", refused_records()));
+  if (refused_values > 0) parts.push_back(counted(refused_values, "value") + " refused");
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
 bool Summary::all_checked() const {
   return stats.refused == 0 && stats.predicate_errors == 0 && too_late.records == 0 &&
          std::ranges::none_of(undecided, &Undecided::decided_nothing) && unfilled.empty() &&
@@ -114,9 +121,9 @@ std::vector<std::string> Summary::notes(const Wording& wording) const {
 }
 
 std::ostream& operator<<(std::ostream& out, const Summary& summary) {
-  out << fmt::format("{}, {} refused, {}, {}, {} dropped\n", counted(summary.stats.records, "record"),
-                     summary.stats.refused, counted(summary.violations, "violation"), counted(summary.alarms, "alarm"),
-                     summary.stats.dropped);
+  out << fmt::format("{}, {}, {}, {}, {} dropped\n", counted(summary.stats.records, "record"),
+                     summary.stats.refused > 0 ? summary.refusals() : "0 refused",
+                     counted(summary.violations, "violation"), counted(summary.alarms, "alarm"), summary.stats.dropped);
   for (const std::string& warning : summary.warnings({})) out << "warning: " << warning << '\n';
   for (const std::string& note : summary.notes({})) out << "note: " << note << '\n';
   return out;

@@ -52,6 +52,7 @@ Summary Tally::summary(const Checker& checker, bool has_ended) const {
   Summary all{.stats = of_this_run(checker.stats()),
               .violations = violations_of_removed_,
               .alarms = alarms_,
+              .refused_values = refused_values_,
               .too_late = too_late_of(checker)};
   all.is_empty = all.stats.records == loaded_;
 

@@ -14,6 +14,7 @@ class Tally {
   explicit Tally(const Checker& checker) : earlier_(checker.stats()) {}
 
   void note(const AlarmEvent& event) { alarms_ += event.opened() ? 1 : 0; }
+  void note(const Refusal& refusal) { refused_values_ += refusal.reason == Refusal::Reason::bad_value ? 1 : 0; }
   void note_loaded(std::uint64_t elements) { loaded_ += elements; }
   void note_reordering() { was_reordered_ = true; }
 
@@ -29,6 +30,7 @@ class Tally {
   Stats earlier_;
   std::uint64_t alarms_ = 0;
   std::uint64_t violations_of_removed_ = 0;
+  std::uint64_t refused_values_ = 0;
   std::uint64_t loaded_ = 0;
   bool was_reordered_ = false;
 };

@@ -108,7 +108,7 @@ class Definer {
   std::optional<Callable> signature(const Declaration& declaration) {
     Callable checked{.is_function = declaration.kind == Kind::function};
     Names names{"parameter"};
-    for (const auto& [name, type_name, optional, term] : declaration.members) {
+    for (const auto& [name, type_name, optional, term, reading] : declaration.members) {
       if (optional) report_.error(type_name.offset, "only a record's field can be optional");
       if (term) report_.error(start_of(*term).offset, "only a record's field can be computed");
       if (!names.declare(name, report_)) continue;

@@ -145,6 +145,8 @@ constexpr x3::rule<struct WhereTag> where{"where"};
 constexpr x3::rule<struct ArgumentsTag> arguments{"arguments"};
 constexpr x3::rule<struct NextIsDeclaredTag> next_is_declared{"next_is_declared"};
 constexpr x3::rule<struct AmountTag> amount{"amount"};
+constexpr x3::rule<struct ReadingValueTag> reading_value{"reading_value"};
+constexpr x3::rule<struct ReadingClauseTag> reading_clause{"reading_clause"};
 constexpr x3::rule<struct TypedNameTag> typed_name{"typed_name"};
 constexpr x3::rule<struct WindowClauseTag> window_clause{"window_clause"};
 constexpr x3::rule<struct AlarmTag> alarm{"alarm"};
@@ -228,11 +230,32 @@ constexpr auto operand_def =
      -(('.' >> expected("a field", any_name) >> then([](Builder& b) { b.wrap(Node::Kind::field); })) |
        ('(' >> arguments >> expected("')'", ')'))));
 
+// A name before a colon starts the next field, so none of these words is reserved.
+constexpr auto reading_word(const char* text) {
+  return word(text) >> !x3::lit(':') >>
+         then([](Builder& b) { b.declaration.members.back().reading.push_back({b.token}); });
+}
+constexpr auto reading_value_def =
+    ((string >> leaf<Node::Kind::string>) | (number >> leaf<Node::Kind::number>) |
+     (sign("-") >> leaf<Node::Kind::operation> >> child("a number", number >> leaf<Node::Kind::number>)) |
+     (!(name >> ':') >> name >> leaf<Node::Kind::name>)) >>
+    then([](Builder& b) { b.declaration.members.back().reading.back().values.push_back(b.pop()); });
+constexpr auto missing_value = expected(R"(a number or a text in quotes, as in missing [-9999, "MM"])", reading_value);
+constexpr auto reading_clause_def =
+    (reading_word("from") >> expected(R"(a column in quotes, as in from "AirTC")", reading_value) % word("or")) |
+    (reading_word("format") >> expected(R"(a format in quotes, as in format "%d.%m.%Y %H:%M")", reading_value)) |
+    (reading_word("zone") >> expected(R"(a zone in quotes, as in zone "Europe/Berlin")", reading_value)) |
+    (reading_word("unit") >> expected("s, ms, us, ns or excel", reading_value)) |
+    (reading_word("missing") >>
+     (('[' >> missing_value >> *(',' >> !x3::lit(']') >> missing_value) >> -x3::lit(',') >> expected("']'", ']')) |
+      missing_value));
+
 constexpr auto typed_name_def = any_name >> then([](Builder& b) { b.declaration.members.push_back({b.token}); }) >>
                                 expected("':' and a type, as in 'x: real' or 'y: real = 2 * x'", ':') >>
                                 expected("a type", name) >>
                                 then([](Builder& b) { b.declaration.members.back().type = b.token; }) >>
                                 -('?' >> then([](Builder& b) { b.declaration.members.back().optional = true; })) >>
+                                *reading_clause >>
                                 -('=' >> expected("a value", expression) >>
                                   then([](Builder& b) { b.declaration.members.back().term = b.pop(); })) >>
                                 -x3::lit(',');
@@ -309,7 +332,8 @@ constexpr auto declaration_def =
 
 BOOST_SPIRIT_DEFINE(reserved, any_name, name, number, string, expression, disjunction, conjunction, negation,
                     comparison, sum, product, operand, quantified, parentheses, items, range, where, arguments,
-                    next_is_declared, amount, typed_name, window_clause, alarm, declaration)
+                    next_is_declared, amount, reading_value, reading_clause, typed_name, window_clause, alarm,
+                    declaration)
 
 auto in_context(const auto& grammar, Builder& builder, std::size_t& depth) {
   return x3::with<Builder>(builder)[x3::with<syntax::Depth>(depth)[grammar]];

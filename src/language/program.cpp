@@ -8,6 +8,7 @@
 #include <infuse/detail/text.hpp>
 
 #include "language/definitions.hpp"
+#include "language/field_reading.hpp"
 #include "language/resolutions.hpp"
 #include "language/typing.hpp"
 
@@ -31,6 +32,7 @@ class Loader {
     program_.declared_contexts = contexts.size();
 
     define(tree_, settings, symbols_, report_);
+    add_readings();
     for (const std::vector<const Node*>& terms : computed) add_computation(terms);
     for (std::uint32_t number = 0; number < contexts.size(); ++number) feed_context(*contexts[number], number);
     Names constraint_names{"constraint"};
@@ -86,9 +88,11 @@ class Loader {
   std::vector<const Node*> add_record(const Declaration& declaration) {
     RecordInfo& record = program_.records.emplace_back(RecordInfo{std::string{declaration.name.text}});
     symbols_.fields.emplace_back(record.name + " field").excuse(tree_.broken);
+    std::vector<const TypedName*>& given = given_fields_.emplace_back();
     bool timed = false;
     for (const TypedName& field : declaration.members) {
       if (field.term || !add_field(field, record.fields)) continue;
+      given.push_back(&field);
       if (record.fields.back().type == Type::time && !std::exchange(timed, true) && field.optional)
         report_.error(field.name.offset, "a record's first time field is its time, and cannot be optional");
     }
@@ -115,6 +119,24 @@ class Loader {
                           hint.empty() ? "; use int, real, bool, text or time" : hint));
     tree_.broken.push_back(field.name.text);
     return false;
+  }
+
+  /// They may name constants, so they come after those.
+  void add_readings() {
+    for (std::size_t type = 0; type < program_.records.size(); ++type) {
+      RecordInfo& record = program_.records[type];
+      for (std::size_t field = 0; field < record.fields.size(); ++field)
+        record.reading.push_back(
+            check_reading(given_fields_[type][field]->reading, record.fields[field], symbols_, report_));
+    }
+    for (const Declaration& declaration : tree_.declarations) {
+      for (const TypedName& member : declaration.members) {
+        if (member.reading.empty() || (declaration.kind == Declaration::Kind::record && !member.term)) continue;
+        const Token& word = member.reading.front().word;
+        report_.error(word.offset, fmt::format("'{}' says how to read a field, and {} is not read", word.text,
+                                               member.term ? "a computed field" : "a parameter"));
+      }
+    }
   }
 
   void add_computation(const std::vector<const Node*>& terms) {
@@ -227,7 +249,8 @@ class Loader {
   SyntaxTree tree_;
   Program program_;
   Symbols symbols_;
-  std::vector<bool> sound_;  // by constraint
+  std::vector<std::vector<const TypedName*>> given_fields_;  // They stand beside each record type's `fields`.
+  std::vector<bool> sound_;                                  // by constraint
 };
 
 }  // namespace

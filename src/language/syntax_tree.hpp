@@ -55,12 +55,19 @@ inline const Token& start_of(const Node& node) {
   return infix ? start_of(node.children.front()) : node.token;
 }
 
+/// `from`, `format`, `zone`, `unit` or `missing` after a field's type.
+struct ReadingClause {
+  Token word;
+  std::vector<Node> values;
+};
+
 /// A field or a parameter.
 struct TypedName {
   Token name;
   Token type;
   bool optional = false;
   std::optional<Node> term;  // of a computed field
+  std::vector<ReadingClause> reading;
 };
 
 struct WindowClause {

@@ -132,7 +132,12 @@ void Delivery::give_refusals(const store::Part& part, std::size_t steps) {
     auto& [refusal, steps_before, verdicts_before, instant] = refusals_[refusals_given_];
     if (steps_before > steps || verdicts_before > verdicts_given_) return;
     if (!alarms_.empty()) alarms_.pass_until(steps_before, instant, part);
-    if (!first_refusal_ || (is_malformed(refusal) && !is_malformed(*first_refusal_))) first_refusal_ = refusal;
+    if (!first_refusal_ || (is_malformed(refusal) && !is_malformed(*first_refusal_))) {
+      first_refusal_ = refusal;
+
+      // Snapshots hold it, and have one reason for all that is malformed.
+      if (is_malformed(refusal)) first_refusal_->reason = Refusal::Reason::bad_field;
+    }
     give(std::move(refusal), sink_.on_refusal, outcome_.refusals);
   }
 }

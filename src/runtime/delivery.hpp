@@ -12,7 +12,9 @@
 
 namespace infuse::runtime {
 
-inline bool is_malformed(const Refusal& refusal) { return refusal.reason == Refusal::Reason::bad_field; }
+inline bool is_malformed(const Refusal& refusal) {
+  return refusal.reason == Refusal::Reason::bad_field || refusal.reason == Refusal::Reason::bad_value;
+}
 
 /// What stood and was open until a reload.
 struct Before {

@@ -10,7 +10,8 @@ using Kind = Input::Kind;
 Intake::Inputs Intake::slice_of(Inputs inputs) const {
   inputs = inputs.first(std::min(inputs.size(), slice_size_));
   const auto breaks_the_run = [](const Input& before, const Input& input) {
-    return input.kind != before.kind || input.target != before.target || input.faulty || input.row != before.row + 1;
+    return input.kind != before.kind || input.target != before.target || input.faulty || input.has_refused_values ||
+           input.row != before.row + 1;
   };
   const auto last = std::ranges::adjacent_find(inputs, breaks_the_run);
   return last == inputs.end() ? inputs : Inputs{inputs.begin(), last + 1};
@@ -41,6 +42,7 @@ bool Intake::refuse_stray_start() {
 
 bool Intake::start_pushing() {
   if (rest_.front().kind != Kind::push || rest_.front().faulty) return false;
+  if (rest_.front().has_refused_values) refuse_values(rest_.front());
   const Inputs slice = slice_of(rest_);
   store::Store& store = stores_[slice.front().target];
   store.make(*chunk_, slice, pushed_ + 1, made_);
@@ -92,6 +94,14 @@ void Intake::make_added(Inputs slice) {
   const plan::Layout& layout = layouts_.types[type];
   if (layout.computed.empty()) return stores_[type].mark(made_, context, scope_);
   for (base::Element*& element : made_) element = timeline_.computed().finish(element, layout, context);
+}
+
+/// Such an input is the first of its slice, so its refusals come just before its own results.
+void Intake::refuse_values(const Input& input) {
+  const Value id = chunk_->label(input).id;
+  const Label label{id.missing() ? Value{pushed_ + 1} : id, input.tag};
+  for (const auto& [reason, field, message] : chunk_->refused_values(input))
+    timeline_.note(store::refuse(reason, label, message, field), index_);
 }
 
 void Intake::refuse(const Input& input, Value id) {

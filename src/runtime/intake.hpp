@@ -50,6 +50,7 @@ class Intake {
   void change(Inputs group);
   void make_added(Inputs slice);
   [[nodiscard]] Inputs slice_of(Inputs inputs) const;
+  void refuse_values(const store::Input& input);
   void refuse(const store::Input& input, Value id);
 
   const language::Program& program_;

@@ -7,6 +7,8 @@
 #include <cassert>
 #include <cmath>
 
+#include <infuse/detail/fields.hpp>
+
 #include "language/program.hpp"
 
 namespace infuse::store {
@@ -38,6 +40,10 @@ bool is_usable_id(Value id, Kind kind) {
 }
 
 bool is_number_or_none(const Label& label) { return label.id.missing() || Access::kind(label.id) == Type::integer; }
+
+bool declares_missing(const FieldReading& reading) {
+  return !reading.missing_numbers.empty() || !reading.missing_words.empty();
+}
 
 Fault bad_id() { return {Refusal::Reason::bad_id, {}, "it needs an id that is a text or a signed 64-bit int"}; }
 
@@ -78,9 +84,9 @@ void Table::grow(std::size_t fields) {
 
 Input Chunk::labelled(Kind kind, std::uint32_t target, const Label& label) {
   if (kind != Kind::push && label.id.type() == Type::integer) {  // so that 7 and "7" are one id
-    return {kind, false, Type::text, target, 0, keep(base::id_text(label.id)), label.tag};
+    return {kind, false, Type::text, false, target, 0, keep(base::id_text(label.id)), label.tag};
   }
-  return {kind, false, Access::kind(label.id), target, 0, cell(label.id), label.tag};
+  return {kind, false, Access::kind(label.id), false, target, 0, cell(label.id), label.tag};
 }
 
 [[gnu::noinline]] Table& Chunk::table_with_room(std::uint32_t type, const RecordInfo& record, std::size_t rows) {
@@ -88,18 +94,23 @@ Input Chunk::labelled(Kind kind, std::uint32_t target, const Label& label) {
   Table& table = tables_[type];
   while (table.rows_ + rows > table.capacity_) table.grow(record.fields.size());
   table.time_field_ = language::time_field(record);
-  if (table.room_ == 0) tables_in_use_.push_back(type);
+  if (table.room_ == 0) {
+    table.declares_missing_ = std::ranges::any_of(record.reading, declares_missing);
+    tables_in_use_.push_back(type);
+  }
   table.room_ = table.capacity_;
   return table;
 }
 
 // An input is listed last, so a failed allocation leaves nothing but unused room behind.
-void Chunk::append(Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
-                   std::span<const Value> values, const Label& label) {
+void Chunk::append_values(Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
+                          std::span<const Value> values, const Label& label, bool is_mended) {
   const bool plain_id = kind == Kind::push && is_number_or_none(label);
   if (!plain_id && !is_usable_id(label.id, kind)) return append_fault(kind, target, label, bad_id());
   const bool has_room = type < tables_.size() && tables_[type].rows_ < tables_[type].room_;
   Table& table = has_room ? tables_[type] : table_with_room(type, record);
+  if (table.declares_missing_ && !is_mended) [[unlikely]]
+    return append_mended(kind, target, type, record, values, label);
   const std::size_t row = table.rows_, stride = table.capacity_;
   if (table.has_missing()) [[unlikely]]
     table.forget_missing_from(row);
@@ -117,7 +128,7 @@ void Chunk::append(Kind kind, std::uint32_t target, std::uint32_t type, const Re
     cell += stride, ++field;
   }
   if (plain_id) [[likely]] {
-    inputs_.push_back({kind, false, Access::kind(label.id), target, row, Access::word(label.id), label.tag});
+    inputs_.push_back({kind, false, Access::kind(label.id), false, target, row, Access::word(label.id), label.tag});
   } else {
     inputs_.emplace_back(labelled(kind, target, label)).row = row;
   }
@@ -150,29 +161,40 @@ void Chunk::append_pushes(std::uint32_t type, const RecordInfo& record, std::spa
   Table& table = table_with_room(type, record, labels.size());
   table.forget_missing_from(table.rows_);
   const std::size_t text_before = text_used_;
-  if (!std::ranges::all_of(labels, is_number_or_none) || !fill_columns(table, record, values)) {
+  if (table.declares_missing_ || !std::ranges::all_of(labels, is_number_or_none) ||
+      !fill_columns(table, record, values)) {
     text_used_ = text_before;
     for (std::size_t i = 0; i < labels.size(); ++i)
       append(Kind::push, type, type, record, values.subspan(i * fields, fields), labels[i]);
     return;
   }
   for (const auto& [id, tag] : labels)
-    inputs_.push_back({Kind::push, false, Access::kind(id), type, table.rows_++, Access::word(id), tag});
+    inputs_.push_back({Kind::push, false, Access::kind(id), false, type, table.rows_++, Access::word(id), tag});
 }
 
 [[gnu::noinline]] void Chunk::append_mended(Kind kind, std::uint32_t target, std::uint32_t type,
                                             const RecordInfo& record, std::span<const Value> values,
                                             const Label& label) {
   boost::container::small_vector<Value, 16> mended(values.begin(), values.end());
+  std::vector<Fault> refused;
   for (std::size_t field = 0; field < values.size(); ++field) {
     const FieldInfo& info = record.fields[field];
-    if (is_sound(values[field], info.type)) continue;
-    if (const std::optional<std::string> fault = mend(mended[field], info)) {
-      return append_fault(kind, target, label,
-                          {Refusal::Reason::bad_field, info.name, fmt::format("field '{}' {}", info.name, *fault)});
-    }
+    const bool stands_for_missing = detail::stands_for_missing(values[field], record.reading[field]);
+    if (stands_for_missing) mended[field] = Value{};
+    if (is_sound(mended[field], info.type)) continue;
+    const std::optional<std::string> fault = mend(mended[field], info);
+    if (!fault) continue;
+    std::string message = fmt::format("field '{}' {}", info.name, *fault);
+    if (stands_for_missing) message += fmt::format(" ({}), and is not marked '?'", to_string(values[field]));
+
+    // An element of a managed context stays, so one that lacked a value would spoil results for as long.
+    if (!info.optional || kind != Kind::push)
+      return append_fault(kind, target, label, {Refusal::Reason::bad_field, info.name, std::move(message)});
+    refused.push_back({Refusal::Reason::bad_value, info.name, std::move(message)});
+    mended[field] = Value{};
   }
-  append(kind, target, type, record, {mended.data(), mended.size()}, label);
+  append_values(kind, target, type, record, {mended.data(), mended.size()}, label, true);
+  for (Fault& fault : refused) refuse_value_of_last(std::move(fault));
 }
 
 void Chunk::append_removal(std::uint32_t context, const Label& label) {
@@ -243,7 +265,21 @@ void Chunk::refuse(std::size_t place, Fault fault) {
   assert(input.kind == Kind::push && !input.faulty);
   faults_.push_back(std::move(fault));
   input.faulty = true;
+  input.has_refused_values = false;
   input.row = faults_.size() - 1;
+}
+
+void Chunk::refuse_value_of_last(Fault fault) {
+  Input& input = inputs_.back();
+  assert(input.kind == Kind::push && fault.reason == Refusal::Reason::bad_value);
+  if (input.faulty) return;
+  refused_values_[inputs_.size() - 1].push_back(std::move(fault));
+  input.has_refused_values = true;
+}
+
+std::span<const Fault> Chunk::refused_values(const Input& input) const {
+  if (!input.has_refused_values) return {};
+  return refused_values_.at(static_cast<std::size_t>(&input - inputs_.data()));
 }
 
 void Chunk::clear() {
@@ -256,6 +292,7 @@ void Chunk::clear() {
   tables_in_use_.clear();
   inputs_.clear();
   faults_.clear();
+  refused_values_.clear();
   grouped_ = text_used_ = 0;
 }
 

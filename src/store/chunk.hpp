@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,7 +23,8 @@ struct Input {
 
   Kind kind;
   bool faulty = false;
-  Type id_type{};            ///< None if there is no id.
+  Type id_type{};  ///< None if there is no id.
+  bool has_refused_values = false;
   std::uint32_t target = 0;  ///< A record type or a context.
   std::uint64_t row = 0;     ///< In its table or among the faults. For a group, how many inputs after this are in it.
   std::uint64_t id = 0;      ///< As a cell. For `advance`, the time.
@@ -56,6 +58,7 @@ class Table {
   std::size_t capacity_ = 0;
   std::size_t room_ = 0;  // the capacity, or 0 until the chunk lists it as in use
   bool has_missing_ = false;
+  bool declares_missing_ = false;  // Some field has values that stand for missing.
   std::vector<std::uint64_t> cells_;
   std::vector<bool> missing_;  // as far as the last that is
 };
@@ -64,7 +67,9 @@ class Chunk {
  public:
   /// `type` is the record's number. A missing id is for the checker to fill in, if it is pushed.
   void append(Input::Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
-              std::span<const Value> values, const Label& label);
+              std::span<const Value> values, const Label& label) {
+    append_values(kind, target, type, record, values, label, false);
+  }
   void append_pushes(std::uint32_t type, const RecordInfo& record, std::span<const Value> values,
                      std::span<const Label> labels);
   void append_removal(std::uint32_t context, const Label& label);
@@ -83,6 +88,9 @@ class Chunk {
 
   /// Turns a sound push into one that is refused.
   void refuse(std::size_t place, Fault fault);
+
+  /// The last input is a push, whose value was left missing. It does nothing if that push is refused whole.
+  void refuse_value_of_last(Fault fault);
 
   /// That of a sound push whose type has a time, or of an advance. For any other input it is `Time::min()`.
   [[nodiscard]] Time time_of(const Input& input) const {
@@ -103,6 +111,7 @@ class Chunk {
   [[nodiscard]] std::span<const Input> inputs() const { return inputs_; }
   [[nodiscard]] const Table& table(std::size_t type) const { return tables_[type]; }
   [[nodiscard]] const Fault& fault(const Input& input) const { return faults_[input.row]; }
+  [[nodiscard]] std::span<const Fault> refused_values(const Input& input) const;
 
   [[nodiscard]] std::string_view text(std::uint64_t cell) const {
     std::size_t size = 0;
@@ -131,6 +140,8 @@ class Chunk {
   }
   Table& table_with_room(std::uint32_t type, const RecordInfo& record, std::size_t rows = 1);
   bool fill_columns(Table& table, const RecordInfo& record, std::span<const Value> values);
+  void append_values(Input::Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
+                     std::span<const Value> values, const Label& label, bool is_mended);
   Input labelled(Input::Kind kind, std::uint32_t target, const Label& label);
   void append_mended(Input::Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
                      std::span<const Value> values, const Label& label);
@@ -140,7 +151,8 @@ class Chunk {
   std::vector<Table> tables_;
   std::vector<std::uint32_t> tables_in_use_;
   std::vector<Fault> faults_;
-  std::vector<char> text_;  // each text after its size
+  std::map<std::size_t, std::vector<Fault>> refused_values_;  // They are kept by the place of their input.
+  std::vector<char> text_;                                    // each text after its size
   std::size_t text_used_ = 0;
 };
 

@@ -1,5 +1,6 @@
 """Runs the infuse command on files made for one test."""
 
+import json
 import os
 import signal
 import subprocess
@@ -46,6 +47,29 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(result.returncode, 2, result.stderr)
         for part in parts:
             self.assertIn(part, result.stderr)
+
+
+class ReadingTest(CommandTest):
+    """Every record breaks the rule, so the output shows how each was read."""
+
+    fields = "at: time, v: real?, s: text?"
+
+    def read(self, content, *options, fields=None, piped=False):
+        rules = self.write("r.rules", f"record R {{ {fields or self.fields} }} constraint all: forall r in R: false")
+        data = ["-"] if piped else [self.write("data", content), "--no-sort"]
+        return self.infuse("check", rules, *data, "--format", "json", "--max-jump", "none", *options, input=content if piped else "")
+
+    @staticmethod
+    def records_in(result):
+        return [event["bindings"][0]["fields"] for event in map(json.loads, result.stdout.splitlines()) if event["event"] == "raised"]
+
+    def column(self, field, content, *options, **settings):
+        result = self.read(content, *options, **settings)
+        self.assertEqual(result.returncode, 1, result.stderr)
+        return [record[field] for record in self.records_in(result)]
+
+    def times(self, content, *options, **settings):
+        return [time[:19].replace("T", " ") for time in self.column("at", content, *options, **settings)]
 
 
 class LiveTest(CommandTest):

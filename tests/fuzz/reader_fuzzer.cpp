@@ -18,6 +18,7 @@ void describe(const io::Entry& entry, std::string& text) {
   } else if (entry.kind == io::Entry::Kind::push || entry.kind == io::Entry::Kind::add) {
     for (const infuse::Value value : entry.values) text += to_string(value);
     text += to_string(entry.id);
+    for (const io::BadRecord& value : entry.refused_values) text += value.what();
   }
 }
 
@@ -56,6 +57,20 @@ infuse::ReadOptions options_for(unsigned choices) {
     case 5:
       options.encoding = (choices & 2) != 0 ? "GB18030" : "UTF-16";
       break;
+    case 7:
+      options.format.reset();
+      break;
+    case 8:
+      options.format = ReadOptions::Format::influx;
+      break;
+    case 9:
+      options.format = ReadOptions::Format::json;
+      options.records = (choices & 2) != 0 ? "a.*.b" : "a";
+      break;
+    case 10:
+      options.map = {{"x", "x#2"}, {"s", "#1"}};
+      options.missing = {"x=99", "s=-"};
+      break;
     default:
       options.sort = choices / 16 == 6;
   }
@@ -64,7 +79,8 @@ infuse::ReadOptions options_for(unsigned choices) {
 
 const infuse::Rules& rules() {
   static const auto rules = infuse::Rules::parse(
-      "record R { at: time, s: text, x: real?, n: int?, b: bool? } context C of R keep 1s context M of R managed");
+      R"(record R { at: time, s: text, x: real? from "x" or "p.y" missing [-1, "M"], n: int?, b: bool?, u: time? }
+         context C of R keep last 1 per s context M of R managed)");
   return rules;
 }
 
@@ -80,15 +96,21 @@ std::size_t count_entries(std::string_view bytes, const infuse::ReadOptions& opt
   return count;
 }
 
-std::string read_all(std::string_view bytes, const infuse::ReadOptions& options, std::size_t read_size) {
-  const auto read = [&](std::span<char> buffer) {
+io::ReadBytes reader_of(std::string_view bytes, std::size_t read_size) {
+  return [bytes, read_size](std::span<char> buffer) mutable {
     const std::size_t count = bytes.copy(buffer.data(), std::min(read_size, buffer.size()));
     bytes.remove_prefix(count);
     return count;
   };
+}
+
+std::string read_all(std::string_view bytes, const infuse::ReadOptions& options, std::size_t read_size) {
   std::string text;
   try {
-    const auto reader = io::open_reader({"f", read, [](const std::string&) {}}, rules(), options);
+    // A regular file looks ahead by a second reader, and any other input by what it keeps.
+    io::Origin origin{"f", reader_of(bytes, read_size), [](const std::string&) {}};
+    if (read_size == whole) origin.reopen = [bytes] { return reader_of(bytes, whole); };
+    const auto reader = io::open_reader(origin, rules(), options);
     for (io::Entry entry; reader->next(entry);) {
       describe(entry, text);
       if (read_size == whole && options.time_zone.empty()) describe(reader->next_rows(), text);

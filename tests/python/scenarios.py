@@ -93,7 +93,7 @@ class Generator:
 
 
 def bag(table):
-    return Counter(json.dumps(row, default=lambda time: time.astimezone(timezone.utc).isoformat()) for row in table.to_pylist())
+    return Counter(json.dumps(row, sort_keys=True, default=lambda time: time.astimezone(timezone.utc).isoformat()) for row in table.to_pylist())
 
 
 def links(events):

@@ -103,14 +103,15 @@ def test_a_reader_is_streamed(tmp_path):
 
 @pytest.mark.parametrize("data, options, error, message", [
     (ROOMS.set_column(2, "v", [["1"] * 4]), {}, TypeError, "column 'v' is of the type string, but the field 'v' is real"),
-    (ROOMS.set_column(0, "at", [[1] * 4]), {}, TypeError, "column 'at' is of the type int64"),
+    (ROOMS.set_column(0, "at", [[True] * 4]), {}, TypeError, "column 'at' is of the type bool"),
     (ROOMS, {"id": "v"}, TypeError, "an id is an integer or a string"),
     (ROOMS, {"id": "rom"}, ValueError, "no column 'rom' for the id; did you mean 'room'"),
     (ROOMS.drop_columns("v"), {}, ValueError, "R has no column 'v'"),
     (ROOMS.append_column("v", ROOMS["v"]), {}, ValueError, "could be 'v'"),
     (ROOMS, {"id": {"r": "room"}}, ValueError, "id: 'r' is no record type"),
     ({"Now": ROOMS}, {}, ValueError, "'Now' is no record type"),
-    ("rooms.csv", {}, TypeError, "a str has no Arrow stream interface"),
+    ([1, 2], {}, TypeError, "a list is no table"),
+    ("no such rooms.csv", {}, FileNotFoundError, "no such rooms.csv"),
 ])
 def test_a_mistake_is_named(data, options, error, message):
     with pytest.raises(error, match=message):

@@ -83,7 +83,8 @@ def test_all_front_ends_agree(seed, tmp_path):
     expected = by_kind(job.stdout.splitlines())
     assert expected["verdicts"], job.stderr
 
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
         result = infuse.check(rules, data, id="id", passed=True)
     lines = [line_of(row) for row in result.events.to_pylist() + result.verdicts.to_pylist()]
     lines += [f"refused {row['id']}" for row in result.refusals.to_pylist()]

@@ -10,6 +10,7 @@ import infuse
 import infuse.spark
 import pyarrow as pa
 import pytest
+from infuse._frames import ArrowFrame
 from infuse._sources import Source
 from infuse.spark._parts import Task, output_schema
 from scenarios import DECLARATIONS, Generator, bag
@@ -18,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
 def in_parts(rules, data, refused, drain, draw):
-    sources = [Source.match(rules._native, name, table.schema, "id", print) for name, table in data.items()]
+    sources = [Source.match(rules._native, name, ArrowFrame(table, has_all_rows=False), "id", print) for name, table in data.items()]
     rows = [row | {"source": number, "time": None if source.managed else round(row["at"].timestamp() * 1e6)}
             for number, source in enumerate(sources) for row in data[source.name].to_pylist() if (source.name, str(row["id"])) not in refused]
     times = sorted({row["time"] for row in rows} - {None})
@@ -51,7 +52,7 @@ def test_parts_give_the_results_of_the_whole():
             continue
         data, drain = generator.data(50), seed % 2 == 0
         whole = infuse.check(rules, data, "id", drain=drain, details=True, threads=1)
-        refused = {(row["record"], row["id"]) for row in whole.refusals.to_pylist()}
+        refused = {(row["record"], row["id"]) for row in whole.refusals.to_pylist() if row["reason"] != "bad_value"}
         found = pa.Table.from_batches(in_parts(rules, data, refused, drain, generator.draw), output_schema(True))
         for name in ["events", "alarms", "verdicts"]:
             assert bag(pa.Table.from_struct_array(found[name].drop_null()) if found[name].null_count < len(found) else found[:0]) == bag(getattr(whole, name)), (seed, text)

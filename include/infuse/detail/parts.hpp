@@ -35,6 +35,11 @@ class INFUSE_API PartCursor {
   [[nodiscard]] bool is_refused() const;
   [[nodiscard]] std::uint64_t tag() const;
 
+  /// Its record type, if it is a sound record or addition. Only such an entry has an id and values to give.
+  [[nodiscard]] const RecordInfo* record() const;
+  [[nodiscard]] std::string id() const;
+  [[nodiscard]] Value value(std::size_t field) const;
+
   /// Moves on the text that stands before the entry, or at the end all that is left.
   void pass_other_text(StreamPart& to);
 
@@ -63,11 +68,11 @@ INFUSE_API void unpack(std::string_view bytes, StreamPart& to);
 /// Gives each pushed record that has no id its position, counting on from `pushed`.
 INFUSE_API void number_records(Batch& batch, std::uint64_t& pushed);
 
-/// Takes the entries that could not be read out of the batch.
+/// Takes the entries that could not be read out of the batch, and the refusals of single values.
 INFUSE_API std::vector<Refusal> take_refusals(Batch& batch);
 
 /// As `Batch::refuse`, for a change or an advance, which takes no position among the pushed records.
-INFUSE_API void refuse_change(Batch& batch, std::uint64_t tag, std::string message, std::string field);
+INFUSE_API void refuse_change(Batch& batch, const Label& label, std::string message, std::string field);
 
 /// Finds the records of a finished input whose times are wrong, before sorting hides where they stood.
 ///

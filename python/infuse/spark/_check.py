@@ -19,6 +19,8 @@ from .._sources import tables_by_source
 from ._frames import Frame
 from ._parts import Task, output_schema
 
+_TRIES_FOR_EACH_PARTITION = 50
+
 
 class _Share(NamedTuple):
     by: str
@@ -31,7 +33,7 @@ class _Share(NamedTuple):
 class _Survey(NamedTuple):
     span: tuple[int, int] | None
     quantiles: list[int]
-    unsound: dict[int, int]  # by source
+    refused: dict[int, int]  # It counts the rows that have a refusal, by source.
 
 
 class Result:
@@ -77,12 +79,11 @@ def _union(frames: list[DataFrame]) -> DataFrame:
 
 def _survey(frames: list[Frame], slices: int) -> _Survey:
     """One pass, from which the driver gets a few numbers."""
-    rows = _union([frame.rows.select(frame.time.alias("time"), F.when(~frame.is_sound, frame.number).alias("unsound")) for frame in frames])
-    rows = rows.withColumn("time", F.when(rows.unsound.isNull(), rows.time))
+    rows = _union([frame.rows.select(F.when(frame.is_sound, frame.time).alias("time"), F.when(frame.has_refusal, frame.number).alias("refused")) for frame in frames])
     quantiles = F.percentile_approx("time", [share / slices for share in range(1, slices)], 10 * slices) if slices > 1 else F.lit(None)
-    counts = [F.count_if(rows.unsound == frame.number) for frame in frames]
-    [(first, last, times, *unsound)] = rows.agg(F.min("time"), F.max("time"), quantiles, *counts).head(1)
-    return _Survey(None if first is None else (first, last), times or [], {number: count for number, count in enumerate(unsound) if count})
+    counts = [F.count_if(rows.refused == frame.number) for frame in frames]
+    [(first, last, times, *refused)] = rows.agg(F.min("time"), F.max("time"), quantiles, *counts).head(1)
+    return _Survey(None if first is None else (first, last), times or [], {number: count for number, count in enumerate(refused) if count})
 
 
 def _cuts(survey: _Survey, overlap: int) -> list[int]:
@@ -115,7 +116,17 @@ class _Job:
         seed = self.session.range(1, numPartitions=1).select(F.lit(0).alias("part"), F.lit(-1).alias("source"), F.lit(None).cast("long").alias("time"))
         rows = _union([seed, *(self._with_parts(frame, share, cuts, count) for frame in frames)])
         # Each part has a partition to itself, so the sort can start with the time, which Spark compares far more quickly.
-        return rows.repartitionById(count, "part").sortWithinPartitions("time", "source", *(frame.id for frame in frames))
+        return self._one_partition_for_each_part(rows, count).sortWithinPartitions("time", "source", *(frame.id for frame in frames))
+
+    def _one_partition_for_each_part(self, rows: DataFrame, count: int) -> DataFrame:
+        if hasattr(DataFrame, "repartitionById"):
+            return rows.repartitionById(count, "part")
+
+        # Spark 3.5 can only share rows out by a hash, so each part gets a number that hashes to its partition.
+        numbers = self.session.range(_TRIES_FOR_EACH_PARTITION * count, numPartitions=1)
+        found = {row[0]: row[1] for row in numbers.groupBy(F.pmod(F.hash("id"), F.lit(count))).agg(F.min("id")).collect()}
+        assert len(found) == count
+        return rows.repartition(count, F.expr(f"array({', '.join(f'{found[part]}L' for part in range(count))})[part]"))
 
     @staticmethod
     def _with_parts(frame: Frame, share: _Share, cuts: list[int], count: int) -> DataFrame:
@@ -152,7 +163,7 @@ def check(
     native = native_rules(rules)
     notes = native.warnings()
     given = tables_by_source(native, frame, notes.append)
-    frames = [Frame.match(native, number, name, rows, id, notes.append) for number, (name, rows) in enumerate(given.items())]
+    frames = [Frame.match(rules, number, name, rows, id, notes.append) for number, (name, rows) in enumerate(given.items())]
     if not frames or (partitions is not None and partitions < 1):
         raise ValueError("there must be at least one frame, and one partition")
     session = frames[0].rows.sparkSession
@@ -163,18 +174,19 @@ def check(
 
     survey = _survey(frames, partitions if any(share.by == "time" for share in shares) else 1)
     schema = from_arrow_schema(output_schema(details))
-    job = _Job(session, [replace(own, rows=own.rows.where(own.is_sound)) if own.number in survey.unsound else own for own in frames], partitions)
+    job = _Job(session, [replace(own, rows=own.rows.where(own.is_sound)) if own.number in survey.refused else own for own in frames], partitions)
     found = []
     for share in shares:
         cuts = _cuts(survey, share.overlap) if share.by == "time" else []
         task = Task(rules, share.constraints, sources, dict(predicates or {}), survey.span, cuts, drain, details, max_violations)
         found.append(job.shared_out(share, cuts).mapInArrow(task.check, schema))
-    for number, count in survey.unsound.items():
+    for number, count in survey.refused.items():
         own = frames[number]
         if own.source.managed:
             raise ValueError(f"cannot load {own.source.name}: {count:,} of its rows lack an id or have a bad value")
-        notes.append(f"{count:,} of the rows of {own.source.name} cannot be checked; see `refusals`")
-        found.append(own.rows.where(~own.is_sound).withColumn("source", F.lit(number)).mapInArrow(task.refuse, schema))
+        notes.append(f"{count:,} of the rows of {own.source.name} cannot be checked in full; see `refusals`")
+        found.append(own.rows.where(own.has_refusal).withColumn("source", F.lit(number)).mapInArrow(task.refuse, schema))
+    notes += [f"{source.name}: {note}" for source in sources for note in source.notes]
     for note in notes + ["the data holds no records"] * (survey.span is None):
         warnings.warn(note, stacklevel=2)
     return Result(_union(found), {name: (rows, rows[own.given_id]) for (name, rows), own in zip(given.items(), frames, strict=True)}, isinstance(frame, Mapping))

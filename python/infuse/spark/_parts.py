@@ -13,6 +13,7 @@ from .. import _native
 from .._rules import Predicates, Rules
 from .._sources import Source
 from .._tables import check_open_rows, schemas, take_results
+from ._parsing import parsed_cells
 
 Results = Iterator[tuple[str, pa.RecordBatch]]
 
@@ -43,18 +44,19 @@ class Task:
             return
         part = first["part"][0].as_py()
         for name, batch in self._check_part(part, chain([first], rest)):
-            if name == "refusals":
-                raise RuntimeError(f"a row that Spark took to be sound was refused: {batch.slice(0, 1).to_pylist()}")
-            yield self._as_output(name, self._since(self.cuts[part - 1], batch) if self.cuts and part > 0 else batch)
+            if name != "refusals":
+                yield self._as_output(name, self._since(self.cuts[part - 1], batch) if self.cuts and part > 0 else batch)
+            elif rows := batch.filter(pc.not_equal(batch["reason"], "bad_value")):
+                raise RuntimeError(f"a row that Spark took to be sound was refused: {rows.slice(0, 1).to_pylist()}")
 
     def refuse(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        """For the rows that are not sound, so that the engine says why."""
-        run = self._start([], drain=False)
+        """For the rows that have a refusal, so that the engine says why, and only once."""
         for batch in batches:
+            run = self._start([], drain=False)
             self._open(run, batch, managed=False)
             yield from (self._as_output(name, rows) for name, rows in check_open_rows(run, schemas(self.details)))
-            if run.summary()["refused"] != run.records():
-                raise RuntimeError("a row that Spark took to be unsound was accepted")
+            if run.summary()["refused"] < len(batch):
+                raise RuntimeError("a row that Spark took to have a bad value was accepted")
 
     def _start(self, constraints: list[int], drain: bool) -> _native.Run:
         """A part sees only some of the rows, so it cannot tell a wrong time from a gap, and has no `max_jump`."""
@@ -67,7 +69,7 @@ class Task:
         for number, source in enumerate(self.sources):
             if number in present and source.managed == managed:
                 rows = batch if len(present) == 1 else batch.filter(pc.equal(batch["source"], number))
-                run.open(number, pa.Table.from_batches([source.prepare(rows)]).__arrow_c_stream__())
+                run.open(number, source.prepare(rows, parsed_cells(source, rows)).__arrow_c_stream__())
 
     def _check_part(self, part: int, batches: Iterator[pa.RecordBatch]) -> Results:
         is_last = part >= len(self.cuts)

@@ -110,18 +110,19 @@ class Drive final : Subcommand {
       messages_.console().say(fmt::format(
           "note: a rule is still held back at the end, until {}; --drain lets that time pass", to_string(*due)));
     }
-    if (arguments_.format != "json") out_.pending += totals(summary.stats);
+    if (arguments_.format != "json") out_.pending += totals(summary);
     out_.flush();
     if (setup_.arguments.stats) messages_.tell(run_.job().checker().stats());
   }
 
-  [[nodiscard]] std::string totals(const Stats& stats) {
+  [[nodiscard]] std::string totals(const Summary& summary) {
+    const Stats& stats = summary.stats;
     const auto unless_none = [](std::uint64_t count, std::string_view what) {
       return count > 0 ? fmt::format(", {} {}", count, what) : "";
     };
     const std::string faults = faults_ > 0 ? ", " + counted(faults_, "fault") : "";
     return fmt::format("\n{}{}{}{}{}, {}{}; it ends in {}\n", run_.job().was_stopped() ? "Interrupted after " : "",
-                       counted(stats.records, "record"), unless_none(stats.refused, "refused"),
+                       counted(stats.records, "record"), stats.refused > 0 ? ", " + summary.refusals() : "",
                        unless_none(stats.dropped, "dropped"), unless_none(stats.withdrawn, "withdrawn too late"),
                        counted(firings_, "firing"), faults, driver_->runner().state());
   }

@@ -42,7 +42,7 @@ function showSummary() {
   const period = data.from === null ? "" : ` · ${instant(data.from)} to ${instant(data.to)} UTC`;
   byId("source").textContent = `${data.files.join(", ")} against ${data.rules}${period}`;
   const totals = [["Records", data.records], ["Violations", data.violations], ["Episodes", episodes], ["Still open", open, true],
-                  ["Refused", data.refused, true], ["Late", data.late, true], ["Unknown tests", data.unknown, true]];
+                  ["Refused", data.refused + data.refusedValues, true], ["Late", data.late, true], ["Unknown tests", data.unknown, true]];
   const drops = data.dropped + data.withdrawn;
   if (drops) totals.push(["Dropped", data.dropped, true], ["Withdrawn", data.withdrawn, true]);
   for (const [name, value, isTrouble] of totals)
@@ -54,7 +54,8 @@ function showSummary() {
   trouble(drops, `${counted(drops, "record")} dropped or withdrawn (${data.droppers.join(", ")})`,
           drops > data.drops.length ? [...data.drops, `and ${number(drops - data.drops.length)} more`] : data.drops);
   trouble(data.kept, `${counted(data.kept, "record")} kept back for the next run`, ["They stay in the state. --finish ends the input."]);
-  trouble(data.refused, `${counted(data.refused, "record")} refused, and so not checked`, data.refusals);
+  const refused = [[data.refused, "record"], [data.refusedValues, "value"]].filter(([count]) => count).map(own => counted(...own));
+  trouble(refused.length, `${refused.join(" and ")} refused, and so not checked`, data.refusals);
   trouble(data.unchecked.length, `${counted(data.unchecked.length, "warning")} about what went unchecked`, data.unchecked);
   trouble(data.notes.length, `${counted(data.notes.length, "note")} on late, undecided or pending records`, data.notes);
   trouble(data.warnings.length, `${counted(data.warnings.length, "warning")} about the rules`, data.warnings);

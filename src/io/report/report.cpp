@@ -165,14 +165,15 @@ std::string Report::page(const RunFacts& facts, std::span<const Alarm> open, std
     if (constraint.dropped > 0) droppers.push_back(fmt::format("{}: {}", constraint.name, constraint.dropped));
   }
   const std::string data = fmt::format(
-      R"({{"rules":{},"files":{},"from":{},"to":{},"interrupted":{},"allChecked":{},"records":{},"violations":{},"refused":{},)"
+      R"({{"rules":{},"files":{},"from":{},"to":{},"interrupted":{},"allChecked":{},"records":{},"violations":{},"refused":{},"refusedValues":{},)"
       R"("late":{},"dropped":{},"withdrawn":{},"kept":{},"droppers":{},"drops":{},)"
       R"("unknown":{},"refusals":{},"unchecked":{},"notes":{},"warnings":{},"allKeys":{},"alarms":{},"keys":{}}})",
       brief(facts.rules), quoted_list(files_), json_time(first_time_), json_time(clock), facts.interrupted,
-      summary.all_checked(), stats.records, violations, stats.refused, stats.late, stats.dropped, stats.withdrawn,
-      summary.kept, quoted_list(droppers), quoted_list(first_drops_), unknown, quoted_list(facts.refusals),
-      quoted_list(summary.warnings(facts.wording)), quoted_list(summary.notes(facts.wording)),
-      quoted_list(warnings(rules_)), keys_.size(), alarms_json(), keys_json());
+      summary.all_checked(), stats.records, violations, summary.refused_records(), summary.refused_values, stats.late,
+      stats.dropped, stats.withdrawn, summary.kept, quoted_list(droppers), quoted_list(first_drops_), unknown,
+      quoted_list(facts.refusals), quoted_list(summary.warnings(facts.wording)),
+      quoted_list(summary.notes(facts.wording)), quoted_list(warnings(rules_)), keys_.size(), alarms_json(),
+      keys_json());
   constexpr std::string_view slot = "{{data}}";
   const std::size_t place = report_page.find(slot);
   return fmt::format("{}{}{}", report_page.substr(0, place), for_a_script(data),

@@ -1,0 +1,28 @@
+"""What the rules declare about the fields of a table."""
+
+from typing import NamedTuple
+
+from . import _native
+
+
+class Field(NamedTuple):
+    name: str
+    type: str
+    optional: bool
+    names: list[str]
+    """These follow its `from`."""
+    has_form: bool
+    """Whether it has a `format` or a `unit`."""
+    has_zone: bool
+    missing_numbers: list[float]
+    missing_words: list[str]
+
+
+def fields_of(rules: _native.Rules, source: str) -> list[Field]:
+    _, declared = rules.sources()[source]
+    return [Field(*field) for field in declared]
+
+
+def is_managed(rules: _native.Rules, source: str) -> bool:
+    managed, _ = rules.sources().get(source, (False, []))
+    return managed

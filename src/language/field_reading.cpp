@@ -1,0 +1,129 @@
+#include "language/field_reading.hpp"
+
+#include <array>
+#include <charconv>
+
+#include <infuse/detail/time_format.hpp>
+
+#include "base/calendar.hpp"
+#include "language/typing.hpp"
+
+namespace infuse::language {
+namespace {
+
+class ReadingChecker {
+ public:
+  ReadingChecker(const FieldInfo& field, Symbols& symbols, syntax::Report& report)
+      : field_(field), symbols_(symbols), report_(report) {}
+
+  void add(const ReadingClause& clause) {
+    const std::string_view word = clause.word.text;
+    if (word == "from") {
+      for (const Node& column : clause.values) reading_.from.push_back(text_of(column, "a column").value_or(""));
+    } else if (word == "missing") {
+      for (const Node& value : clause.values) add_missing(value);
+    } else if (field_.type != Type::time) {
+      report_.error(clause.word.offset, fmt::format("'{}' says how to read a time, and '{}' is {}", word, field_.name,
+                                                    base::a_name_of(field_.type)));
+    } else if (word == "format") {
+      set_format(clause.values.front());
+    } else if (word == "zone") {
+      set_zone(clause.values.front());
+    } else {
+      set_unit(clause.values.front());
+    }
+    if (!reading_.time_format.empty() && reading_.time_unit && (word == "format" || word == "unit"))
+      report_.error(clause.word.offset,
+                    "a time has a 'format' if it is a date, or a 'unit' if it is a count, not both");
+  }
+
+  FieldReading take() { return std::move(reading_); }
+
+ private:
+  /// A bare word is more likely to have lost its quotes than to be a misspelt constant.
+  bool lacks_quotes(const Node& node) {
+    if (node.kind != Node::Kind::name || symbols_.constant_names.find(node.token.text)) return false;
+    report_.error(node.token.offset,
+                  fmt::format(R"(there is no constant '{0}'; a text needs quotes, as in "{0}")", node.token.text));
+    return true;
+  }
+
+  std::optional<std::string> text_of(const Node& node, std::string_view what) {
+    if (lacks_quotes(node)) return std::nullopt;
+    const std::optional<Expr> text = Typing{symbols_, report_}.constant_of(Type::text, node, what);
+    return text ? std::optional{text->text} : std::nullopt;
+  }
+
+  void add_missing(const Node& node) {
+    if (lacks_quotes(node)) return;
+    const std::optional<Expr> value = Typing{symbols_, report_}.constant_term(node, "what follows 'missing'");
+    if (!value) return;
+    if (value->type == Type::text) {
+      reading_.missing_words.push_back(value->text);
+      double number = 0;
+      const char* const end = value->text.data() + value->text.size();
+      const auto [stop, error] = std::from_chars(value->text.data(), end, number);
+      if (field_.type != Type::text && error == std::errc{} && stop == end) reading_.missing_numbers.push_back(number);
+    } else if (!base::is_number(value->type)) {
+      report_.error(start_of(node).offset, "'missing' takes numbers and texts");
+    } else if (field_.type == Type::text) {
+      reading_.missing_words.push_back(to_string(value->value()));
+    } else {
+      reading_.missing_numbers.push_back(value->value().get<double>());
+    }
+  }
+
+  void set_format(const Node& node) {
+    const std::optional<std::string> format = text_of(node, "a format");
+    if (!format) return;
+    try {
+      reading_.time_format = detail::TimeFormat{*format}.text();
+    } catch (const UsageError& fault) {
+      report_.error(node.token.offset, fault.what());
+    }
+  }
+
+  void set_zone(const Node& node) {
+    const std::optional<std::string> zone = text_of(node, "a time zone");
+    if (!zone) return;
+    reading_.time_zone = *zone;
+    if (base::find_zone(*zone) || detail::parse_offset(*zone)) return;
+    report_.error(
+        node.token.offset,
+        fmt::format(R"(this machine's tz database has no zone {:.80}; a zone is like "Europe/Berlin" or "+01:00")",
+                    to_string(Value{*zone})));
+  }
+
+  void set_unit(const Node& node) {
+    constexpr std::array<std::string_view, 5> names{"s", "ms", "us", "ns", "excel"};
+    const auto* const name = std::ranges::find(names, node.token.text);
+    if (name == names.end()) {
+      report_.error(node.token.offset, "expected s, ms, us, ns or excel, with no quotes");
+    } else {
+      reading_.time_unit = static_cast<TimeUnit>(name - names.begin());
+    }
+  }
+
+  const FieldInfo& field_;
+  Symbols& symbols_;
+  syntax::Report& report_;
+  FieldReading reading_;
+};
+
+}  // namespace
+
+FieldReading check_reading(std::span<const ReadingClause> clauses, const FieldInfo& field, Symbols& symbols,
+                           syntax::Report& report) {
+  ReadingChecker checker{field, symbols, report};
+  for (const ReadingClause& clause : clauses) {
+    const auto is_namesake = [&clause](const ReadingClause& other) { return other.word.text == clause.word.text; };
+    if (&*std::ranges::find_if(clauses, is_namesake) == &clause) {
+      checker.add(clause);
+    } else {
+      report.error(clause.word.offset, fmt::format("the field already has a '{}'", clause.word.text));
+    }
+  }
+  return checker.take();
+}
+
+}  // namespace infuse::language
