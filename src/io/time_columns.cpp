@@ -13,8 +13,9 @@ namespace {
 
 /// What most of a column's cells are.
 struct ColumnKinds : TimeKinds {
-  bool is_small_number =
-      false;  ///< It could be a clock such as 235959, and as seconds it is in the first days of 1970.
+  /// It could be a clock such as 235959, and as seconds it is in the first days of 1970.
+  bool is_small_number = false;
+  bool is_whole_number = false;
 };
 
 class TimeColumns {
@@ -37,11 +38,14 @@ class TimeColumns {
     const bool is_own_time = field == own_time_field(*layout_.record);
     const bool is_unnamed = is_own_time && layout_.has_unnamed_time;
     const FieldReading reading = reading_of(*layout_.record, field, options_);
-    const std::string_view first = column < first_row_.size() ? trimmed(first_row_[column]) : "";
+    const std::string_view first = first_cell(column);
     const ColumnKinds first_kinds = kinds_of(first);
+    if (reading.time_unit == TimeUnit::excel && first_kinds.is_whole_number)
+      return pair_day_numbers(field, is_own_time);
+    const bool may_be_date = first_kinds.is_midnight && kinds_of(first_cell(column + 1)).is_clock;
     const bool is_count = TimeCount::parse(first) && !first_kinds.is_small_number && !first_kinds.is_date;
-    if (reading.time_unit || first_kinds.is_whole_time || (is_count && !is_unnamed)) return;
-    if (!is_own_time && !first_kinds.is_date && !first_kinds.is_clock && !first.empty()) return;
+    if (reading.time_unit || (first_kinds.is_whole_time && !may_be_date) || (is_count && !is_unnamed)) return;
+    if (!is_own_time && !first_kinds.is_date && !first_kinds.is_clock && !may_be_date && !first.empty()) return;
 
     const std::optional<detail::TimeFormat> format =
         reading.time_format.empty() ? std::nullopt : std::optional{detail::TimeFormat{reading.time_format}};
@@ -60,11 +64,24 @@ class TimeColumns {
     }
   }
 
+  void pair_day_numbers(std::size_t field, bool is_own_time) {
+    survey();
+    const std::size_t column = layout_.columns[field];
+    if (!kinds_[column].is_whole_number) return;
+    kinds_[column].is_date = true;
+    pair(field, clocks_for(column, is_own_time), false);
+  }
+
+  [[nodiscard]] std::string_view first_cell(std::size_t column) const {
+    return column < first_row_.size() ? trimmed(first_row_[column]) : "";
+  }
+
   ColumnKinds kinds_of(std::string_view cell) {
     constexpr std::int64_t last_clock = 240'000;
     if (std::ranges::none_of(cell, is_digit)) return {};
     const std::optional<TimeCount> count = TimeCount::parse(cell);
-    ColumnKinds kinds{time_kinds_of(cell, candidates_), count && count->whole >= 0 && count->whole <= last_clock};
+    ColumnKinds kinds{time_kinds_of(cell, candidates_), count && count->whole >= 0 && count->whole <= last_clock,
+                      count && count->fraction == 0};
 
     // Any number of seven or eight digits has the shape of a date.
     kinds.is_date = kinds.is_date && (!count || !date_formats_of(count->whole).empty());
@@ -84,7 +101,16 @@ class TimeColumns {
       const auto most_are = [&cells](bool ColumnKinds::*kind) {
         return 2 * std::ranges::count(cells, true, kind) > std::ssize(cells);
       };
+      const auto all_are = [&cells](bool ColumnKinds::*kind) {
+        return std::ranges::all_of(cells, std::identity{}, kind);
+      };
+
+      if (column > 0 && kinds_.back().is_midnight && most_are(&ColumnKinds::is_clock)) kinds_.back().is_date = true;
       ColumnKinds& kinds = kinds_.emplace_back();
+
+      // One row at midnight does not show that a column has only dates.
+      kinds.is_midnight = cells.size() > 1 && all_are(&ColumnKinds::is_midnight);
+      kinds.is_whole_number = all_are(&ColumnKinds::is_whole_number);
       kinds.is_date = most_are(&ColumnKinds::is_date);
       kinds.is_whole_time = most_are(&ColumnKinds::is_whole_time);
       kinds.is_small_number = most_are(&ColumnKinds::is_small_number);

@@ -47,6 +47,13 @@ const std::array<Spelling, 18> dates{{
     {{R"(\d{4}_\d\d_\d\d)"}, "%Y_%m_%d"},
 }};
 
+/// A spreadsheet may write a date with the clock of midnight, to which another column's clock is then joined.
+const std::array<Spelling, 2> midnights{{
+    {{R"(([Tt ]0?0:00(?::00(?:\.0+)?)?))"}, R"(\1)"},
+    {{R"( 00(:00(?::00)? AM))"}, R"( 12\1)"},
+}};
+
+constexpr std::size_t clocks_with_colons = 4;
 const std::array<Spelling, 13> clocks{{
     {{R"(([Tt_]\s*|,?\s+)\d\d?:\d\d:\d\d(?:[.,:]\d+)?(\s*)(?i:[AP]M))"}, R"(\1%I:%M:%S\2%p)"},
     {{R"(([Tt_]\s*|,?\s+)\d\d?:\d\d(\s*)(?i:[AP]M))"}, R"(\1%I:%M\2%p)"},
@@ -93,9 +100,11 @@ std::vector<PartialFormat> extended(const std::vector<PartialFormat>& starts, st
 std::vector<TimeCandidate> candidates_for(std::string_view shape) {
   std::vector<PartialFormat> starts = extended({{shape}}, weekdays);
   starts.push_back({shape});
-  const std::vector<PartialFormat> with_date = extended(starts, dates);
-  const std::vector<PartialFormat> with_clock = extended(with_date, clocks);
-  const std::vector<PartialFormat> with_offset = extended(with_clock, offsets);
+  std::vector<PartialFormat> with_date = extended(starts, dates);
+  std::vector<PartialFormat> with_clock = extended(with_date, clocks);
+  std::ranges::move(extended(extended(with_date, midnights), std::span{clocks}.first(clocks_with_colons)),
+                    std::back_inserter(with_clock));
+  std::vector<PartialFormat> with_offset = extended(with_clock, offsets);
 
   std::vector<TimeCandidate> candidates;
   for (const std::vector<PartialFormat>* partials : {&with_date, &with_clock, &with_offset}) {
@@ -161,7 +170,8 @@ TimeKinds time_kinds_of(std::string_view cell, TimeCandidates& candidates) {
   const bool has_separators = cell.find(':') != std::string_view::npos || std::ranges::count(cell, '.') > 1;
   return {.is_date = reads_as_time(cell, false, candidates),
           .is_clock = has_separators && reads_as_time("2000-01-01 " + std::string{cell}, true, candidates),
-          .is_whole_time = reads_as_time(cell, true, candidates)};
+          .is_whole_time = reads_as_time(cell, true, candidates),
+          .is_midnight = has_separators && reads_as_time(std::string{cell} + " 10:00", true, candidates)};
 }
 
 }  // namespace infuse::io

@@ -40,6 +40,7 @@ struct TimeKinds {
   bool is_date = false;   ///< It has no clock.
   bool is_clock = false;  ///< It has no date.
   bool is_whole_time = false;
+  bool is_midnight = false;  ///< It is a whole time that may stand for a date.
 };
 
 TimeKinds time_kinds_of(std::string_view cell, TimeCandidates& candidates);

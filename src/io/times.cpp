@@ -80,6 +80,16 @@ std::string offer(TimeUnit unit, const TimeCount& count) {
                               fmt::join(offers, " or ")));
 }
 
+/// For a spreadsheet's day number to which a clock was joined. Any other text stays as it is.
+std::string with_day_number_as_date(std::string_view text) {
+  const std::size_t space = std::min(text.find(' '), text.size());
+  const std::optional<TimeCount> count = TimeCount::parse(text.substr(0, space));
+  const std::optional<Time> day = count && count->fraction == 0 ? count->as(TimeUnit::excel) : std::nullopt;
+  if (!day) return std::string{start_of_interval(text)};
+  const std::string midnight = to_string(*day);
+  return midnight.substr(0, midnight.find('T')).append(text.substr(space));
+}
+
 const std::string& text_of(const TimeCandidate& candidate) { return candidate.format.text(); }
 
 /// Whether a number could have been written in the format.
@@ -106,6 +116,7 @@ Time TimeParser::parse(std::string_view text) {
   if (format_) return parse_as(text, *format_);
   if (const std::optional<IsoTime> iso = parse_plain_iso(text)) return instant_of(text, iso->time, iso->has_offset);
   if (const std::optional<TimeCount> count = TimeCount::parse(text)) return from_count(*count);
+  if (unit_ == TimeUnit::excel) return parse_by_shape(with_day_number_as_date(text));
   return parse_by_shape(start_of_interval(text));
 }
 
@@ -197,6 +208,9 @@ void TimeParser::remember_minute(std::string_view text, Time minute) {
   text.remove_prefix(seconds + 2);
   if (text.size() > 1 && marks_fraction(text[0]) && is_digit(text[1]))
     text.remove_prefix(std::min(text.find_first_not_of("0123456789", 1), text.size()));
+
+  // A second clock is the real one, after a date that was written as midnight.
+  if (std::ranges::count(text, ':') > 1) return;
   after_seconds_ = text;
   if (text.empty() || !is_digit(text.front())) minute_ = minute;
 }

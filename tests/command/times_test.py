@@ -91,6 +91,14 @@ class Columns(ReadingTest):
                 self.assertEqual(self.times(content, *options), ["2026-03-24 10:05:00"])
                 self.assertIn("joins the date", self.read(content, *options).stderr)
 
+    def test_dates_as_spreadsheets_write_them_take_their_clocks(self):
+        for date, options in [("2026-03-24 00:00:00", []), ("2026-03-24T00:00:00.000", []), ("3/24/2026 0:00", []), ("3/24/2026 12:00:00 AM", []), ("46105", ["--time-unit", "excel"])]:
+            for header in ["at,t", "day,at"] if not options else ["at,t"]:
+                with self.subTest(date=date, header=header):
+                    self.assertEqual(self.times(header + f"\n{date},10:05:30" * 3, *options), ["2026-03-24 10:05:30"] * 3)
+        self.assertEqual(self.times("at,t\n2026-03-24 00:00:00,01:00\n2026-03-24 01:00:00,02:00\n"), ["2026-03-24 00:00:00", "2026-03-24 01:00:00"])
+        self.assertEqual(self.times("at,t\n46105,01:00\n46105.5,13:00\n", "--time-unit", "excel"), ["2026-03-24 00:00:00", "2026-03-24 12:00:00"])
+
     def test_a_first_row_with_no_clock_hides_nothing(self):
         result = self.read("at,t\n2026-03-24,\n2026-03-24,10:05\n")
         self.assert_error(result, "data:2: refused")
