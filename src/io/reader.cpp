@@ -27,6 +27,22 @@ std::optional<Format> format_by_name(std::filesystem::path path) {
   return is_one_of(path.extension().string(), {".lp"}) ? std::optional{Format::influx} : std::nullopt;
 }
 
+/// It gives whole lines, so that the answer does not depend on how a pipe's bytes happen to arrive.
+std::string first_lines(const Lines& lines) {
+  constexpr std::size_t lines_of_markup = 20;
+  const std::unique_ptr<Lines> preview = lines.preview(Lines::Reach::at_hand);
+  std::string text;
+  try {
+    for (std::size_t count = 0; count < (trimmed(text).starts_with('<') ? lines_of_markup : 2); ++count)
+      text.append(preview->next().value_or("").substr(0, Lines::max_peeked_bytes)).append("\n");
+  } catch (const EndOfPreview&) {
+    return text;
+  } catch (const TooLong&) {
+    return text.append(preview->ahead().substr(0, Lines::max_peeked_bytes));
+  }
+  return text;
+}
+
 Format format_by_content(Lines& lines, const ReadOptions& options) {
   // It must not read on to what is beyond ASCII before it knows, since JSON is never Windows-1252.
   constexpr std::size_t enough_for_json = 2;
@@ -36,7 +52,7 @@ Format format_by_content(Lines& lines, const ReadOptions& options) {
   if (first_line.find('\0') != std::string_view::npos && first_line.find('\0') < first_line.size() / 2 &&
       !is_ascii(first_line))
     throw InputError(lines.name(), 0, "this is no text, but a binary format; export the data as CSV or JSON");
-  if (const std::optional<std::string> other = other_text_format(lines.ahead()))
+  if (const std::optional<std::string> other = other_text_format(first_lines(lines)))
     throw InputError(lines.name(), 0, *other);
   return starts_with_line_protocol(lines) ? Format::influx : Format::csv;
 }
