@@ -37,10 +37,10 @@ target_link_libraries(infuse_naive PUBLIC infuse::infuse fmt::fmt PRIVATE Boost:
 add_executable(infuse_naive_export naive/export.cpp)
 infuse_configure(infuse_naive_export)
 target_link_libraries(infuse_naive_export PRIVATE infuse_naive infuse_test_options)
-infuse_add_test(library SOURCES library/checker_test.cpp library/language_test.cpp library/release_test.cpp
+infuse_add_test(library SOURCES library/checker_test.cpp library/language_test.cpp
   library/growth_test.cpp library/terms_test.cpp library/alarms_test.cpp library/resolution_test.cpp library/live_test.cpp
   library/state_test.cpp  LIBRARIES infuse::infuse)
-infuse_compile_apart(library/release_test.cpp library/state_test.cpp library/live_test.cpp library/jumps_test.cpp)
+infuse_compile_apart(library/state_test.cpp library/live_test.cpp library/jumps_test.cpp)
 infuse_add_test(threads SOURCES library/threads_test.cpp library/service_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(host SOURCES library/host_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(memory SOURCES library/memory_test.cpp LIBRARIES infuse::infuse)

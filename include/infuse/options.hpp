@@ -33,8 +33,8 @@ constexpr Duration default_max_jump = std::chrono::days{300};
 struct Options {
   // These change the speed.
   Engine engine = Engine::automatic;
-  std::optional<Schedule> schedule = std::nullopt;  ///< By default `immediate`, under which every event is exact.
-  std::size_t threads = 0;                          ///< At most this many; 0 is every core, and 1 starts no thread.
+  Schedule schedule = Schedule::immediate;  ///< Under `immediate`, every event is exact.
+  std::size_t threads = 0;                  ///< At most this many; 0 is every core, and 1 starts no thread.
 
   // These change the results.
   Steps steps = Steps::record;
@@ -66,13 +66,6 @@ struct Options {
   /// Only `advance` moves the clock. A record that is ahead of it waits until its time, and one that is ahead by more
   /// than `max_jump` is refused. The default of `max_jump` then stands for a minute.
   bool application_clock = false;
-};
-
-template <>
-struct detail::FirstReleased<Options> {
-  static constexpr std::tuple members{&Options::engine,       &Options::schedule,  &Options::threads,
-                                      &Options::steps,        &Options::reorder,   &Options::max_jump,
-                                      &Options::max_elements, &Options::predicates};
 };
 
 }  // namespace infuse

@@ -126,29 +126,6 @@ struct Stats {
   std::uint64_t held = 0;  ///< Records that have no verdict yet.
 };
 
-template <>
-struct detail::FirstReleased<Outcome> {
-  static constexpr std::tuple members{&Outcome::events, &Outcome::refusals, &Outcome::errors};
-};
-
-template <>
-struct detail::FirstReleased<Sink> {
-  static constexpr std::tuple members{&Sink::on_event, &Sink::on_refusal, &Sink::on_error};
-};
-
-template <>
-struct detail::FirstReleased<ConstraintStats> {
-  static constexpr std::tuple members{&ConstraintStats::name, &ConstraintStats::raised, &ConstraintStats::cleared,
-                                      &ConstraintStats::steps, &ConstraintStats::tasks};
-};
-
-template <>
-struct detail::FirstReleased<Stats> {
-  static constexpr std::tuple members{&Stats::records,         &Stats::steps,   &Stats::late,
-                                      &Stats::missed_contexts, &Stats::refused, &Stats::live_elements,
-                                      &Stats::constraints};
-};
-
 INFUSE_API std::ostream& operator<<(std::ostream& out, const Event& event);
 INFUSE_API std::ostream& operator<<(std::ostream& out, const Refusal& refusal);
 INFUSE_API std::ostream& operator<<(std::ostream& out, const PredicateError& error);

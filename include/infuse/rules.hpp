@@ -9,7 +9,6 @@
 #include <string_view>
 #include <vector>
 
-#include <infuse/detail/bindings.hpp>
 #include <infuse/diagnostic.hpp>
 #include <infuse/value.hpp>
 
@@ -48,11 +47,6 @@ struct RecordInfo {
   bool fed = false;               ///< It feeds a context or a variable ranges over it, and so it can be pushed.
   std::vector<FieldInfo> computed = {};
   std::vector<FieldReading> reading = {};  ///< There is one for each of `fields`.
-};
-
-template <>
-struct detail::FirstReleased<RecordInfo> {
-  static constexpr std::tuple members{&RecordInfo::name, &RecordInfo::fields, &RecordInfo::fed};
 };
 
 struct ContextInfo {

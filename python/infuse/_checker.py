@@ -26,7 +26,7 @@ Steps = Literal["record", "change"]
 class _Options(TypedDict, total=False):
     predicates: Predicates
     engine: Engine
-    schedule: Schedule | None
+    schedule: Schedule
     threads: int | None
     steps: Steps
     reorder: timedelta | None
@@ -42,11 +42,10 @@ def _settings(options: _Options) -> dict[str, Any]:
     for name in options.keys() - _Options.__annotations__.keys():
         raise TypeError(f"unknown option {name!r}; there are {', '.join(_Options.__annotations__)}")
     predicates = dict(options.get("predicates") or {})
-    schedule = options.get("schedule")
     return {
         "predicates": predicates,
         "engine": number_of("engine", options.get("engine", "auto"), get_args(Engine)),
-        "schedule": None if schedule is None else number_of("schedule", schedule, get_args(Schedule)),
+        "schedule": number_of("schedule", options.get("schedule", "immediate"), get_args(Schedule)),
         "threads": thread_count(options.get("threads"), predicates),
         "steps": number_of("steps", options.get("steps", "record"), get_args(Steps)),
         "reorder": plain_value("reorder", options.get("reorder")),

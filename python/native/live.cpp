@@ -22,7 +22,7 @@ Options options_of(const py::dict& settings, const Predicates& predicates) {
   const auto duration = [&](const char* name) { return value_of(settings[name]).get<std::optional<Duration>>(); };
   const auto choice = [&](const char* name) { return settings[name].cast<std::uint8_t>(); };
   return {.engine = Engine{choice("engine")},
-          .schedule = settings["schedule"].is_none() ? std::nullopt : std::optional{Schedule{choice("schedule")}},
+          .schedule = Schedule{choice("schedule")},
           .threads = settings["threads"].cast<std::size_t>(),
           .steps = Steps{choice("steps")},
           .reorder = duration("reorder").value_or(Duration::zero()),

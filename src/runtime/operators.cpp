@@ -49,7 +49,7 @@ Operators::Operators(const plan::Plan& plan, const Options& options, const base:
 
   for (const auto& [constraint, shape, is_exact] : plan.trees) {
     const paper::Technique technique{reuses_tree(options.engine), &workers_,
-                                     is_exact ? Schedule::immediate : options.schedule.value_or(Schedule::immediate)};
+                                     is_exact ? Schedule::immediate : options.schedule};
     auto tree = std::make_unique<paper::TreeEngine>(shape, constraint, technique, surroundings);
     trees_[constraint] = tree.get();
     units_.size() < shards_ + plan.unresolved_trees ? units_.push_back({std::move(tree)})

@@ -28,10 +28,12 @@ class OutOfMemory : public std::bad_alloc {
   std::array<char, 512> message_{};
 };
 
-/// With no fork to pay for, a part is best small enough for the nearest caches. Only a schedule could tell.
+/// On one thread, a part is best small enough for the nearest caches. The other schedules gather steps within a part,
+/// so theirs stays large.
 base::Tuning fitted(base::Tuning tuning, const Options& options) {
   constexpr std::size_t small_part = 512;
-  if (options.threads == 1 && !options.schedule) tuning.steps_per_part = std::min(tuning.steps_per_part, small_part);
+  if (options.threads == 1 && options.schedule == Schedule::immediate)
+    tuning.steps_per_part = std::min(tuning.steps_per_part, small_part);
   return tuning;
 }
 

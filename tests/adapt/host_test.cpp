@@ -78,20 +78,3 @@ TEST_CASE("a shortage of memory is an exception, wherever it strikes", "[no-sani
   }
   CHECK(shortages > 0);
 }
-
-TEST_CASE("the structs of the first release come apart as they did") {
-  const auto& [name, from, to, when, priority, action] = MachineBuilder::Rule{"R", {"S"}, "T", "a", 1, {"b"}};
-  CHECK(std::tuple{name, from.size(), to, when, priority, action.size()} == std::tuple{"R", 1, "T", "a", 1, 1});
-  const Options options{Method::reachable, true, {}, 100'000};
-  const auto [method, hazards, ignore, max_nodes] = options;
-  CHECK(std::tuple{method, hazards, ignore.size(), max_nodes} == std::tuple{Method::reachable, true, 0, 100'000});
-
-  auto [findings, warnings] = verify(machine_named("phone_adapter"), options);
-  auto& [kind, state, rules, line, example, count, loop, trace, hazard] = findings.back();
-  CHECK(std::tuple{kind, &state, &hazard} ==
-        std::tuple{Kind::priority_inversion_hazard, &findings.back().state, &findings.back().hazard});
-  const auto& [sensor, awaits, delay, early, settled] = hazard.value();
-  CHECK(&settled == &hazard->settled);
-  const auto [verb, subject] = Step{Step::Verb::fire, "R"};
-  CHECK(std::tuple{verb, subject} == std::tuple{Step::Verb::fire, "R"});
-}

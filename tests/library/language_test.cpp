@@ -215,3 +215,21 @@ TEST_CASE("explain names the indexes, and warns of what it cannot help", "[no-sa
   CHECK_THAT(explained(covered + "2s"), says("C (keep 1s) expires before D (keep 2s)"));
   CHECK_THAT(explained(covered + "1s"), !says("warning"));
 }
+
+TEST_CASE("any word but the nine reserved ones can be a name") {
+  for (const std::string word : {"count", "if", "previous", "const", "function", "where", "per", "within", "sum",
+                                 "time", "lower", "alarm", "on", "matches", "hour"}) {
+    std::string rules = R"(
+      record @ { at: time, @: int } record Flag { @: bool }
+      context Flags of Flag where @ keep last 1 per @
+      context @ of @ where @ in [1, 2] and @ (@) keep 1s
+      predicate @(@: int) = @ > 1
+      predicate plain(@: bool) = @
+      constraint @: forall @ in @ (not @(@.@) and plain(true)))";
+    for (std::size_t at = 0; (at = rules.find('@', at)) != std::string::npos;) rules.replace(at, 1, word);
+    CAPTURE(rules);
+    Checker checker = checker_for(rules);
+    CHECK(brief(checker.push(word, {{"at", at(0s)}, {word, 1}})).empty());
+    CHECK(brief(checker.push(word, {{"at", at(0s)}, {word, 2}})) == Lines{"+" + word + " 2"});
+  }
+}

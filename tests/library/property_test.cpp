@@ -32,7 +32,7 @@ std::size_t occurrences(const std::string& text, const std::string& part) {
 }
 
 /// Chunks of 1, 2 and 7 rows, and all the other sizes so small that a short history crosses their edges.
-naive::Setup setup_for(std::uint64_t seed, Engine engine, std::optional<Schedule> schedule) {
+naive::Setup setup_for(std::uint64_t seed, Engine engine, Schedule schedule) {
   naive::Setup setup{{.engine = engine, .schedule = schedule, .threads = 1 + seed % 2}};
   if (seed % 7 == 0) return setup;
   setup.tuning = {.inputs_per_slice = std::array<std::size_t, 3>{1, 2, 7}[seed % 3],
@@ -53,8 +53,8 @@ std::function<void(std::size_t)> watch_for_workers(std::atomic<bool>& seen) {
   };
 }
 
-Tally compare(naive::Style style, const std::vector<Engine>& engines,
-              const std::vector<std::optional<Schedule>>& schedules, std::size_t one_case_in = 1, bool reacts = false) {
+Tally compare(naive::Style style, const std::vector<Engine>& engines, const std::vector<Schedule>& schedules,
+              std::size_t one_case_in = 1, bool reacts = false) {
   const tbb::global_control allow{tbb::global_control::max_allowed_parallelism, 2};
   Tally tally;
   tally.cases /= one_case_in;
@@ -65,7 +65,7 @@ Tally compare(naive::Style style, const std::vector<Engine>& engines,
     const naive::Run expected = naive::run(scenario);
     const auto rules = Rules::parse(scenario.rules());
     for (const Engine engine : engines) {
-      for (const std::optional<Schedule> schedule : schedules) {
+      for (const Schedule schedule : schedules) {
         naive::Setup setup = setup_for(seed, engine, schedule);
         std::atomic<bool> on_worker = false;
         const bool forks = engine != Engine::ecc && engine != Engine::pcc && setup.options.threads > 1;
@@ -80,7 +80,7 @@ Tally compare(naive::Style style, const std::vector<Engine>& engines,
         };
         const naive::Scenario small =
             naive::shrunk(scenario, [&](const naive::Scenario& one) { return !fault(one).empty(); });
-        CAPTURE(engine, schedule.value_or(Schedule::immediate));
+        CAPTURE(engine, schedule);
         FAIL(fault(small) << '\n' << naive::described(small));
       }
     }
@@ -106,7 +106,7 @@ void require_often(const Tally& tally, std::initializer_list<const char*> parts)
 TEST_CASE("every engine and schedule keeps the promises on any formula") {
   const Tally tally =
       compare(naive::Style::any_formula, {Engine::ecc, Engine::con_c, Engine::pcc, Engine::infuse, Engine::automatic},
-              {std::nullopt, Schedule::geas, Schedule::arranged});
+              {Schedule::immediate, Schedule::geas, Schedule::arranged});
   CHECK(tally.on_workers > tally.cases / 4);
   CHECK(tally.violated > tally.cases / 2);
 }
@@ -124,7 +124,7 @@ TEST_CASE("the join keeps the promises on guards and their edge values") {
 TEST_CASE("every engine and schedule keeps the promises on aggregates and computed fields") {
   const Tally tally =
       compare(naive::Style::aggregated, {Engine::ecc, Engine::con_c, Engine::pcc, Engine::infuse, Engine::automatic},
-              {std::nullopt, Schedule::geas, Schedule::arranged}, 2);
+              {Schedule::immediate, Schedule::geas, Schedule::arranged}, 2);
   CHECK(tally.violated > tally.cases / 2);
   CHECK(tally.joined > tally.constraints * 9 / 10);
   require_often(tally, {"a count", "exact sums", "a table of its values", "a sorted list", "a queue of candidates",
@@ -132,7 +132,7 @@ TEST_CASE("every engine and schedule keeps the promises on aggregates and comput
 }
 
 TEST_CASE("aggregates are right in long windows", "[no-sanitizer]") {
-  const Tally tally = compare(naive::Style::long_windows, {Engine::automatic}, {std::nullopt}, 10);
+  const Tally tally = compare(naive::Style::long_windows, {Engine::automatic}, {Schedule::immediate}, 10);
   CHECK(tally.violated > tally.cases / 3);
 }
 
@@ -194,7 +194,7 @@ TEST_CASE("box trees lose nothing that the runtime tree finds", "[no-sanitizer]"
     const auto differ = [&](const naive::Scenario& scenario) {
       const auto rules = Rules::parse(scenario.rules());
       const std::vector<infuse::Event> joined =
-          naive::events_of(scenario, rules, setup_for(seed, Engine::automatic, std::nullopt));
+          naive::events_of(scenario, rules, setup_for(seed, Engine::automatic, Schedule::immediate));
       events += joined.size();
       return joined != naive::events_of(scenario, rules, {{.engine = Engine::pcc}});
     };

@@ -165,7 +165,7 @@ std::string broken_promise(const Scenario& scenario, const Run& expected, const 
     audit.require(false, error.what());
   }
   const std::vector<Event> events = exact_events(expected);
-  const bool exact = setup.options.schedule.value_or(infuse::Schedule::immediate) == infuse::Schedule::immediate;
+  const bool exact = setup.options.schedule == infuse::Schedule::immediate;
   audit.require(ever_raised(audit.events) == ever_raised(events), "promise 1: the violations ever raised differ");
   audit.require(!exact || audit.events == events, "the events are not exact");
   audit.require(!scenario.has_verdicts || audit.verdicts == expected.verdicts, "the verdicts differ");

@@ -13,13 +13,10 @@
 #include <variant>
 #include <vector>
 
-#include <infuse/detail/bindings.hpp>
 #include <infuse/diagnostic.hpp>
 #include <infuse/export.hpp>
 
 namespace infuse::adapt {
-
-using infuse::get;  // where a structured binding looks for it
 
 struct Model;
 class Machine;
@@ -129,9 +126,3 @@ class INFUSE_API Machine {
 };
 
 }  // namespace infuse::adapt
-
-template <>
-struct infuse::detail::FirstReleased<infuse::adapt::MachineBuilder::Rule> {
-  using Rule = adapt::MachineBuilder::Rule;
-  static constexpr std::tuple members{&Rule::name, &Rule::from, &Rule::to, &Rule::when, &Rule::priority, &Rule::action};
-};

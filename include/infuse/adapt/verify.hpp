@@ -145,33 +145,3 @@ struct PddlFile {
 INFUSE_API std::vector<PddlFile> to_pddl(const Machine& machine);
 
 }  // namespace infuse::adapt
-
-namespace infuse::detail {
-
-template <>
-struct FirstReleased<adapt::Options> {
-  static constexpr std::tuple members{&adapt::Options::method, &adapt::Options::hazards, &adapt::Options::ignore,
-                                      &adapt::Options::max_nodes};
-};
-
-template <>
-struct FirstReleased<adapt::Step> {
-  static constexpr std::tuple members{&adapt::Step::verb, &adapt::Step::name};
-};
-
-template <>
-struct FirstReleased<adapt::Hazard> {
-  using Hazard = adapt::Hazard;
-  static constexpr std::tuple members{&Hazard::sensor, &Hazard::awaits, &Hazard::delay, &Hazard::early,
-                                      &Hazard::settled};
-};
-
-template <>
-struct FirstReleased<adapt::Finding> {
-  using Finding = adapt::Finding;
-  static constexpr std::tuple members{&Finding::kind, &Finding::state,   &Finding::rules,
-                                      &Finding::line, &Finding::example, &Finding::count,
-                                      &Finding::loop, &Finding::trace,   &Finding::hazard};
-};
-
-}  // namespace infuse::detail
