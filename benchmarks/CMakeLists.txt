@@ -9,7 +9,7 @@ if(INFUSE_UNITY_BUILD STREQUAL "TARGET")  # and so not where it is timed
   infuse_compile_together(infuse_bench)
   infuse_compile_apart(experiments/latency.cpp)
 endif()
-target_link_libraries(infuse_bench PRIVATE infuse_io Threads::Threads)
+target_link_libraries(infuse_bench PRIVATE infuse_readers infuse_writers Threads::Threads)
 
 # The peers are built with -O2, as their own headers say.
 add_executable(infuse_yardstick peers/yardstick.cpp)

@@ -2,7 +2,7 @@
 #include <map>
 
 #include "experiments.hpp"
-#include "io/reader.hpp"
+#include "read/reader.hpp"
 
 namespace bench {
 

@@ -11,7 +11,7 @@
 
 namespace infuse {
 
-namespace runtime {
+namespace detail {
 struct Episode;
 }
 
@@ -36,10 +36,10 @@ class INFUSE_API Alarm {
 
  private:
   friend detail::Access;
-  Alarm(const std::shared_ptr<const runtime::Episode>& episode, std::uint64_t violations)
+  Alarm(const std::shared_ptr<const detail::Episode>& episode, std::uint64_t violations)
       : episode_(episode), violations_(violations) {}
 
-  std::shared_ptr<const runtime::Episode> episode_;
+  std::shared_ptr<const detail::Episode> episode_;
   std::uint64_t violations_;
 };
 

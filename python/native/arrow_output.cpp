@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "io/episodes_csv.hpp"
+#include "write/episodes_csv.hpp"
 
 namespace infuse::python {
 

@@ -2,14 +2,14 @@
 
 #include <pybind11/stl.h>
 
-#include "io/error.hpp"
-#include "io/record_parsers.hpp"
-#include "io/text.hpp"
-#include "io/time_columns.hpp"
 #include "native/arrow_input.hpp"
 #include "native/arrow_output.hpp"
 #include "native/gil.hpp"
 #include "native/source.hpp"
+#include "read/error.hpp"
+#include "read/fields/record_parsers.hpp"
+#include "read/fields/time_columns.hpp"
+#include "read/text.hpp"
 
 namespace infuse::python {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <infuse/detail/insight.hpp>
 
-#include "io/error.hpp"
-#include "io/events.hpp"
 #include "native/gil.hpp"
+#include "read/error.hpp"
+#include "write/events.hpp"
 
 namespace infuse::python {
 namespace {

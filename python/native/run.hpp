@@ -5,11 +5,11 @@
 
 #include <infuse/job.hpp>
 
-#include "io/report/report.hpp"
 #include "native/arrow_output.hpp"
 #include "native/predicates.hpp"
 #include "native/table_stream.hpp"
 #include "native/text_file.hpp"
+#include "write/report/report.hpp"
 
 namespace infuse::python {
 

@@ -2,8 +2,8 @@
 
 #include <infuse/detail/rows.hpp>
 
-#include "io/error.hpp"
-#include "io/place.hpp"
+#include "read/error.hpp"
+#include "read/place.hpp"
 
 namespace infuse::python {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <infuse/detail/parts.hpp>
 
-#include "io/key_spellings.hpp"
 #include "native/arrow_input.hpp"
 #include "native/source.hpp"
+#include "read/fields/key_spellings.hpp"
 
 namespace infuse::python {
 

@@ -5,8 +5,8 @@
 
 #include <set>
 
-#include "io/inputs.hpp"
 #include "native/source.hpp"
+#include "read/stream/inputs.hpp"
 
 namespace infuse::python {
 

@@ -6,8 +6,8 @@
 
 #include <infuse/batch.hpp>
 
-#include "io/error.hpp"
-#include "io/record_parsers.hpp"
+#include "read/error.hpp"
+#include "read/fields/record_parsers.hpp"
 
 namespace infuse::python {
 

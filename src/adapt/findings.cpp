@@ -6,7 +6,7 @@
 
 #include <infuse/detail/text.hpp>
 
-#include "adapt/pulse.hpp"
+#include "adapt/time_budget.hpp"
 
 namespace infuse::adapt {
 namespace {

@@ -9,9 +9,9 @@
 
 #include "adapt/methods/methods.hpp"
 #include "adapt/output/spelling.hpp"
-#include "adapt/pulse.hpp"
 #include "adapt/symbolic/environment.hpp"
 #include "adapt/symbolic/loops.hpp"
+#include "adapt/time_budget.hpp"
 
 namespace infuse::adapt {
 namespace {

@@ -6,8 +6,8 @@
 #include <infuse/detail/insight.hpp>
 
 #include "api/lookup.hpp"
+#include "diagnose/near_miss.hpp"
 #include "runtime/core.hpp"
-#include "runtime/near_miss.hpp"
 
 namespace infuse::detail {
 
@@ -25,9 +25,9 @@ class Inquiry::Notes {
     for (const language::Variable& variable : constraint_.variables) contexts_.insert(variable.context);
   }
 
-  void follow(std::span<const store::Delta> step, Time instant) {
+  void follow(std::span<const window::Delta> step, Time instant) {
     for (const auto& [element, number, source, enters] : step) {
-      const bool is_new = source == store::pushed || (enters && element->managed && source < program_.first_view);
+      const bool is_new = source == window::pushed || (enters && element->managed && source < program_.first_view);
       if (is_new && base::id_text(element->id) == id_ && ++namesakes_ <= max_cases) cases_.push_back({element});
       if (!contexts_.contains(source)) continue;
       enters ? void(present_[source].emplace(element->arrival, element))
@@ -35,7 +35,7 @@ class Inquiry::Notes {
       if (Case* own = case_of(element)) (enters ? own->entered : own->left).emplace(source, instant);
     }
     for (Case& own : cases_) {
-      for (const store::Delta& delta : step) {
+      for (const window::Delta& delta : step) {
         if (delta.enters && own.blames == 0 && contexts_.contains(delta.source))
           near_miss_.try_bindings(own.element.get(), delta.element == own.element ? nullptr : delta.element,
                                   own.closest);
@@ -58,7 +58,7 @@ class Inquiry::Notes {
     own->passed |= verdict.passed();
     own->fate += fmt::format("  {}{}{}\n", verdict.passed() ? "passed" : fmt::format("was {}", name_of(verdict.kind)),
                              verdict.cause ? " by " + printable(verdict.cause->constraint()) : "",
-                             at(verdict.time.value_or(store::no_time)));
+                             at(verdict.time.value_or(window::no_time)));
   }
 
   [[nodiscard]] bool found() const { return namesakes_ > 0; }
@@ -92,7 +92,7 @@ class Inquiry::Notes {
     base::SharedElement element;
     std::map<std::uint32_t, Time> entered;
     std::map<std::uint32_t, Time> left;
-    std::optional<runtime::NearMiss::Attempt> closest;
+    std::optional<diagnose::NearMiss::Attempt> closest;
     std::size_t blames = 0;
     std::vector<Event> shown;
     std::string fate;
@@ -111,7 +111,7 @@ class Inquiry::Notes {
     return text.str();
   }
 
-  static std::string at(Time instant) { return instant == store::no_time ? "" : " at " + to_string(instant); }
+  static std::string at(Time instant) { return instant == window::no_time ? "" : " at " + to_string(instant); }
 
   std::string passage(const Case& own, std::uint32_t context) {
     const auto& [name, record, managed] = program_.context_infos[context];
@@ -157,7 +157,7 @@ class Inquiry::Notes {
                                         "'exists' or an aggregate, which blame no one.\n");
       return;
     }
-    const runtime::NearMiss::Attempt& closest = *own.closest;
+    const diagnose::NearMiss::Attempt& closest = *own.closest;
     const auto show = [&](const auto& bindings) {
       for (const auto& [variable, element] : bindings)
         out << "  " << shown(*element, constraint_.variables[variable].name) << '\n';
@@ -178,8 +178,8 @@ class Inquiry::Notes {
   std::string id_;
   std::function<std::string(RecordView)> place_;
   std::set<std::uint32_t> contexts_;
-  runtime::Present present_{program_.contexts.size()};
-  runtime::NearMiss near_miss_{constraint_, program_, present_};
+  diagnose::Present present_{program_.contexts.size()};
+  diagnose::NearMiss near_miss_{constraint_, program_, present_};
   std::vector<Case> cases_;
   std::size_t namesakes_ = 0;
 };
@@ -195,7 +195,7 @@ Inquiry::Inquiry(const Rules& rules, std::string_view constraint, std::string id
 Checker Inquiry::checker(Options options) const {
   options.all_violations = true;
   options.all_verdicts = Access::program(notes_->rules).has_verdicts();
-  const auto trace = [notes = notes_](std::span<const store::Delta> step, Time instant) {
+  const auto trace = [notes = notes_](std::span<const window::Delta> step, Time instant) {
     notes->follow(step, instant);
   };
   return Access::make<Checker>(std::make_shared<runtime::Core>(

@@ -87,9 +87,9 @@ class Reads {
 void observe(Checker& checker, std::function<void(RecordView)> on_record) {
   const runtime::Call call{Access::core(checker)};
   call.core().trace([on_record = std::move(on_record), first_view = Access::program(call->rules()).first_view](
-                        std::span<const store::Delta> step, Time) {
-    for (const store::Delta& delta : step) {
-      if (delta.source == store::pushed || (delta.enters && delta.element->managed && delta.source < first_view))
+                        std::span<const window::Delta> step, Time) {
+    for (const window::Delta& delta : step) {
+      if (delta.source == window::pushed || (delta.enters && delta.element->managed && delta.source < first_view))
         on_record(Access::make<RecordView>(*delta.element));
     }
   });
@@ -113,7 +113,7 @@ bool are_alike(const Rules& a, const Rules& b) {
 
 void retag(Checker& checker, const std::function<std::uint64_t(std::uint64_t)>& new_tag) {
   const runtime::Call call{Access::core(checker)};
-  const store::Contents contents = call->state().contents;
+  const state::Contents contents = call->state().contents;
   for (const std::vector<base::Element*>* elements : {&contents.live, &contents.gone}) {
     for (base::Element* element : *elements) element->tag = new_tag(element->tag);
   }

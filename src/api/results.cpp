@@ -3,11 +3,11 @@
 
 #include <infuse/outcome.hpp>
 
+#include "alarm/episode.hpp"
 #include "api/lookup.hpp"
 #include "base/element.hpp"
 #include "base/values.hpp"
 #include "plan/plan.hpp"
-#include "runtime/episode.hpp"
 
 namespace infuse {
 namespace {
@@ -82,7 +82,7 @@ std::string Violation::reason() const {
     scope.bound[number] = &detail::Access::element(binding.record);
     bound |= language::only(number);
   }
-  return plans.reasons(constraint).of(scope, bound, static_cast<const plan::Readings*>(readings_.get()));
+  return plans.reasons(constraint).of(scope, bound, static_cast<const reason::Readings*>(readings_.get()));
 }
 
 bool Violation::operator==(const Violation& other) const {

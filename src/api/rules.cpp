@@ -3,10 +3,10 @@
 
 #include "api/lookup.hpp"
 #include "base/values.hpp"
-#include "plan/explain.hpp"
+#include "diagnose/explain.hpp"
+#include "diagnose/warnings.hpp"
+#include "partition/partitions.hpp"
 #include "plan/plan.hpp"
-#include "plan/shares.hpp"
-#include "plan/warnings.hpp"
 #include "syntax/stack.hpp"
 
 namespace infuse {
@@ -74,24 +74,24 @@ std::size_t Rules::readable_field(const RecordInfo& record, std::string_view nam
 
 std::string explain(const Rules& rules) {
   std::string text;
-  syntax::with_deep_stack([&] { text = plan::explain(detail::Access::program(rules)); });
+  syntax::with_deep_stack([&] { text = diagnose::explain(detail::Access::program(rules)); });
   return text;
 }
 
 std::vector<std::string> warnings(const Rules& rules) {
   std::vector<std::string> all;
-  syntax::with_deep_stack([&] { all = plan::warnings(detail::Access::program(rules)); });
+  syntax::with_deep_stack([&] { all = diagnose::warnings(detail::Access::program(rules)); });
   return all;
 }
 
 std::vector<detail::Share> detail::shares(const Rules& rules) {
   std::vector<Share> all;
-  syntax::with_deep_stack([&] { all = plan::shares(Access::program(rules)); });
+  syntax::with_deep_stack([&] { all = partition::shares(Access::program(rules)); });
   return all;
 }
 
 Rules detail::with_only(const Rules& rules, std::span<const std::size_t> constraints) {
-  const auto keep_only = [constraints](language::Program& program) { plan::keep_only(constraints, program); };
+  const auto keep_only = [constraints](language::Program& program) { partition::keep_only(constraints, program); };
   return Access::make<Rules>(loaded(Access::plans(rules).origin, keep_only));
 }
 

@@ -4,7 +4,7 @@
 #include "cli/interrupt.hpp"
 #include "cli/reporter.hpp"
 #include "cli/run.hpp"
-#include "io/report/report.hpp"
+#include "write/report/report.hpp"
 
 namespace infuse::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include <infuse/detail/text.hpp>
 
 #include "cli/commands.hpp"
-#include "io/row_splitter.hpp"
+#include "read/csv/row_splitter.hpp"
 
 namespace infuse::cli {
 

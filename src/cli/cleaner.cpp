@@ -7,8 +7,8 @@
 #include <infuse/detail/insight.hpp>
 
 #include "cli/console.hpp"
-#include "io/episodes_csv.hpp"
-#include "io/text.hpp"
+#include "read/text.hpp"
+#include "write/episodes_csv.hpp"
 
 namespace infuse::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "cli/row_output.hpp"
-#include "io/transcriber.hpp"
+#include "read/stream/transcriber.hpp"
 
 namespace infuse::cli {
 

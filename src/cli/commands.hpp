@@ -10,8 +10,8 @@
 #include <infuse/options.hpp>
 #include <infuse/summary.hpp>
 
-#include "io/events.hpp"
-#include "io/reader.hpp"
+#include "read/reader.hpp"
+#include "write/events.hpp"
 
 namespace infuse::cli {
 

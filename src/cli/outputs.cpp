@@ -9,7 +9,7 @@
 #include <fstream>
 
 #include "cli/console.hpp"
-#include "io/error.hpp"
+#include "read/error.hpp"
 
 namespace infuse::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <infuse/detail/insight.hpp>
 #include <infuse/detail/text.hpp>
 
-#include "io/episodes_csv.hpp"
+#include "write/episodes_csv.hpp"
 
 namespace infuse::cli {
 

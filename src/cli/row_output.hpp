@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-#include "io/reader.hpp"
+#include "read/reader.hpp"
 
 namespace infuse::cli {
 

@@ -4,7 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "io/java_import.hpp"
+#include "java_import/java_import.hpp"
 
 namespace infuse::cli {
 

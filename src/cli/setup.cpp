@@ -5,7 +5,7 @@
 #include <infuse/detail/insight.hpp>
 
 #include "cli/interrupt.hpp"
-#include "io/times.hpp"
+#include "read/time/times.hpp"
 
 namespace infuse::cli {
 namespace {

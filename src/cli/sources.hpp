@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/commands.hpp"
-#include "io/inputs.hpp"
+#include "read/stream/inputs.hpp"
 
 namespace infuse::cli {
 

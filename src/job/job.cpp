@@ -234,7 +234,7 @@ class Job::Impl {
     const std::optional<Duration> max_jump =
         own.application_clock && own.max_jump ? default_max_jump : call->timeline().max_jump();
     return {call->rules(),        options_.live, options_.state != nullptr,
-            options_.clock_field, max_jump,      store::unless_unset(call->timeline().newest()),
+            options_.clock_field, max_jump,      window::unless_unset(call->timeline().newest()),
             call->pushed()};
   }
 
@@ -245,7 +245,7 @@ class Job::Impl {
   /// A listed device cannot have been heard before the first record, so it gets a whole window from then.
   void excuse_time_before_first_record() {
     const Call call{Access::core(checker_)};
-    if (call->timeline().newest() == store::no_time) call->delivery().alarms().await_first_clock(true);
+    if (call->timeline().newest() == window::no_time) call->delivery().alarms().await_first_clock(true);
   }
 
   void mark_as_filled(const std::vector<std::string>& contexts) {
@@ -313,7 +313,7 @@ class Job::Impl {
   /// The order of one input says nothing of the runs before and after it, or of a clock that the records do not move.
   void expect_order(bool is_in_order) {
     const Call call{Access::core(checker_)};
-    const bool stands_alone = !options_.state && newest_at_start_ == store::no_time;
+    const bool stands_alone = !options_.state && newest_at_start_ == window::no_time;
     call->timeline().fed().expect_order(is_in_order && stands_alone && !call->options().application_clock);
   }
 

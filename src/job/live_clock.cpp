@@ -35,7 +35,7 @@ Time newest_time(const Checker& checker) {
 /// A feed in local time is ahead of the system by some quarters of an hour.
 Duration offset_of_feed(Time saved, Time system) {
   using Quarters = std::chrono::duration<std::int64_t, std::ratio<900>>;
-  return std::chrono::ceil<Quarters>(std::max<Duration>(saved - system - store::tolerated_lead, 0s));
+  return std::chrono::ceil<Quarters>(std::max<Duration>(saved - system - window::tolerated_lead, 0s));
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ void Restart::excuse(Time to) {
 void Restart::note_times(std::span<const Time> times, const Moment& now) {
   const Duration since_start = elapsed(started_.steady, now);
   for (const Time time : times) {
-    const bool is_suspect = time > restart_ + since_start + store::tolerated_lead;
+    const bool is_suspect = time > restart_ + since_start + window::tolerated_lead;
     if (time <= reached_ || is_suspect || is_over_) continue;
     if (!has_heard_) last_backlog_ = now.steady;
     has_heard_ = true;
@@ -94,7 +94,7 @@ LiveClock::LiveClock(Checker& checker, bool follows_system, const Moment& now, T
       follows_system_(follows_system),
       take_(std::move(take)),
       started_(now),
-      heard_(store::unless_unset(newest_time(checker))),
+      heard_(window::unless_unset(newest_time(checker))),
       heard_at_(now.steady) {
   if (heard_) restart_.emplace(checker, *heard_, now);
 }
@@ -114,7 +114,8 @@ void LiveClock::read_times(const Batch& batch) {
   times_.clear();
   for (const store::Input& input : chunk.inputs()) {
     const Time time = chunk.time_of(input);
-    if (time != store::no_time && (!only_advances || input.kind == store::Input::Kind::advance)) times_.push_back(time);
+    if (time != window::no_time && (!only_advances || input.kind == store::Input::Kind::advance))
+      times_.push_back(time);
   }
 }
 
@@ -126,7 +127,7 @@ void LiveClock::before(const Batch& batch, const Moment& now) {
   quiet_at_.reset();
 
   // Neither the time that passed while the input was quiet, nor the time that the job was down, is a jump.
-  Time running = time_at(now).value_or(store::no_time);
+  Time running = time_at(now).value_or(window::no_time);
   if (heard_ && !has_heard_) running = std::max(running, std::min(now.system, started_.system));
   const runtime::Call call{Access::core(checker_)};
   if (follows_system_ || !call->options().application_clock)
@@ -138,7 +139,7 @@ void LiveClock::after(const Moment& now) {
   if (!follows_system_) {
     const Time heard = runtime::Call { Access::core(checker_) } -> timeline().take_heard();
     const bool was_set_back = heard_ && newest_time(checker_) < *heard_;
-    if (heard == store::no_time || (has_heard_ && heard <= heard_ && !was_set_back)) return;
+    if (heard == window::no_time || (has_heard_ && heard <= heard_ && !was_set_back)) return;
     heard_ = heard;
     has_heard_ = true;
     heard_at_ = now.steady;

@@ -26,11 +26,11 @@ std::string spelling_of(std::span<const Value> values) {
 Loading::Loading(const Checker& checker, const std::vector<std::string>& contexts, const RecordStream& stream)
     : rules_(checker.rules()), stream_(stream), changes_(rules_) {
   const runtime::Call call{detail::Access::core(checker)};
-  const store::Contents contents = call->timeline().contents();
+  const state::Contents contents = call->timeline().contents();
   for (const std::string& name : contexts) {
     Context& context = contexts_[detail::managed(rules_.context(name)).name];
     for (const std::uint64_t arrival : contents.members.at(name)) {
-      const base::Element& element = *store::Contents::find(contents.live, arrival);
+      const base::Element& element = *state::Contents::find(contents.live, arrival);
       context.unnamed.emplace(base::id_text(element.id),
                               spelling_of({element.values(), element.record->fields.size()}));
     }

@@ -5,7 +5,7 @@
 
 #include <infuse/detail/parts.hpp>
 
-#include "store/jump_guard.hpp"
+#include "window/jump_guard.hpp"
 
 namespace infuse {
 namespace {
@@ -183,7 +183,7 @@ class MergedStream final : public RecordStream {
     for (MergeInput& input : inputs_) {
       if (input.has_ended()) continue;
       if (!input.has_head() && (!context_->is_live || is_worth_waiting_for(input))) return &input;
-      if (!context_->is_live && is_jump(input) && input.times().size() < store::records_that_agree) return &input;
+      if (!context_->is_live && is_jump(input) && input.times().size() < window::records_that_agree) return &input;
     }
     return nullptr;
   }
@@ -212,7 +212,7 @@ class MergedStream final : public RecordStream {
   [[nodiscard]] bool has_stray_head(const MergeInput& input) const {
     if (!is_jump(input)) return false;
     const std::deque<Time>& times = input.times();
-    const auto count = static_cast<std::ptrdiff_t>(std::min(times.size(), store::records_that_agree));
+    const auto count = static_cast<std::ptrdiff_t>(std::min(times.size(), window::records_that_agree));
     return std::any_of(times.begin(), times.begin() + count,
                        [&](Time later) { return is_far_behind(later, times.front()); });
   }

@@ -4,8 +4,8 @@
 
 #include "base/access.hpp"
 #include "store/chunk.hpp"
-#include "store/jump_guard.hpp"
 #include "store/refusals.hpp"
+#include "window/jump_guard.hpp"
 
 namespace infuse::detail {
 
@@ -26,7 +26,7 @@ void StrayFinder::add(Time time, std::uint64_t position) {
 /// The run joins every cluster that it is near into one.
 void StrayFinder::end_run() {
   Time earliest = run_.earliest;
-  Cluster joined{run_.latest, run_.length, run_.length >= store::records_that_agree};
+  Cluster joined{run_.latest, run_.length, run_.length >= window::records_that_agree};
   auto beyond = clusters_.upper_bound(run_.latest + max_jump_);
   while (beyond != clusters_.begin() && std::prev(beyond)->second.latest + max_jump_ >= run_.earliest) {
     auto near = clusters_.extract(std::prev(beyond));
@@ -86,7 +86,7 @@ std::map<std::uint64_t, StrayFinder::Stray> StrayFinder::finish(bool has_clock) 
     auto last = first + 1;
     std::uint64_t length = first->length;
     for (; last != doubtful.end() && last->number == std::prev(last)->number + 1; ++last) length += last->length;
-    if (length < store::records_that_agree) {
+    if (length < window::records_that_agree) {
       short_stretches.emplace_back(first, last);
     } else {
       for (const Run& run : std::span{first, last}) {

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "base/element.hpp"
-#include "plan/reasons.hpp"
+#include "reason/reasons.hpp"
 
 namespace infuse::ops {
 
@@ -33,7 +33,7 @@ struct LinkEvent {
   std::uint32_t constraint;
   bool raised;
   Link link;
-  std::shared_ptr<const plan::Readings> readings;  ///< Of a raising, if its constraint has aggregates.
+  std::shared_ptr<const reason::Readings> readings;  ///< Of a raising, if its constraint has aggregates.
 
   /// The promised order.
   bool operator<(const LinkEvent& other) const {

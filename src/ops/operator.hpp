@@ -9,7 +9,7 @@
 #include "base/cancellation.hpp"
 #include "expr/externs.hpp"
 #include "ops/link.hpp"
-#include "store/delta.hpp"
+#include "window/delta.hpp"
 
 namespace infuse::ops {
 
@@ -38,7 +38,7 @@ class Operator {
   /// `enough` events. If it throws, the step that it did not finish is still at the front.
   ///
   /// Its first call covers step 0, which it checks even if that changed nothing.
-  virtual void check(std::span<const store::Delta>& deltas, std::vector<LinkEvent>& events, std::size_t enough) = 0;
+  virtual void check(std::span<const window::Delta>& deltas, std::vector<LinkEvent>& events, std::size_t enough) = 0;
 
   /// Appends the violations of one constraint that stand, as if they were raised now.
   virtual void standing(std::uint32_t constraint, std::vector<LinkEvent>& events) = 0;

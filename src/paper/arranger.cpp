@@ -4,7 +4,7 @@ namespace infuse::paper {
 
 using language::only;
 
-Effect Arranger::classify(std::span<const store::Delta> step) const {
+Effect Arranger::classify(std::span<const window::Delta> step) const {
   // Trap: a constraint can be false from the start, with no change to make it so.
   const bool first = !started_;
   // Trap: where one link can replace another, any change can hide what the one before exposed.
@@ -13,20 +13,20 @@ Effect Arranger::classify(std::span<const store::Delta> step) const {
   if (always_both) return effect;
 
   const auto for_each_use = [&](const auto& visit) {
-    for (const store::Delta& change : step) {
+    for (const window::Delta& change : step) {
       for (std::uint32_t variable = 0; variable < shape_.quantifiers.size(); ++variable) {
         if (shape_.quantifiers[variable].context == change.source) visit(variable, change);
       }
     }
   };
   bool moves_an_aggregate = false;
-  for_each_use([&](std::uint32_t variable, const store::Delta&) {
+  for_each_use([&](std::uint32_t variable, const window::Delta&) {
     effect.touched |= only(variable);
     moves_an_aggregate |= shape_.quantifiers[variable].aggregated;
   });
   // That can turn any test, either way.
   if (moves_an_aggregate) return {.touched = ~language::Variables{}, .exposes_otherwise = true, .hides = true};
-  for_each_use([&](std::uint32_t variable, const store::Delta& change) {
+  for_each_use([&](std::uint32_t variable, const window::Delta& change) {
     const plan::Quantifier& quantifier = shape_.quantifiers[variable];
     if (!change.enters && hides_only_the_reported(variable, change)) return;
     const Impact impact = overall_impact(
@@ -40,7 +40,7 @@ Effect Arranger::classify(std::span<const store::Delta> step) const {
   return effect;
 }
 
-bool Arranger::try_append(std::span<const store::Delta> step) {
+bool Arranger::try_append(std::span<const window::Delta> step) {
   const Effect effect = classify(step);
   if (effect.hides && pending_.exposes()) return false;
   pending_.touched |= effect.touched;
@@ -50,7 +50,7 @@ bool Arranger::try_append(std::span<const store::Delta> step) {
   return true;
 }
 
-Branches Arranger::last_branches(std::uint32_t variable, const store::Delta& removal,
+Branches Arranger::last_branches(std::uint32_t variable, const window::Delta& removal,
                                  language::Variables touched) const {
   const plan::Quantifier& quantifier = shape_.quantifiers[variable];
   if (schedule_ != Schedule::arranged || !last_check_.was_present(variable, removal)) return {};
@@ -63,7 +63,7 @@ Branches Arranger::last_branches(std::uint32_t variable, const store::Delta& rem
 
 /// Section 3.4. Trap: an old element can also be in a violation that is not yet reported, unless every such violation
 /// binds this very variable, and to a new element.
-bool Arranger::hides_only_the_reported(std::uint32_t variable, const store::Delta& removal) const {
+bool Arranger::hides_only_the_reported(std::uint32_t variable, const window::Delta& removal) const {
   if (schedule_ != Schedule::arranged || !last_check_.was_present(variable, removal)) return false;
   return shape_.quantifiers[variable].binds_links && !pending_.exposes_otherwise &&
          (pending_.exposing_additions & ~only(variable)) == 0;

@@ -10,15 +10,15 @@
 #include <infuse/options.hpp>
 
 #include "paper/impact.hpp"
-#include "store/delta.hpp"
+#include "window/delta.hpp"
 
 namespace infuse::paper {
 
 /// What the runtime tree knew when it was last checked.
 class LastCheck {
  public:
-  [[nodiscard]] virtual bool was_present(std::uint32_t variable, const store::Delta& removal) const = 0;
-  [[nodiscard]] virtual Branches branches(std::uint32_t variable, const store::Delta& removal) const = 0;
+  [[nodiscard]] virtual bool was_present(std::uint32_t variable, const window::Delta& removal) const = 0;
+  [[nodiscard]] virtual Branches branches(std::uint32_t variable, const window::Delta& removal) const = 0;
 
  protected:
   ~LastCheck() = default;
@@ -40,19 +40,19 @@ class Arranger {
       : shape_(shape), schedule_(schedule), last_check_(last_check) {}
 
   /// What the step would do after those that are pending.
-  [[nodiscard]] Effect classify(std::span<const store::Delta> step) const;
+  [[nodiscard]] Effect classify(std::span<const window::Delta> step) const;
 
   /// Adds the step to the pending task, unless that would break the validity criterion (Definition 4). Then the task
   /// must be checked first.
-  bool try_append(std::span<const store::Delta> step);
+  bool try_append(std::span<const window::Delta> step);
 
   /// The pending task has been checked.
   void restart() { pending_ = {}; }
 
  private:
-  [[nodiscard]] Branches last_branches(std::uint32_t variable, const store::Delta& removal,
+  [[nodiscard]] Branches last_branches(std::uint32_t variable, const window::Delta& removal,
                                        language::Variables touched) const;
-  [[nodiscard]] bool hides_only_the_reported(std::uint32_t variable, const store::Delta& removal) const;
+  [[nodiscard]] bool hides_only_the_reported(std::uint32_t variable, const window::Delta& removal) const;
 
   const plan::Shape& shape_;
   Schedule schedule_;

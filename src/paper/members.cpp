@@ -19,7 +19,7 @@ std::uint32_t Members::take_position(const Element* element) {
   return position;
 }
 
-void Members::decompose(std::span<const store::Delta> task) {
+void Members::decompose(std::span<const window::Delta> task) {
   for (const std::uint32_t at : fresh_) is_fresh_[at] = 0;
   fresh_.clear();
   d_set_.clear();
@@ -40,7 +40,7 @@ void Members::decompose(std::span<const store::Delta> task) {
 }
 
 /// An element that comes and goes within the task is in neither list.
-void Members::net(std::span<const store::Delta> task) {
+void Members::net(std::span<const window::Delta> task) {
   added_.clear();
   removed_.clear();
   for (const auto& [element, step, context, enters] : task) {

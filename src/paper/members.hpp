@@ -7,7 +7,7 @@
 
 #include "base/hash_table.hpp"
 #include "base/values.hpp"
-#include "store/delta.hpp"
+#include "window/delta.hpp"
 
 namespace infuse::paper {
 
@@ -19,7 +19,7 @@ class Members {
 
   /// Applies a task's changes to this context, netted into the paper's three sets: ASet, truly added; DSet, truly
   /// deleted; and USet, deleted and then added back under the same id.
-  void decompose(std::span<const store::Delta> task);
+  void decompose(std::span<const window::Delta> task);
 
   [[nodiscard]] std::uint32_t context() const { return context_; }
   [[nodiscard]] std::span<const base::Element* const> elements() const { return elements_; }
@@ -49,7 +49,7 @@ class Members {
     return places_.find(base::hash_of_address(element));
   }
   std::uint32_t take_position(const base::Element* element);
-  void net(std::span<const store::Delta> task);
+  void net(std::span<const window::Delta> task);
   void pair_updates();
   void place(std::uint32_t position, const base::Element* element);
 

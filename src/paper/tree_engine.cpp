@@ -66,7 +66,8 @@ std::vector<const Members*> TreeEngine::gather_members() {
   return by_variable;
 }
 
-void TreeEngine::check(std::span<const store::Delta>& deltas, std::vector<ops::LinkEvent>& events, std::size_t enough) {
+void TreeEngine::check(std::span<const window::Delta>& deltas, std::vector<ops::LinkEvent>& events,
+                       std::size_t enough) {
   while (!built_ || (!deltas.empty() && events.size() < enough)) {
     std::size_t size = 0;
     std::uint32_t last_step = 0;
@@ -74,7 +75,7 @@ void TreeEngine::check(std::span<const store::Delta>& deltas, std::vector<ops::L
       arranger_.try_append({});
       ++steps_;
     }
-    for (std::span<const store::Delta> step; size < deltas.size(); size += step.size(), ++steps_) {
+    for (std::span<const window::Delta> step; size < deltas.size(); size += step.size(), ++steps_) {
       step = first_step(deltas.subspan(size));
       if (!arranger_.try_append(step)) break;
       last_step = step.front().step;
@@ -86,7 +87,7 @@ void TreeEngine::check(std::span<const store::Delta>& deltas, std::vector<ops::L
   }
 }
 
-void TreeEngine::check_task(std::span<const store::Delta> task, std::uint32_t last_step,
+void TreeEngine::check_task(std::span<const window::Delta> task, std::uint32_t last_step,
                             std::vector<ops::LinkEvent>& events) {
   for (Members& members : contexts_) members.decompose(task);
   evaluate();
@@ -130,17 +131,17 @@ ops::LinkEvent TreeEngine::event_of(std::uint32_t step, bool raised, const ops::
   expr::Scope scope = scope_.fresh();
   language::Variables bound = 0;
   for (const auto& [variable, element] : link) scope.bound[variable] = element, bound |= language::only(variable);
-  plan::Readings readings;
+  reason::Readings readings;
   for (const auto& [needed, term] : shape_.readings)
     readings.values.push_back((needed & ~bound) == 0 ? std::optional<base::OwnedValue>{term(scope)} : std::nullopt);
-  return {step, constraint_, raised, link, std::make_shared<const plan::Readings>(std::move(readings))};
+  return {step, constraint_, raised, link, std::make_shared<const reason::Readings>(std::move(readings))};
 }
 
-bool TreeEngine::was_present(std::uint32_t variable, const store::Delta& removal) const {
+bool TreeEngine::was_present(std::uint32_t variable, const window::Delta& removal) const {
   return members_[variable]->position(removal.element).has_value();
 }
 
-Branches TreeEngine::branches(std::uint32_t variable, const store::Delta& removal) const {
+Branches TreeEngine::branches(std::uint32_t variable, const window::Delta& removal) const {
   BranchSurvey survey{variable, *members_[variable]->position(removal.element), removal.element};
   survey.visit(shape_.root, root_);
   return survey.found;

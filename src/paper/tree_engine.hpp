@@ -24,20 +24,20 @@ class TreeEngine final : public ops::Operator, public LastCheck, expr::Aggregate
   TreeEngine(const plan::Shape& shape, std::uint32_t constraint, Technique technique,
              const ops::Surroundings& surroundings);
 
-  void check(std::span<const store::Delta>& deltas, std::vector<ops::LinkEvent>& events, std::size_t enough) override;
+  void check(std::span<const window::Delta>& deltas, std::vector<ops::LinkEvent>& events, std::size_t enough) override;
   void standing(std::uint32_t constraint, std::vector<ops::LinkEvent>& events) override;
 
   /// How many steps have concerned it, and the checks that those were gathered into.
   [[nodiscard]] std::uint64_t steps() const { return steps_; }
   [[nodiscard]] std::uint64_t tasks() const { return tasks_; }
 
-  [[nodiscard]] bool was_present(std::uint32_t variable, const store::Delta& removal) const override;
-  [[nodiscard]] Branches branches(std::uint32_t variable, const store::Delta& removal) const override;
+  [[nodiscard]] bool was_present(std::uint32_t variable, const window::Delta& removal) const override;
+  [[nodiscard]] Branches branches(std::uint32_t variable, const window::Delta& removal) const override;
 
  private:
   Value value(std::uint32_t aggregate, expr::Scope& scope, std::string* room) override;
   std::vector<const Members*> gather_members();
-  void check_task(std::span<const store::Delta> task, std::uint32_t last_step, std::vector<ops::LinkEvent>& events);
+  void check_task(std::span<const window::Delta> task, std::uint32_t last_step, std::vector<ops::LinkEvent>& events);
   void evaluate();
   [[nodiscard]] ops::LinkEvent event_of(std::uint32_t step, bool raised, const ops::Link& link) const;
   void report(std::uint32_t step, std::vector<ops::LinkEvent>& events);

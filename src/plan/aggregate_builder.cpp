@@ -2,9 +2,9 @@
 
 namespace infuse::plan {
 
+using aggregate::Method;
 using language::Expr;
 using language::Op;
-using summary::Method;
 
 std::uint32_t AggregateBuilder::summary_of(std::uint32_t feed, const Grouping& grouping) {
   const auto [known, is_new] =
@@ -18,7 +18,7 @@ std::uint32_t AggregateBuilder::summary_of(std::uint32_t feed, const Grouping& g
 }
 
 std::uint32_t AggregateBuilder::column_of(std::uint32_t summary, const Expr& term, Method method) {
-  std::vector<summary::Column>& columns = network_.summaries[summary].columns;
+  std::vector<aggregate::Column>& columns = network_.summaries[summary].columns;
   const bool with_squares = method == Method::sum_and_squares;
   const auto [known, is_new] =
       columns_.try_emplace({summary, term, with_squares ? Method::sum : method}, columns.size());
@@ -52,7 +52,7 @@ std::uint32_t AggregateBuilder::add_kept(const Query& query, std::uint32_t feed,
 std::uint32_t AggregateBuilder::add_scanned(const Query& query, const SearchBuilder::Walk& members,
                                             const Translate& translate) {
   const Expr term = translate(query.aggregation->term);
-  const summary::Question question = query.aggregation->question();
+  const aggregate::Question question = query.aggregation->question();
   const auto [known, is_new] =
       scanned_.try_emplace({members.given, members.legs, term, question}, network_.aggregates.size());
   if (is_new)

@@ -23,17 +23,18 @@ class AggregateBuilder {
   using Exprs = std::vector<language::Expr>;
 
   std::uint32_t summary_of(std::uint32_t feed, const Grouping& grouping);
-  std::uint32_t column_of(std::uint32_t summary, const language::Expr& term, summary::Method method);
+  std::uint32_t column_of(std::uint32_t summary, const language::Expr& term, aggregate::Method method);
 
   Network& network_;
   SearchBuilder& searches_;
   std::map<std::tuple<std::uint32_t, Exprs, bool>, std::uint32_t> summaries_;
-  std::map<std::tuple<std::uint32_t, language::Expr, summary::Method>, std::uint32_t> columns_;
+  std::map<std::tuple<std::uint32_t, language::Expr, aggregate::Method>, std::uint32_t> columns_;
   std::map<
-      std::tuple<std::uint32_t, std::uint32_t, summary::Question, Exprs, language::Expr, std::vector<std::uint32_t>>,
+      std::tuple<std::uint32_t, std::uint32_t, aggregate::Question, Exprs, language::Expr, std::vector<std::uint32_t>>,
       std::uint32_t>
       kept_;
-  std::map<std::tuple<std::uint32_t, std::vector<SearchBuilder::Leg>, language::Expr, summary::Question>, std::uint32_t>
+  std::map<std::tuple<std::uint32_t, std::vector<SearchBuilder::Leg>, language::Expr, aggregate::Question>,
+           std::uint32_t>
       scanned_;
 };
 

@@ -46,7 +46,7 @@ void choose_grouping(Aggregation& aggregation, std::span<const Expr> conditions,
   const bool oldest_leave_first = !program.context_infos[constraint.variables[target.variable].context].managed &&
                                   !window(target.variable).passed &&
                                   covers_per(grouping.own_key, window(target.variable)) && grouping.left_out.empty();
-  grouping.method = summary::method_for(aggregation.written.kind(), oldest_leave_first);
+  grouping.method = aggregate::method_for(aggregation.written.kind(), oldest_leave_first);
   aggregation.grouping = std::move(grouping);
 }
 

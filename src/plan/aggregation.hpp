@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "aggregate/accumulator.hpp"
 #include "language/program.hpp"
-#include "summary/accumulator.hpp"
 
 namespace infuse::plan {
 
@@ -21,7 +21,7 @@ struct Grouping {
   /// simply joins its group after the step has been judged.
   bool lags = false;
 
-  summary::Method method = summary::Method::count;
+  aggregate::Method method = aggregate::Method::count;
 };
 
 struct Aggregation {
@@ -30,7 +30,7 @@ struct Aggregation {
   std::optional<Grouping> grouping;
   language::Expr obstacle;  ///< With no grouping, the condition or the term that prevents one.
 
-  [[nodiscard]] summary::Question question() const { return {written.kind(), written.real}; }
+  [[nodiscard]] aggregate::Question question() const { return {written.kind(), written.real}; }
 };
 
 /// `conditions` are those of its `where` that are no filter.

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "expr/condition_trie.hpp"
 #include "expr/key.hpp"
-#include "expr/sieve.hpp"
 #include "language/program.hpp"
 
 namespace infuse::plan {

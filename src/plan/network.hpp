@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "expr/box_test.hpp"
+#include "expr/condition_trie.hpp"
 #include "expr/key.hpp"
-#include "expr/sieve.hpp"
 #include "plan/queries.hpp"
 
 namespace infuse::plan {
@@ -82,13 +82,13 @@ struct SummaryPlan {
   std::vector<expr::Term> key;
   bool lags;                   ///< See Grouping.
   bool knows_members = false;  ///< So that they can be left out.
-  std::vector<summary::Column> columns;
+  std::vector<aggregate::Column> columns;
 };
 
 struct KeptAggregate {
   std::uint32_t summary;
   std::uint32_t column;
-  summary::Question question;
+  aggregate::Question question;
   std::vector<expr::Term> key;
   std::optional<expr::Test> gate;
   std::vector<std::uint32_t> left_out;
@@ -96,7 +96,7 @@ struct KeptAggregate {
 
 struct ScannedAggregate {
   Fork members;
-  summary::Scan scan;
+  aggregate::Scan scan;
 };
 
 struct Block {

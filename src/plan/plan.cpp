@@ -73,12 +73,12 @@ const Plan& Plans::get(Steps steps, Engine engine, bool traced) const {
   return *plan;
 }
 
-const Reasons& Plans::reasons(std::size_t constraint) const {
+const reason::Reasons& Plans::reasons(std::size_t constraint) const {
   const std::scoped_lock lock{mutex_};
-  std::unique_ptr<const Reasons>& reasons = reasons_[constraint];
+  std::unique_ptr<const reason::Reasons>& reasons = reasons_[constraint];
   if (!reasons)
     syntax::with_deep_stack(
-        [&] { reasons = std::make_unique<const Reasons>(program.constraints[constraint], program); });
+        [&] { reasons = std::make_unique<const reason::Reasons>(program.constraints[constraint], program); });
   return *reasons;
 }
 

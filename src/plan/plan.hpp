@@ -7,9 +7,9 @@
 #include <infuse/options.hpp>
 
 #include "plan/network_builder.hpp"
-#include "plan/reasons.hpp"
 #include "plan/required_values.hpp"
 #include "plan/shape.hpp"
+#include "reason/reasons.hpp"
 
 namespace infuse::plan {
 
@@ -55,7 +55,7 @@ class Plans {
   Plans(Origin source, language::Program loaded) : origin(std::move(source)), program(std::move(loaded)) {}
 
   const Plan& get(Steps steps, Engine engine, bool traced = false) const;
-  const Reasons& reasons(std::size_t constraint) const;
+  const reason::Reasons& reasons(std::size_t constraint) const;
 
   const Origin origin;
   const language::Program program;
@@ -63,7 +63,7 @@ class Plans {
  private:
   mutable std::mutex mutex_;
   mutable std::array<std::unique_ptr<const Plan>, 8> plans_;
-  mutable std::vector<std::unique_ptr<const Reasons>> reasons_{program.constraints.size()};
+  mutable std::vector<std::unique_ptr<const reason::Reasons>> reasons_{program.constraints.size()};
 };
 
 }  // namespace infuse::plan

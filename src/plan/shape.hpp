@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "aggregate/accumulator.hpp"
 #include "expr/test.hpp"
 #include "language/program.hpp"
-#include "summary/accumulator.hpp"
 
 namespace infuse::plan {
 
@@ -43,7 +43,7 @@ struct Quantifier {
 struct ShapedAggregate {
   std::uint32_t variable;  ///< As the constraint numbers it.
   expr::Test where;
-  summary::Scan scan;
+  aggregate::Scan scan;
 };
 
 /// With summaries in place of its aggregates, which are appended.

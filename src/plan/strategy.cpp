@@ -7,8 +7,8 @@
 
 #include "expr/externs.hpp"
 #include "language/doubt.hpp"
-#include "plan/sharing.hpp"
-#include "plan/split.hpp"
+#include "plan/common_subplans.hpp"
+#include "plan/shard_key.hpp"
 
 namespace infuse::plan {
 namespace {

@@ -1,7 +1,7 @@
 #include "runtime/core.hpp"
 
-#include "runtime/migration.hpp"
-#include "runtime/rewind.hpp"
+#include "state/migration.hpp"
+#include "state/rewind.hpp"
 
 namespace infuse::runtime {
 namespace {
@@ -42,8 +42,8 @@ Outcome Core::end_input(Outcome (Pipeline::*ending)()) {
 Outcome Core::rewind(Time time) {
   if (pipeline_->timeline().newest() <= time) return {};
   const Rules rules = pipeline_->rules();
-  State state = pipeline_->state();
-  std::vector<Refusal> refusals = set_clock_back(state, time, detail::Access::program(rules));
+  state::State state = pipeline_->state();
+  std::vector<Refusal> refusals = state::set_clock_back(state, time, detail::Access::program(rules));
   pipeline_->failed = true;  // It may hold records that it can no longer check, so there is no way back.
   Outcome outcome = replace_pipeline(rules, std::move(state), false);
   append(pipeline_->go_on_after_rewind(std::move(refusals)), outcome);
@@ -52,11 +52,11 @@ Outcome Core::rewind(Time time) {
 
 Outcome Core::reload(const Rules& rules) { return replace_pipeline(rules, pipeline_->state(), true); }
 
-Outcome Core::replace_pipeline(const Rules& rules, State state, bool is_reload) {
+Outcome Core::replace_pipeline(const Rules& rules, state::State state, bool is_reload) {
   const Pipeline& old = *pipeline_;
   auto next = std::make_unique<Pipeline>(rules, old.options(), old.tuning(),
                                          is_reload ? nullptr : old.delivery().trace(), true);
-  std::vector<std::string> partial = migrate(state, old.rules(), rules, next->stores());
+  std::vector<std::string> partial = state::migrate(state, old.rules(), rules, next->stores());
   Before before{old.violations(), old.delivery().alarms().open()};
   std::erase_if(before.alarms, [&state](const Alarm& alarm) { return state.alarms.contains(alarm.info().name); });
 
@@ -78,11 +78,11 @@ Outcome Core::replace_pipeline(const Rules& rules, State state, bool is_reload) 
   return outcome;
 }
 
-void Core::trace(const Trace& trace) {
+void Core::trace(const alarm::Trace& trace) {
   const Pipeline& old = *pipeline_;
   auto next = std::make_unique<Pipeline>(old.rules(), old.options(), old.tuning(), trace, true);
-  State state = old.state();
-  migrate(state, old.rules(), old.rules(), next->stores());
+  state::State state = old.state();
+  state::migrate(state, old.rules(), old.rules(), next->stores());
   next->resume(state, nullptr);
   next->delivery().set_sink(old.delivery().sink());
   pipeline_ = std::move(next);

@@ -23,13 +23,13 @@ class Core {
   Outcome rewind(Time time);
 
   /// The same rules and state, with a trace from here on.
-  void trace(const Trace& trace);
+  void trace(const alarm::Trace& trace);
 
  private:
   friend class Call;
 
   /// Goes on with a new pipeline, which takes over this state.
-  Outcome replace_pipeline(const Rules& rules, State state, bool is_reload);
+  Outcome replace_pipeline(const Rules& rules, state::State state, bool is_reload);
 
   Rules first_rules_;  // which the predicates' field handles may point into
   std::unique_ptr<Pipeline> pipeline_;

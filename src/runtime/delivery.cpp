@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "runtime/violations.hpp"
+#include "ops/violations.hpp"
 
 namespace infuse::runtime {
 namespace {
@@ -16,7 +16,7 @@ void give(Result result, const std::function<void(const Result&)>& taker, std::v
 }  // namespace
 
 Delivery::Delivery(const Rules& rules, const plan::Plan& plan, const Options& options,
-                   const ops::Surroundings& surroundings, const base::Tuning& tuning, Trace trace)
+                   const ops::Surroundings& surroundings, const base::Tuning& tuning, alarm::Trace trace)
     : rules_(rules),
       all_violations_(options.all_violations),
       max_violations_(surroundings.max_violations),
@@ -28,13 +28,13 @@ Delivery::Delivery(const Rules& rules, const plan::Plan& plan, const Options& op
 }
 
 /// The constraints that find doubts are numbered after the declared ones, so their events come last.
-Alarms::Events Delivery::without_doubts(Alarms::Events events) const {
+alarm::Alarms::Events Delivery::without_doubts(alarm::Alarms::Events events) const {
   return {events.begin(), std::ranges::lower_bound(events, counts_.size(), {}, &ops::LinkEvent::constraint)};
 }
 
-void Delivery::events(const store::Part& part, std::span<const ops::LinkEvent* const> with_doubts) {
+void Delivery::events(const window::Part& part, std::span<const ops::LinkEvent* const> with_doubts) {
   const std::uint32_t step = with_doubts.front()->step;
-  const Alarms::Events events = without_doubts(with_doubts);
+  const alarm::Alarms::Events events = without_doubts(with_doubts);
   give_verdicts_and_refusals(part, step);
   if (!alarms_.empty()) alarms_.pass_until(step, part.instants[step], part);
   followers_.trace(step + 1);
@@ -47,15 +47,15 @@ void Delivery::events(const store::Part& part, std::span<const ops::LinkEvent* c
     pulse_.count();
     if (!all_violations_ && alarms_.watches(event->constraint)) continue;
     give(Event{event->raised ? Event::Kind::raised : Event::Kind::cleared, part.earlier_steps + step + 1,
-               store::unless_unset(part.instants[step]), violation_of(*event, rules_)},
+               window::unless_unset(part.instants[step]), ops::violation_of(*event, rules_)},
          sink_.on_event, outcome_.events);
   }
   if (!alarms_.empty()) alarms_.take(with_doubts, part);
 }
 
-std::vector<std::uint64_t> Delivery::resume(const store::Part& part, Alarms::Events with_doubts, const State& state,
-                                            const Before* before) {
-  const Alarms::Events standing = without_doubts(with_doubts);
+std::vector<std::uint64_t> Delivery::resume(const window::Part& part, alarm::Alarms::Events with_doubts,
+                                            const state::State& state, const Before* before) {
+  const alarm::Alarms::Events standing = without_doubts(with_doubts);
   start(part, nullptr, {});
   first_refusal_ = state.first_refusal;
   standing_ = standing.size();
@@ -70,14 +70,15 @@ std::vector<std::uint64_t> Delivery::resume(const store::Part& part, Alarms::Eve
 }
 
 /// Returns which are new. The constraints that were removed come first.
-std::vector<bool> Delivery::give_changes(const store::Part& part, Alarms::Events standing, const Before& before) {
+std::vector<bool> Delivery::give_changes(const window::Part& part, alarm::Alarms::Events standing,
+                                         const Before& before) {
   const std::uint64_t step = part.earlier_steps + 1;
-  const std::optional<Time> time = store::unless_unset(part.clock);
+  const std::optional<Time> time = window::unless_unset(part.clock);
   std::unordered_multiset<Violation> gone{before.violations.begin(), before.violations.end()};
   std::vector<bool> is_new;
   std::vector<Event> raisings;
   for (const ops::LinkEvent* event : standing) {
-    Violation violation = violation_of(*event, rules_);
+    Violation violation = ops::violation_of(*event, rules_);
     is_new.push_back(!gone.extract(violation));
     if (is_new.back()) raisings.push_back({Event::Kind::raised, step, time, std::move(violation)});
   }
@@ -102,7 +103,7 @@ std::vector<bool> Delivery::give_changes(const store::Part& part, Alarms::Events
 }
 
 /// Those that came after no more than so many of the part's steps.
-void Delivery::give_verdicts_and_refusals(const store::Part& part, std::size_t steps) {
+void Delivery::give_verdicts_and_refusals(const window::Part& part, std::size_t steps) {
   for (; !rulings_.empty() && rulings_.front().steps <= steps; rulings_ = rulings_.subspan(1)) {
     give_refusals(part, steps);
     ++verdicts_given_;
@@ -112,14 +113,14 @@ void Delivery::give_verdicts_and_refusals(const store::Part& part, std::size_t s
     dropped_ += kind == Verdict::Kind::dropped ? 1 : 0;
     withdrawn_ += kind == Verdict::Kind::withdrawn ? 1 : 0;
     if (cause) ++counts_[static_cast<std::size_t>(&detail::Access::info(*cause) - rules_.constraints().data())].dropped;
-    give(Verdict{kind, part.earlier_steps + steps_before, store::unless_unset(instant),
+    give(Verdict{kind, part.earlier_steps + steps_before, window::unless_unset(instant),
                  detail::Access::make<Record>(*element, rules_), std::move(cause)},
          sink_.on_verdict, outcome_.verdicts);
   }
   give_refusals(part, steps);
 }
 
-void Delivery::finish(const store::Part& part) {
+void Delivery::finish(const window::Part& part) {
   give_verdicts_and_refusals(part, part.instants.size());
   if (!alarms_.empty()) alarms_.pass_until(part.instants.size(), part.clock, part);
   followers_.trace(part.instants.size());
@@ -127,7 +128,7 @@ void Delivery::finish(const store::Part& part) {
 }
 
 /// Those that came after no more than so many steps, and before the next verdict.
-void Delivery::give_refusals(const store::Part& part, std::size_t steps) {
+void Delivery::give_refusals(const window::Part& part, std::size_t steps) {
   for (; refusals_given_ < refusals_.size(); ++refusals_given_) {
     auto& [refusal, steps_before, verdicts_before, instant] = refusals_[refusals_given_];
     if (steps_before > steps || verdicts_before > verdicts_given_) return;

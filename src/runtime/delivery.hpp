@@ -6,8 +6,8 @@
 #include <infuse/options.hpp>
 #include <infuse/outcome.hpp>
 
-#include "runtime/alarms.hpp"
-#include "runtime/docket.hpp"
+#include "alarm/alarms.hpp"
+#include "resolve/pending_results.hpp"
 #include "store/refusals.hpp"
 
 namespace infuse::runtime {
@@ -26,19 +26,19 @@ struct Before {
 class Delivery {
  public:
   Delivery(const Rules& rules, const plan::Plan& plan, const Options& options, const ops::Surroundings& surroundings,
-           const base::Tuning& tuning, Trace trace);
+           const base::Tuning& tuning, alarm::Trace trace);
 
   [[nodiscard]] const Sink& sink() const { return sink_; }
-  [[nodiscard]] const Trace& trace() const { return followers_.own_trace(); }
+  [[nodiscard]] const alarm::Trace& trace() const { return followers_.own_trace(); }
   void set_sink(Sink sink) { sink_ = std::move(sink); }
 
   /// In place of the first part's events, which raise all that stands. It gives what differs from `before`, and returns
   /// how many of each constraint's violations are new.
-  std::vector<std::uint64_t> resume(const store::Part& part, Alarms::Events standing, const State& state,
+  std::vector<std::uint64_t> resume(const window::Part& part, alarm::Alarms::Events standing, const state::State& state,
                                     const Before* before);
 
   /// Around the events of each part, even if it has no steps.
-  void start(const store::Part& part, Docket* docket, std::vector<store::PlacedRefusal> refusals) {
+  void start(const window::Part& part, resolve::Docket* docket, std::vector<store::PlacedRefusal> refusals) {
     refusals_ = std::move(refusals);
     refusals_given_ = 0;
     verdicts_given_ = 0;
@@ -46,17 +46,17 @@ class Delivery {
     alarms_.start(part);
     if (docket) rulings_ = docket->rulings;
   }
-  void finish(const store::Part& part);
+  void finish(const window::Part& part);
 
   /// Those of one step. Throws TooManyViolations, before any is delivered, if they would pass the limit.
-  void events(const store::Part& part, std::span<const ops::LinkEvent* const> events);
+  void events(const window::Part& part, std::span<const ops::LinkEvent* const> events);
 
   void errors(std::vector<PredicateError> errors);
 
   Outcome take_outcome() { return std::exchange(outcome_, {}); }
 
-  [[nodiscard]] Alarms& alarms() { return alarms_; }
-  [[nodiscard]] const Alarms& alarms() const { return alarms_; }
+  [[nodiscard]] alarm::Alarms& alarms() { return alarms_; }
+  [[nodiscard]] const alarm::Alarms& alarms() const { return alarms_; }
 
   /// The first record that was malformed, or else the first refused.
   [[nodiscard]] const std::optional<Refusal>& first_refusal() const { return first_refusal_; }
@@ -69,10 +69,10 @@ class Delivery {
   [[nodiscard]] std::uint64_t withdrawn() const { return withdrawn_; }
 
  private:
-  std::vector<bool> give_changes(const store::Part& part, Alarms::Events standing, const Before& before);
-  [[nodiscard]] Alarms::Events without_doubts(Alarms::Events events) const;
-  void give_verdicts_and_refusals(const store::Part& part, std::size_t steps);
-  void give_refusals(const store::Part& part, std::size_t steps);
+  std::vector<bool> give_changes(const window::Part& part, alarm::Alarms::Events standing, const Before& before);
+  [[nodiscard]] alarm::Alarms::Events without_doubts(alarm::Alarms::Events events) const;
+  void give_verdicts_and_refusals(const window::Part& part, std::size_t steps);
+  void give_refusals(const window::Part& part, std::size_t steps);
 
   Rules rules_;
   bool all_violations_;
@@ -84,13 +84,13 @@ class Delivery {
   std::uint64_t standing_ = 0;
   std::uint64_t dropped_ = 0;
   std::uint64_t withdrawn_ = 0;
-  std::span<Docket::Ruling> rulings_;           // those of the part that are still to come
+  std::span<resolve::Docket::Ruling> rulings_;  // those of the part that are still to come
   std::vector<store::PlacedRefusal> refusals_;  // of the part
   std::size_t refusals_given_ = 0;
   std::size_t verdicts_given_ = 0;
   std::optional<Refusal> first_refusal_;
-  Followers followers_;
-  Alarms alarms_;
+  alarm::Followers followers_;
+  alarm::Alarms alarms_;
 };
 
 }  // namespace infuse::runtime

@@ -21,11 +21,11 @@ Intake::Inputs Intake::slice_of(Inputs inputs) const {
 bool Intake::refuse_stray_start() {
   const Input& input = rest_.front();
   const Time time = chunk_->time_of(input);
-  if (input.kind != Kind::push || time == store::no_time) return false;
+  if (input.kind != Kind::push || time == window::no_time) return false;
   std::vector<Time> following;
   for (const Input& later : rest_.subspan(1)) {
-    if (following.size() > store::records_that_agree) break;
-    if (later.kind == Kind::push && chunk_->time_of(later) != store::no_time)
+    if (following.size() > window::records_that_agree) break;
+    if (later.kind == Kind::push && chunk_->time_of(later) != window::no_time)
       following.push_back(chunk_->time_of(later));
   }
   if (!timeline_.jump_guard().is_stray_start(time, following)) return false;

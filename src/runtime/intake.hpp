@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "store/store.hpp"
-#include "store/timeline.hpp"
+#include "timeline/timeline.hpp"
 
 namespace infuse::runtime {
 
@@ -13,7 +13,7 @@ namespace infuse::runtime {
 class Intake {
  public:
   Intake(const language::Program& program, const plan::Layouts& layouts, store::Stores& stores,
-         store::Timeline& timeline, expr::Externs& externs, std::size_t slice_size)
+         timeline::Timeline& timeline, expr::Externs& externs, std::size_t slice_size)
       : program_(program),
         layouts_(layouts),
         stores_(stores),
@@ -32,7 +32,7 @@ class Intake {
 
   /// Takes the next input, a whole group, or some of a slice.
   void take() {
-    if (made_rest_.empty() && timeline_.newest() == store::no_time && refuse_stray_start()) return;
+    if (made_rest_.empty() && timeline_.newest() == window::no_time && refuse_stray_start()) return;
     if (made_rest_.empty() && !start_pushing()) return take_other();
     timeline_.push(made_rest_, *layout_, index_);
   }
@@ -56,7 +56,7 @@ class Intake {
   const language::Program& program_;
   const plan::Layouts& layouts_;
   store::Stores& stores_;
-  store::Timeline& timeline_;
+  timeline::Timeline& timeline_;
   expr::Scope scope_;
   std::size_t slice_size_;
 
@@ -66,7 +66,7 @@ class Intake {
   std::vector<base::Element*> made_;
   std::span<base::Element* const> made_rest_;  // of a slice of pushes
   const plan::Layout* layout_ = nullptr;
-  std::vector<store::Edit> edits_;
+  std::vector<window::Edit> edits_;
   std::uint64_t pushed_ = 0;
   std::uint64_t added_ = 0;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "ops/join_shard.hpp"
+#include "join/join_shard.hpp"
 
 namespace infuse::runtime {
 namespace {
@@ -30,7 +30,7 @@ std::size_t shards_for(const plan::Network& network, std::size_t threads, const 
 std::vector<std::vector<std::uint32_t>> linkless_clauses(const plan::Network& network, std::size_t shards) {
   std::vector<std::vector<std::uint32_t>> linkless(shards);
   for (std::uint32_t number = 0; const plan::ClausePlan& clause : network.clauses) {
-    if (clause.variables.empty()) linkless[store::shard_at(clause.home, shards)].push_back(number);
+    if (clause.variables.empty()) linkless[window::shard_at(clause.home, shards)].push_back(number);
     ++number;
   }
   return linkless;
@@ -45,7 +45,7 @@ Operators::Operators(const plan::Plan& plan, const Options& options, const base:
       shards_(shards_for(plan.network, workers_.threads(), tuning)),
       trees_(plan.context_set_of.size()) {
   for (const std::vector<std::uint32_t>& own : linkless_clauses(plan.network, shards_))
-    units_.push_back({std::make_unique<ops::JoinShard>(plan.network, own, surroundings, tuning)});
+    units_.push_back({std::make_unique<join::JoinShard>(plan.network, own, surroundings, tuning)});
 
   for (const auto& [constraint, shape, is_exact] : plan.trees) {
     const paper::Technique technique{reuses_tree(options.engine), &workers_,
@@ -56,8 +56,8 @@ Operators::Operators(const plan::Plan& plan, const Options& options, const base:
                                                     : resolved_.push_back(std::move(tree));
   }
   if (plan.resolved.clauses.empty()) return;
-  resolved_.push_back(std::make_unique<ops::JoinShard>(plan.resolved, linkless_clauses(plan.resolved, 1).front(),
-                                                       surroundings, tuning));
+  resolved_.push_back(std::make_unique<join::JoinShard>(plan.resolved, linkless_clauses(plan.resolved, 1).front(),
+                                                        surroundings, tuning));
   resolved_join_ = resolved_.back().get();
 }
 
@@ -102,7 +102,7 @@ void Operators::run_ready(std::size_t enough, const std::function<void()>& meanw
   if (meanwhile) meanwhile();
 }
 
-void Operators::check(const store::Part& part, Docket* docket, const Deliver& deliver,
+void Operators::check(const window::Part& part, resolve::Docket* docket, const Deliver& deliver,
                       const std::function<void()>& meanwhile) {
   concerned_.clear();
   for (const auto& [reader, deltas] : part.inboxes) concerned_.emplace_back(&units_[reader])->rest = deltas;

@@ -15,8 +15,8 @@
 #include "base/workers.hpp"
 #include "paper/tree_engine.hpp"
 #include "plan/plan.hpp"
-#include "runtime/docket.hpp"
-#include "store/log.hpp"
+#include "resolve/pending_results.hpp"
+#include "window/delta_log.hpp"
 
 namespace infuse::runtime {
 
@@ -34,7 +34,8 @@ class Operators {
   [[nodiscard]] std::span<const std::unique_ptr<ops::Operator>> resolved() const { return resolved_; }
 
   /// The calling thread also does `meanwhile`, if there is one. If an operator fails, the steps before are delivered.
-  void check(const store::Part& part, Docket* docket, const Deliver& deliver, const std::function<void()>& meanwhile);
+  void check(const window::Part& part, resolve::Docket* docket, const Deliver& deliver,
+             const std::function<void()>& meanwhile);
 
   /// A restore raises all that stands in one step. Room that is made for that at once is less than room that grows, and
   /// it is given back afterwards, so that restoring needs no more memory than saving did.
@@ -51,7 +52,7 @@ class Operators {
   /// On cache lines of its own, since its neighbour is written by another thread.
   struct alignas(base::cache_line) Unit {
     std::unique_ptr<ops::Operator> engine;
-    std::span<const store::Delta> rest;
+    std::span<const window::Delta> rest;
     std::vector<ops::LinkEvent> events;
     std::exception_ptr failure;
     std::uint32_t failed_step = 0;  // if it has no deltas left

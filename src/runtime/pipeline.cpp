@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "ops/violations.hpp"
 #include "runtime/predicates.hpp"
-#include "runtime/violations.hpp"
 #include "store/refusals.hpp"
 
 namespace infuse::runtime {
@@ -39,7 +39,7 @@ base::Tuning fitted(base::Tuning tuning, const Options& options) {
 
 }  // namespace
 
-Pipeline::Pipeline(const Rules& rules, const Options& options, const base::Tuning& tuning, const Trace& trace,
+Pipeline::Pipeline(const Rules& rules, const Options& options, const base::Tuning& tuning, const alarm::Trace& trace,
                    bool inherits)
     : rules_(rules),
       plan_(Access::plans(rules).get(options.steps, options.engine, trace != nullptr)),
@@ -110,8 +110,8 @@ Outcome Pipeline::resolve(bool has_stepped) {
 
 void Pipeline::check_part(const std::function<void()>& meanwhile) {
   const std::span<base::Element* const> retired = timeline_.ledger().seal_retired();
-  const store::Part& part = timeline_.ledger().seal();
-  Docket* const docket = referee_ ? &referee_->seal() : nullptr;
+  const window::Part& part = timeline_.ledger().seal();
+  resolve::Docket* const docket = referee_ ? &referee_->seal() : nullptr;
   delivery_.start(part, docket, timeline_.take_refusals());
   if (!part.instants.empty()) {
     operators_.check(
@@ -183,7 +183,8 @@ Outcome Pipeline::go_on_after_rewind(std::vector<Refusal> refusals) {
 }
 
 void Pipeline::append_standing(std::uint32_t constraint, std::vector<Violation>& violations) const {
-  for (const ops::LinkEvent& event : operators_.standing(constraint)) violations.push_back(violation_of(event, rules_));
+  for (const ops::LinkEvent& event : operators_.standing(constraint))
+    violations.push_back(ops::violation_of(event, rules_));
 }
 
 std::vector<Violation> Pipeline::violations() const {

@@ -4,10 +4,10 @@
 
 #include <infuse/batch.hpp>
 
+#include "resolve/referee.hpp"
 #include "runtime/delivery.hpp"
 #include "runtime/intake.hpp"
 #include "runtime/operators.hpp"
-#include "runtime/referee.hpp"
 
 namespace infuse::runtime {
 
@@ -21,16 +21,16 @@ class Pipeline {
   using Chunks = std::function<const store::Chunk*()>;
 
   /// One that `inherits` is about to `resume`.
-  Pipeline(const Rules& rules, const Options& options, const base::Tuning& tuning, const Trace& trace = nullptr,
+  Pipeline(const Rules& rules, const Options& options, const base::Tuning& tuning, const alarm::Trace& trace = nullptr,
            bool inherits = false);
 
   /// An exception ended a call halfway.
   bool failed = false;
 
-  [[nodiscard]] State state() const;
+  [[nodiscard]] state::State state() const;
 
   /// Before any input. The state's records must be of its stores. It makes a step only in a reload, which has `before`.
-  Outcome resume(State& state, const Before* before);
+  Outcome resume(state::State& state, const Before* before);
 
   // Whatever these throw leaves the checker failed.
   Outcome apply(const store::Chunk& first, const Chunks& more = {});
@@ -50,14 +50,14 @@ class Pipeline {
   [[nodiscard]] std::uint64_t pushed() const { return intake_.pushed(); }
 
   /// Since the checker was made or restored.
-  [[nodiscard]] Coverage coverage() const;
+  [[nodiscard]] state::Coverage coverage() const;
   [[nodiscard]] std::vector<Unfilled> unfilled() const;
 
   [[nodiscard]] const Rules& rules() const { return rules_; }
   [[nodiscard]] const Options& options() const { return options_; }
   [[nodiscard]] const base::Tuning& tuning() const { return tuning_; }
   [[nodiscard]] store::Stores& stores() { return stores_; }
-  [[nodiscard]] store::Timeline& timeline() { return timeline_; }
+  [[nodiscard]] timeline::Timeline& timeline() { return timeline_; }
   [[nodiscard]] Delivery& delivery() { return delivery_; }
   [[nodiscard]] const Delivery& delivery() const { return delivery_; }
   [[nodiscard]] std::vector<Violation> violations() const;
@@ -93,13 +93,13 @@ class Pipeline {
   expr::Externs externs_;
   ops::Surroundings surroundings_;
   Operators operators_;
-  store::Timeline timeline_;
-  std::optional<Referee> referee_;
+  timeline::Timeline timeline_;
+  std::optional<resolve::Referee> referee_;
   Intake intake_;
   Delivery delivery_;
   Batch spare_batch_;
   Stats carried_;  // what to add to its own counts, after a restore or a reload
-  Coverage earlier_coverage_;
+  state::Coverage earlier_coverage_;
   std::vector<std::uint64_t> counters_at_start_;  // A restore or a reload counts the live records again.
 };
 

@@ -35,8 +35,8 @@ void Pipeline::count_refused(std::uint64_t pushed, std::uint64_t refused) {
   intake_.count_from(pushed);
 }
 
-Coverage Pipeline::coverage() const {
-  Coverage all = earlier_coverage_;
+state::Coverage Pipeline::coverage() const {
+  state::Coverage all = earlier_coverage_;
   all.add(detail::Access::program(rules_), plan_, stores_, counters_at_start_);
   return all;
 }
@@ -55,8 +55,8 @@ std::vector<Unfilled> Pipeline::unfilled() const {
   return all;
 }
 
-State Pipeline::state() const {
-  State state{timeline_.contents(), stats(), intake_.pushed(), delivery_.first_refusal()};
+state::State Pipeline::state() const {
+  state::State state{timeline_.contents(), stats(), intake_.pushed(), delivery_.first_refusal()};
   state.too_late = timeline_.fed().too_late();
   state.coverage = coverage();
   state.live_times = timeline_.jump_guard().live_times();
@@ -75,8 +75,8 @@ State Pipeline::state() const {
   return state;
 }
 
-Outcome Pipeline::resume(State& state, const Before* before) {
-  const store::Contents& contents = state.contents;
+Outcome Pipeline::resume(state::State& state, const Before* before) {
+  const state::Contents& contents = state.contents;
   const bool makes_step = before || state.counts.steps > 0 || !contents.live.empty();
   const std::uint64_t earlier_steps = before ? state.counts.steps : std::max<std::uint64_t>(state.counts.steps, 1) - 1;
   if (!referee_ && !contents.holds.empty()) start_resolving();
@@ -94,10 +94,10 @@ Outcome Pipeline::resume(State& state, const Before* before) {
   std::vector<std::uint64_t> fresh;
   guarded([&] {
     const std::span<base::Element* const> retired = timeline_.ledger().seal_retired();
-    const store::Part& part = timeline_.ledger().seal();
-    Docket* const docket = referee_ ? &referee_->seal() : nullptr;
+    const window::Part& part = timeline_.ledger().seal();
+    resolve::Docket* const docket = referee_ ? &referee_->seal() : nullptr;
     bool has_resumed = false;
-    const auto resume_delivery = [&](Alarms::Events standing) {
+    const auto resume_delivery = [&](alarm::Alarms::Events standing) {
       surroundings_.blamed = nullptr;
       has_resumed = true;
       fresh = delivery_.resume(part, standing, state, before);

@@ -98,7 +98,7 @@ class Reader {
   void take(Number number, Time& time) {
     constexpr Duration furthest = 12 * syntax::max_duration;
     time = Time{Duration{whole(number)}};
-    require(time == store::no_time || (time >= Time{-furthest} && time <= Time{furthest}), "a time is out of range");
+    require(time == window::no_time || (time >= Time{-furthest} && time <= Time{furthest}), "a time is out of range");
   }
 
   void take(Number number, base::OwnedValue& owned) {
@@ -166,7 +166,7 @@ void require_whole(const Element& element) {
     require(!value++->missing() || field.optional, "a record lacks a value");
 }
 
-void check_records(store::Contents& contents) {
+void check_records(state::Contents& contents) {
   require(contents.arrivals < UINT64_MAX / 2, "it counts too many records");
   for (const std::vector<Element*>* elements : {&contents.live, &contents.gone}) {
     for (std::uint64_t before = 0; Element * element : *elements) {
@@ -177,7 +177,7 @@ void check_records(store::Contents& contents) {
   }
 }
 
-void check_waiting(const store::Contents& contents, const Rules& rules) {
+void check_waiting(const state::Contents& contents, const Rules& rules) {
   for (const std::vector<Element*>* records : {&contents.suspects, &contents.dissenters}) {
     for (const Element* record : *records) {
       require(contents.newest && !record->managed && record->fate == Element::Fate::undecided &&
@@ -188,7 +188,7 @@ void check_waiting(const store::Contents& contents, const Rules& rules) {
   }
   require(!contents.history || contents.history->gap <= 24 * syntax::max_duration, "a gap is out of range");
   for (const auto& [time, record, group] : contents.waiting) {
-    require(time != store::no_time && (!record || (!record->managed && record->fate == Element::Fate::undecided)),
+    require(time != window::no_time && (!record || (!record->managed && record->fate == Element::Fate::undecided)),
             "a waiting record is amiss");
     if (record) require_whole(*record);
     for (const auto& [name, id, tag, added] : group) {
@@ -201,10 +201,10 @@ void check_waiting(const store::Contents& contents, const Rules& rules) {
   }
 }
 
-void check_reasons(const runtime::State& state) {
-  for (const runtime::Cause& dispute : state.disputes) require(dispute.reason.has_value(), "a dispute has no reason");
+void check_reasons(const state::State& state) {
+  for (const state::Cause& dispute : state.disputes) require(dispute.reason.has_value(), "a dispute has no reason");
   for (const auto& [name, keys] : state.alarms) {
-    for (const runtime::KeyState& key : keys)
+    for (const state::KeyState& key : keys)
       for (const auto* opening : {&key.opening, &key.last_seen})
         require(!*opening || (*opening)->cause.reason, "an alarm has no reason");
   }
@@ -231,13 +231,12 @@ Options combined(Options given, const Options& saved) {
 }
 
 /// Version 1 named each violation that waits for its alarm in full.
-void migrate_candidates(runtime::KeyState& key) {
+void migrate_candidates(state::KeyState& key) {
   if (!key.is_failing) key.is_failing = key.opening ? !key.waits_from : !key.candidates.empty();
   if (key.candidates.empty()) return;
   for (const auto& [place, cause] : std::exchange(key.candidates, {})) {
     std::uint64_t link = 0;
-    for (const runtime::Cause::Bound& bound : cause.link)
-      link = runtime::link_hash(link, bound.variable, bound.arrival);
+    for (const state::Cause::Bound& bound : cause.link) link = state::link_hash(link, bound.variable, bound.arrival);
     key.ranks.push_back({link, place});
     if (cause.reason) key.reasons.push_back({link, *cause.reason});
   }
@@ -245,7 +244,7 @@ void migrate_candidates(runtime::KeyState& key) {
 
 struct Body {
   Heading heading;
-  runtime::State state;
+  state::State state;
 };
 
 /// `make_stores` is given the heading and its rules, and returns where the records are to be made.
@@ -270,7 +269,7 @@ Body read_body(std::istream& in, const std::function<store::Stores&(const Headin
     refuse_as_damaged(error.what());
   }
   for (auto& [name, keys] : body.state.alarms) {
-    for (runtime::KeyState& key : keys) migrate_candidates(key);
+    for (state::KeyState& key : keys) migrate_candidates(key);
   }
   return body;
 }
@@ -304,7 +303,7 @@ SavedStatus read_status(std::istream& in) {
   for (const AlarmInfo& info : rules->alarms()) {
     const auto keys = body.state.alarms.find(info.name);
     if (keys == body.state.alarms.end()) continue;
-    for (const runtime::KeyState& key : keys->second) {
+    for (const state::KeyState& key : keys->second) {
       if (!key.opening && !*key.is_failing) continue;
       SavedAlarm& alarm =
           status.alarms.emplace_back(SavedAlarm{info, {}, key.opening.has_value(), key.since, key.raised});

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "plan/plan.hpp"
-#include "runtime/state.hpp"
+#include "state/state.hpp"
 
 namespace infuse::snapshot {
 
@@ -43,22 +43,22 @@ void fields(auto& of, Is<Heading> auto& m) { of(m.origin, m.options, m.bookmark)
 void fields(auto& of, Is<plan::Origin> auto& m) { of(m.file_name, m.text, m.settings, m.alarms_by); }
 void fields(auto& of, Is<Options> auto& m) { of(m.steps, m.reorder, m.max_jump, m.max_elements, m.application_clock); }
 
-void fields(auto& of, Is<runtime::State> auto& m) {
+void fields(auto& of, Is<state::State> auto& m) {
   of(m.contents, m.counts, m.pushed, m.first_refusal, m.alarms, m.disputes, m.blamed, m.absences, m.awaits_first_clock);
 }
 
-void fields(auto& of, Is<store::Contents> auto& m) {
+void fields(auto& of, Is<state::Contents> auto& m) {
   of(m.clock, m.newest, m.mover, m.arrivals, m.members, m.recollections, m.holds, m.waiting, m.suspects, m.dissenters,
      m.history, m.departures, m.filled);
 }
-void fields(auto& of, Is<runtime::Absence> auto& m) { of(m.from, m.to); }
-void fields(auto& of, Is<store::JumpGuard::History> auto& m) { of(m.first, m.early_records, m.gap_end, m.gap); }
-void fields(auto& of, Is<store::DepartureLog::Saved> auto& m) { of(m.hash_check, m.slots); }
-void fields(auto& of, Is<store::DepartureLog::Slot> auto& m) { of(m.hash, m.own, m.others); }
-void fields(auto& of, Is<store::Contents::Recollection> auto& m) { of(m.record, m.per, m.within, m.members, m.forgotten); }
-void fields(auto& of, Is<store::Contents::Hold> auto& m) { of(m.arrival, m.due); }
-void fields(auto& of, Is<store::Contents::Waiting> auto& m) { of(m.time, m.record, m.group); }
-void fields(auto& of, Is<store::Contents::Change> auto& m) { of(m.context, m.id, m.tag, m.added); }
+void fields(auto& of, Is<state::Absence> auto& m) { of(m.from, m.to); }
+void fields(auto& of, Is<window::JumpGuard::History> auto& m) { of(m.first, m.early_records, m.gap_end, m.gap); }
+void fields(auto& of, Is<window::DepartureLog::Saved> auto& m) { of(m.hash_check, m.slots); }
+void fields(auto& of, Is<window::DepartureLog::Slot> auto& m) { of(m.hash, m.own, m.others); }
+void fields(auto& of, Is<state::Contents::Recollection> auto& m) { of(m.record, m.per, m.within, m.members, m.forgotten); }
+void fields(auto& of, Is<state::Contents::Hold> auto& m) { of(m.arrival, m.due); }
+void fields(auto& of, Is<state::Contents::Waiting> auto& m) { of(m.time, m.record, m.group); }
+void fields(auto& of, Is<state::Contents::Change> auto& m) { of(m.context, m.id, m.tag, m.added); }
 
 void fields(auto& of, Is<Stats> auto& m) {
   of(m.records, m.steps, m.late, m.missed_contexts, m.refused, m.predicate_errors, m.dropped, m.withdrawn, m.constraints);
@@ -68,16 +68,16 @@ void fields(auto& of, Is<ConstraintStats> auto& m) {
 }
 void fields(auto& of, Is<Refusal> auto& m) { of(m.reason, m.id, m.tag, m.field, m.message); }
 
-void fields(auto& of, Is<runtime::KeyState> auto& m) {
+void fields(auto& of, Is<state::KeyState> auto& m) {
   of(m.values, m.since, m.raised, m.waits_from, m.opening, m.candidates, m.is_failing, m.last_seen, m.ending,
      m.ranks, m.reasons);
 }
-void fields(auto& of, Is<runtime::KeyState::Rank> auto& m) { of(m.link, m.place); }
-void fields(auto& of, Is<runtime::KeyState::Reason> auto& m) { of(m.link, m.text); }
-void fields(auto& of, Is<runtime::KeyState::Opening> auto& m) { of(m.message, m.cause); }
-void fields(auto& of, Is<runtime::KeyState::Candidate> auto& m) { of(m.place, m.cause); }
-void fields(auto& of, Is<runtime::Cause> auto& m) { of(m.constraint, m.link, m.reason); }
-void fields(auto& of, Is<runtime::Cause::Bound> auto& m) { of(m.variable, m.namesakes, m.arrival); }
+void fields(auto& of, Is<state::KeyState::Rank> auto& m) { of(m.link, m.place); }
+void fields(auto& of, Is<state::KeyState::Reason> auto& m) { of(m.link, m.text); }
+void fields(auto& of, Is<state::KeyState::Opening> auto& m) { of(m.message, m.cause); }
+void fields(auto& of, Is<state::KeyState::Candidate> auto& m) { of(m.place, m.cause); }
+void fields(auto& of, Is<state::Cause> auto& m) { of(m.constraint, m.link, m.reason); }
+void fields(auto& of, Is<state::Cause::Bound> auto& m) { of(m.variable, m.namesakes, m.arrival); }
 
 template <typename Pair>
   requires requires(Pair pair) { pair.second; }

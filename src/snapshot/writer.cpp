@@ -84,7 +84,7 @@ class Writer {
 
 void save(const runtime::Pipeline& pipeline, std::string_view bookmark, std::ostream& out) {
   const Heading heading{detail::Access::plans(pipeline.rules()).origin, pipeline.options(), std::string{bookmark}};
-  const runtime::State state = pipeline.state();
+  const state::State state = pipeline.state();
   std::string body;
   Writer writer{body, pipeline.rules().records().data()};
   writer(heading, state.contents.live, state.contents.gone);

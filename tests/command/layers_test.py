@@ -5,9 +5,11 @@ import unittest
 
 from harness import ROOT
 
-CORE = ["syntax", "base", "language", "expr", "summary", "plan", "store", "ops", "paper", "runtime", "snapshot", "api", "job"]
+CORE = """syntax base language expr aggregate reason plan partition diagnose store index window ops join
+    paper state resolve timeline alarm runtime snapshot api job""".split()
 ALLOWED = {folder: CORE[: place + 1] for place, folder in enumerate(CORE)}
-ALLOWED |= {"adapt": ["syntax", "adapt"], "io": ["io"], "cli": ["io", "cli"]}
+ALLOWED |= {"adapt": ["syntax", "adapt"], "read": ["read"], "write": ["read", "write"], "java_import": ["read", "java_import"]}
+ALLOWED["cli"] = ["read", "write", "java_import", "cli"]
 
 
 class Layers(unittest.TestCase):

@@ -3,8 +3,8 @@
 
 #include <infuse/diagnostic.hpp>
 
-#include "io/error.hpp"
-#include "io/java_import.hpp"
+#include "java_import/java_import.hpp"
+#include "read/error.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "io/reader.hpp"
+#include "read/reader.hpp"
 
 namespace {
 

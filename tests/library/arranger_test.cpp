@@ -10,7 +10,7 @@
 namespace {
 
 using infuse::Schedule;
-using infuse::store::Delta;
+using infuse::window::Delta;
 
 const std::string warehouse = R"(
   record Robot { id: text }

@@ -3,10 +3,10 @@
 #include <deque>
 #include <random>
 
+#include "aggregate/exact_sum.hpp"
+#include "aggregate/sorted_bag.hpp"
 #include "naive/history.hpp"
 #include "plan/plan.hpp"
-#include "summary/exact_sum.hpp"
-#include "summary/sorted_bag.hpp"
 #include "support/catch.hpp"
 
 namespace {
@@ -24,7 +24,7 @@ naive::Cell by_the_model(const char* kind, const std::deque<double>& values) {
 }  // namespace
 
 TEST_CASE("sums, means and deviations are exact, whatever came and went") {
-  using infuse::summary::Dyadic;
+  using infuse::aggregate::Dyadic;
   std::mt19937_64 random{1};
   const auto near = [&](double value) {
     return std::bit_cast<double>(std::bit_cast<std::uint64_t>(value) + random() % 4);
@@ -38,7 +38,7 @@ TEST_CASE("sums, means and deviations are exact, whatever came and went") {
       [&] { return near(1e9); },
       [&] { return std::ldexp(1, static_cast<int>(random() % 4) * 53); }};
   for (std::size_t round = 0; round < 6 * kinds.size(); ++round) {
-    infuse::summary::ExactSum sum, squares;
+    infuse::aggregate::ExactSum sum, squares;
     std::deque<double> window;
     const auto change = [&](double value, int times) {
       sum.add(Dyadic::of(value), times), squares.add_square(Dyadic::of(value), times);
@@ -60,7 +60,7 @@ TEST_CASE("sums, means and deviations are exact, whatever came and went") {
 TEST_CASE("a sorted bag is a sorted list, as it grows deep and shrinks again") {
   std::mt19937 random{1};
   for (const unsigned distinct : {1U, 7U, 100'000U}) {
-    infuse::summary::SortedBag<unsigned, 8> bag;
+    infuse::aggregate::SortedBag<unsigned, 8> bag;
     std::vector<unsigned> list;
     for (int i = 0; i < 12'000; ++i) {
       if (list.empty() || (random() % 4 == 0) == (i / 3'000 % 2 == 1)) {

@@ -8,7 +8,7 @@
 
 #include <infuse/detail/text.hpp>
 
-#include "adapt/language/census.hpp"
+#include "adapt/language/type_inference.hpp"
 
 namespace infuse::adapt {
 namespace {

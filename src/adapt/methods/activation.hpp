@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "adapt/model.hpp"
-#include "adapt/pulse.hpp"
+#include "adapt/time_budget.hpp"
 
 namespace infuse::adapt {
 

@@ -9,7 +9,7 @@
 
 #include "adapt/findings.hpp"
 #include "adapt/methods/activation.hpp"
-#include "adapt/pulse.hpp"
+#include "adapt/time_budget.hpp"
 
 namespace infuse::adapt {
 

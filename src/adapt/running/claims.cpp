@@ -1,5 +1,5 @@
 // What the machine says of itself: invariants, `always` and `recoverable`.
-#include "adapt/running/inquest.hpp"
+#include "adapt/running/check_context.hpp"
 
 namespace infuse::adapt {
 namespace {

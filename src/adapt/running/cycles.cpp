@@ -1,6 +1,6 @@
 // One finding for each loop. Loops that share their rules can be exponentially many, so one is reported only if it has
 // a transition that is on none before it. Every transition that can fire on a loop is then on a reported one.
-#include "adapt/running/inquest.hpp"
+#include "adapt/running/check_context.hpp"
 #include "adapt/symbolic/loops.hpp"
 
 namespace infuse::adapt {

@@ -1,6 +1,6 @@
 #include "adapt/running/dynamics.hpp"
 
-#include "adapt/pulse.hpp"
+#include "adapt/time_budget.hpp"
 
 namespace infuse::adapt {
 

@@ -1,7 +1,7 @@
 // A rule has a hazard if one sensor's report makes it fire where that is premature for another's. See orders.hpp.
 #include <memory>
 
-#include "adapt/running/inquest.hpp"
+#include "adapt/running/check_context.hpp"
 #include "adapt/running/orders.hpp"
 
 namespace infuse::adapt {

@@ -4,7 +4,7 @@
 // cannot get home ends up at rest, stuck or on a loop, so it is then enough to look there.
 #include <fmt/format.h>
 
-#include "adapt/running/inquest.hpp"
+#include "adapt/running/check_context.hpp"
 #include "adapt/symbolic/worklist.hpp"
 
 namespace infuse::adapt {

@@ -1,8 +1,8 @@
 // The faults of single rules and of pairs, and the states that no rule leads to.
 #include <map>
 
-#include "adapt/pulse.hpp"
-#include "adapt/running/inquest.hpp"
+#include "adapt/running/check_context.hpp"
+#include "adapt/time_budget.hpp"
 
 namespace infuse::adapt {
 namespace {

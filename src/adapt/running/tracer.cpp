@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "adapt/pulse.hpp"
+#include "adapt/time_budget.hpp"
 
 namespace infuse::adapt {
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "adapt/configuration.hpp"
-#include "adapt/running/ripples.hpp"
+#include "adapt/running/breadth_first_search.hpp"
 #include "adapt/running/scope.hpp"
 
 namespace infuse::adapt {

@@ -6,7 +6,7 @@
 #include <string>
 #include <utility>
 
-#include "adapt/pulse.hpp"
+#include "adapt/time_budget.hpp"
 
 // BuDDy's stack of intermediate results, two for each variable. It takes a slot before it has the value, and its
 // collector then follows whatever malloc left there, so a new stack has to be cleared.

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "adapt/symbolic/buddy.hpp"
-#include "adapt/symbolic/layout.hpp"
+#include "adapt/symbolic/variable_order.hpp"
 
 namespace infuse::adapt {
 

@@ -12,7 +12,7 @@
 
 #include "adapt/model.hpp"
 #include "adapt/symbolic/buddy.hpp"
-#include "adapt/symbolic/layout.hpp"
+#include "adapt/symbolic/variable_order.hpp"
 
 namespace infuse::adapt {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "adapt/methods/components.hpp"
-#include "adapt/pulse.hpp"
 #include "adapt/symbolic/demands.hpp"
+#include "adapt/symbolic/depth_first_loops.hpp"
 #include "adapt/symbolic/sketch.hpp"
-#include "adapt/symbolic/strands.hpp"
+#include "adapt/time_budget.hpp"
 
 namespace infuse::adapt {
 namespace {

@@ -1,0 +1,245 @@
+#include "aggregate/accumulator.hpp"
+
+#include <cmath>
+#include <functional>
+
+#include "aggregate/exact_sum.hpp"
+#include "aggregate/monotonic_deque.hpp"
+#include "aggregate/sorted_bag.hpp"
+#include "base/hash_table.hpp"
+
+namespace infuse::aggregate {
+namespace {
+
+using base::Element;
+using language::Aggregate;
+
+// The three kinds of item. Each is made from a value, is ordered as its aggregates need, and gives the value back.
+
+/// Any value but a text, in a word that sorts as it does.
+struct Word {
+  Word() = default;
+  Word(Value value, const Element&)
+      : key(base::is_real(value) ? flipped(std::bit_cast<std::int64_t>(base::number(value) + 0.0))  // -0.0 becomes 0.0
+                                 : base::whole(value)) {}
+
+  static std::int64_t flipped(std::int64_t bits) { return bits < 0 ? bits ^ INT64_MAX : bits; }
+
+  [[nodiscard]] Value value(Type type) const {
+    return detail::Access::from_word(type, static_cast<std::uint64_t>(type == Type::real ? flipped(key) : key));
+  }
+  auto operator<=>(const Word&) const = default;
+
+  std::int64_t key = 0;
+};
+
+struct Text {
+  Text() = default;
+  Text(Value value, const Element&) : text(base::text(value)) {}
+
+  [[nodiscard]] Value value(Type) const { return text; }
+  auto operator<=>(const Text&) const = default;
+
+  std::string text;
+};
+
+struct Dated {
+  Dated(Value value, const Element& element) : since(element.seniority()), held(value) {}
+
+  [[nodiscard]] Value value(Type) const { return held.get(); }
+  auto operator<=>(const Dated& other) const { return since <=> other.since; }
+
+  base::Seniority since;
+  base::OwnedValue held;
+};
+
+class Count final : public Accumulator {
+ public:
+  void add(Value, const Element&) override { ++count_; }
+  void remove(Value, const Element&) override { --count_; }
+  Value work_out(Question) override { return count_; }
+
+ private:
+  std::int64_t count_ = 0;
+};
+
+template <typename Item>
+class Distinct final : public Accumulator {
+ public:
+  void add(Value value, const Element& element) override {
+    Item item{value, element};
+    const std::uint64_t hash = base::hash(0, item.value(Type::integer));
+    Entry* entry = find(hash, item);
+    if (!entry) (entry = &entries_.insert(hash))->item = std::move(item);
+    ++entry->count;
+  }
+
+  void remove(Value value, const Element& element) override {
+    const Item item{value, element};
+    Entry& entry = *find(base::hash(0, item.value(Type::integer)), item);
+    if (--entry.count == 0) entries_.erase(entry);
+  }
+
+  Value work_out(Question) override { return entries_.size(); }
+
+ private:
+  struct Entry {
+    Item item;
+    std::size_t count = 0;
+  };
+
+  [[nodiscard]] Entry* find(std::uint64_t hash, const Item& item) const {
+    return entries_.find(hash, [&](const Entry& entry) { return entry.item == item; });
+  }
+
+  base::HashTable<Entry> entries_;
+};
+
+class Sums final : public Accumulator {
+ public:
+  Sums(Type type, bool with_squares) : type_(type), squares_(with_squares ? std::make_unique<ExactSum>() : nullptr) {}
+
+  void add(Value value, const Element&) override { change(Dyadic::of(value), 1); }
+  void remove(Value value, const Element&) override { change(Dyadic::of(value), -1); }
+
+  Value work_out(Question question) override {
+    if (question.kind == Aggregate::sum)
+      return type_ == Type::real ? base::finite(values_.divided_by(1)) : Value{values_.whole()};
+    if (count_ == 0) return {};
+    std::optional<double>& known = question.kind == Aggregate::avg ? mean_ : deviation_;
+    if (!known)
+      known = question.kind == Aggregate::avg ? values_.divided_by(count_) : deviation(count_, values_, *squares_);
+    return base::finite(*known);
+  }
+
+ private:
+  void change(Dyadic term, int times) {
+    count_ += static_cast<std::uint64_t>(times);
+    values_.add(term, times);
+    if (squares_) squares_->add_square(term, times);
+    mean_ = deviation_ = std::nullopt;
+  }
+
+  Type type_;
+  std::uint64_t count_ = 0;
+  ExactSum values_;
+  std::unique_ptr<ExactSum> squares_;
+  std::optional<double> mean_;  // once asked for, as each binding of the group may ask
+  std::optional<double> deviation_;
+};
+
+template <typename Item, typename Better>
+class Extreme final : public Accumulator {
+ public:
+  explicit Extreme(Type type) : type_(type) {}
+
+  void add(Value value, const Element& element) override { candidates_.insert(element.seniority(), {value, element}); }
+  void remove(Value, const Element& element) override { candidates_.erase_through(element.seniority()); }
+
+  Value work_out(Question) override {
+    const Item* const best = candidates_.best();
+    return best ? best->value(type_) : Value{};
+  }
+
+ private:
+  Type type_;
+  Staircase<Item, Better> candidates_;
+};
+
+Value interpolated(Value low, Value high, double fraction) {
+  const auto word = detail::Access::word;
+  const double gap =
+      base::is_real(low) ? base::number(high) - base::number(low) : static_cast<double>(word(high) - word(low));
+  return base::finite(base::number(low) + gap * fraction);
+}
+
+template <typename Item>
+class Sorted final : public Accumulator {
+ public:
+  explicit Sorted(Type type) : type_(type) {}
+
+  void add(Value value, const Element& element) override { items_.insert({value, element}); }
+  void remove(Value value, const Element& element) override { items_.erase({value, element}); }
+
+  Value work_out(Question question) override {
+    const auto [kind, share] = question;
+    if (items_.size() == 0) return {};
+    if (kind == Aggregate::min || kind == Aggregate::first) return items_.least().value(type_);
+    if (kind == Aggregate::max || kind == Aggregate::last) return items_.greatest().value(type_);
+    const double place = share * static_cast<double>(items_.size() - 1);
+    const auto below = static_cast<std::size_t>(place);
+    const double fraction = place - static_cast<double>(below);
+    const Value low = items_.at(below).value(type_);
+    return interpolated(low, fraction == 0 ? low : items_.at(below + 1).value(type_), fraction);
+  }
+
+ private:
+  Type type_;
+  SortedBag<Item> items_;
+};
+
+template <typename Item>
+std::unique_ptr<Accumulator> make(Method method, Type type) {
+  switch (method) {
+    case Method::count:
+      return std::make_unique<Count>();
+    case Method::distinct:
+      return std::make_unique<Distinct<Item>>();
+    case Method::least:
+      return std::make_unique<Extreme<Item, std::less<>>>(type);
+    case Method::greatest:
+      return std::make_unique<Extreme<Item, std::greater<>>>(type);
+    case Method::oldest:
+      return std::make_unique<Extreme<Dated, std::less<>>>(type);
+    case Method::newest:
+      return std::make_unique<Extreme<Dated, std::greater<>>>(type);
+    case Method::sorted_by_value:
+      return std::make_unique<Sorted<Item>>(type);
+    case Method::sorted_by_time:
+      return std::make_unique<Sorted<Dated>>(type);
+    default:
+      return std::make_unique<Sums>(type, method == Method::sum_and_squares);
+  }
+}
+
+}  // namespace
+
+Method method_for(Aggregate kind, bool oldest_leave_first) {
+  switch (kind) {
+    case Aggregate::count:
+      return Method::count;
+    case Aggregate::count_distinct:
+      return Method::distinct;
+    case Aggregate::sum:
+    case Aggregate::avg:
+      return Method::sum;
+    case Aggregate::stddev:
+      return Method::sum_and_squares;
+    case Aggregate::min:
+      return oldest_leave_first ? Method::least : Method::sorted_by_value;
+    case Aggregate::max:
+      return oldest_leave_first ? Method::greatest : Method::sorted_by_value;
+    case Aggregate::first:
+      return oldest_leave_first ? Method::oldest : Method::sorted_by_time;
+    case Aggregate::last:
+      return oldest_leave_first ? Method::newest : Method::sorted_by_time;
+    default:
+      return Method::sorted_by_value;
+  }
+}
+
+std::unique_ptr<Accumulator> Column::make_accumulator() const {
+  return type == Type::text ? make<Text>(method, type) : make<Word>(method, type);
+}
+
+Value Scan::over(std::span<const Element*> elements, expr::Scope& scope, std::string* room) const {
+  std::ranges::sort(elements, {}, &Element::arrival);
+  const std::unique_ptr<Accumulator> accumulator = column_.make_accumulator();
+  for (const Element* element : std::span{elements.begin(), std::unique(elements.begin(), elements.end())}) {
+    scope.bound[variable_] = element;
+    if (const Value value = column_.value(scope); !value.missing()) accumulator->add(value, *element);
+  }
+  return accumulator->answer(question_, room);
+}
+
+}  // namespace infuse::aggregate

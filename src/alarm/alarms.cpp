@@ -1,0 +1,265 @@
+#include "alarm/alarms.hpp"
+
+#include "base/format.hpp"
+#include "ops/violations.hpp"
+#include "plan/time_uses.hpp"
+
+namespace infuse::alarm {
+
+using base::Element;
+using detail::Access;
+
+Alarms::Alarms(const Rules& rules, const plan::Plan& plan, Followers& followers, Give give)
+    : rules_(rules),
+      program_(Access::program(rules)),
+      plan_(plan),
+      followers_(followers),
+      give_(std::move(give)),
+      by_constraint_(program_.constraints.size()) {
+  if (program_.alarms.empty()) return;
+  for (const language::Alarm& alarm : program_.alarms) {
+    by_constraint_[alarm.constraint].push_back(static_cast<std::uint32_t>(watches_.size()));
+    silence_windows_.push_back(plan::silence_window(program_.constraints[alarm.constraint], program_));
+    watches_.emplace_back(alarm, silence_windows_.back().has_value());
+    awaits_records_ |= alarm.closes_at_good_record;
+  }
+  std::size_t fields = 0;
+  for (const RecordInfo& record : program_.records) fields = std::max(fields, language::field_count(record));
+  blank_.resize((sizeof(Element) + fields * sizeof(Value)) / sizeof(std::uint64_t));
+  std::uninitialized_default_construct_n((new (blank_.data()) Element)->values(), fields);
+}
+
+void Alarms::pass_until(std::size_t steps, Time instant, const window::Part& part) {
+  for (; !records_.empty() && records_.front().step < steps; records_ = records_.subspan(1)) {
+    const window::Delta& delta = records_.front();
+    if (delta.source == window::pushed) note_record(*delta.element, delta.step + 1, part);
+  }
+  pass_instants_until(instant, part);
+}
+
+void Alarms::pass_instants_until(Time instant, const window::Part& part) {
+  instant_ = std::max(instant_, std::min(instant, part.first_clock));
+  if (awaits_first_clock_ && (instant_ != window::no_time || has_given_up_waiting_)) end_wait_for_first_clock(part);
+  while (instant_ < instant && next_concern_ < instant) {
+    instant_ = std::max(instant_, next_concern_);
+    const auto steps =
+        static_cast<std::size_t>(std::ranges::upper_bound(part.instants, instant_) - part.instants.begin());
+    next_concern_ = window::never;
+    for (std::uint32_t number = 0; number < watches_.size(); ++number) {
+      Announcer announcer{*this, number, steps, part};
+      watches_[number].end_instant(instant_, announcer);
+      next_concern_ = std::min(next_concern_, watches_[number].next_concern(instant_));
+    }
+  }
+  instant_ = instant;
+}
+
+void Alarms::await_first_clock(bool awaits) {
+  has_given_up_waiting_ = awaits_first_clock_ && !awaits;
+  awaits_first_clock_ |= awaits;
+}
+
+void Alarms::end_wait_for_first_clock(const window::Part& part) {
+  awaits_first_clock_ = false;
+  if (instant_ != window::no_time) excuse({window::no_time, instant_});
+  for (std::uint32_t number = 0; number < watches_.size(); ++number) {
+    Announcer announcer{*this, number, 0, part};
+    watches_[number].reconsider_postponed(instant_, announcer);
+    next_concern_ = std::min(next_concern_, watches_[number].next_concern(instant_));
+  }
+}
+
+void Alarms::excuse(state::Absence absence) {
+  // A run that restarts again and again must not grow, and only its last absences can still matter.
+  constexpr std::size_t most_absences = 64;
+  if (absences_.size() == most_absences) absences_.erase(absences_.begin());
+  absences_.push_back(absence);
+}
+
+std::uint32_t Alarms::declared_constraint(const ops::LinkEvent& event) const {
+  const std::size_t declared = program_.constraints.size();
+  return event.constraint < declared ? event.constraint : plan_.doubts[event.constraint - declared].constraint;
+}
+
+AlarmEvent::Cause Alarms::ending_of(const ops::Link& link, std::uint32_t constraint) const {
+  const bool has_expired = std::ranges::any_of(link, [&](const ops::Assignment& bound) {
+    const std::uint32_t context = program_.constraints[constraint].variables[bound.variable].context;
+    const std::optional<Duration> keep = program_.contexts[context].window.keep;
+    return keep && bound.element->time + *keep <= instant_;
+  });
+  return has_expired ? AlarmEvent::Cause::expired : AlarmEvent::Cause::recovered;
+}
+
+void Alarms::note(const ops::LinkEvent& event, std::uint32_t number) {
+  const std::uint32_t constraint = declared_constraint(event);
+  const bool is_doubt = constraint != event.constraint;
+  ops::Link leading;
+  if (is_doubt) {
+    const language::Variables variables = plan_.doubts[event.constraint - program_.constraints.size()].variables;
+    std::ranges::copy_if(event.link, std::back_inserter(leading), [variables](const ops::Assignment& bound) {
+      return (variables & language::only(bound.variable)) != 0;
+    });
+  }
+  const ops::Link& link = is_doubt ? leading : event.link;
+  const AlarmEvent::Cause ending = event.raised ? AlarmEvent::Cause::recovered : ending_of(link, constraint);
+  read_key(number, link);
+  if (is_doubt) {
+    watches_[number].note_doubt(event.raised, key_, ending);
+  } else {
+    watches_[number].note(event, key_, instant_, ending);
+  }
+}
+
+void Alarms::take(Events events, const window::Part& part) {
+  for (const ops::LinkEvent* event : events) {
+    for (const std::uint32_t number : by_constraint_[declared_constraint(*event)]) {
+      const bool was_touched = watches_[number].is_touched();
+      note(*event, number);
+      if (!was_touched && watches_[number].is_touched()) touched_.push_back(number);
+    }
+  }
+  if (touched_.size() > 1) std::ranges::sort(touched_);
+  for (const std::uint32_t number : touched_) end_step(number, events.front()->step + 1, part);
+  touched_.clear();
+}
+
+void Alarms::note_record(const Element& record, std::size_t steps, const window::Part& part) {
+  for (std::uint32_t number = 0; number < watches_.size(); ++number) {
+    if (!watches_[number].awaits_good_records()) continue;
+    const std::vector<language::Variable>& variables = program_.alarms[number].variables;
+    const auto over_its_type = std::ranges::find_if(variables, [&](const language::Variable& variable) {
+      return program_.contexts[variable.context].window.momentary &&
+             program_.context_infos[variable.context].record == record.record;
+    });
+    if (over_its_type == variables.end()) continue;
+    pass_instants_until(part.instants[steps - 1], part);
+    read_key(number, {{static_cast<std::uint32_t>(over_its_type - variables.begin()), &record}});
+    Announcer announcer{*this, number, steps, part};
+    watches_[number].note_record(key_, announcer);
+  }
+}
+
+void Alarms::end_step(std::uint32_t number, std::size_t steps, const window::Part& part) {
+  Announcer announcer{*this, number, steps, part};
+  watches_[number].end_step(instant_, announcer);
+  next_concern_ = std::min(next_concern_, watches_[number].next_concern(instant_));
+}
+
+void Alarms::bind(const language::Alarm& alarm, const ops::Link& link, expr::Scope& scope) const {
+  for (std::size_t variable = 0; variable < alarm.aliases.size(); ++variable)
+    scope.bound[variable] = std::launder(reinterpret_cast<const Element*>(blank_.data()));
+  for (const auto& [variable, element] : link) scope.bound[alarm.aliases[variable]] = element;
+}
+
+void Alarms::read_key(std::uint32_t number, const ops::Link& link) {
+  const language::Alarm& alarm = program_.alarms[number];
+  key_.clear();
+  if (alarm.by_field) {
+    const auto field = [&](const ops::Assignment& bound) { return (*alarm.by_field)[bound.variable]; };
+    const auto newest = std::ranges::max_element(
+        link, {}, [&](const ops::Assignment& bound) { return field(bound) ? bound.element->arrival : 0; });
+    return key_.push_back(newest != link.end() && field(*newest) ? newest->element->values()[*field(*newest)]
+                                                                 : Value{});
+  }
+  expr::Scope scope;
+  bind(alarm, link, scope);
+  for (const expr::Term& term : plan_.alarms[number].key)
+    key_.push_back(base::as_type(term(scope), alarm.key[key_.size()].type));
+}
+
+std::string Alarms::message(std::uint32_t number, const ops::Link& link, std::size_t steps) {
+  const language::Alarm& alarm = program_.alarms[number];
+  expr::Scope scope = followers_.narrate(steps);
+  bind(alarm, link, scope);
+  std::string message;
+  for (auto term = plan_.alarms[number].message.begin(); const auto& [text, written, format] : alarm.message) {
+    message += text;
+    if (!written) continue;
+    const Value value = base::as_type((*term++)(scope), written->type);
+    message += base::formatted(value, format).value_or(to_string(value));
+  }
+  return message;
+}
+
+void Alarms::open(std::uint32_t number, Watch::Key& key, Watch::Opening opening) const {
+  const auto episode = std::make_shared<detail::Episode>(detail::Episode{program_.alarm_infos[number],
+                                                                         {key.values.begin(), key.values.end()},
+                                                                         window::unless_unset(key.since),
+                                                                         std::move(opening.message),
+                                                                         std::move(opening.violation)});
+  for (const base::OwnedValue& part_of_key : episode->owned_key) episode->key.push_back(part_of_key.get());
+  key.episode = episode;
+}
+
+void Alarms::Announcer::remember_last_violation(Watch::Key& key) {
+  const ops::LinkEvent& last = key.last_standing();
+  key.last_seen = std::make_unique<Watch::Opening>(
+      Watch::Opening{alarms_.message(number_, last.link, steps_), ops::violation_of(last, alarms_.rules_)});
+}
+
+void Alarms::Announcer::open(Watch::Key& key) {
+  if (!key.last_seen) remember_last_violation(key);
+  alarms_.open(number_, key, std::move(*key.last_seen));
+  give(key, AlarmEvent::Kind::opened, std::nullopt);
+}
+
+void Alarms::Announcer::close(Watch::Key& key) { give(key, AlarmEvent::Kind::closed, key.ending); }
+
+void Alarms::Announcer::give(const Watch::Key& key, AlarmEvent::Kind kind, std::optional<AlarmEvent::Cause> cause) {
+  alarms_.followers_.trace(steps_);
+  alarms_.give_({kind, part_.earlier_steps + steps_, window::unless_unset(alarms_.instant_),
+                 Access::make<Alarm>(key.episode, key.raised), cause});
+}
+
+std::optional<Time> Alarms::Announcer::excused_until(const Watch::Key& key) {
+  if (alarms_.awaits_first_clock_) return window::never;
+  if (alarms_.absences_.empty()) return std::nullopt;
+
+  Time last_heard = window::no_time;
+  const auto hear = [&last_heard](const Element& element) {
+    if (!element.managed) last_heard = std::max(last_heard, element.time);
+  };
+  if (key.last_seen) {
+    for (const Binding& binding : key.last_seen->violation.bindings()) hear(Access::element(binding.record));
+  } else {
+    for (const ops::Assignment& bound : key.last_standing().link) hear(*bound.element);
+  }
+
+  const Duration allowance =
+      *alarms_.silence_windows_[number_] + alarms_.program_.alarms[number_].wait.value_or(Duration::zero());
+  std::optional<Time> until;
+  for (const state::Absence& absence : alarms_.absences_) {
+    const bool covers_now = absence.from <= alarms_.instant_ && alarms_.instant_ < absence.to + allowance;
+    if (covers_now && last_heard <= absence.from) until = std::max(until, std::optional{absence.to + allowance});
+  }
+  return until;
+}
+
+std::optional<Time> Alarms::next_due() const {
+  Time due = window::never;
+  for (const Watch& watch : watches_) due = std::min(due, watch.next_due(instant_));
+  return due == window::never || instant_ == window::no_time ? std::nullopt : std::optional{due + Duration{1}};
+}
+
+std::vector<Alarm> Alarms::open() const {
+  std::vector<Alarm> alarms;
+  for (const Watch& watch : watches_) {
+    for (const Watch::Key* key : watch.keys()) {
+      if (key->episode) alarms.push_back(Access::make<Alarm>(key->episode, key->raised));
+    }
+  }
+  return alarms;
+}
+
+std::vector<std::string> Alarms::waiting() const {
+  std::vector<std::string> constraints;
+  const auto is_waiting = [](const Watch::Key* key) { return key->is_failing && !key->episode; };
+  for (std::uint32_t number = 0; number < watches_.size(); ++number) {
+    const std::string& name = program_.alarm_infos[number].constraint;
+    if (std::ranges::count(constraints, name) == 0 && std::ranges::any_of(watches_[number].keys(), is_waiting))
+      constraints.push_back(name);
+  }
+  return constraints;
+}
+
+}  // namespace infuse::alarm

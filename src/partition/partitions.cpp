@@ -1,0 +1,151 @@
+#include "partition/partitions.hpp"
+
+#include <fmt/ranges.h>
+
+#include "partition/partition_keys.hpp"
+
+namespace infuse::partition {
+namespace {
+
+using detail::Share;
+
+struct Bundle {
+  Share::By by = Share::By::nothing;
+  std::vector<std::size_t> constraints;
+  std::set<Input> inputs;
+  Keyings keyings;
+  std::optional<Duration> reach;
+  std::string obstacle;
+};
+
+/// A drop bears on every constraint that is resolved or reads a `passed` context, so those stay together.
+std::vector<std::vector<std::size_t>> inseparable_sets(const language::Program& program) {
+  std::vector<std::vector<std::size_t>> sets(1);
+  for (std::size_t number = 0; number < program.constraints.size(); ++number) {
+    const auto has_passed = [&](std::uint32_t context) { return program.contexts[context].window.passed; };
+    const bool sees_drops =
+        program.constraints[number].resolution ||
+        (program.has_verdicts() && std::ranges::any_of(Needs{{&number, 1}, program}.contexts, has_passed));
+    (sees_drops ? sets.front() : sets.emplace_back()).push_back(number);
+  }
+  if (sets.front().empty()) sets.erase(sets.begin());
+  return sets;
+}
+
+Bundle bundle_of(std::vector<std::size_t> constraints, const language::Program& program) {
+  const Needs needs{constraints, program};
+  Bundle bundle{.constraints = std::move(constraints), .inputs = needs.inputs};
+  // One that can be false with no record is raised by the first step, whatever that brings.
+  const auto needs_a_record = [&](std::size_t number) {
+    return always_binds_one(program.constraints[number].formula, ~language::Variables{0});
+  };
+  bundle.keyings = find_keyings(bundle.constraints, needs, program);
+  for (std::size_t type = 0; type < program.records.size() && bundle.keyings.usable.empty(); ++type) {
+    if (program.records[type].fed && !std::ranges::all_of(bundle.constraints, needs_a_record))
+      bundle.inputs.insert({false, type});
+  }
+  for (const Input input : bundle.inputs) {
+    if (input.managed || language::time_field(record_of(input, program))) continue;
+    bundle.obstacle = fmt::format("{} has no time to put its records in order", record_of(input, program).name);
+    return bundle;
+  }
+  if (needs.unbounded.empty()) bundle.reach = needs.reach;
+  bundle.by = !bundle.keyings.usable.empty() ? Share::By::key : bundle.reach ? Share::By::time : Share::By::nothing;
+  bundle.obstacle = fmt::format("{}, and {}", bundle.keyings.obstacle, needs.unbounded);
+  return bundle;
+}
+
+bool absorb(const Bundle& more, Bundle& bundle) {
+  if (more.by != bundle.by || more.by == Share::By::nothing) return false;
+  if (more.by == Share::By::key) {
+    std::vector<Keying> common = bundle.keyings.usable;
+    std::erase_if(common, [&](const Keying& keying) { return std::ranges::count(more.keyings.usable, keying) == 0; });
+    if (common.empty()) return false;
+    bundle.keyings.usable = std::move(common);
+  }
+  bundle.constraints.insert(bundle.constraints.end(), more.constraints.begin(), more.constraints.end());
+  bundle.inputs.insert(more.inputs.begin(), more.inputs.end());
+  bundle.reach = std::max(bundle.reach, more.reach);
+  return true;
+}
+
+Share share_of(Bundle bundle, const language::Program& program) {
+  std::ranges::sort(bundle.constraints);
+  Share share{.by = bundle.by, .constraints = std::move(bundle.constraints)};
+  std::vector<std::string> keys, copied;
+  for (const Input input : bundle.inputs) {
+    const RecordInfo& record = record_of(input, program);
+    const std::string& name = input.managed ? program.context_infos[input.number].name : record.name;
+    std::vector<std::string>& fields = (input.managed ? share.contexts : share.types)[name];
+    for (const Keying& keying : bundle.keyings.usable) {
+      if (share.by == Share::By::key && keying.contains(input)) fields.push_back(record.fields[keying.at(input)].name);
+    }
+    if (!fields.empty()) keys.push_back(fmt::format("{} of {}", fmt::join(fields, ", "), name));
+    if (fields.empty() && input.managed) copied.push_back(name);
+  }
+  if (share.by == Share::By::time) share.overlap = *bundle.reach;
+  share.description = share.by == Share::By::nothing ? "in no exact way, since " + bundle.obstacle
+                      : share.by == Share::By::key   ? fmt::format("by key ({})", fmt::join(keys, "; "))
+                                                     : "by slices of time that overlap by " + to_string(share.overlap);
+  if (share.by != Share::By::nothing && !copied.empty())
+    share.description += fmt::format(", with all of {} in each part", fmt::join(copied, " and "));
+  return share;
+}
+
+}  // namespace
+
+std::vector<Share> shares(const language::Program& program) {
+  std::vector<Bundle> apart, together;
+  for (std::vector<std::size_t>& constraints : inseparable_sets(program))
+    apart.push_back(bundle_of(std::move(constraints), program));
+  // Those with the least choice go first.
+  std::ranges::stable_sort(apart, {}, [](const Bundle& bundle) { return bundle.keyings.usable.size(); });
+  const bool has_slices = std::ranges::count(apart, Share::By::time, &Bundle::by) > 0;
+  for (Bundle& bundle : apart) {
+    if (has_slices && bundle.reach && bundle.keyings.any_would_do) bundle.by = Share::By::time;
+    const auto takes_it = [&bundle](Bundle& other) { return absorb(bundle, other); };
+    if (bundle.by == Share::By::nothing || std::ranges::none_of(together, takes_it))
+      together.push_back(std::move(bundle));
+  }
+  std::vector<Share> all(together.size());
+  std::ranges::transform(together, all.begin(), [&](const Bundle& bundle) { return share_of(bundle, program); });
+  return all;
+}
+
+void keep_only(std::span<const std::size_t> constraints, language::Program& program) {
+  const std::set<std::uint32_t> needed = Needs{constraints, program}.contexts;
+  const auto is_kept = [constraints](std::size_t number) { return std::ranges::binary_search(constraints, number); };
+  const auto keep_where = [](auto& items, const auto& test) {
+    std::remove_reference_t<decltype(items)> kept;
+    for (std::size_t place = 0; place < items.size(); ++place) {
+      if (test(place)) kept.push_back(items[place]);
+    }
+    items = std::move(kept);
+  };
+  const auto is_alarm_kept = [&](std::size_t place) { return is_kept(program.alarms[place].constraint); };
+  keep_where(program.alarm_infos, is_alarm_kept);
+  keep_where(program.alarms, is_alarm_kept);
+  keep_where(program.resolutions, [&](std::size_t place) { return is_kept(program.resolutions[place].constraint); });
+  keep_where(program.constraints, is_kept);
+  keep_where(program.constraint_infos, is_kept);
+
+  const auto renumber = [constraints](std::uint32_t& number) {
+    number = static_cast<std::uint32_t>(std::ranges::lower_bound(constraints, number) - constraints.begin());
+  };
+  for (language::Alarm& alarm : program.alarms) renumber(alarm.constraint);
+  for (std::size_t place = 0; language::Resolution & resolution : program.resolutions) {
+    renumber(resolution.constraint);
+    program.constraints[resolution.constraint].resolution = place++;
+  }
+  if (program.resolutions.empty()) {
+    program.contexts.resize(program.first_view);
+    program.context_infos.resize(program.first_view);
+  }
+  for (std::uint32_t context = 0; context < program.contexts.size(); ++context) {
+    const std::uint32_t original = context % program.first_view;
+    if (original < program.declared_contexts && !program.context_infos[context].managed && !needed.contains(original))
+      program.contexts[context].where = language::connect(language::Op::any, {});
+  }
+}
+
+}  // namespace infuse::partition

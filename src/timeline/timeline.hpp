@@ -1,0 +1,177 @@
+// The paper's context pool: it takes elements, edits and the passing of time, and logs the steps that they make.
+//
+// In front of the contexts stand two guards against disorder. With `reorder`, everything waits until the newest time
+// seen is that far past its own, and then goes in by time; input with no time of its own keeps its place in the stream.
+// With `max_jump`, a record far ahead of the newest waits until later ones show whether its time is right. With the
+// application's clock, no record is the newest, so one that is ahead waits for its time, or is refused if that is far
+// off.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "resolve/custody.hpp"
+#include "store/refusals.hpp"
+#include "window/jump_guard.hpp"
+
+namespace infuse::timeline {
+
+class Timeline {
+ public:
+  Timeline(const language::Program& program, const plan::Plan& plan, const Options& options, std::size_t shards,
+           std::size_t steps_per_part, store::Stores& stores, expr::Externs& externs);
+
+  /// Before any input, if records are to get verdicts.
+  void resolve_with(resolve::Judge& judge) {
+    custody_.emplace(program_, layouts_, ledger_, fed_, managed_, judge);
+    guarded_ = true;
+  }
+
+  /// Takes one or more elements off the front, and counts them in `index`, which is for a refusal.
+  void push(std::span<base::Element* const>& elements, const plan::Layout& layout, std::size_t& index);
+
+  void change(std::span<const window::Edit> group, std::size_t index);
+  void advance(Time time);
+
+  /// Lets in all that waits. What is ahead of the application's clock comes early, unless it `moves_clock`.
+  void catch_up(bool moves_clock = false);
+
+  [[nodiscard]] window::JumpGuard& jump_guard() { return jump_guard_; }
+  [[nodiscard]] const window::JumpGuard& jump_guard() const { return jump_guard_; }
+
+  /// The newest time that a record or an advance has brought.
+  [[nodiscard]] Time newest() const { return std::max(newest_, ledger_.clock()); }
+
+  /// The newest time of a believed record since the last call, even if the clock had run ahead of it.
+  Time take_heard() { return std::exchange(heard_, window::no_time); }
+
+  /// The input has ended. If the dissenters are then enough, the clock must be set back.
+  void judge_dissenters_at_end();
+
+  /// A run is about to end and leave its suspects to the next. This judges those that need no more records.
+  void judge_suspects_before_pause(Time system, Time newest_at_start);
+
+  /// The time to set the clock back to, if the first record has turned out to be wrong. Later records wait meanwhile.
+  [[nodiscard]] std::optional<Time> wanted_rewind() const;
+
+  /// After the clock was set back, the records that were in question are taken out and offered again, in turn.
+  std::deque<base::Element*> take_dissenters() { return std::exchange(dissenters_, {}); }
+  void offer_again(base::Element* element);
+
+  /// Between calls. `gone` is left empty.
+  [[nodiscard]] state::Contents contents() const;
+
+  void retag_waiting(const std::function<std::uint64_t(std::uint64_t)>& new_tag);
+
+  /// Before any input, and after `resolve_with` if there are holds. The elements are its stores', and not yet marked.
+  void resume(const state::Contents& contents, std::uint64_t earlier_steps, bool makes_step);
+
+  [[nodiscard]] std::optional<resolve::Custody>& custody() { return custody_; }
+
+  /// After catching up, moves the clock to the next instant that is due, or else to `other`. False if there is neither.
+  bool drain_one(std::optional<Time> other = std::nullopt);
+
+  void note(std::optional<Refusal>&& refusal, std::optional<std::size_t> index) {
+    if (!refusal) return;
+    refusal->index = index;
+    refusals_.push_back({std::move(*refusal), ledger_.log().steps_in_part(),
+                         custody_ ? custody_->verdicts_in_part() : 0, ledger_.clock()});
+    ++refused_;
+  }
+
+  /// Those of the part that is being sealed.
+  std::vector<store::PlacedRefusal> take_refusals() { return std::exchange(refusals_, {}); }
+
+  /// `other` is when something else is due, by the clock.
+  [[nodiscard]] std::optional<Time> next_due(std::optional<Time> other) const;
+  [[nodiscard]] std::size_t waiting() const { return held_.size() + suspects(); }
+  [[nodiscard]] std::size_t suspects() const { return suspects_.size() + dissenters_.size(); }
+  [[nodiscard]] window::FedContexts& fed() { return fed_; }
+  [[nodiscard]] const window::FedContexts& fed() const { return fed_; }
+  [[nodiscard]] window::ManagedContexts& managed() { return managed_; }
+  [[nodiscard]] const window::ManagedContexts& managed() const { return managed_; }
+
+  /// Between calls, the records that a context with an `after` has yet to take.
+  [[nodiscard]] std::size_t awaited() const;
+  [[nodiscard]] Duration reorder() const { return reorder_; }
+  [[nodiscard]] std::optional<Duration> max_jump() const { return max_jump_; }
+  [[nodiscard]] window::ComputedFields& computed() { return computed_; }
+  [[nodiscard]] window::Ledger& ledger() { return ledger_; }
+  [[nodiscard]] const window::Ledger& ledger() const { return ledger_; }
+  void add_to(Stats& stats) const;
+
+ private:
+  struct Held {
+    base::Element* record;  // null for a group
+    const plan::Layout* layout;
+    std::vector<window::Edit> group;
+  };
+
+  [[nodiscard]] const plan::Layout& layout_of(const base::Element& element) const {
+    return layouts_.types[type_of(element)];
+  }
+  [[nodiscard]] Time own_time(const base::Element& element) const {
+    return window::time_of(element, layout_of(element));
+  }
+  [[nodiscard]] std::size_t type_of(const base::Element& element) const {
+    return static_cast<std::size_t>(element.record - program_.records.data());
+  }
+  void resume_verdict(base::Element* element, std::span<const state::Contents::Hold>& holds);
+  void shortlist(const state::Contents& contents);
+  void resume_managed(const state::Contents& contents);
+  void resume_memories(const state::Contents& contents);
+  void resume_waiting(const state::Contents& contents);
+  void resume_notes(const state::Contents& contents);
+  void mark_again(base::Element* record);
+
+  // These are in timeline_suspects.cpp.
+  void offer(base::Element* element, std::optional<std::size_t> index);
+  void believe(base::Element* element, std::optional<std::size_t> index);
+  void believe_suspects_until(Time time);
+  void refuse_suspects_after(Time time, std::string_view evidence);
+  void judge_suspects(bool input_has_ended);
+  void let_in_dissenters();
+
+  [[nodiscard]] bool is_too_far_ahead_of_application(Time time) const;
+  void refuse_as_ahead(base::Element* element, std::string_view limit, std::optional<std::size_t> index);
+  void refuse_as_ahead_of_application(base::Element* element, std::optional<std::size_t> index);
+  void let_in_first();
+  [[nodiscard]] bool is_behind() const { return reorder_ > Duration::zero() && ledger_.clock() < newest_; }
+  [[nodiscard]] std::size_t count_believed_at_once(std::span<base::Element* const> elements,
+                                                   const plan::Layout& layout);
+  void push_guarded(base::Element* element, const plan::Layout& layout, std::optional<std::size_t> index);
+  std::optional<Refusal> push_one(base::Element* element, const plan::Layout& layout);
+  void release_until(Time time);
+  void move_clock(Time time) { custody_ ? custody_->advance(time) : fed_.advance(time); }
+  std::optional<Refusal> apply(std::span<const window::Edit> group) {
+    return custody_ ? custody_->change(group) : managed_.apply(group);
+  }
+  [[nodiscard]] std::optional<Time> first_timer() const { return custody_ ? custody_->next_due() : fed_.next_due(); }
+
+  const language::Program& program_;
+  const plan::Layouts& layouts_;
+  store::Stores& stores_;
+  expr::Scope scope_;
+  window::Ledger ledger_;
+  window::ComputedFields computed_;
+  window::FedContexts fed_;
+  window::ManagedContexts managed_;
+  std::optional<resolve::Custody> custody_;
+  Duration reorder_;
+  std::optional<Duration> max_jump_;
+  bool guarded_;
+  Time newest_ = window::no_time;  // only kept up with every record where it is guarded
+  Time heard_ = window::no_time;
+  window::JumpGuard jump_guard_;
+  std::deque<base::Element*> suspects_;
+  Time latest_suspect_ = Time::max();  // No suspect has a later time.
+  std::deque<base::Element*> dissenters_;
+  bool start_was_wrong_ = false;
+  std::multimap<Time, Held> held_;
+  std::vector<store::PlacedRefusal> refusals_;
+  std::uint64_t refused_ = 0;
+};
+
+}  // namespace infuse::timeline

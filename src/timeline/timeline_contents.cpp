@@ -1,0 +1,202 @@
+// How a timeline gives its contents, and how a new one takes them over.
+#include "timeline/timeline.hpp"
+
+namespace infuse::timeline {
+namespace {
+
+using base::Element;
+
+state::Contents::Recollection describe(const RecordInfo& record, const language::Memory& memory) {
+  state::Contents::Recollection recollection{record.name, {}, memory.within};
+  for (const std::uint32_t field : memory.per) recollection.per.push_back(language::field_at(record, field).name);
+  return recollection;
+}
+
+state::Arrivals sorted(state::Arrivals arrivals) {
+  std::ranges::sort(arrivals);
+  return arrivals;
+}
+
+}  // namespace
+
+state::Contents Timeline::contents() const {
+  state::Contents contents{window::unless_unset(ledger_.clock()),
+                           window::unless_unset(std::max(newest_, ledger_.clock())), fed_.mover(), ledger_.arrivals(),
+                           stores_.live()};
+  std::vector<state::Arrivals> managed = managed_.members();
+  for (std::uint32_t context = 0; context < program_.declared_contexts; ++context) {
+    const auto& [name, record, is_managed] = program_.context_infos[context];
+    const language::Window& window = program_.contexts[context].window;
+    if (is_managed) contents.members[name] = sorted(std::move(managed[context]));
+    if (is_managed && managed_.is_filled(context)) contents.filled.push_back(name);
+    if (window.passed && window.last)
+      contents.members[name] = sorted(fed_.newest_in(layouts_.contexts[context].cohort));
+  }
+  for (std::size_t type = 0; const plan::Layout& layout : layouts_.types) {
+    for (std::size_t place = 0; place < layout.memories.size(); ++place) {
+      window::Memory& memory = *computed_.memories_of(layout)[place];
+      state::Contents::Recollection& own =
+          contents.recollections.emplace_back(describe(program_.records[type], layout.memories[place]));
+      own.members = sorted(memory.members());
+      own.forgotten = memory.forgotten().saved();
+    }
+    ++type;
+  }
+  if (custody_) contents.holds = custody_->holds();
+  for (const auto& [time, held] : held_) {
+    state::Contents::Waiting& waiting = contents.waiting.emplace_back(state::Contents::Waiting{time, held.record});
+    for (const auto& [context, id, tag, added] : held.group)
+      waiting.group.push_back({program_.context_infos[context].name, id, tag, added});
+  }
+  contents.suspects.assign(suspects_.begin(), suspects_.end());
+  contents.dissenters.assign(dissenters_.begin(), dissenters_.end());
+  contents.history = jump_guard_.history();
+  for (std::size_t log = 0; log < layouts_.departure_logs.size(); ++log)
+    contents.departures[layouts_.departure_logs[log].name] = fed_.departure_logs()[log].saved();
+  return contents;
+}
+
+void Timeline::retag_waiting(const std::function<std::uint64_t(std::uint64_t)>& new_tag) {
+  for (const std::deque<Element*>* records : {&suspects_, &dissenters_}) {
+    for (Element* record : *records) record->tag = new_tag(record->tag);
+  }
+  for (auto& [time, held] : held_) {
+    if (held.record) held.record->tag = new_tag(held.record->tag);
+    for (window::Edit& edit : held.group) {
+      edit.tag = new_tag(edit.tag);
+      if (edit.added) edit.added->tag = edit.tag;
+    }
+  }
+}
+
+void Timeline::resume(const state::Contents& contents, std::uint64_t earlier_steps, bool makes_step) {
+  ledger_.resume(contents.clock.value_or(window::no_time), contents.arrivals, earlier_steps);
+  newest_ = std::max(contents.newest.value_or(window::no_time), ledger_.clock());
+  fed_.set_mover(contents.mover.get());
+  resume_waiting(contents);
+  resume_notes(contents);
+  if (!makes_step) return;
+  ledger_.in_one_step([&] {
+    shortlist(contents);
+    resume_managed(contents);
+    resume_memories(contents);
+    for (Element* element : contents.live) {
+      if (!element->managed) fed_.readmit(element, layouts_.types[type_of(*element)]);
+      ledger_.release(element);
+    }
+  });
+}
+
+/// A record with no hold has had its verdict, even where nothing kept count of them.
+void Timeline::resume_verdict(Element* element, std::span<const state::Contents::Hold>& holds) {
+  while (!holds.empty() && holds.front().arrival < element->arrival) holds = holds.subspan(1);
+  if (!holds.empty() && holds.front().arrival == element->arrival && !element->managed) {
+    custody_->resume_hold(element, std::max(holds.front().due, ledger_.clock()));
+  } else if (element->fate == Element::Fate::undecided) {
+    element->fate = Element::Fate::passed;
+  }
+}
+
+/// It holds every element, so that none is retired before all have had their turn.
+void Timeline::shortlist(const state::Contents& contents) {
+  window::FedContexts::Known known;
+  for (std::uint32_t context = 0; context < program_.declared_contexts; ++context) {
+    const auto members = contents.members.find(program_.context_infos[context].name);
+    if (members != contents.members.end()) known[layouts_.contexts[context].cohort] = members->second;
+  }
+  constexpr std::size_t slice_size = 64;
+  std::span<const state::Contents::Hold> holds = contents.holds;
+  for (std::span<Element* const> rest = contents.live; !rest.empty();) {
+    const auto differ = [](const Element* a, const Element* b) {
+      return a->record != b->record || a->managed != b->managed;
+    };
+    std::span<Element* const> slice = rest.first(std::min(rest.size(), slice_size));
+    if (const auto last = std::ranges::adjacent_find(slice, differ); last != slice.end())
+      slice = {slice.begin(), last + 1};
+    rest = rest.subspan(slice.size());
+    for (Element* element : slice) ledger_.hold(element), resume_verdict(element, holds);
+    if (slice.front()->managed) continue;
+    const std::size_t type = type_of(*slice.front());
+    stores_[type].mark(slice, std::nullopt, scope_);
+    for (Element* element : slice) fed_.shortlist(element, layouts_.types[type], known);
+  }
+}
+
+void Timeline::resume_managed(const state::Contents& contents) {
+  for (std::uint32_t context = 0; context < program_.declared_contexts; ++context) {
+    const auto& [name, record, is_managed] = program_.context_infos[context];
+    const auto members = contents.members.find(name);
+    if (!is_managed || members == contents.members.end()) continue;
+    for (const std::uint64_t arrival : members->second) {
+      Element* const element = state::Contents::find(contents.live, arrival);
+      if (!element || !element->managed || element->record != record) continue;
+      stores_[type_of(*element)].mark({&element, 1}, context, scope_);
+      managed_.readmit(context, element);
+    }
+  }
+}
+
+/// One that is new gets all that are live, in turn.
+void Timeline::resume_memories(const state::Contents& contents) {
+  for (std::size_t type = 0; const plan::Layout& layout : layouts_.types) {
+    const RecordInfo& record = program_.records[type++];
+    for (auto next = computed_.memories_of(layout).begin(); const language::Memory& plan : layout.memories) {
+      window::Memory& memory = **next++;
+      const auto remember = [&record, &memory](Element* element) {
+        if (!element || element->record != &record || element->managed) return;
+        memory.recall(*element);
+        memory.remember(element);
+      };
+      const auto known =
+          std::ranges::find_if(contents.recollections, [own = describe(record, plan)](const auto& other) {
+            return std::tie(own.record, own.per, own.within) == std::tie(other.record, other.per, other.within);
+          });
+      if (known == contents.recollections.end()) {
+        std::ranges::for_each(contents.live, remember);
+      } else {
+        for (const std::uint64_t arrival : known->members) remember(state::Contents::find(contents.live, arrival));
+        if (known->forgotten) memory.forgotten().restore(*known->forgotten);
+      }
+    }
+  }
+}
+
+void Timeline::resume_notes(const state::Contents& contents) {
+  if (contents.history) {
+    jump_guard_.resume(*contents.history);
+  } else if (newest_ != window::no_time) {
+    jump_guard_.trust_clock();
+  }
+  for (std::size_t log = 0; log < layouts_.departure_logs.size(); ++log) {
+    const auto saved = contents.departures.find(layouts_.departure_logs[log].name);
+    if (saved != contents.departures.end()) fed_.departure_logs()[log].restore(saved->second);
+  }
+  for (std::uint32_t context = 0; context < program_.declared_contexts; ++context) {
+    if (std::ranges::count(contents.filled, program_.context_infos[context].name) > 0) managed_.mark_as_filled(context);
+  }
+}
+
+/// A record with computed fields is marked only in its turn.
+void Timeline::mark_again(Element* record) {
+  if (layout_of(*record).computed.empty()) stores_[type_of(*record)].mark({&record, 1}, std::nullopt, scope_);
+}
+
+void Timeline::resume_waiting(const state::Contents& contents) {
+  suspects_.assign(contents.suspects.begin(), contents.suspects.end());
+  dissenters_.assign(contents.dissenters.begin(), contents.dissenters.end());
+  for (Element* record : suspects_) mark_again(record);
+  for (Element* record : dissenters_) mark_again(record);
+  for (const auto& [time, record, group] : contents.waiting) {
+    Held& held = held_.emplace_hint(held_.end(), time, Held{record})->second;
+    if (record) held.layout = &layouts_.types[type_of(*record)];
+    if (record) mark_again(record);
+    for (const auto& [name, id, tag, added] : group) {
+      const auto info = std::ranges::find(program_.context_infos, name, &ContextInfo::name);
+      const auto context = static_cast<std::uint32_t>(info - program_.context_infos.begin());
+      if (added) stores_[type_of(*added)].mark({&added, 1}, context, scope_);
+      held.group.push_back({context, id, tag, added});
+    }
+  }
+}
+
+}  // namespace infuse::timeline

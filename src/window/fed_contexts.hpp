@@ -1,0 +1,120 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <infuse/summary.hpp>
+
+#include "window/computed_fields.hpp"
+#include "window/delta_writer.hpp"
+#include "window/newest.hpp"
+#include "window/timers.hpp"
+
+namespace infuse::window {
+
+/// The windows that pushed records enter, and the clock.
+class FedContexts {
+ public:
+  /// Unless it `follows_records`, only `advance` moves the clock.
+  FedContexts(const plan::Layouts& layouts, Ledger& ledger, ComputedFields& computed, bool follows_records);
+
+  [[nodiscard]] bool follows_records() const { return follows_records_; }
+
+  /// Takes elements, which are marked unless they have computed fields, off the front: one, and then more until the log
+  /// is full or one is refused.
+  std::optional<Refusal> push(std::span<base::Element* const>& elements, const plan::Layout& layout);
+
+  /// Makes a step of each instant that falls due on the way.
+  void advance(Time time, const base::Element* mover = nullptr);
+
+  // A push in its parts, for Custody, which stamps the element, moves the clock and ends the steps.
+  std::optional<Refusal> accept(base::Element*& element, const plan::Layout& layout);
+  void enter_unless_passed(base::Element* element, const plan::Layout& layout);
+  void enter_passed(base::Element* element, const plan::Layout& layout);
+  void leave_range(base::Element* element, const plan::Layout& layout);
+
+  /// Takes a pushed or a managed element out of the views, and out of the passed contexts if it had passed.
+  void drop(base::Element* element, const plan::Layout& layout, bool had_passed);
+
+  // After a restore or a reload, each live element is marked and shortlisted, by arrival, and then each is readmitted.
+  // So one that a `keep last` has no room for never enters it.
+  using Known = std::map<std::uint32_t, std::span<const std::uint64_t>>;  ///< The arrivals in some cohorts.
+  void shortlist(base::Element* element, const plan::Layout& layout, const Known& known);
+  void readmit(base::Element* element, const plan::Layout& layout);
+
+  [[nodiscard]] std::vector<std::uint64_t> newest_in(std::uint32_t cohort) const {
+    return cohorts_[cohort].newest->members();
+  }
+  [[nodiscard]] Value mover() const { return mover_; }
+  void set_mover(Value id) { mover_ = base::is_text(id) ? Value{mover_text_.assign(base::text(id))} : id; }
+
+  [[nodiscard]] std::optional<Time> next_due() const;
+  [[nodiscard]] std::uint64_t late() const { return late_; }
+  [[nodiscard]] std::uint64_t missed() const { return missed_; }
+  [[nodiscard]] const TooLate& too_late() const { return too_late_; }
+  void resume_too_late(const TooLate& earlier) { too_late_ = earlier; }
+
+  /// While no record can be late, nobody asks what has left, so that is not noted. Afterwards anything may have left.
+  void expect_order(bool is_expected);
+
+  /// In the order of `Layouts::departure_logs`.
+  [[nodiscard]] std::span<DepartureLog> departure_logs() { return departure_logs_; }
+  [[nodiscard]] std::span<const DepartureLog> departure_logs() const { return departure_logs_; }
+
+  /// Whether a context with an `after` has yet to take it.
+  [[nodiscard]] bool is_awaited(const base::Element& element, const plan::Layout& layout) const;
+
+ private:
+  struct Cohort {
+    const plan::Cohort& plan;
+    const Log::Gate* gates;
+    std::optional<Duration> only_keep;  // if that is all there is to its window
+    std::size_t entries = 0;            // queues of timers
+    std::size_t exits = 0;
+    std::unique_ptr<Newest> newest;
+  };
+
+  std::size_t add_cohorts();
+  void move_clock(Time time);
+  void fall_due_one_by_one();
+  void fire(const Timer& timer);
+  std::optional<Refusal> screen(base::Element& element, const plan::Layout& layout);
+  bool misses_every_context(base::Element& element, const plan::Layout& layout);
+  void note_miss(base::Element& element, std::uint32_t number);
+  void note_missed_partners(base::Element& element, const plan::Layout& layout);
+  void note_too_late(base::Element& element, bool was_for_a_resolved_constraint);
+  void note_departure(const Cohort& cohort, const base::Element& element, Time time);
+  [[nodiscard]] Refusal refuse_as_late(const base::Element& element) const;
+  [[nodiscard]] bool would_add_one(const base::Element& element, const plan::Layout& layout, bool passes) const;
+  [[nodiscard]] bool is_over(std::uint32_t number, const base::Element& element) const;
+  void arrive(std::uint32_t number, base::Element* element);
+  void arrive_otherwise(std::uint32_t number, base::Element* element);
+  void remember(base::Element* element, const plan::Layout& layout);
+  void note_mover(const base::Element* mover);
+  void arrive_among_newest(std::uint32_t number, base::Element* element);
+  void enter_among_newest(std::uint32_t number, base::Element* element);
+
+  const plan::Layouts& layouts_;
+  Ledger& ledger_;
+  ComputedFields& computed_;
+  bool follows_records_;
+  std::vector<Cohort> cohorts_;
+  Timers timers_;
+  std::vector<Timer> due_;
+
+  // The id of the record that last moved the clock; missing if `advance` did.
+  Value mover_;
+  std::string mover_text_;
+  std::optional<std::uint64_t> mover_tag_;
+
+  std::uint64_t late_ = 0;
+  std::uint64_t missed_ = 0;
+  std::vector<DepartureLog> departure_logs_;
+  bool expects_order_ = false;
+  TooLate too_late_;
+  std::uint64_t last_too_late_ = 0;  // The arrival of the record that was counted last.
+};
+
+}  // namespace infuse::window
