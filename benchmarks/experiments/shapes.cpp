@@ -98,7 +98,7 @@ std::vector<infuse::Batch> stream(const infuse::Rules& rules, std::size_t record
 }
 
 void require_agreement(const Shape& shape) {
-  constexpr std::size_t window = 60;  // enough for a box tree
+  constexpr std::size_t window = 60;  // enough for an R-tree
   const infuse::Rules rules = rules_for(shape, window);
   infuse::Checker join{rules}, tree{rules, {.engine = infuse::Engine::infuse}};
   Findings by_join, by_tree;

@@ -33,14 +33,14 @@ struct MemberInfo {
 };
 
 /// What a Source does that does not depend on the application's type.
-class INFUSE_API Feed {
+class INFUSE_API SourceBase {
  public:
   /// Writes one object's members, each at its place in a row, and calls `use` while what its getters returned is alive.
   using Reader =
       std::function<void(const void* object, const std::size_t* places, Value* row, const std::function<void()>& use)>;
 
-  Feed(const std::shared_ptr<runtime::Core>& core, std::string_view record, std::span<const MemberInfo> members,
-       Reader reader);
+  SourceBase(const std::shared_ptr<runtime::Core>& core, std::string_view record, std::span<const MemberInfo> members,
+             Reader reader);
 
   /// Adds the objects to a context, or without one pushes them.
   Outcome give(std::optional<std::string_view> context, const void* first, std::size_t count, std::size_t stride,
@@ -105,7 +105,7 @@ class Source {
                 ((row[*places++] = Value{std::invoke(getters, *static_cast<const T*>(object))}), ..., use());
               }) {}
 
-  detail::Feed feed_;
+  detail::SourceBase feed_;
 };
 
 }  // namespace infuse

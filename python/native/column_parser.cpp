@@ -24,7 +24,7 @@ py::tuple match_columns(const Rules& rules, const std::string& source, const std
   const std::vector<std::string_view> names(given_names.begin(), given_names.end());
   ReadOptions options;
   if (id) options.map["@id"] = *id;
-  io::Layout layout = io::match_columns(record, names, options, true);
+  io::ColumnLayout layout = io::match_columns(record, names, options, true);
   std::vector<std::string> notes;
   if (!sample.empty() && layout.fault.empty()) {
     const std::vector<std::string_view> first_row(sample.front().begin(), sample.front().end());
@@ -33,7 +33,7 @@ py::tuple match_columns(const Rules& rules, const std::string& source, const std
   }
   std::vector<std::vector<std::size_t>> columns;
   for (std::size_t field = 0; field < record.fields.size(); ++field) columns.push_back(layout.columns_of(field));
-  columns.emplace_back(id && layout.id_column != io::Layout::absent ? 1 : 0, layout.id_column);
+  columns.emplace_back(id && layout.id_column != io::ColumnLayout::absent ? 1 : 0, layout.id_column);
   return py::make_tuple(columns, detail::printable(layout.fault), notes);
 }
 

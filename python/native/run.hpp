@@ -38,7 +38,7 @@ class Run {
   /// Shows it a table before that is put in order, so that it can tell which times are wrong.
   void note_order(std::size_t source, const pybind11::capsule& stream, bool was_reordered);
 
-  /// Rows of one source, for the next `load` or the next steps.
+  /// RowBlock of one source, for the next `load` or the next steps.
   void open(std::size_t source, const pybind11::capsule& stream);
 
   /// Likewise, for a file that the command reads.

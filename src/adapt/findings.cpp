@@ -163,7 +163,7 @@ TrueVariables Findings::true_booleans(const Assignment& assignment) const {
 }
 
 void Findings::keep(Fault fault, Finding finding) {
-  Pulse::beat();
+  TimeBudget::check();
   if (ignores(fault.kind, fault.state, fault.rules)) return;
   size_.add(bytes_of(finding), "ignore the kinds of finding that abound");
   order_.emplace_back(std::move(fault), findings_.size());

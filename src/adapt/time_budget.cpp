@@ -3,33 +3,33 @@
 namespace infuse::adapt {
 namespace {
 
-thread_local Pulse* present_pulse = nullptr;
+thread_local TimeBudget* present_budget = nullptr;
 
 }  // namespace
 
-Pulse::Pulse(const Options& options) : options_(options) {
-  if (options.max_time || options.on_progress) present_pulse = this;
+TimeBudget::TimeBudget(const Options& options) : options_(options) {
+  if (options.max_time || options.on_progress) present_budget = this;
 }
 
-Pulse::~Pulse() { present_pulse = nullptr; }
+TimeBudget::~TimeBudget() { present_budget = nullptr; }
 
-void Pulse::beat() {
+void TimeBudget::check() {
   constexpr std::chrono::milliseconds between_tellings{100};
-  if (present_pulse == nullptr) return;
-  Pulse& pulse = *present_pulse;
-  const Options& options = pulse.options_;
+  if (present_budget == nullptr) return;
+  TimeBudget& budget = *present_budget;
+  const Options& options = budget.options_;
   const Clock::time_point now = Clock::now();
-  if (options.max_time && std::chrono::floor<std::chrono::milliseconds>(now - pulse.start_) >= *options.max_time) {
-    throw OutOfTime{pulse.task_};
+  if (options.max_time && std::chrono::floor<std::chrono::milliseconds>(now - budget.start_) >= *options.max_time) {
+    throw OutOfTime{budget.task_};
   }
-  if (!options.on_progress || now - pulse.last_told_ < between_tellings) return;
-  pulse.last_told_ = now;
-  options.on_progress(pulse.task_);
+  if (!options.on_progress || now - budget.last_told_ < between_tellings) return;
+  budget.last_told_ = now;
+  options.on_progress(budget.task_);
 }
 
-void Pulse::begin(std::string_view task) {
-  if (present_pulse != nullptr) present_pulse->task_ = task;
-  beat();
+void TimeBudget::begin(std::string_view task) {
+  if (present_budget != nullptr) present_budget->task_ = task;
+  check();
 }
 
 }  // namespace infuse::adapt

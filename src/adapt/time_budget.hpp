@@ -1,5 +1,5 @@
-// Keeps a verification within its time, and tells of its progress. BuDDy's hooks carry no context, so the pulse of a
-// thread's present call is found through that thread.
+// Keeps a verification within its time, and tells of its progress. BuDDy's hooks carry no context, so the time budget
+// of a thread's present call is found through that thread.
 #pragma once
 
 #include <chrono>
@@ -13,16 +13,16 @@ struct OutOfTime {
   std::string_view task;
 };
 
-class Pulse {
+class TimeBudget {
  public:
   /// The options must outlive it.
-  explicit Pulse(const Options& options);
-  ~Pulse();
-  Pulse(const Pulse&) = delete;
-  Pulse& operator=(const Pulse&) = delete;
+  explicit TimeBudget(const Options& options);
+  ~TimeBudget();
+  TimeBudget(const TimeBudget&) = delete;
+  TimeBudget& operator=(const TimeBudget&) = delete;
 
-  /// Throws OutOfTime, or whatever `Options::on_progress` does. Nothing happens on a thread without a pulse.
-  static void beat();
+  /// Throws OutOfTime, or whatever `Options::on_progress` does. Nothing happens on a thread without a time budget.
+  static void check();
   /// `task` is in static storage.
   static void begin(std::string_view task);
 

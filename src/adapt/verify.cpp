@@ -101,7 +101,7 @@ void require_booleans(const Machine& machine, std::string_view who) {
 
 Verdict verify(const Machine& machine, const Options& options) {
   if (options.method != Method::running) require_booleans(machine, fmt::format("method '{}'", name_of(options.method)));
-  const Pulse pulse{options};
+  const TimeBudget budget{options};
   const Model& model = model_of(machine);
   Findings findings{model, options.ignore};
   try {

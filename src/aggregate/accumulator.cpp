@@ -44,12 +44,12 @@ struct Text {
 };
 
 struct Dated {
-  Dated(Value value, const Element& element) : since(element.seniority()), held(value) {}
+  Dated(Value value, const Element& element) : since(element.time_and_arrival()), held(value) {}
 
   [[nodiscard]] Value value(Type) const { return held.get(); }
   auto operator<=>(const Dated& other) const { return since <=> other.since; }
 
-  base::Seniority since;
+  base::TimeAndArrival since;
   base::OwnedValue held;
 };
 
@@ -133,8 +133,10 @@ class Extreme final : public Accumulator {
  public:
   explicit Extreme(Type type) : type_(type) {}
 
-  void add(Value value, const Element& element) override { candidates_.insert(element.seniority(), {value, element}); }
-  void remove(Value, const Element& element) override { candidates_.erase_through(element.seniority()); }
+  void add(Value value, const Element& element) override {
+    candidates_.insert(element.time_and_arrival(), {value, element});
+  }
+  void remove(Value, const Element& element) override { candidates_.erase_through(element.time_and_arrival()); }
 
   Value work_out(Question) override {
     const Item* const best = candidates_.best();
@@ -143,7 +145,7 @@ class Extreme final : public Accumulator {
 
  private:
   Type type_;
-  Staircase<Item, Better> candidates_;
+  MonotonicDeque<Item, Better> candidates_;
 };
 
 Value interpolated(Value low, Value high, double fraction) {

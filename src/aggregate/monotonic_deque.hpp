@@ -12,16 +12,16 @@
 namespace infuse::aggregate {
 
 template <typename Item, typename Better>
-class Staircase {
+class MonotonicDeque {
  public:
-  void insert(base::Seniority since, Item item) {
+  void insert(base::TimeAndArrival since, Item item) {
     if (!steps_.empty() && since < steps_.back().since) return insert_late(since, std::move(item));
     while (!steps_.empty() && !Better{}(steps_.back().item, item)) steps_.pop_back();
     steps_.push_back({since, std::move(item)});
   }
 
   /// Those that leave in one step may be named in any order.
-  void erase_through(base::Seniority since) {
+  void erase_through(base::TimeAndArrival since) {
     while (!steps_.empty() && steps_.front().since <= since) steps_.pop_front();
     if (!late_.empty()) late_.erase(late_.begin(), late_.upper_bound(since));
   }
@@ -35,11 +35,11 @@ class Staircase {
 
  private:
   struct Step {
-    base::Seniority since;
+    base::TimeAndArrival since;
     Item item;
   };
 
-  void insert_late(base::Seniority since, Item item) {
+  void insert_late(base::TimeAndArrival since, Item item) {
     const auto newer = late_.upper_bound(since);
     if (newer != late_.end() && !Better{}(item, newer->second)) return;
     while (newer != late_.begin() && !Better{}(std::prev(newer)->second, item)) late_.erase(std::prev(newer));
@@ -47,7 +47,7 @@ class Staircase {
   }
 
   base::Queue<Step> steps_;
-  std::map<base::Seniority, Item> late_;  // a staircase of their own
+  std::map<base::TimeAndArrival, Item> late_;  // a monotonic deque of their own
 };
 
 }  // namespace infuse::aggregate

@@ -8,7 +8,7 @@ namespace infuse::alarm {
 namespace {
 
 /// Missing is lowest. Under `--by` a key can be a text in one record type and a number in another.
-bool is_lower(const Watch::Key* a, const Watch::Key* b) {
+bool is_lower(const AlarmState::Key* a, const AlarmState::Key* b) {
   return std::ranges::lexicographical_compare(
       a->values, b->values, [](const base::OwnedValue& x, const base::OwnedValue& y) {
         const std::partial_ordering order = base::compare(x.get(), y.get());
@@ -31,14 +31,14 @@ auto with_values(std::span<const Value> values) {
 
 }  // namespace
 
-const ops::LinkEvent& Watch::Key::last_standing() const {
+const ops::LinkEvent& AlarmState::Key::last_standing() const {
   if (standing_ == 0) return just_cleared_->second;
   if (candidates.empty()) return *just_raised_;
   return std::ranges::max_element(candidates, {}, [](const auto& candidate) { return candidate.second.first; })
       ->second.second;
 }
 
-Watch::Key& Watch::find_or_add(std::span<const Value> values, Time instant) {
+AlarmState::Key& AlarmState::find_or_add(std::span<const Value> values, Time instant) {
   if (!touched_.empty() && with_values(values)(*touched_.back())) return *touched_.back();
   const std::uint64_t hash = hash_of(values);
   if (Key* const known = keys_.find(hash, with_values(values))) return *known;
@@ -48,13 +48,14 @@ Watch::Key& Watch::find_or_add(std::span<const Value> values, Time instant) {
   return key;
 }
 
-void Watch::touch(Key& key, AlarmEvent::Cause ending) {
+void AlarmState::touch(Key& key, AlarmEvent::Cause ending) {
   key.ending_in_step_ = key.touched_ ? std::max(key.ending_in_step_, ending) : ending;
   if (!key.touched_) touched_.push_back(&key);
   key.touched_ = true;
 }
 
-void Watch::note(const ops::LinkEvent& event, std::span<const Value> values, Time instant, AlarmEvent::Cause ending) {
+void AlarmState::note(const ops::LinkEvent& event, std::span<const Value> values, Time instant,
+                      AlarmEvent::Cause ending) {
   Key& key = find_or_add(values, instant);
   touch(key, ending);
   const bool remembers = (wait_ || can_be_excused_) && !key.episode;
@@ -73,7 +74,7 @@ void Watch::note(const ops::LinkEvent& event, std::span<const Value> values, Tim
     key.just_cleared_ = std::make_unique<Candidate>(std::move(cleared.mapped()));
 }
 
-void Watch::note_doubt(bool begins, std::span<const Value> values, AlarmEvent::Cause ending) {
+void AlarmState::note_doubt(bool begins, std::span<const Value> values, AlarmEvent::Cause ending) {
   const std::uint64_t hash = hash_of(values);
   Doubts* doubts = doubts_.find(hash, with_values(values));
   if (begins) {
@@ -91,7 +92,7 @@ void Watch::note_doubt(bool begins, std::span<const Value> values, AlarmEvent::C
   if (Key* const key = keys_.find(hash, with_values(values))) touch(*key, ending);
 }
 
-bool Watch::is_in_doubt(const Key& key) const {
+bool AlarmState::is_in_doubt(const Key& key) const {
   if (doubts_.empty()) return false;
   boost::container::small_vector<Value, 4> values;
   for (const base::OwnedValue& value : key.values) values.push_back(value.get());
@@ -99,7 +100,7 @@ bool Watch::is_in_doubt(const Key& key) const {
   return doubts_.find(hash_of(all), with_values(all)) != nullptr;
 }
 
-void Watch::update_failing(Key& key, Listener& listener) {
+void AlarmState::update_failing(Key& key, Listener& listener) {
   const bool was_failing = key.is_failing;
 
   // After a reload, a waiting key may have no violation left that it could open with.
@@ -114,7 +115,7 @@ void Watch::update_failing(Key& key, Listener& listener) {
   key.just_cleared_.reset();
 }
 
-void Watch::end_step(Time instant, Listener& listener) {
+void AlarmState::end_step(Time instant, Listener& listener) {
   for (Key* key : touched_) {
     key->touched_ = false;
     update_failing(*key, listener);
@@ -133,7 +134,7 @@ void Watch::end_step(Time instant, Listener& listener) {
   if (!changing_.empty()) announce_changes(listener);
 }
 
-void Watch::note_record(std::span<const Value> values, Listener& listener) {
+void AlarmState::note_record(std::span<const Value> values, Listener& listener) {
   Key* const key = keys_.find(hash_of(values), with_values(values));
   if (!key || key->is_failing || is_in_doubt(*key)) return;
   key->ending = AlarmEvent::Cause::recovered;
@@ -141,7 +142,7 @@ void Watch::note_record(std::span<const Value> values, Listener& listener) {
   announce_changes(listener);
 }
 
-void Watch::end_instant(Time instant, Listener& listener) {
+void AlarmState::end_instant(Time instant, Listener& listener) {
   for (Key* key : unsettled_) {
     key->unsettled_ = false;
     if (!key->is_failing) {
@@ -159,7 +160,7 @@ void Watch::end_instant(Time instant, Listener& listener) {
   if (!changing_.empty()) announce_changes(listener);
 }
 
-void Watch::reconsider_postponed(Time instant, Listener& listener) {
+void AlarmState::reconsider_postponed(Time instant, Listener& listener) {
   if (wait_) return;
   for (Key* key : unsettled_) {
     key->unsettled_ = false;
@@ -173,7 +174,7 @@ void Watch::reconsider_postponed(Time instant, Listener& listener) {
   announce_changes(listener);
 }
 
-void Watch::announce_changes(Listener& listener) {
+void AlarmState::announce_changes(Listener& listener) {
   std::ranges::sort(
       changing_, [](const Key* a, const Key* b) { return !a->episode != !b->episode ? !b->episode : is_lower(a, b); });
   for (Key* key : changing_) {
@@ -196,12 +197,12 @@ void Watch::announce_changes(Listener& listener) {
   changing_.clear();
 }
 
-Time Watch::first_timer() const {
+Time AlarmState::first_timer() const {
   const auto first = [](const Timers& timers) { return timers.empty() ? window::never : timers.front().due_; };
   return std::min({first(waiting_), first(postponed_), first(recovering_)});
 }
 
-Time Watch::next_due(Time instant) const {
+Time AlarmState::next_due(Time instant) const {
   Time due = recovering_.empty() ? window::never : recovering_.front().due_;
   for (const Timers* timers : {&waiting_, &postponed_}) {
     const auto first = std::ranges::find_if(*timers, &Key::is_failing);
@@ -212,25 +213,25 @@ Time Watch::next_due(Time instant) const {
   return std::max(due, instant);
 }
 
-std::vector<const Watch::Key*> Watch::keys() const {
+std::vector<const AlarmState::Key*> AlarmState::keys() const {
   std::vector<const Key*> all;
   keys_.find_any([&all](const Key& key) { return all.push_back(&key), false; });
   std::ranges::sort(all, is_lower);
   return all;
 }
 
-std::optional<Time> Watch::waits_from(const Key& key) const {
+std::optional<Time> AlarmState::waits_from(const Key& key) const {
   if (key.is_postponed_) return wait_ ? std::optional{key.since} : std::nullopt;
   return key.is_linked() ? std::optional{key.due_ - *wait_of(key)} : std::nullopt;
 }
 
-void Watch::wait(Key& key, Time from) {
+void AlarmState::wait(Key& key, Time from) {
   if (key.is_linked() || !wait_of(key)) return;
   key.due_ = from + *wait_of(key);
   (key.episode ? recovering_ : waiting_).push_back(key);
 }
 
-Watch::Key& Watch::resume(std::span<const Value> values, Time since, std::uint64_t raised) {
+AlarmState::Key& AlarmState::resume(std::span<const Value> values, Time since, std::uint64_t raised) {
   Key& key = find_or_add(values, since);
   key.unlink();
   key.raised = raised;
@@ -239,7 +240,8 @@ Watch::Key& Watch::resume(std::span<const Value> values, Time since, std::uint64
 }
 
 /// It returns the candidate that the violation has become, if its key waits to open.
-Watch::Candidate* Watch::note_again(const ops::LinkEvent& raising, std::span<const Value> values, Time instant) {
+AlarmState::Candidate* AlarmState::note_again(const ops::LinkEvent& raising, std::span<const Value> values,
+                                              Time instant) {
   note(raising, values, instant, AlarmEvent::Cause::reloaded);
   Key& key = find_or_add(values, instant);
   --key.raised;
@@ -248,7 +250,7 @@ Watch::Candidate* Watch::note_again(const ops::LinkEvent& raising, std::span<con
 }
 
 /// New rules may have taken away the `for` that such a key was waiting out.
-void Watch::forget_idle() {
+void AlarmState::forget_idle() {
   std::erase_if(touched_, [this](Key* key) {
     const bool is_idle =
         !wait_ && !key->episode && key->standing_ == 0 && !(can_be_excused_ && key->last_seen && is_in_doubt(*key));

@@ -16,7 +16,7 @@
 
 namespace infuse::alarm {
 
-class Watch {
+class AlarmState {
  public:
   using KeyValues = boost::container::small_vector<base::OwnedValue, 1>;
 
@@ -49,7 +49,7 @@ class Watch {
     [[nodiscard]] const ops::LinkEvent& last_standing() const;
 
    private:
-    friend Watch;
+    friend AlarmState;
 
     bool touched_ = false;
     bool unsettled_ = false;
@@ -61,7 +61,7 @@ class Watch {
     std::unique_ptr<Candidate> just_cleared_;
   };
 
-  /// What a watch asks of its owner, who knows the rules and gives the events.
+  /// What a alarm state asks of its owner, who knows the rules and gives the events.
   class Listener {
    public:
     /// It must give the key its episode.
@@ -81,7 +81,7 @@ class Watch {
   };
 
   /// Only an alarm that `can_be_excused` is ever postponed.
-  Watch(const language::Alarm& alarm, bool can_be_excused)
+  AlarmState(const language::Alarm& alarm, bool can_be_excused)
       : wait_(alarm.wait),
         clear_after_(alarm.clear_after),
         closes_at_good_record_(alarm.closes_at_good_record),

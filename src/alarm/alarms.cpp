@@ -9,18 +9,18 @@ namespace infuse::alarm {
 using base::Element;
 using detail::Access;
 
-Alarms::Alarms(const Rules& rules, const plan::Plan& plan, Followers& followers, Give give)
+Alarms::Alarms(const Rules& rules, const plan::Plan& plan, InStepReaders& readers, Give give)
     : rules_(rules),
       program_(Access::program(rules)),
       plan_(plan),
-      followers_(followers),
+      in_step_readers_(readers),
       give_(std::move(give)),
       by_constraint_(program_.constraints.size()) {
   if (program_.alarms.empty()) return;
   for (const language::Alarm& alarm : program_.alarms) {
-    by_constraint_[alarm.constraint].push_back(static_cast<std::uint32_t>(watches_.size()));
+    by_constraint_[alarm.constraint].push_back(static_cast<std::uint32_t>(states_.size()));
     silence_windows_.push_back(plan::silence_window(program_.constraints[alarm.constraint], program_));
-    watches_.emplace_back(alarm, silence_windows_.back().has_value());
+    states_.emplace_back(alarm, silence_windows_.back().has_value());
     awaits_records_ |= alarm.closes_at_good_record;
   }
   std::size_t fields = 0;
@@ -29,7 +29,7 @@ Alarms::Alarms(const Rules& rules, const plan::Plan& plan, Followers& followers,
   std::uninitialized_default_construct_n((new (blank_.data()) Element)->values(), fields);
 }
 
-void Alarms::pass_until(std::size_t steps, Time instant, const window::Part& part) {
+void Alarms::pass_until(std::size_t steps, Time instant, const window::LogPart& part) {
   for (; !records_.empty() && records_.front().step < steps; records_ = records_.subspan(1)) {
     const window::Delta& delta = records_.front();
     if (delta.source == window::pushed) note_record(*delta.element, delta.step + 1, part);
@@ -37,7 +37,7 @@ void Alarms::pass_until(std::size_t steps, Time instant, const window::Part& par
   pass_instants_until(instant, part);
 }
 
-void Alarms::pass_instants_until(Time instant, const window::Part& part) {
+void Alarms::pass_instants_until(Time instant, const window::LogPart& part) {
   instant_ = std::max(instant_, std::min(instant, part.first_clock));
   if (awaits_first_clock_ && (instant_ != window::no_time || has_given_up_waiting_)) end_wait_for_first_clock(part);
   while (instant_ < instant && next_concern_ < instant) {
@@ -45,10 +45,10 @@ void Alarms::pass_instants_until(Time instant, const window::Part& part) {
     const auto steps =
         static_cast<std::size_t>(std::ranges::upper_bound(part.instants, instant_) - part.instants.begin());
     next_concern_ = window::never;
-    for (std::uint32_t number = 0; number < watches_.size(); ++number) {
+    for (std::uint32_t number = 0; number < states_.size(); ++number) {
       Announcer announcer{*this, number, steps, part};
-      watches_[number].end_instant(instant_, announcer);
-      next_concern_ = std::min(next_concern_, watches_[number].next_concern(instant_));
+      states_[number].end_instant(instant_, announcer);
+      next_concern_ = std::min(next_concern_, states_[number].next_concern(instant_));
     }
   }
   instant_ = instant;
@@ -59,13 +59,13 @@ void Alarms::await_first_clock(bool awaits) {
   awaits_first_clock_ |= awaits;
 }
 
-void Alarms::end_wait_for_first_clock(const window::Part& part) {
+void Alarms::end_wait_for_first_clock(const window::LogPart& part) {
   awaits_first_clock_ = false;
   if (instant_ != window::no_time) excuse({window::no_time, instant_});
-  for (std::uint32_t number = 0; number < watches_.size(); ++number) {
+  for (std::uint32_t number = 0; number < states_.size(); ++number) {
     Announcer announcer{*this, number, 0, part};
-    watches_[number].reconsider_postponed(instant_, announcer);
-    next_concern_ = std::min(next_concern_, watches_[number].next_concern(instant_));
+    states_[number].reconsider_postponed(instant_, announcer);
+    next_concern_ = std::min(next_concern_, states_[number].next_concern(instant_));
   }
 }
 
@@ -104,18 +104,18 @@ void Alarms::note(const ops::LinkEvent& event, std::uint32_t number) {
   const AlarmEvent::Cause ending = event.raised ? AlarmEvent::Cause::recovered : ending_of(link, constraint);
   read_key(number, link);
   if (is_doubt) {
-    watches_[number].note_doubt(event.raised, key_, ending);
+    states_[number].note_doubt(event.raised, key_, ending);
   } else {
-    watches_[number].note(event, key_, instant_, ending);
+    states_[number].note(event, key_, instant_, ending);
   }
 }
 
-void Alarms::take(Events events, const window::Part& part) {
+void Alarms::take(Events events, const window::LogPart& part) {
   for (const ops::LinkEvent* event : events) {
     for (const std::uint32_t number : by_constraint_[declared_constraint(*event)]) {
-      const bool was_touched = watches_[number].is_touched();
+      const bool was_touched = states_[number].is_touched();
       note(*event, number);
-      if (!was_touched && watches_[number].is_touched()) touched_.push_back(number);
+      if (!was_touched && states_[number].is_touched()) touched_.push_back(number);
     }
   }
   if (touched_.size() > 1) std::ranges::sort(touched_);
@@ -123,9 +123,9 @@ void Alarms::take(Events events, const window::Part& part) {
   touched_.clear();
 }
 
-void Alarms::note_record(const Element& record, std::size_t steps, const window::Part& part) {
-  for (std::uint32_t number = 0; number < watches_.size(); ++number) {
-    if (!watches_[number].awaits_good_records()) continue;
+void Alarms::note_record(const Element& record, std::size_t steps, const window::LogPart& part) {
+  for (std::uint32_t number = 0; number < states_.size(); ++number) {
+    if (!states_[number].awaits_good_records()) continue;
     const std::vector<language::Variable>& variables = program_.alarms[number].variables;
     const auto over_its_type = std::ranges::find_if(variables, [&](const language::Variable& variable) {
       return program_.contexts[variable.context].window.momentary &&
@@ -135,14 +135,14 @@ void Alarms::note_record(const Element& record, std::size_t steps, const window:
     pass_instants_until(part.instants[steps - 1], part);
     read_key(number, {{static_cast<std::uint32_t>(over_its_type - variables.begin()), &record}});
     Announcer announcer{*this, number, steps, part};
-    watches_[number].note_record(key_, announcer);
+    states_[number].note_record(key_, announcer);
   }
 }
 
-void Alarms::end_step(std::uint32_t number, std::size_t steps, const window::Part& part) {
+void Alarms::end_step(std::uint32_t number, std::size_t steps, const window::LogPart& part) {
   Announcer announcer{*this, number, steps, part};
-  watches_[number].end_step(instant_, announcer);
-  next_concern_ = std::min(next_concern_, watches_[number].next_concern(instant_));
+  states_[number].end_step(instant_, announcer);
+  next_concern_ = std::min(next_concern_, states_[number].next_concern(instant_));
 }
 
 void Alarms::bind(const language::Alarm& alarm, const ops::Link& link, expr::Scope& scope) const {
@@ -169,7 +169,7 @@ void Alarms::read_key(std::uint32_t number, const ops::Link& link) {
 
 std::string Alarms::message(std::uint32_t number, const ops::Link& link, std::size_t steps) {
   const language::Alarm& alarm = program_.alarms[number];
-  expr::Scope scope = followers_.narrate(steps);
+  expr::Scope scope = in_step_readers_.scope_for_messages(steps);
   bind(alarm, link, scope);
   std::string message;
   for (auto term = plan_.alarms[number].message.begin(); const auto& [text, written, format] : alarm.message) {
@@ -181,7 +181,7 @@ std::string Alarms::message(std::uint32_t number, const ops::Link& link, std::si
   return message;
 }
 
-void Alarms::open(std::uint32_t number, Watch::Key& key, Watch::Opening opening) const {
+void Alarms::open(std::uint32_t number, AlarmState::Key& key, AlarmState::Opening opening) const {
   const auto episode = std::make_shared<detail::Episode>(detail::Episode{program_.alarm_infos[number],
                                                                          {key.values.begin(), key.values.end()},
                                                                          window::unless_unset(key.since),
@@ -191,27 +191,28 @@ void Alarms::open(std::uint32_t number, Watch::Key& key, Watch::Opening opening)
   key.episode = episode;
 }
 
-void Alarms::Announcer::remember_last_violation(Watch::Key& key) {
+void Alarms::Announcer::remember_last_violation(AlarmState::Key& key) {
   const ops::LinkEvent& last = key.last_standing();
-  key.last_seen = std::make_unique<Watch::Opening>(
-      Watch::Opening{alarms_.message(number_, last.link, steps_), ops::violation_of(last, alarms_.rules_)});
+  key.last_seen = std::make_unique<AlarmState::Opening>(
+      AlarmState::Opening{alarms_.message(number_, last.link, steps_), ops::violation_of(last, alarms_.rules_)});
 }
 
-void Alarms::Announcer::open(Watch::Key& key) {
+void Alarms::Announcer::open(AlarmState::Key& key) {
   if (!key.last_seen) remember_last_violation(key);
   alarms_.open(number_, key, std::move(*key.last_seen));
   give(key, AlarmEvent::Kind::opened, std::nullopt);
 }
 
-void Alarms::Announcer::close(Watch::Key& key) { give(key, AlarmEvent::Kind::closed, key.ending); }
+void Alarms::Announcer::close(AlarmState::Key& key) { give(key, AlarmEvent::Kind::closed, key.ending); }
 
-void Alarms::Announcer::give(const Watch::Key& key, AlarmEvent::Kind kind, std::optional<AlarmEvent::Cause> cause) {
-  alarms_.followers_.trace(steps_);
+void Alarms::Announcer::give(const AlarmState::Key& key, AlarmEvent::Kind kind,
+                             std::optional<AlarmEvent::Cause> cause) {
+  alarms_.in_step_readers_.trace(steps_);
   alarms_.give_({kind, part_.earlier_steps + steps_, window::unless_unset(alarms_.instant_),
                  Access::make<Alarm>(key.episode, key.raised), cause});
 }
 
-std::optional<Time> Alarms::Announcer::excused_until(const Watch::Key& key) {
+std::optional<Time> Alarms::Announcer::excused_until(const AlarmState::Key& key) {
   if (alarms_.awaits_first_clock_) return window::never;
   if (alarms_.absences_.empty()) return std::nullopt;
 
@@ -237,14 +238,14 @@ std::optional<Time> Alarms::Announcer::excused_until(const Watch::Key& key) {
 
 std::optional<Time> Alarms::next_due() const {
   Time due = window::never;
-  for (const Watch& watch : watches_) due = std::min(due, watch.next_due(instant_));
+  for (const AlarmState& alarm_state : states_) due = std::min(due, alarm_state.next_due(instant_));
   return due == window::never || instant_ == window::no_time ? std::nullopt : std::optional{due + Duration{1}};
 }
 
 std::vector<Alarm> Alarms::open() const {
   std::vector<Alarm> alarms;
-  for (const Watch& watch : watches_) {
-    for (const Watch::Key* key : watch.keys()) {
+  for (const AlarmState& alarm_state : states_) {
+    for (const AlarmState::Key* key : alarm_state.keys()) {
       if (key->episode) alarms.push_back(Access::make<Alarm>(key->episode, key->raised));
     }
   }
@@ -253,10 +254,10 @@ std::vector<Alarm> Alarms::open() const {
 
 std::vector<std::string> Alarms::waiting() const {
   std::vector<std::string> constraints;
-  const auto is_waiting = [](const Watch::Key* key) { return key->is_failing && !key->episode; };
-  for (std::uint32_t number = 0; number < watches_.size(); ++number) {
+  const auto is_waiting = [](const AlarmState::Key* key) { return key->is_failing && !key->episode; };
+  for (std::uint32_t number = 0; number < states_.size(); ++number) {
     const std::string& name = program_.alarm_infos[number].constraint;
-    if (std::ranges::count(constraints, name) == 0 && std::ranges::any_of(watches_[number].keys(), is_waiting))
+    if (std::ranges::count(constraints, name) == 0 && std::ranges::any_of(states_[number].keys(), is_waiting))
       constraints.push_back(name);
   }
   return constraints;

@@ -17,19 +17,21 @@ class Alarms {
   using Give = std::function<void(AlarmEvent)>;
   using Events = std::span<const ops::LinkEvent* const>;
 
-  Alarms(const Rules& rules, const plan::Plan& plan, Followers& followers, Give give);
+  Alarms(const Rules& rules, const plan::Plan& plan, InStepReaders& readers, Give give);
 
-  [[nodiscard]] bool empty() const { return watches_.empty(); }
-  [[nodiscard]] bool watches(std::uint32_t constraint) const { return !by_constraint_[constraint].empty(); }
+  [[nodiscard]] bool empty() const { return states_.empty(); }
+  [[nodiscard]] bool has_alarm_on(std::uint32_t constraint) const { return !by_constraint_[constraint].empty(); }
 
   /// Before any other call about a part.
-  void start(const window::Part& part) { records_ = awaits_records_ ? part.traced : std::span<const window::Delta>{}; }
+  void start(const window::LogPart& part) {
+    records_ = awaits_records_ ? part.traced : std::span<const window::Delta>{};
+  }
 
   /// Goes through the part's first so many steps, and ends every instant before this one.
-  void pass_until(std::size_t steps, Time instant, const window::Part& part);
+  void pass_until(std::size_t steps, Time instant, const window::LogPart& part);
 
   /// Those of one step, whose instant has been reached. The declared constraints' come first, and then the doubts.
-  void take(Events events, const window::Part& part);
+  void take(Events events, const window::LogPart& part);
 
   /// Whoever was last heard before this absence gets a whole window from its end before an alarm says it is silent.
   void excuse(state::Absence absence);
@@ -53,27 +55,27 @@ class Alarms {
   void resume_keys(state::State& state);
 
   /// In place of `take`, for a first step that raises all that stands. It opens and closes what the state does not fit.
-  void resume(Events standing, const std::vector<bool>& is_new, const window::Part& part);
+  void resume(Events standing, const std::vector<bool>& is_new, const window::LogPart& part);
 
  private:
-  /// Gives one watch's events, after so many steps of a part.
-  class Announcer final : public Watch::Listener {
+  /// Gives one alarm state's events, after so many steps of a part.
+  class Announcer final : public AlarmState::Listener {
    public:
-    Announcer(Alarms& alarms, std::uint32_t number, std::size_t steps, const window::Part& part)
+    Announcer(Alarms& alarms, std::uint32_t number, std::size_t steps, const window::LogPart& part)
         : alarms_(alarms), number_(number), steps_(steps), part_(part) {}
 
-    void open(Watch::Key& key) override;
-    void close(Watch::Key& key) override;
-    void remember_last_violation(Watch::Key& key) override;
-    std::optional<Time> excused_until(const Watch::Key& key) override;
+    void open(AlarmState::Key& key) override;
+    void close(AlarmState::Key& key) override;
+    void remember_last_violation(AlarmState::Key& key) override;
+    std::optional<Time> excused_until(const AlarmState::Key& key) override;
 
    private:
-    void give(const Watch::Key& key, AlarmEvent::Kind kind, std::optional<AlarmEvent::Cause> cause);
+    void give(const AlarmState::Key& key, AlarmEvent::Kind kind, std::optional<AlarmEvent::Cause> cause);
 
     Alarms& alarms_;
     std::uint32_t number_;
     std::size_t steps_;
-    const window::Part& part_;
+    const window::LogPart& part_;
   };
 
   /// What `resume_keys` keeps for `resume`, for one alarm.
@@ -83,15 +85,15 @@ class Alarms {
     std::vector<state::KeyState::Reason> reasons;
   };
 
-  void pass_instants_until(Time instant, const window::Part& part);
-  void end_wait_for_first_clock(const window::Part& part);
+  void pass_instants_until(Time instant, const window::LogPart& part);
+  void end_wait_for_first_clock(const window::LogPart& part);
   void note(const ops::LinkEvent& event, std::uint32_t number);
-  void note_record(const base::Element& record, std::size_t steps, const window::Part& part);
+  void note_record(const base::Element& record, std::size_t steps, const window::LogPart& part);
   [[nodiscard]] std::uint32_t declared_constraint(const ops::LinkEvent& event) const;
   [[nodiscard]] AlarmEvent::Cause ending_of(const ops::Link& link, std::uint32_t constraint) const;
   void resume_key(std::uint32_t number, state::KeyState& saved, const state::Contents& contents);
-  void open(std::uint32_t number, Watch::Key& key, Watch::Opening opening) const;
-  void end_step(std::uint32_t number, std::size_t steps, const window::Part& part);
+  void open(std::uint32_t number, AlarmState::Key& key, AlarmState::Opening opening) const;
+  void end_step(std::uint32_t number, std::size_t steps, const window::LogPart& part);
   void bind(const language::Alarm& alarm, const ops::Link& link, expr::Scope& scope) const;
   void read_key(std::uint32_t number, const ops::Link& link);
   std::string message(std::uint32_t number, const ops::Link& link, std::size_t steps);
@@ -99,15 +101,15 @@ class Alarms {
   Rules rules_;
   const language::Program& program_;
   const plan::Plan& plan_;
-  Followers& followers_;
+  InStepReaders& in_step_readers_;
   Give give_;
-  std::deque<Watch> watches_;
+  std::deque<AlarmState> states_;
   std::vector<std::optional<Duration>> silence_windows_;  // by alarm
   std::vector<std::vector<std::uint32_t>> by_constraint_;
   std::vector<std::uint64_t> blank_;  // an element whose every value is missing, for a variable that is not bound
 
   Time instant_ = window::no_time;     // the earliest that has not ended
-  Time next_concern_ = window::never;  // no watch has an earlier one
+  Time next_concern_ = window::never;  // no alarm state has an earlier one
   std::vector<state::Absence> absences_;
   bool awaits_first_clock_ = false;
   bool has_given_up_waiting_ = false;

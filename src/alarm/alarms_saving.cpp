@@ -24,16 +24,16 @@ const Entry* entry_for(std::uint64_t link, const std::vector<Entry>& entries) {
 void Alarms::add_to(state::State& state) const {
   state.absences = absences_;
   state.awaits_first_clock = awaits_first_clock_;
-  for (std::size_t number = 0; number < watches_.size(); ++number) {
-    const Watch& watch = watches_[number];
-    const std::vector<const Watch::Key*> own_keys = watch.keys();
+  for (std::size_t number = 0; number < states_.size(); ++number) {
+    const AlarmState& alarm_state = states_[number];
+    const std::vector<const AlarmState::Key*> own_keys = alarm_state.keys();
     std::vector<state::KeyState>& keys = state.alarms[program_.alarm_infos[number].name];
     keys.reserve(own_keys.size());
-    for (const Watch::Key* key : own_keys) {
+    for (const AlarmState::Key* key : own_keys) {
       state::KeyState& saved = keys.emplace_back(state::KeyState{.values = {key->values.begin(), key->values.end()},
                                                                  .since = window::unless_unset(key->since),
                                                                  .raised = key->raised,
-                                                                 .waits_from = watch.waits_from(*key),
+                                                                 .waits_from = alarm_state.waits_from(*key),
                                                                  .is_failing = key->is_failing,
                                                                  .ending = key->ending});
       if (key->episode)
@@ -54,8 +54,8 @@ void Alarms::add_to(state::State& state) const {
 void Alarms::resume_keys(state::State& state) {
   absences_ = state.absences;
   awaits_first_clock_ = state.awaits_first_clock.value_or(false);
-  resumed_.resize(watches_.size());
-  for (std::uint32_t number = 0; number < watches_.size(); ++number) {
+  resumed_.resize(states_.size());
+  for (std::uint32_t number = 0; number < states_.size(); ++number) {
     const auto saved = state.alarms.extract(program_.alarm_infos[number].name);
     if (!saved) continue;
     resumed_[number].goes_on = true;
@@ -74,27 +74,28 @@ void Alarms::resume_keys(state::State& state) {
 }
 
 void Alarms::resume_key(std::uint32_t number, state::KeyState& saved, const state::Contents& contents) {
-  const auto opening_of = [&](const std::optional<state::KeyState::Opening>& opening) -> std::optional<Watch::Opening> {
+  const auto opening_of =
+      [&](const std::optional<state::KeyState::Opening>& opening) -> std::optional<AlarmState::Opening> {
     const std::optional<ops::LinkEvent> cause =
         opening ? state::raising_of(opening->cause, rules_, contents) : std::nullopt;
     if (!cause) return std::nullopt;
-    return Watch::Opening{opening->message, ops::violation_of(*cause, rules_)};
+    return AlarmState::Opening{opening->message, ops::violation_of(*cause, rules_)};
   };
   key_.resize(saved.values.size());
   std::ranges::transform(saved.values, key_.begin(), &base::OwnedValue::get);
-  Watch::Key& key = watches_[number].resume(key_, saved.since.value_or(window::no_time), saved.raised);
+  AlarmState::Key& key = states_[number].resume(key_, saved.since.value_or(window::no_time), saved.raised);
   key.is_failing = saved.is_failing.value_or(false);
   key.ending = saved.ending.value_or(AlarmEvent::Cause::recovered);
-  if (std::optional<Watch::Opening> opening = opening_of(saved.opening)) open(number, key, std::move(*opening));
-  if (std::optional<Watch::Opening> last_seen = opening_of(saved.last_seen))
-    key.last_seen = std::make_unique<Watch::Opening>(std::move(*last_seen));
-  if (saved.waits_from) watches_[number].wait(key, *saved.waits_from);
+  if (std::optional<AlarmState::Opening> opening = opening_of(saved.opening)) open(number, key, std::move(*opening));
+  if (std::optional<AlarmState::Opening> last_seen = opening_of(saved.last_seen))
+    key.last_seen = std::make_unique<AlarmState::Opening>(std::move(*last_seen));
+  if (saved.waits_from) states_[number].wait(key, *saved.waits_from);
   std::ranges::copy(saved.ranks, std::back_inserter(resumed_[number].ranks));
   std::ranges::move(saved.reasons, std::back_inserter(resumed_[number].reasons));
   saved = {};
 }
 
-void Alarms::resume(Events standing, const std::vector<bool>& is_new, const window::Part& part) {
+void Alarms::resume(Events standing, const std::vector<bool>& is_new, const window::LogPart& part) {
   instant_ = part.clock;
   for (std::size_t place = 0; place < standing.size(); ++place) {
     const ops::LinkEvent& event = *standing[place];
@@ -105,7 +106,7 @@ void Alarms::resume(Events standing, const std::vector<bool>& is_new, const wind
         continue;
       }
       read_key(number, event.link);
-      Watch::Candidate* const candidate = watches_[number].note_again(event, key_, instant_);
+      AlarmState::Candidate* const candidate = states_[number].note_again(event, key_, instant_);
       if (!candidate) continue;
       const std::uint64_t link = hash_of(event, program_);
       if (const state::KeyState::Rank* rank = entry_for(link, resumed_[number].ranks)) candidate->first = rank->place;
@@ -114,8 +115,8 @@ void Alarms::resume(Events standing, const std::vector<bool>& is_new, const wind
     }
   }
   resumed_.clear();
-  for (std::uint32_t number = 0; number < watches_.size(); ++number) {
-    watches_[number].forget_idle();
+  for (std::uint32_t number = 0; number < states_.size(); ++number) {
+    states_[number].forget_idle();
     end_step(number, part.instants.size(), part);
   }
 }

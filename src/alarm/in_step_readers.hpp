@@ -1,6 +1,6 @@
 // The operators run ahead of what has been delivered. Two readers of the log instead keep in step with the delivery,
-// and so see the contexts as they stood for the event at hand: the narrator, which has the aggregates of alarms'
-// messages, and a trace, if there is one.
+// and so see the contexts as they stood for the event at hand: the reader for messages' aggregates, which has the
+// aggregates of alarms' messages, and a trace, if there is one.
 #pragma once
 
 #include <functional>
@@ -14,13 +14,13 @@ namespace infuse::alarm {
 /// Takes each step that changed a context, whose number is a delta's source, or pushed a record.
 using Trace = std::function<void(std::span<const window::Delta> step, Time instant)>;
 
-class Followers {
+class InStepReaders {
  public:
-  Followers(const plan::Plan& plan, const ops::Surroundings& surroundings, const base::Tuning& tuning, Trace trace)
-      : narrator_(plan.narration, {}, surroundings, tuning), trace_(std::move(trace)) {}
+  InStepReaders(const plan::Plan& plan, const ops::ExecutionContext& execution, const base::Tuning& tuning, Trace trace)
+      : message_aggregates_(plan.message_network, {}, execution, tuning), trace_(std::move(trace)) {}
 
-  void start(const window::Part& part) {
-    narrated_ = part.narrated;
+  void start(const window::LogPart& part) {
+    for_messages_ = part.for_messages;
     if (trace_) traced_ = part.traced;
     instants_ = part.instants;
   }
@@ -37,19 +37,19 @@ class Followers {
   }
 
   /// Likewise. Returns a scope in which to evaluate a message's terms.
-  expr::Scope narrate(std::size_t steps) {
-    std::span<const window::Delta> due{narrated_.begin(),
-                                       std::ranges::lower_bound(narrated_, steps, {}, &window::Delta::step)};
-    narrated_ = narrated_.subspan(due.size());
+  expr::Scope scope_for_messages(std::size_t steps) {
+    std::span<const window::Delta> due{for_messages_.begin(),
+                                       std::ranges::lower_bound(for_messages_, steps, {}, &window::Delta::step)};
+    for_messages_ = for_messages_.subspan(due.size());
     std::vector<ops::LinkEvent> none;
-    if (!due.empty()) narrator_.check(due, none, SIZE_MAX);
-    return narrator_.scope();
+    if (!due.empty()) message_aggregates_.check(due, none, SIZE_MAX);
+    return message_aggregates_.scope();
   }
 
  private:
-  join::JoinShard narrator_;
+  join::JoinShard message_aggregates_;
   Trace trace_;
-  std::span<const window::Delta> narrated_;
+  std::span<const window::Delta> for_messages_;
   std::span<const window::Delta> traced_;
   std::span<const Time> instants_;
 };

@@ -103,7 +103,7 @@ void Checker::deliver_to(Sink sink) {
 
 std::optional<Time> Checker::clock() const {
   const Call call{core_};
-  return window::unless_unset(call->timeline().ledger().clock());
+  return window::unless_unset(call->timeline().writer().clock());
 }
 
 std::optional<Time> Checker::next_due() const {

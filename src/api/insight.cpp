@@ -28,8 +28,8 @@ class Reads {
     for (std::size_t place = computation.fields.size(); place-- > 0;) {
       if (read_.contains(record.fields.size() + place)) gather_all(computation.fields[place].term);
     }
-    if (key_.empty() && !computation.memories.empty())
-      key_.insert(computation.memories[0].per.begin(), computation.memories[0].per.end());
+    if (key_.empty() && !computation.lookbacks.empty())
+      key_.insert(computation.lookbacks[0].per.begin(), computation.lookbacks[0].per.end());
   }
 
   [[nodiscard]] Subject subject() const {

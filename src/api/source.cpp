@@ -48,7 +48,7 @@ std::uint32_t holder(const Rules& rules, std::string_view context, const RecordI
 
 }  // namespace
 
-struct Feed::Binding {
+struct SourceBase::Binding {
   std::weak_ptr<runtime::Core> core;
   std::vector<MemberInfo> members;
   Reader reader;
@@ -66,16 +66,16 @@ struct Feed::Binding {
   }
 };
 
-Feed::Feed(const std::shared_ptr<runtime::Core>& core, std::string_view record, std::span<const MemberInfo> members,
-           Reader reader) {
+SourceBase::SourceBase(const std::shared_ptr<runtime::Core>& core, std::string_view record,
+                       std::span<const MemberInfo> members, Reader reader) {
   const runtime::Call call{core};
   const RecordInfo& info = call->rules().record(record);
   binding_ = std::make_shared<Binding>(
       Binding{core, {members.begin(), members.end()}, std::move(reader), call->rules(), &info, bind(info, members)});
 }
 
-Outcome Feed::give(std::optional<std::string_view> context, const void* first, std::size_t count, std::size_t stride,
-                   const Label& label) const {
+Outcome SourceBase::give(std::optional<std::string_view> context, const void* first, std::size_t count,
+                         std::size_t stride, const Label& label) const {
   // A predicate may destroy this source while there are objects still to read.
   const std::shared_ptr<const Binding> kept = count > 1 ? binding_ : nullptr;
   const runtime::Call call{binding_ ? binding_->core.lock() : nullptr};

@@ -11,10 +11,10 @@ namespace infuse::base {
 inline bool thread_is_cancelled() { return !std::current_exception(); }
 
 /// Counts work, and now and then lets the application interrupt it by throwing.
-class Pulse {
+class CancellationPoll {
  public:
-  Pulse() = default;
-  explicit Pulse(const std::function<void()>& interrupt) : interrupt_(interrupt ? &interrupt : nullptr) {}
+  CancellationPoll() = default;
+  explicit CancellationPoll(const std::function<void()>& interrupt) : interrupt_(interrupt ? &interrupt : nullptr) {}
 
   void count(std::size_t tests = 1) {
     tests_ += tests;

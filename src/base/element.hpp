@@ -14,15 +14,15 @@ class Store;
 namespace infuse::base {
 
 /// What orders elements from the oldest to the newest.
-struct Seniority {
+struct TimeAndArrival {
   Time time;
   std::uint64_t arrival;
 
-  auto operator<=>(const Seniority&) const = default;
+  auto operator<=>(const TimeAndArrival&) const = default;
 };
 
 /// A record in one block of memory: the words that the plan derives from it, this header, its values, then their text.
-/// Once it is in a context only its marks, `holds` and `fate` change. They are the timeline's, so operators on any
+/// Once it is in a context only its marks, `retainers` and `fate` change. They are the timeline's, so operators on any
 /// thread read the rest freely.
 class Element {
  public:
@@ -37,7 +37,7 @@ class Element {
   }
   [[nodiscard]] std::uint64_t* words(std::uint32_t offset) { return reinterpret_cast<std::uint64_t*>(this) - offset; }
 
-  [[nodiscard]] Seniority seniority() const { return {time, arrival}; }
+  [[nodiscard]] TimeAndArrival time_and_arrival() const { return {time, arrival}; }
 
   [[nodiscard]] bool is_dropped() const { return fate >= Fate::dropped; }
 
@@ -67,7 +67,7 @@ class Element {
   std::uint64_t tag = 0;
   std::uint64_t arrival = 0;  ///< Unique in its checker, and rising.
   Time time;
-  std::uint16_t holds = 0;  ///< Its cohorts, now or later, its memories, and its wait for a verdict.
+  std::uint16_t retainers = 0;  ///< It counts the window groups, tables and verdicts that keep it live.
   bool managed = false;
   Fate fate = Fate::undecided;  ///< Only kept up where records get verdicts.
 

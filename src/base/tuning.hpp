@@ -7,11 +7,11 @@ namespace infuse::base {
 
 /// Sizes that change the speed and never a result. Tests make them tiny, so that a short history crosses every edge.
 struct Tuning {
-  std::size_t inputs_per_slice = 64;  ///< Of a chunk, made into elements and sifted together.
-  std::size_t steps_per_part = 4096;  ///< Enough to be worth a fork.
-  std::size_t held_events = 16'384;   ///< Operators pause when they hold this many between them.
-  std::size_t crowd = 48;             ///< A search that scans more rows of one key than this starts a box tree.
-  std::size_t shards = 0;             ///< 0 suits the threads.
+  std::size_t inputs_per_slice = 64;     ///< Of a chunk, made into elements and sifted together.
+  std::size_t steps_per_part = 4096;     ///< Enough to be worth a fork.
+  std::size_t buffered_events = 16'384;  ///< Operators pause when they hold this many between them.
+  std::size_t large_bucket = 48;         ///< A search that scans more rows of one key than this starts an R-tree.
+  std::size_t shards = 0;                ///< 0 suits the threads.
 
   /// If there is one, every part is shared between the threads, however small, and each calls this before an operator.
   std::function<void(std::size_t jobs)> before_each_job = nullptr;

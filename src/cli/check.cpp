@@ -46,8 +46,10 @@ class Check final : Subcommand {
   void on_refusal(const Refusal& refusal) override { reporter_.report(refusal); }
 
   void on_part(StreamPart& part) override { entries_ += part.batch.size(); }
-  void before_reload(const Edition& other) override { reporter_.widen_to(other); }
-  void after_reload(const Edition& edition, const Checker& checker) override { reporter_.narrow_to(edition, checker); }
+  void before_reload(const LoadedRules& other) override { reporter_.widen_to(other); }
+  void after_reload(const LoadedRules& loaded, const Checker& checker) override {
+    reporter_.narrow_to(loaded, checker);
+  }
 
   void reload(const std::function<void()>& reload_rules) override {
     if (reload_rules && report_) throw UsageError("a run with --report keeps to one set of rules");
@@ -57,7 +59,7 @@ class Check final : Subcommand {
   /// Once the checker has the report's rules.
   void start_report() {
     Checker& checker = run_.job().checker();
-    report_ = std::make_unique<io::Report>(setup_.edition.rules, *setup_.sources.names);
+    report_ = std::make_unique<io::Report>(setup_.loaded.rules, *setup_.sources.names);
     detail::observe(checker, [this](RecordView record) { report_->note(record); });
     for (const Alarm& alarm : checker.alarms()) report_->note({AlarmEvent::Kind::opened, 0, alarm.since(), alarm});
   }

@@ -78,7 +78,7 @@ class Clean final : Subcommand {
       run_.resume();
       note_where_outputs_start();
       const Summary summary = run_.read(transcriber_);
-      totals_.tell(summary, cleaner_.unchecked(), setup_.edition.rules, messages_.console());
+      totals_.tell(summary, cleaner_.unchecked(), setup_.loaded.rules, messages_.console());
       if (setup_.arguments.stats) messages_.tell(run_.job().checker().stats());
       if (summary.is_cut_short) throw Abandoned{};
       return exit_of(summary.status(has_found(summary)));

@@ -36,7 +36,7 @@ Messages::Messages(const Setup& setup)
                .drain = "--drain",
                .rewind = "--rewind",
                .load = "--load"} {
-  for (const std::string& warning : warnings(setup.edition.rules)) console_.say("warning: " + warning);
+  for (const std::string& warning : warnings(setup.loaded.rules)) console_.say("warning: " + warning);
 }
 
 void Messages::tell(const Refusal& refusal) {

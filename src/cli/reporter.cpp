@@ -12,32 +12,32 @@ namespace infuse::cli {
 
 Reporter::Reporter(const Setup& setup, ResultBuffer& out)
     : arguments_(setup.arguments),
-      edition_(setup.edition),
+      loaded_(setup.loaded),
       writer_{arguments_.format, *setup.sources.names, wants_colour(), arguments_.details},
       out_(out) {
-  widen_to(edition_);
+  widen_to(loaded_);
   if (arguments_.format == io::OutputFormat::csv && !setup.earlier) out_.pending = io::episodes_header;
 }
 
-void Reporter::widen_to(const Edition& edition) {
+void Reporter::widen_to(const LoadedRules& loaded) {
   const bool all = arguments_.options.all_violations || arguments_.format == io::OutputFormat::links;
   std::set<std::string_view> alarmed;
-  for (const AlarmInfo& alarm : edition.rules.alarms().first(edition.shown_alarms)) {
+  for (const AlarmInfo& alarm : loaded.rules.alarms().first(loaded.shown_alarms)) {
     alarmed.insert(alarm.constraint);
     shown_.try_emplace(alarm.name);
   }
-  for (const ConstraintInfo& constraint : edition.rules.constraints()) {
+  for (const ConstraintInfo& constraint : loaded.rules.constraints()) {
     if (arguments_.format == io::OutputFormat::csv || (!all && alarmed.contains(constraint.name))) continue;
     written_[constraint.name].clearings =
         arguments_.format == io::OutputFormat::json ||
-        (arguments_.is_live() && !detail::is_momentary(edition.rules, constraint.name));
+        (arguments_.is_live() && !detail::is_momentary(loaded.rules, constraint.name));
   }
 }
 
-void Reporter::narrow_to(const Edition& edition, const Checker& checker) {
+void Reporter::narrow_to(const LoadedRules& loaded, const Checker& checker) {
   auto written = std::exchange(written_, {});
   auto shown = std::exchange(shown_, {});
-  widen_to(edition_ = edition);
+  widen_to(loaded_ = loaded);
   for (auto& [name, own] : written_) own.raised = written[name].raised;
   for (auto& [name, opened] : shown_) opened = shown[name];
   standing_ = open_ = 0;
@@ -96,7 +96,7 @@ std::string Reporter::findings(bool interrupted) const {
     if (count > 0) text += fmt::format("\n  {}: {}", detail::printable(name), count);
   };
   for (const AlarmInfo& alarm : alarms()) list("alarm " + alarm.name, shown_.at(alarm.name));
-  for (const ConstraintInfo& constraint : edition_.rules.constraints()) {
+  for (const ConstraintInfo& constraint : loaded_.rules.constraints()) {
     if (const auto written = written_.find(constraint.name); written != written_.end())
       list(constraint.name, written->second.raised);
   }

@@ -15,8 +15,8 @@ class Reporter {
   Reporter(const Setup& setup, ResultBuffer& out);
 
   // A reload has the events of both its editions, and then one of them goes on.
-  void widen_to(const Edition& edition);
-  void narrow_to(const Edition& edition, const Checker& checker);
+  void widen_to(const LoadedRules& loaded);
+  void narrow_to(const LoadedRules& loaded, const Checker& checker);
 
   void report(const Event& event);
   void report(const AlarmEvent& event);
@@ -34,12 +34,10 @@ class Reporter {
 
  private:
   [[nodiscard]] std::string findings(bool interrupted) const;
-  [[nodiscard]] std::span<const AlarmInfo> alarms() const {
-    return edition_.rules.alarms().first(edition_.shown_alarms);
-  }
+  [[nodiscard]] std::span<const AlarmInfo> alarms() const { return loaded_.rules.alarms().first(loaded_.shown_alarms); }
 
   const CheckArguments& arguments_;
-  Edition edition_;
+  LoadedRules loaded_;
   io::EventWriter writer_;
   ResultBuffer& out_;
 

@@ -48,7 +48,7 @@ JobSink Run::job_sink() {
 
 JobOptions Run::job_options() const {
   return {.live = arguments_.is_live(),
-          .clock_field = clock_field_of(arguments_, setup_.edition.rules),
+          .clock_field = clock_field_of(arguments_, setup_.loaded.rules),
           .drain = arguments_.drain,
           .state = setup_.state_file ? &*setup_.state_file : nullptr,
           .save_every = arguments_.save_every,
@@ -59,7 +59,7 @@ JobOptions Run::job_options() const {
 std::string Run::bookmark() {
   Bookmark bookmark{.files = *setup_.sources.names,
                     .clock = arguments_.clock.value_or(""),
-                    .shown_alarms = setup_.edition.shown_alarms,
+                    .shown_alarms = setup_.loaded.shown_alarms,
                     .loaded = load_digest_,
                     .unwritten = out_.pending};
   subcommand_.add_to(bookmark);
@@ -85,13 +85,13 @@ void Run::resume() {
     setup_.state_file->mark_delivered();
   }
 
-  const Edition saved{checker.rules(), setup_.earlier->shown_alarms};
-  if (detail::are_alike(saved.rules, setup_.edition.rules)) {
-    subcommand_.after_reload(setup_.edition, checker);
+  const LoadedRules saved{checker.rules(), setup_.earlier->shown_alarms};
+  if (detail::are_alike(saved.rules, setup_.loaded.rules)) {
+    subcommand_.after_reload(setup_.loaded, checker);
   } else {
     subcommand_.before_reload(saved);
     try {
-      reload(Edition{setup_.edition});
+      reload(LoadedRules{setup_.loaded});
     } catch (const UsageError& error) {
       throw io::InputError(*arguments_.state, 0, error.what());
     }
@@ -161,17 +161,17 @@ void Run::answer_signals() {
   }
 }
 
-void Run::reload(const Edition& edition) {
+void Run::reload(const LoadedRules& loaded) {
   const Rules before = job_.checker().rules();
   const auto starts_empty = [&](const ContextInfo& context) {
     const auto old = std::ranges::find(before.contexts(), context.name, &ContextInfo::name);
     return context.managed && (old == before.contexts().end() || !old->managed);
   };
-  if (std::ranges::any_of(edition.rules.contexts(), starts_empty)) load_digest_ = 0;
-  subcommand_.before_reload(edition);
-  setup_.edition = edition;  // The job may save before it returns.
-  const std::vector<std::string> partial = job_.reload(edition.rules);
-  subcommand_.after_reload(edition, job_.checker());
+  if (std::ranges::any_of(loaded.rules.contexts(), starts_empty)) load_digest_ = 0;
+  subcommand_.before_reload(loaded);
+  setup_.loaded = loaded;  // The job may save before it returns.
+  const std::vector<std::string> partial = job_.reload(loaded.rules);
+  subcommand_.after_reload(loaded, job_.checker());
   messages_.console().say(io::located(arguments_.rules.path, 0, "note: these rules have been reloaded"));
   for (const std::string& context : partial) {
     messages_.console().say(detail::printable(
@@ -180,20 +180,20 @@ void Run::reload(const Edition& edition) {
 }
 
 void Run::read_rules_again() {
-  const Edition old = setup_.edition;
+  const LoadedRules old = setup_.loaded;
   try {
-    const Edition edition = load_edition(arguments_);
-    if (detail::are_alike(edition.rules, old.rules)) {
+    const LoadedRules loaded = load_rules(arguments_);
+    if (detail::are_alike(loaded.rules, old.rules)) {
       messages_.console().say(io::located(arguments_.rules.path, 0, "note: these rules have not changed"));
       subcommand_.reload(nullptr);
       return;
     }
-    for (const std::string& warning : warnings(edition.rules)) messages_.console().say("warning: " + warning);
-    clock_field_of(arguments_, edition.rules);
-    subcommand_.reload([&] { reload(edition); });
+    for (const std::string& warning : warnings(loaded.rules)) messages_.console().say("warning: " + warning);
+    clock_field_of(arguments_, loaded.rules);
+    subcommand_.reload([&] { reload(loaded); });
   } catch (const std::exception& error) {
     if (!detail::are_alike(job_.checker().rules(), old.rules)) throw;  // It was the writing that failed.
-    setup_.edition = old;
+    setup_.loaded = old;
     subcommand_.after_reload(old, job_.checker());
     messages_.console().say(fmt::format("{}\nnote: the rules were not reloaded, and the old ones go on", error.what()));
   }

@@ -24,9 +24,9 @@ class Subcommand {
   /// Adds what it needs to go on after a restart.
   virtual void add_to(Bookmark& /*bookmark*/) {}
 
-  // The events of a reload come between these two. `edition` is the one that goes on afterwards.
-  virtual void before_reload(const Edition& /*other*/) {}
-  virtual void after_reload(const Edition& /*edition*/, const Checker& /*checker*/) {}
+  // The events of a reload come between these two. `loaded` is the one that goes on afterwards.
+  virtual void before_reload(const LoadedRules& /*other*/) {}
+  virtual void after_reload(const LoadedRules& /*set of rules*/, const Checker& /*checker*/) {}
 
   /// For SIGHUP, which also reloads whatever else it runs by. `reload_rules` is null if the rules have not changed. If
   /// this throws, nothing has changed.
@@ -64,7 +64,7 @@ class Run {
   std::string bookmark();
   void load(bool again);
   void answer_signals();
-  void reload(const Edition& edition);
+  void reload(const LoadedRules& loaded);
   void read_rules_again();
   void tell_what_is_saved();
 

@@ -34,7 +34,7 @@ Time parse_time(std::string_view text) {
   }
 }
 
-Edition load_edition(const CheckArguments& arguments) {
+LoadedRules load_rules(const CheckArguments& arguments) {
   const Rules declared = load_rules(arguments.rules);
   for (const PredicateInfo& predicate : declared.predicates()) {
     if (!predicate.external) continue;
@@ -49,9 +49,9 @@ Edition load_edition(const CheckArguments& arguments) {
 
 Setup::Setup(CheckArguments given, Purpose purpose, const std::optional<std::string>& model)
     : arguments(std::move(given)),
-      edition(load_edition(arguments)),
+      loaded(load_rules(arguments)),
       checker(open_checker(purpose)),
-      sources(arguments, edition.rules, earlier ? earlier->files : std::vector<std::string>{}) {
+      sources(arguments, loaded.rules, earlier ? earlier->files : std::vector<std::string>{}) {
   files_in_use.add_input(arguments.rules.path);
   if (model) files_in_use.add_input(*model);
   for (const io::DataFile& file : sources.files()) files_in_use.add_input(file.path.value_or("/dev/stdin"));
@@ -70,13 +70,13 @@ Checker Setup::open_checker(Purpose purpose) {
   options.all_verdicts |= purpose != Purpose::check;
   Options own = options;
   own.all_violations |=
-      arguments.format == io::OutputFormat::links || edition.shown_alarms < edition.rules.alarms().size();
+      arguments.format == io::OutputFormat::links || loaded.shown_alarms < loaded.rules.alarms().size();
   if (!arguments.state) {
     own.interrupt = abandon_if_overdue;  // which would leave nothing to save
-    return Checker{edition.rules, own};
+    return Checker{loaded.rules, own};
   }
   std::optional<Restored> restored = state_file.emplace(*arguments.state).restore(own);
-  if (!restored) return Checker{edition.rules, own};
+  if (!restored) return Checker{loaded.rules, own};
 
   earlier = bookmark_of(*restored, purpose);
   if (earlier->pushed + earlier->rejected > 0)
@@ -94,7 +94,7 @@ Checker Setup::open_checker(Purpose purpose) {
   if (own.application_clock && arguments.clock.value_or("records") == "records")
     throw io::InputError(*arguments.state, 0,
                          "its records do not move its clock, so it needs --clock wall or --clock FIELD");
-  if (detail::are_alike(edition.rules, restored->checker.rules())) edition.rules = restored->checker.rules();
+  if (detail::are_alike(loaded.rules, restored->checker.rules())) loaded.rules = restored->checker.rules();
   renumber_files(restored->checker);
   return std::move(restored->checker);
 }

@@ -9,13 +9,13 @@
 namespace infuse::cli {
 
 /// The rules of a run, until they are reloaded.
-struct Edition {
+struct LoadedRules {
   Rules rules;
   std::size_t shown_alarms;  ///< Only these take the place of violations; the rest are for the report.
 };
 
 /// Throws InputError if they need C++.
-Edition load_edition(const CheckArguments& arguments);
+LoadedRules load_rules(const CheckArguments& arguments);
 
 /// All that a run needs before it reads: its rules, its files, and a checker that is new or has the saved state.
 class Setup {
@@ -29,7 +29,7 @@ class Setup {
   [[nodiscard]] bool saves_before_writing() const { return arguments.is_live() && arguments.state; }
 
   CheckArguments arguments;  ///< With what the state adds to them.
-  Edition edition;           ///< A restored checker may still have other rules.
+  LoadedRules loaded;        ///< A restored checker may still have other rules.
   std::optional<StateFile> state_file;
   std::optional<Bookmark> earlier;  ///< If it was restored. Its files are numbered after this run's.
   Checker checker;                  ///< The run moves it into its job.

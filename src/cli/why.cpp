@@ -26,7 +26,7 @@ class Why final : public Subcommand {
 
 Exit why(const WhyArguments& arguments) {
   Setup setup{arguments.run, Setup::Purpose::check};
-  detail::Inquiry inquiry{setup.edition.rules, arguments.constraint, arguments.id,
+  detail::Inquiry inquiry{setup.loaded.rules, arguments.constraint, arguments.id,
                           [names = setup.sources.names](RecordView record) { return io::place_of(record, *names); }};
   setup.checker = inquiry.checker(detail::options_of(setup.checker));
   Why subcommand{inquiry};

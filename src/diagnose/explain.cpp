@@ -84,7 +84,7 @@ class Explainer {
     join_ = &join;
     for (const plan::Query& query : join.queries) {
       if (query.aggregation) continue;
-      for (const plan::Source& source : query.sources) {
+      for (const plan::QuerySource& source : query.sources) {
         const Expr filter = with_constants_last(connect(Op::all, source.filter));
         if (filter != Expr{})
           say("  {} matters only if {}", name(source.variable), spelt({&filter, 1}, source.variable));
@@ -116,14 +116,14 @@ class Explainer {
           context(first), name(paths.witness.given.front()), steps(paths.owners));
     }
     if (block.upkeep == plan::Upkeep::witnessed) warn_of_churn(paths.owners.hops.front(), first);
-    for (const plan::Path& ripple : paths.ripples) {
-      const std::uint32_t changed = ripple.given.front();
-      if (ripple.hops.empty()) continue;
+    for (const plan::Path& delta_query : paths.delta_queries) {
+      const std::uint32_t changed = delta_query.given.front();
+      if (delta_query.hops.empty()) continue;
       if (block.upkeep == plan::Upkeep::witnessed) {
-        say("  when {} gains or loses its witness: {}", name(changed), steps(ripple));
+        say("  when {} gains or loses its witness: {}", name(changed), steps(delta_query));
       } else {
         say("  when {} enters or leaves {}{}: {}", name(changed), context(changed),
-            keyed ? " as the only one of its key" : "", steps(ripple));
+            keyed ? " as the only one of its key" : "", steps(delta_query));
       }
     }
   }
@@ -148,12 +148,12 @@ class Explainer {
           is_narrow ? "what it finds" : (hop.is_guarded() ? "all of its key in " : "all of ") + context(variable),
           spelling(as_written(aggregation.obstacle), program_, constraint_), name(variable), name(variable));
     }
-    for (const plan::Path& ripple : paths.ripples) explain_ripple(ripple, variable);
+    for (const plan::Path& delta_query : paths.delta_queries) explain_delta_query(delta_query, variable);
   }
 
-  void explain_ripple(const plan::Path& ripple, std::uint32_t changed) {
+  void explain_delta_query(const plan::Path& delta_query, std::uint32_t changed) {
     std::vector<std::string> parts;
-    for (const plan::Hop& hop : ripple.hops) {
+    for (const plan::Hop& hop : delta_query.hops) {
       parts.push_back(how(hop));
       const language::Window& own = window(hop.variable);
       const auto finds_few = [&](const plan::Guard& guard) {
@@ -183,11 +183,11 @@ class Explainer {
   void explain_split(const plan::Join& join) {
     if (!join.splits() || constraint_.resolution) return;
     const auto& links = join.queries.front().sources;
-    const plan::Source& keyed =
-        *std::ranges::find_if(links, [](const plan::Source& link) { return !link.split.empty(); });
+    const plan::QuerySource& keyed =
+        *std::ranges::find_if(links, [](const plan::QuerySource& link) { return !link.split.empty(); });
     std::string copies;
     for (const plan::Query& query : join.queries) {
-      for (const plan::Source& source : query.sources) {
+      for (const plan::QuerySource& source : query.sources) {
         if (source.split.empty()) copies += fmt::format("; each shard has all of {}", context(source.variable));
       }
     }
@@ -206,7 +206,7 @@ class Explainer {
     const plan::Query& root = join.queries.front();
     const Expr all = connect(Op::all, root.conditions);
     if (root.sources.size() != 2 || !is_plain(all)) return false;
-    const plan::Source &a = root.sources[0], &b = root.sources[1];
+    const plan::QuerySource &a = root.sources[0], &b = root.sources[1];
     return a.context == b.context && a.filter == b.filter && a.split == b.split &&
            canonical(all) == canonical(swapped(all, a.variable, b.variable));
   }
@@ -367,8 +367,8 @@ std::string explain(const language::Program& program) {
     if (!used[number]) lines.push_back(fmt::format("warning: no constraint uses the context {}", info.name));
   }
   for (std::size_t type = 0; type < program.records.size(); ++type) {
-    const auto grows = [](const language::Memory& memory) { return !memory.per.empty() && !memory.within; };
-    if (program.records[type].fed && std::ranges::any_of(program.computations[type].memories, grows)) {
+    const auto grows = [](const language::Lookback& memory) { return !memory.per.empty() && !memory.within; };
+    if (program.records[type].fed && std::ranges::any_of(program.computations[type].lookbacks, grows)) {
       lines.push_back(
           fmt::format("warning: 'previous' keeps a {} of every key for good, so memory grows with the keys; 'within' "
                       "forgets old ones",

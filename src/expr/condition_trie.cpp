@@ -5,7 +5,7 @@ namespace {
 
 using language::Expr;
 using language::Op;
-using Route = Sieve::Route;
+using Route = ConditionTrie::Route;
 
 /// Fewer comparisons of one term than this are quicker one by one.
 constexpr std::size_t min_table_size = 4;
@@ -56,9 +56,9 @@ std::vector<Route> in_testing_order(std::vector<Route> given) {
 
 }  // namespace
 
-Sieve::Sieve(std::vector<Route> routes) : Sieve(in_testing_order(std::move(routes)), 0) {}
+ConditionTrie::ConditionTrie(std::vector<Route> routes) : ConditionTrie(in_testing_order(std::move(routes)), 0) {}
 
-Sieve::Sieve(std::vector<Route>&& routes, std::size_t depth) {
+ConditionTrie::ConditionTrie(std::vector<Route>&& routes, std::size_t depth) {
   Routes by_test;
   for (auto& [exit, conditions, likely] : routes) {
     if (conditions.empty()) {
@@ -72,7 +72,7 @@ Sieve::Sieve(std::vector<Route>&& routes, std::size_t depth) {
     }
   }
   const auto add_branch = [&](const Expr& test, std::vector<Route>& passing) {
-    branches_.push_back({compile_test(test), Sieve{std::move(passing), depth + 1}});
+    branches_.push_back({compile_test(test), ConditionTrie{std::move(passing), depth + 1}});
   };
   std::map<Threshold::Family, Routes> families;
   for (auto& [test, passing] : by_test) {
@@ -92,12 +92,12 @@ Sieve::Sieve(std::vector<Route>&& routes, std::size_t depth) {
   only_branches_ = exits_.empty() && !has_tables_;
 }
 
-void Sieve::add_table(const Threshold::Family& family, Routes&& members, std::size_t depth) {
+void ConditionTrie::add_table(const Threshold::Family& family, Routes&& members, std::size_t depth) {
   has_tables_ = true;
   const auto& [subject, op] = family;
   std::vector<Case> cases;
   for (auto& [test, passing] : members) {
-    cases.push_back({Threshold::of(test, true)->limit, Sieve{std::move(passing), depth + 1}});
+    cases.push_back({Threshold::of(test, true)->limit, ConditionTrie{std::move(passing), depth + 1}});
   }
   if (op == Op::equal) {
     std::vector<std::vector<Case>> buckets(std::bit_ceil(4 * cases.size()));

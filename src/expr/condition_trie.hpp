@@ -15,7 +15,7 @@
 
 namespace infuse::expr {
 
-class Sieve {
+class ConditionTrie {
  public:
   struct Route {
     std::uint32_t exit;
@@ -23,8 +23,8 @@ class Sieve {
     std::vector<language::Expr> likely;  ///< More conditions, which nearly always hold and so are tested late.
   };
 
-  Sieve() = default;
-  explicit Sieve(std::vector<Route> routes);
+  ConditionTrie() = default;
+  explicit ConditionTrie(std::vector<Route> routes);
 
   /// Calls `visit(exit)` for each route that the binding passes, until it returns true, and returns whether it did. An
   /// exit can come more than once.
@@ -59,7 +59,7 @@ class Sieve {
 
   using Routes = std::map<language::Expr, std::vector<Route>>;  // by their next condition
 
-  Sieve(std::vector<Route>&& routes, std::size_t depth);
+  ConditionTrie(std::vector<Route>&& routes, std::size_t depth);
   void add_table(const Threshold::Family& family, Routes&& members, std::size_t depth);
 
   template <typename Visit>
@@ -76,18 +76,18 @@ class Sieve {
   std::vector<Ladder> ladders_;
 };
 
-struct Sieve::Branch {
+struct ConditionTrie::Branch {
   Test test;
-  Sieve then;
+  ConditionTrie then;
 };
 
-struct Sieve::Case {
+struct ConditionTrie::Case {
   Term constant;
-  Sieve then;
+  ConditionTrie then;
 };
 
 template <typename Visit>
-[[gnu::always_inline]] inline bool Sieve::pass(const Scope& scope, const Visit& visit) const {
+[[gnu::always_inline]] inline bool ConditionTrie::pass(const Scope& scope, const Visit& visit) const {
   // Most bindings fail a first test, and that much is done in the caller's loop.
   if (!only_branches_) return pass_fully(scope, visit);
   for (const Branch& branch : branches_) {
@@ -97,7 +97,7 @@ template <typename Visit>
 }
 
 template <typename Visit>
-bool Sieve::pass_fully(const Scope& scope, const Visit& visit) const {
+bool ConditionTrie::pass_fully(const Scope& scope, const Visit& visit) const {
   for (const std::uint32_t exit : exits_) {
     if (visit(exit)) return true;
   }
@@ -108,8 +108,8 @@ bool Sieve::pass_fully(const Scope& scope, const Visit& visit) const {
 }
 
 template <typename Visit>
-void Sieve::sift(std::span<base::Element* const> elements, base::Element** free, Scope& scope,
-                 const Visit& visit) const {
+void ConditionTrie::sift(std::span<base::Element* const> elements, base::Element** free, Scope& scope,
+                         const Visit& visit) const {
   for (const std::uint32_t exit : exits_) visit(exit, elements);
   for (const Branch& branch : branches_) {
     const std::span<base::Element*> passing = branch.test.select(elements, free, scope);
@@ -123,7 +123,7 @@ void Sieve::sift(std::span<base::Element* const> elements, base::Element** free,
 }
 
 template <typename Visit>
-bool Sieve::pass_tables(const Scope& scope, const Visit& visit) const {
+bool ConditionTrie::pass_tables(const Scope& scope, const Visit& visit) const {
   for (const auto& [subject, buckets] : switches_) {
     const Value value = subject(scope);
     for (const auto& [constant, then] : buckets[base::hash(0, value) & (buckets.size() - 1)]) {

@@ -6,12 +6,12 @@ namespace infuse::index {
 
 using base::Element;
 
-std::size_t Crowd::place_of(std::uint64_t arrival) const {
+std::size_t LargeBucket::place_of(std::uint64_t arrival) const {
   const std::span<const Entry> live = std::span{entries_}.subspan(first_);
   return first_ + static_cast<std::size_t>(std::ranges::lower_bound(live, arrival, {}, &Entry::arrival) - live.begin());
 }
 
-void Crowd::insert_among_older(const Element* element) {
+void LargeBucket::insert_among_older(const Element* element) {
   const std::size_t place = place_of(element->arrival);
   const Entry entry{element->arrival, element};
   if (place < entries_.size() && !entries_[place].element) {
@@ -25,7 +25,7 @@ void Crowd::insert_among_older(const Element* element) {
   }
 }
 
-void Crowd::erase(const Element* element) {
+void LargeBucket::erase(const Element* element) {
   Entry& entry = entries_[entries_[first_].element == element ? first_ : place_of(element->arrival)];
   for (const std::unique_ptr<Tree>& tree : trees_) {
     if (tree && entry.arrival <= tree->through) tree->boxes.erase(element);
@@ -39,7 +39,7 @@ void Crowd::erase(const Element* element) {
   first_ = gaps_ = 0;
 }
 
-bool Crowd::find(const Narrowing& narrowing, const Visitor& visit) {
+bool LargeBucket::find(const Narrowing& narrowing, const Visitor& visit) {
   Tree* tree = narrowing.tree < trees_.size() ? trees_[narrowing.tree].get() : nullptr;
   const bool nested = tree && std::exchange(tree->in_use, true);
   const std::uint64_t through = tree ? tree->through : 0;
@@ -61,7 +61,7 @@ bool Crowd::find(const Narrowing& narrowing, const Visitor& visit) {
   return stopped;
 }
 
-void Crowd::extend(Tree& tree, std::size_t count, const Narrowing& narrowing) {
+void LargeBucket::extend(Tree& tree, std::size_t count, const Narrowing& narrowing) {
   const std::size_t begin = place_of(tree.through + 1), end = std::min(begin + count, entries_.size());
   for (std::size_t i = begin; i < end; ++i) {
     if (entries_[i].element) tree.boxes.insert(entries_[i].element);

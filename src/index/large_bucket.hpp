@@ -1,7 +1,7 @@
 // The elements of a key that many share.
 //
 // They are kept in order of arrival, which costs next to nothing, and a search scans them from the newest. Only when
-// searches have scanned far are they put in a box tree, oldest first and a few at a time. So a tree is paid for by the
+// searches have scanned far are they put in an R-tree, oldest first and a few at a time. So a tree is paid for by the
 // scans that it ends, and none is built for a rule that does not need it.
 #pragma once
 
@@ -12,7 +12,7 @@
 
 namespace infuse::index {
 
-/// What lets a search use a box tree.
+/// What lets a search use an R-tree.
 struct Narrowing {
   const expr::BoxTest& test;
   const expr::Scope& scope;
@@ -20,9 +20,9 @@ struct Narrowing {
   std::size_t worth_a_tree;  ///< A scan that is longer than this.
 };
 
-class Crowd {
+class LargeBucket {
  public:
-  explicit Crowd(const plan::IndexPlan& plan) : plan_(plan) {}
+  explicit LargeBucket(const plan::IndexPlan& plan) : plan_(plan) {}
 
   [[nodiscard]] std::size_t size() const { return entries_.size() - first_ - gaps_; }
 
@@ -53,7 +53,7 @@ class Crowd {
   struct Tree {
     explicit Tree(std::span<const plan::Axis> axes) : boxes(axes) {}
 
-    BoxTree boxes;
+    RTree boxes;
     std::uint64_t through = 0;  // it has the elements that arrived up to this
     std::size_t taken = 0;
     bool in_use = false;

@@ -19,20 +19,20 @@ Value coordinate(const plan::Axis& axis, const Element* element) {
 
 }  // namespace
 
-BoxTree::Node::Node(std::size_t axes, bool leaf) : is_leaf(leaf), boxes(axes) {
+RTree::Node::Node(std::size_t axes, bool leaf) : is_leaf(leaf), boxes(axes) {
   for (expr::Ranges& ranges : boxes) ranges.fill({});
 }
 
-std::size_t BoxTree::Node::lane_of(const Node* child) const {
+std::size_t RTree::Node::lane_of(const Node* child) const {
   return static_cast<std::size_t>(std::ranges::find(children, child, &std::unique_ptr<Node>::get) - children.begin());
 }
 
-BoxTree::BoxTree(std::span<const plan::Axis> axes)
+RTree::RTree(std::span<const plan::Axis> axes)
     : axes_(axes), ranks_(axes.size()), root_(std::make_unique<Node>(axes.size(), true)) {
   scales_.fill(1);
 }
 
-BoxTree::Box BoxTree::box_of(const Node& node) const {
+RTree::Box RTree::box_of(const Node& node) const {
   Box box;
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     Range all;
@@ -43,14 +43,14 @@ BoxTree::Box BoxTree::box_of(const Node& node) const {
 }
 
 /// In proportion to the chance that a search touches it.
-double BoxTree::cost(const Box& box) const {
+double RTree::cost(const Box& box) const {
   double product = 1;
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) product *= box[axis].extent() * scales_[axis] + 1;
   return product;
 }
 
 /// The one whose cost grows least, and of those the cheapest.
-std::size_t BoxTree::best_lane(const Node& node, const Box& point) const {
+std::size_t RTree::best_lane(const Node& node, const Box& point) const {
   std::array<double, lanes> before, after;
   before.fill(1), after.fill(1);
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
@@ -73,7 +73,7 @@ std::size_t BoxTree::best_lane(const Node& node, const Box& point) const {
   return best;
 }
 
-void BoxTree::insert(const Element* element) {
+void RTree::insert(const Element* element) {
   Box point;
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     const Value value = coordinate(axes_[axis], element);
@@ -95,7 +95,7 @@ void BoxTree::insert(const Element* element) {
   for (; node->count == lanes; node = node->parent) split(*node);
 }
 
-void BoxTree::erase(const Element* element) {
+void RTree::erase(const Element* element) {
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     if (axes_[axis].ranked) ranks_[axis].erase(coordinate(axes_[axis], element));
   }
@@ -119,7 +119,7 @@ void BoxTree::erase(const Element* element) {
 }
 
 /// Into its lane of its parent. Returns whether the box there changed.
-bool BoxTree::summarise(const Node& child, std::size_t lane) {
+bool RTree::summarise(const Node& child, std::size_t lane) {
   const Box box = box_of(child);
   bool changed = false;
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
@@ -129,7 +129,7 @@ bool BoxTree::summarise(const Node& child, std::size_t lane) {
   return changed;
 }
 
-void BoxTree::move(Node& from, std::size_t lane, Node& to, std::size_t place) {
+void RTree::move(Node& from, std::size_t lane, Node& to, std::size_t place) {
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) to.boxes[axis].set(place, from.boxes[axis][lane]);
   to.newest[place] = from.newest[lane];
   if (from.is_leaf) {
@@ -139,14 +139,14 @@ void BoxTree::move(Node& from, std::size_t lane, Node& to, std::size_t place) {
   }
 }
 
-void BoxTree::remove(Node& node, std::size_t lane) {
+void RTree::remove(Node& node, std::size_t lane) {
   node.elements[lane] = nullptr;
   node.children[lane].reset();
   if (lane != --node.count) move(node, node.count, node, lane);
 }
 
 /// A bit for each lane on one side of the cheapest cut across an axis. A cut may be uneven, to follow a gap.
-std::uint32_t BoxTree::best_half(const Node& node) const {
+std::uint32_t RTree::best_half(const Node& node) const {
   constexpr std::size_t fewest = lanes / 4;
   std::uint32_t best = (1U << lanes / 2) - 1;
   double least = expr::greatest;
@@ -177,7 +177,7 @@ std::uint32_t BoxTree::best_half(const Node& node) const {
   return best;
 }
 
-void BoxTree::split(Node& node) {
+void RTree::split(Node& node) {
   auto made = std::make_unique<Node>(axes_.size(), node.is_leaf);
   if (!node.parent) {
     auto root = std::make_unique<Node>(axes_.size(), false);
@@ -202,14 +202,14 @@ void BoxTree::split(Node& node) {
   }
 }
 
-void BoxTree::evaluate(const expr::BoxTest& test, const expr::Scope& scope, Knowns& knowns) const {
+void RTree::evaluate(const expr::BoxTest& test, const expr::Scope& scope, Knowns& knowns) const {
   knowns.resize(test.knowns().size());
   for (std::size_t i = 0; const auto& [term, ranked_on] : test.knowns()) {
     knowns[i++].fill(ranked_on ? ranks_[*ranked_on].of(term(scope)) : Range::of(term(scope)));
   }
 }
 
-bool BoxTree::find(const expr::BoxTest& test, const expr::Scope& scope, const Visitor& visit) {
+bool RTree::find(const expr::BoxTest& test, const expr::Scope& scope, const Visitor& visit) {
   Knowns knowns = std::move(spare_knowns_);  // a visit may search this tree too
   evaluate(test, scope, knowns);
   const bool stopped = find(*root_, test, knowns, visit);
@@ -218,7 +218,7 @@ bool BoxTree::find(const expr::BoxTest& test, const expr::Scope& scope, const Vi
 }
 
 // The newest first, since a witness is best that will stay longest.
-bool BoxTree::find(const Node& node, const expr::BoxTest& test, const Knowns& knowns, const Visitor& visit) {
+bool RTree::find(const Node& node, const expr::BoxTest& test, const Knowns& knowns, const Visitor& visit) {
   std::uint32_t open = test.may_hold(node.boxes.data(), knowns.data()) & ((1U << node.count) - 1);
   if (open == 0) return false;
   int lane = std::countr_zero(open);
@@ -232,8 +232,8 @@ bool BoxTree::find(const Node& node, const expr::BoxTest& test, const Knowns& kn
 }
 
 /// How much of one axis the search cannot rule out, by cutting it into lanes and closing in on those that stay open.
-std::optional<double> BoxTree::open_width(std::size_t axis, const Box& whole, const expr::BoxTest& test,
-                                          const Knowns& knowns) const {
+std::optional<double> RTree::open_width(std::size_t axis, const Box& whole, const expr::BoxTest& test,
+                                        const Knowns& knowns) const {
   std::array<expr::Ranges, expr::BoxTest::max_axes> boxes;
   for (std::size_t other = 0; other < axes_.size(); ++other) boxes[other].fill(whole[other]);
   Range stretch = whole[axis];
@@ -252,7 +252,7 @@ std::optional<double> BoxTree::open_width(std::size_t axis, const Box& whole, co
   }
 }
 
-void BoxTree::learn(const expr::BoxTest& test, const expr::Scope& scope) {
+void RTree::learn(const expr::BoxTest& test, const expr::Scope& scope) {
   evaluate(test, scope, spare_knowns_);
   const Box whole = box_of(*root_);
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {

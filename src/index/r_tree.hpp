@@ -20,9 +20,9 @@ namespace infuse::index {
 /// Returns true to stop the search.
 using Visitor = std::function<bool(const base::Element*)>;
 
-class BoxTree {
+class RTree {
  public:
-  explicit BoxTree(std::span<const plan::Axis> axes);
+  explicit RTree(std::span<const plan::Axis> axes);
 
   void insert(const base::Element* element);
   void erase(const base::Element* element);

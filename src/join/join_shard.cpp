@@ -21,15 +21,15 @@ void put_in_order(std::span<ops::LinkEvent> events) {
 }  // namespace
 
 JoinShard::JoinShard(const plan::Network& network, const std::vector<std::uint32_t>& linkless,
-                     const ops::Surroundings& surroundings, const base::Tuning& tuning)
+                     const ops::ExecutionContext& execution, const base::Tuning& tuning)
     : network_(network),
-      searcher_(network.indexes, surroundings.pulse, tuning.crowd),
+      searcher_(network.indexes, execution.cancellation, tuning.large_bucket),
       standing_(network.clauses),
       witnesses_(network.blocks.size()),
-      surroundings_(surroundings),
-      scope_{&surroundings.externs, this, this} {
-  for (const plan::SummaryPlan& plan : network.summaries) summaries_.push_back(std::make_unique<Summary>(plan));
-  for (const std::uint32_t clause : linkless) doubts_.push_back({clause});
+      execution_(execution),
+      scope_{&execution.externs, this, this} {
+  for (const plan::SummaryPlan& plan : network.summaries) summaries_.push_back(std::make_unique<KeyedSummary>(plan));
+  for (const std::uint32_t clause : linkless) dirty_.push_back({clause});
 }
 
 [[gnu::always_inline]] inline bool JoinShard::search(const plan::Fork& fork, expr::Scope& scope) {
@@ -76,34 +76,34 @@ Value JoinShard::value(std::uint32_t aggregate, expr::Scope& scope, std::string*
   const Elements elements{bound.data(), goal.variables.size()};
   if (goal.kind == plan::Goal::Kind::violation) {
     raise(goal.clause, elements);
-  } else if (goal.kind != plan::Goal::Kind::doubt) {
+  } else if (goal.kind != plan::Goal::Kind::dirty) {
     (goal.kind == plan::Goal::Kind::owner ? owners_ : members_).push_back(elements.front());
   } else {
-    Doubt& doubt = doubts_.emplace_back();
-    doubt.clause = goal.clause;
-    for (const Element* element : elements) doubt.elements.push_back(element);
+    DirtyBinding& dirty = dirty_.emplace_back();
+    dirty.clause = goal.clause;
+    for (const Element* element : elements) dirty.elements.push_back(element);
     constexpr std::size_t few = 1024;
-    if (doubts_.size() > 2 * distinct_doubts_ + few) settle_doubts();
+    if (dirty_.size() > 2 * distinct_dirty_ + few) remove_repeated_dirty();
     return elements.empty();
   }
   return false;
 }
 
-[[gnu::always_inline]] inline void JoinShard::ripple(const plan::Ripple& ripple, const Element* changed,
-                                                     bool block_gains) {
-  const bool can_only_clear = block_gains != ripple.incriminates;
-  if (can_only_clear && !standing_.has_any(ripple.clause)) return;
-  if (!ripple.key_index || !shares_key(ripple, changed)) search_from(changed, ripple.search);
+[[gnu::always_inline]] inline void JoinShard::delta_query(const plan::DeltaQuery& delta_query, const Element* changed,
+                                                          bool block_gains) {
+  const bool can_only_clear = block_gains != delta_query.incriminates;
+  if (can_only_clear && !standing_.has_any(delta_query.clause)) return;
+  if (!delta_query.key_index || !shares_key(delta_query, changed)) search_from(changed, delta_query.search);
 }
 
 [[gnu::always_inline]] inline void JoinShard::enter(const Delta& delta) {
   const plan::Feed& feed = network_.feeds[delta.source];
   for (const std::uint32_t index : feed.indexes) searcher_.index(index).insert(delta.element);
-  for (const plan::Ripple& one : feed.ripples) ripple(one, delta.element, true);
+  for (const plan::DeltaQuery& one : feed.delta_queries) delta_query(one, delta.element, true);
   witnesses_concerned_ |= feed.concerns_witnesses;
   if (!feed.concerns_aggregates) return;
   for (const std::uint32_t number : feed.summaries) {
-    Summary& summary = *summaries_[number];
+    KeyedSummary& summary = *summaries_[number];
     summary.lags() ? lagging_.push_back({&summary, delta.element}) : summary.add(delta.element);
   }
   reviews_concerned_ |= !feed.reviews.empty();
@@ -111,7 +111,7 @@ Value JoinShard::value(std::uint32_t aggregate, expr::Scope& scope, std::string*
 
 [[gnu::always_inline]] inline void JoinShard::leave(const Delta& delta) {
   const plan::Feed& feed = network_.feeds[delta.source];
-  for (const plan::Ripple& one : feed.ripples) ripple(one, delta.element, false);
+  for (const plan::DeltaQuery& one : feed.delta_queries) delta_query(one, delta.element, false);
   for (const std::uint32_t index : feed.indexes) searcher_.index(index).erase(delta.element);
   if (standing_.mentions(delta.element, delta.source)) [[unlikely]]
     clear_all_with(delta);
@@ -134,7 +134,7 @@ Value JoinShard::value(std::uint32_t aggregate, expr::Scope& scope, std::string*
   }
   if (witnesses_concerned_) update_witnesses(step);
   if (reviews_concerned_) review(step);
-  if (!doubts_.empty()) recheck_doubts(step);
+  if (!dirty_.empty()) recheck_dirty(step);
   for (const Delta& delta : step) {
     if (delta.enters) search_from(delta.element, network_.feeds[delta.source].violations);
   }
@@ -142,7 +142,7 @@ Value JoinShard::value(std::uint32_t aggregate, expr::Scope& scope, std::string*
   return last;
 }
 
-/// All the deltas are entries of one step, into a shard that is empty. So nothing can be in doubt but the linkless.
+/// All the deltas are entries of one step, into a shard that is empty. So nothing can be dirty but the linkless.
 [[gnu::noinline]] const Delta* JoinShard::restore(const Delta* first, const Delta* end) {
   const Step step{first, end};
   for (const Delta& delta : step) {
@@ -155,12 +155,12 @@ Value JoinShard::value(std::uint32_t aggregate, expr::Scope& scope, std::string*
     for (const std::uint32_t index : feed.indexes) searcher_.index(index).insert(delta.element);
     for (const std::uint32_t number : feed.summaries) summaries_[number]->add(delta.element);
     witnesses_concerned_ |= feed.concerns_witnesses;
-    searcher_.pulse().count();
+    searcher_.cancellation().count();
   }
   if (witnesses_concerned_) update_witnesses(step);
-  recheck_doubts({});
-  for (const Delta& delta : surroundings_.blamed->empty() ? Step{} : step) {
-    if (std::ranges::binary_search(*surroundings_.blamed, delta.element->arrival))
+  recheck_dirty({});
+  for (const Delta& delta : execution_.blamed->empty() ? Step{} : step) {
+    if (std::ranges::binary_search(*execution_.blamed, delta.element->arrival))
       search_from(delta.element, network_.feeds[delta.source].violations);
   }
   return end;
@@ -168,9 +168,9 @@ Value JoinShard::value(std::uint32_t aggregate, expr::Scope& scope, std::string*
 
 void JoinShard::check(std::span<const Delta>& deltas, std::vector<ops::LinkEvent>& events, std::size_t enough) {
   events_ = &events;
-  const bool restores = surroundings_.blamed != nullptr;
+  const bool restores = execution_.blamed != nullptr;
   const Delta *next = deltas.data(), *const end = next + deltas.size();
-  for (bool first_step = !doubts_.empty(); first_step || next != end; first_step = false) {
+  for (bool first_step = !dirty_.empty(); first_step || next != end; first_step = false) {
     constexpr std::ptrdiff_t lookahead = 12;
     if (end - next > lookahead) base::prefetch<3>(next[lookahead].element->words(4));
     step_ = first_step ? 0 : next->step;
@@ -184,14 +184,15 @@ void JoinShard::check(std::span<const Delta>& deltas, std::vector<ops::LinkEvent
   deltas = {next, end};
 }
 
-bool JoinShard::shares_key(const plan::Ripple& ripple, const Element* element) {
+bool JoinShard::shares_key(const plan::DeltaQuery& delta_query, const Element* element) {
   scope_.bound[0] = element;
   const auto is_peer = [&](const Element* other) {
-    return (scope_.bound[1] = other) != element && ripple.same_key(scope_);
+    return (scope_.bound[1] = other) != element && delta_query.same_key(scope_);
   };
-  const index::Index& index = searcher_.index(*ripple.key_index);
-  const index::Group* group = index.find(*index.words_of(element));
-  return group && (group->crowd() ? group->crowd()->scan(is_peer) : std::ranges::any_of(group->few(), is_peer));
+  const index::Index& index = searcher_.index(*delta_query.key_index);
+  const index::Bucket* group = index.find(*index.words_of(element));
+  return group &&
+         (group->large_bucket() ? group->large_bucket()->scan(is_peer) : std::ranges::any_of(group->few(), is_peer));
 }
 
 /// The indexes are up to date. Where that hides a change, because an element around it has just gone, that element's
@@ -223,7 +224,7 @@ void JoinShard::update_witnesses(Step step) {
     std::ranges::sort(owners_, {}, &Element::arrival);  // as an index likes them
     for (const Element* owner : owners_) {
       if (seek_witness(block, owner)) continue;
-      for (const plan::Ripple& one : network_.blocks[block].ripples) ripple(one, owner, false);
+      for (const plan::DeltaQuery& one : network_.blocks[block].delta_queries) delta_query(one, owner, false);
     }
   });
   for_each(true, &plan::Feed::owner_in,
@@ -248,7 +249,7 @@ void JoinShard::cover_owners(std::uint32_t block, const Element* witness) {
     if (witnesses_[block].covers(owner)) continue;
     witnesses_[block].assign(owner, witness);
     for (const std::uint32_t index : plan.lacking) searcher_.index(index).erase(owner);
-    for (const plan::Ripple& one : plan.ripples) ripple(one, owner, true);
+    for (const plan::DeltaQuery& one : plan.delta_queries) delta_query(one, owner, true);
   }
 }
 
@@ -257,14 +258,14 @@ void JoinShard::catch_up() {
   lagging_.clear();
 }
 
-void JoinShard::settle_doubts() {
-  std::sort(doubts_.begin(), doubts_.end());
-  doubts_.erase(std::unique(doubts_.begin(), doubts_.end()), doubts_.end());
-  distinct_doubts_ = doubts_.size();
+void JoinShard::remove_repeated_dirty() {
+  std::sort(dirty_.begin(), dirty_.end());
+  dirty_.erase(std::unique(dirty_.begin(), dirty_.end()), dirty_.end());
+  distinct_dirty_ = dirty_.size();
 }
 
-void JoinShard::recheck_doubts(Step step) {
-  if (doubts_.size() > 1) settle_doubts();
+void JoinShard::recheck_dirty(Step step) {
+  if (dirty_.size() > 1) remove_repeated_dirty();
   constexpr std::size_t few = 8;
   const auto place = [](const Delta& delta) { return std::pair{delta.element, std::uint32_t{delta.source}}; };
   if (step.size() > few) {
@@ -275,8 +276,8 @@ void JoinShard::recheck_doubts(Step step) {
     return step.size() > few ? std::ranges::binary_search(sorted_step_, sought, {}, place)
                              : std::ranges::find(step, sought, place) != step.end();
   };
-  for (const auto& [number, bound] : doubts_) {
-    searcher_.pulse().count();
+  for (const auto& [number, bound] : dirty_) {
+    searcher_.cancellation().count();
     const plan::ClausePlan& clause = network_.clauses[number];
     const Elements elements{bound.data(), bound.size()};
     // One with an element that left is cleared already, and one with an element that entered is about to be sought.
@@ -292,8 +293,8 @@ void JoinShard::recheck_doubts(Step step) {
       emit(number, false, elements);
     }
   }
-  doubts_.clear();
-  distinct_doubts_ = 0;
+  dirty_.clear();
+  distinct_dirty_ = 0;
 }
 
 void JoinShard::clear_all_with(const Delta& exit) {
@@ -303,7 +304,7 @@ void JoinShard::clear_all_with(const Delta& exit) {
 
 void JoinShard::raise(std::uint32_t clause, Elements elements) {
   if (!standing_.insert(clause, elements)) return;
-  if (++raised_ > surroundings_.max_violations) throw ops::Flood{network_.clauses[clause].constraint};
+  if (++raised_ > execution_.max_violations) throw ops::TooManyRaised{network_.clauses[clause].constraint};
   emit(clause, true, elements);
 }
 

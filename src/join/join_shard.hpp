@@ -5,7 +5,7 @@
 //
 // Invariant: after each step, `standing_` holds exactly the bindings of the link variables that meet their clause. A
 // step first brings the indexes and summaries up to date, noting the bindings that a change in a block or an aggregate
-// puts in doubt. Only then does it judge any, so it raises nothing only to clear it again.
+// makes dirty. Only then does it judge any, so it raises nothing only to clear it again.
 #pragma once
 
 #include <memory>
@@ -24,7 +24,7 @@ class JoinShard final : public ops::Operator, expr::Blocks, expr::Aggregates {
  public:
   /// `linkless` has the clauses with no link variable that live here. They can be violated with no change at all.
   JoinShard(const plan::Network& network, const std::vector<std::uint32_t>& linkless,
-            const ops::Surroundings& surroundings, const base::Tuning& tuning);
+            const ops::ExecutionContext& execution, const base::Tuning& tuning);
 
   void check(std::span<const window::Delta>& deltas, std::vector<ops::LinkEvent>& events, std::size_t enough) override;
   void standing(std::uint32_t constraint, std::vector<ops::LinkEvent>& events) override;
@@ -35,12 +35,12 @@ class JoinShard final : public ops::Operator, expr::Blocks, expr::Aggregates {
  private:
   using Step = std::span<const window::Delta>;
 
-  struct Doubt {
+  struct DirtyBinding {
     std::uint32_t clause;
     boost::container::small_vector<const base::Element*, 3> elements;
 
-    bool operator==(const Doubt&) const = default;
-    bool operator<(const Doubt& other) const {
+    bool operator==(const DirtyBinding&) const = default;
+    bool operator<(const DirtyBinding& other) const {
       return std::tie(clause, elements) < std::tie(other.clause, other.elements);
     }
   };
@@ -56,8 +56,8 @@ class JoinShard final : public ops::Operator, expr::Blocks, expr::Aggregates {
   const window::Delta* restore(const window::Delta* first, const window::Delta* end);
   void enter(const window::Delta& delta);
   void leave(const window::Delta& delta);
-  void ripple(const plan::Ripple& ripple, const base::Element* changed, bool block_gains);
-  bool shares_key(const plan::Ripple& ripple, const base::Element* element);
+  void delta_query(const plan::DeltaQuery& delta_query, const base::Element* changed, bool block_gains);
+  bool shares_key(const plan::DeltaQuery& delta_query, const base::Element* element);
 
   void review(Step step);
   void catch_up();
@@ -66,8 +66,8 @@ class JoinShard final : public ops::Operator, expr::Blocks, expr::Aggregates {
   bool seek_witness(std::uint32_t block, const base::Element* owner);
   void cover_owners(std::uint32_t block, const base::Element* witness);
 
-  void settle_doubts();
-  void recheck_doubts(Step step);
+  void remove_repeated_dirty();
+  void recheck_dirty(Step step);
   void clear_all_with(const window::Delta& exit);
   void raise(std::uint32_t clause, Elements elements);
   void emit(std::uint32_t clause, bool raised, Elements elements);
@@ -77,8 +77,8 @@ class JoinShard final : public ops::Operator, expr::Blocks, expr::Aggregates {
   Searcher searcher_;
   Standing standing_;
   std::vector<Witnesses> witnesses_;  // by block
-  std::vector<std::unique_ptr<Summary>> summaries_;
-  const ops::Surroundings& surroundings_;
+  std::vector<std::unique_ptr<KeyedSummary>> summaries_;
+  const ops::ExecutionContext& execution_;
   expr::Scope scope_;
 
   // Of the step being checked.
@@ -88,12 +88,12 @@ class JoinShard final : public ops::Operator, expr::Blocks, expr::Aggregates {
   bool witnesses_concerned_ = false;
   bool reviews_concerned_ = false;
   std::vector<ops::LinkEvent>* events_ = nullptr;
-  std::vector<Doubt> doubts_;
-  std::size_t distinct_doubts_ = 0;
+  std::vector<DirtyBinding> dirty_;
+  std::size_t distinct_dirty_ = 0;
   const base::Element* witness_found_ = nullptr;
   std::vector<const base::Element*> owners_;
   std::vector<const base::Element*> members_;  // a stack, as one scan can start another
-  std::vector<std::pair<Summary*, const base::Element*>> lagging_;
+  std::vector<std::pair<KeyedSummary*, const base::Element*>> lagging_;
   std::vector<window::Delta> sorted_step_;
 };
 

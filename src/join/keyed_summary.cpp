@@ -17,12 +17,12 @@ expr::Scope scope_of(const Element* element) {
 
 }  // namespace
 
-void Summary::start(Group& group) const {
+void KeyedSummary::start(Group& group) const {
   for (const aggregate::Column& column : plan_.columns) group.columns.push_back(column.make_accumulator());
 }
 
 /// False if a part is missing, and so equals nothing.
-bool Summary::read_key(std::span<const expr::Term> terms, const expr::Scope& scope) {
+bool KeyedSummary::read_key(std::span<const expr::Term> terms, const expr::Scope& scope) {
   for (Value* part = key_.data(); const expr::Term& term : terms) {
     *part = term(scope);
     if (part++->missing()) return false;
@@ -30,11 +30,11 @@ bool Summary::read_key(std::span<const expr::Term> terms, const expr::Scope& sco
   return true;
 }
 
-std::uint64_t Summary::key_hash() const {
+std::uint64_t KeyedSummary::key_hash() const {
   return std::accumulate(key_.begin(), key_.end(), std::uint64_t{0}, base::hash);
 }
 
-Summary::Group* Summary::find_group() {
+KeyedSummary::Group* KeyedSummary::find_group() {
   const auto has_key = [this](const Group& group) {
     for (const Value* own = group.key.data(); const Value part : key_) {
       if (!base::equal(part, *own++)) return false;
@@ -45,7 +45,7 @@ Summary::Group* Summary::find_group() {
   return recent_;
 }
 
-[[gnu::noinline]] Summary::Group& Summary::add_group() {
+[[gnu::noinline]] KeyedSummary::Group& KeyedSummary::add_group() {
   Group& group = groups_.insert(key_hash());
   for (const Value part : key_)
     group.key.push_back(base::is_text(part) ? Value{group.texts.emplace_front(base::text(part))} : part);
@@ -53,7 +53,7 @@ Summary::Group* Summary::find_group() {
   return group;
 }
 
-[[gnu::flatten]] void Summary::add(const Element* element) {
+[[gnu::flatten]] void KeyedSummary::add(const Element* element) {
   const expr::Scope scope = scope_of(element);
   if (!read_key(plan_.key, scope)) return;
   Group* group = find_group();
@@ -66,7 +66,7 @@ Summary::Group* Summary::find_group() {
   if (plan_.knows_members) members_.insert(base::hash(0, element->identity())) = {element, group};
 }
 
-[[gnu::flatten]] void Summary::remove(const Element* element) {
+[[gnu::flatten]] void KeyedSummary::remove(const Element* element) {
   const expr::Scope scope = scope_of(element);
   if (!read_key(plan_.key, scope)) return;
   if (plan_.knows_members) {
@@ -81,17 +81,17 @@ Summary::Group* Summary::find_group() {
   }
 }
 
-[[gnu::flatten]] Value Summary::answer(const plan::KeptAggregate& aggregate, const expr::Scope& scope,
-                                       std::string* room) {
+[[gnu::flatten]] Value KeyedSummary::answer(const plan::KeptAggregate& aggregate, const expr::Scope& scope,
+                                            std::string* room) {
   Group* const group =
-      (!aggregate.gate || (*aggregate.gate)(scope)) && read_key(aggregate.key, scope) ? find_group() : nullptr;
+      (!aggregate.word || (*aggregate.word)(scope)) && read_key(aggregate.key, scope) ? find_group() : nullptr;
   if (group && !aggregate.left_out.empty()) return answer_without_some(*group, aggregate, scope, room);
   return (group ? *group : none_).columns[aggregate.column]->answer(aggregate.question, room);
 }
 
 /// Takes them out, and puts them back.
-[[gnu::noinline]] Value Summary::answer_without_some(Group& group, const plan::KeptAggregate& aggregate,
-                                                     const expr::Scope& scope, std::string* room) {
+[[gnu::noinline]] Value KeyedSummary::answer_without_some(Group& group, const plan::KeptAggregate& aggregate,
+                                                          const expr::Scope& scope, std::string* room) {
   boost::container::small_vector<const Element*, 2> left_out;
   for (const std::uint32_t variable : aggregate.left_out) {
     const Value identity = scope.bound[variable]->identity();

@@ -11,9 +11,9 @@
 
 namespace infuse::join {
 
-class Summary {
+class KeyedSummary {
  public:
-  explicit Summary(const plan::SummaryPlan& plan) : plan_(plan) { start(none_); }
+  explicit KeyedSummary(const plan::SummaryPlan& plan) : plan_(plan) { start(none_); }
 
   [[nodiscard]] bool lags() const { return plan_.lags; }
 

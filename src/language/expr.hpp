@@ -51,7 +51,7 @@ enum class Op : std::uint8_t {
   choice,  ///< `if`: formulas and terms in turn, and one more term.
   coalesce,
   truth,      ///< A formula as a bool, which is missing where it is unknown.
-  previous,   ///< The variable of a Memory, and a term over it.
+  previous,   ///< The variable of a Lookback, and a term over it.
   aggregate,  ///< It binds a variable in a formula and a term. `index` is its kind, and `real` a quantile's share.
   summary,    ///< Only in a plan: the aggregate numbered `index`. The operands are the outer variables that it reads.
   // Tests.

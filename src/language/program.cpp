@@ -141,11 +141,11 @@ class Loader {
 
   void add_computation(const std::vector<const Node*>& terms) {
     const RecordInfo& record = program_.records[program_.computations.size()];
-    auto& [fields, memories] = program_.computations.emplace_back();
+    auto& [fields, lookbacks] = program_.computations.emplace_back();
     for (const Node* term : terms) {
       const auto index = static_cast<std::uint32_t>(record.fields.size() + fields.size());
-      std::optional<Expr> checked = Typing{symbols_, report_}.computed_field(*term, record, index, memories);
-      fields.push_back({std::move(checked).value_or(Expr{}), memories.size()});
+      std::optional<Expr> checked = Typing{symbols_, report_}.computed_field(*term, record, index, lookbacks);
+      fields.push_back({std::move(checked).value_or(Expr{}), lookbacks.size()});
     }
   }
 

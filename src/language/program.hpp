@@ -39,22 +39,22 @@ struct Variable {
 };
 
 /// The last record of each key, for `previous`.
-struct Memory {
+struct Lookback {
   std::vector<std::uint32_t> per;  ///< Fields.
   std::optional<Duration> within;
 
-  bool operator==(const Memory&) const = default;
+  bool operator==(const Lookback&) const = default;
 };
 
 struct ComputedField {
-  Expr term;                 ///< Variable 0 is the record, and those after it are what its memories hold.
-  std::size_t memories = 0;  ///< How many of those this field and the ones above it need.
+  Expr term;                  ///< Variable 0 is the record, and those after it are what its lookbacks hold.
+  std::size_t lookbacks = 0;  ///< How many of those this field and the ones above it need.
 };
 
 /// How a record type's computed fields come about.
 struct Computation {
   std::vector<ComputedField> fields;  ///< Beside RecordInfo::computed.
-  std::vector<Memory> memories;
+  std::vector<Lookback> lookbacks;
 };
 
 struct Constraint {

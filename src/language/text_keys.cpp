@@ -17,7 +17,7 @@ class TextKeyFinder {
     }
     for (std::size_t type = 0; type < program_.records.size(); ++type) {
       const RecordInfo& record = program_.records[type];
-      for (const Memory& memory : program_.computations[type].memories) add_fields(record, memory.per);
+      for (const Lookback& lookback : program_.computations[type].lookbacks) add_fields(record, lookback.per);
       for (const ComputedField& field : program_.computations[type].fields) search(field.term, always(record));
     }
     for (const Constraint& constraint : program_.constraints) search(constraint.formula, among(constraint.variables));

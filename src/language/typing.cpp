@@ -54,9 +54,9 @@ std::optional<Constraint> Typing::constraint(const Node& node) {
 }
 
 Typing::Result Typing::computed_field(const Node& node, const RecordInfo& record, std::uint32_t index,
-                                      std::vector<Memory>& memories) {
+                                      std::vector<Lookback>& lookbacks) {
   enter_record(record, "a computed field");
-  memories_ = &memories;
+  lookbacks_ = &lookbacks;
   own_field_ = index;
   const FieldInfo& own = field_at(record, index);
   Result checked = within_height(own.type == Type::boolean ? formula(node) : term(node), start_of(node));

@@ -23,8 +23,9 @@ class Typing {
   Result body(const Node& node, const Callable& callable);
   std::optional<Constraint> constraint(const Node& node);
 
-  /// Of the record's field with this index. Adds the memories that it needs.
-  Result computed_field(const Node& node, const RecordInfo& record, std::uint32_t index, std::vector<Memory>& memories);
+  /// Of the record's field with this index. Adds the lookbacks that it needs.
+  Result computed_field(const Node& node, const RecordInfo& record, std::uint32_t index,
+                        std::vector<Lookback>& lookbacks);
 
   // These work the value out. `what` is the place that needs it, as in "a time zone".
   Result constant_term(const Node& node, std::string_view what);
@@ -92,7 +93,7 @@ class Typing {
   bool number_aggregates(Expr& expr, const Token& at);
   bool number_aggregates(Expr& expr, std::vector<std::pair<std::uint32_t, std::uint32_t>>& enclosing);
   Result previous(const Node& node);
-  std::optional<Memory> memory(const Node& node);
+  std::optional<Lookback> lookback(const Node& node);
   bool reads_only_earlier_fields(const Expr& expr, const Token& at);
 
   // In typing_alarms.cpp.
@@ -112,7 +113,7 @@ class Typing {
   bool bare_fields_ = false;
 
   // Of a computed field.
-  std::vector<Memory>* memories_ = nullptr;
+  std::vector<Lookback>* lookbacks_ = nullptr;
   std::uint32_t own_field_ = 0;
 };
 

@@ -9,8 +9,8 @@
 namespace infuse::language {
 namespace {
 
-/// Variable 0 is the record itself, and each memory has one more.
-constexpr std::size_t max_memories = max_variables - 1;
+/// Variable 0 is the record itself, and each lookback has one more.
+constexpr std::size_t max_lookbacks = max_variables - 1;
 
 }  // namespace
 
@@ -105,7 +105,7 @@ bool Typing::number_aggregates(Expr& expr, std::vector<std::pair<std::uint32_t, 
 }
 
 Typing::Result Typing::previous(const Node& node) {
-  if (!memories_) {
+  if (!lookbacks_) {
     return error(node.token,
                  "'previous' stands only in a record's computed field, as in "
                  "'record R { ..., jump: real = x - previous(x per sensor) }'");
@@ -115,14 +115,14 @@ Typing::Result Typing::previous(const Node& node) {
   if (std::ranges::count_if(node.children, [](const Node& child) { return child.kind != Node::Kind::clause; }) != 1)
     return error(node.token, "'previous' takes one value, as in 'previous(x per sensor within 5min)'");
 
-  const std::optional<Memory> wanted = memory(node);
+  const std::optional<Lookback> wanted = lookback(node);
   if (!wanted) return std::nullopt;
-  const auto number = static_cast<std::uint32_t>(std::ranges::find(*memories_, *wanted) - memories_->begin());
-  if (number == max_memories) {
+  const auto number = static_cast<std::uint32_t>(std::ranges::find(*lookbacks_, *wanted) - lookbacks_->begin());
+  if (number == max_lookbacks) {
     return error(node.token,
-                 fmt::format("this record has more than the limit of {} different 'per' and 'within'", max_memories));
+                 fmt::format("this record has more than the limit of {} different 'per' and 'within'", max_lookbacks));
   }
-  if (number == memories_->size()) memories_->push_back(*wanted);
+  if (number == lookbacks_->size()) lookbacks_->push_back(*wanted);
 
   locals_.front().variable = number + 1;
   Result earlier = expression(node.children.front());
@@ -133,22 +133,22 @@ Typing::Result Typing::previous(const Node& node) {
   return operation(Op::previous, type, {{.op = Op::record, .variable = number + 1}, std::move(*earlier)});
 }
 
-std::optional<Memory> Typing::memory(const Node& node) {
-  Memory memory;
+std::optional<Lookback> Typing::lookback(const Node& node) {
+  Lookback lookback;
   if (const Node* per = node.clause("per")) {
     for (const Node& name : per->children) {
       const Result key = field(locals_.front(), name.token);
       if (!key || !reads_only_earlier_fields(*key, name.token)) return std::nullopt;
-      memory.per.push_back(key->index);
+      lookback.per.push_back(key->index);
     }
-    std::ranges::sort(memory.per);
+    std::ranges::sort(lookback.per);
   }
   if (const Node* within = node.clause("within")) {
-    memory.within = age(within->children[0], *locals_.front().record, "what follows 'within'");
-    if (!memory.within) return std::nullopt;
-    if (memory.within == Duration::zero()) return error(within->token, "this would remember nothing");
+    lookback.within = age(within->children[0], *locals_.front().record, "what follows 'within'");
+    if (!lookback.within) return std::nullopt;
+    if (lookback.within == Duration::zero()) return error(within->token, "this would remember nothing");
   }
-  return memory;
+  return lookback;
 }
 
 bool Typing::reads_only_earlier_fields(const Expr& expr, const Token& at) {

@@ -14,9 +14,9 @@
 namespace infuse::ops {
 
 /// What an operator shares with the others of its checker.
-struct Surroundings {
+struct ExecutionContext {
   expr::Externs& externs;
-  base::Pulse pulse;
+  base::CancellationPoll cancellation;
   std::size_t max_violations = SIZE_MAX;
 
   /// During the one step of a restore: the arrivals of all that its violations bind, rising. It saves a search for
@@ -25,7 +25,7 @@ struct Surroundings {
 };
 
 /// Thrown when one step raises more violations than may stand.
-struct Flood {
+struct TooManyRaised {
   std::uint32_t constraint;
 };
 

@@ -100,7 +100,7 @@ void Evaluator::evaluate_quantifier(const Formula& formula, Node& node, Mode mod
   branches.resize(members.elements().size());
 
   const auto evaluate_branch = [&](std::size_t position, Mode branch_mode, Scope& own_scope, Tally& own) {
-    own_scope.pulse.count();
+    own_scope.cancellation.count();
     Node& branch = branches[position];
     const bool was_false = position < counted && !branch.truth;
     own.deciding -= position < counted ? decides(branch) : 0;
@@ -122,7 +122,7 @@ void Evaluator::evaluate_quantifier(const Formula& formula, Node& node, Mode mod
   const Load entire{fresh.size(), costs_[body.number].entire};
   const Load partial{mode == Mode::partial && affected(body) ? counted : 0, costs_[body.number].partial};
   if (points_.worth_forking(entire, partial)) {
-    scope.pulse.poll();  // a piece may be too short to reach a poll of its own
+    scope.cancellation.poll();  // a piece may be too short to reach a poll of its own
     std::mutex mutex;
     const auto apart = [&](const auto& eval) {
       return [&](std::size_t begin, std::size_t end) {
@@ -154,14 +154,14 @@ void Evaluator::evaluate_innermost(const Formula& formula, Node& node, Mode mode
   const FreshBranches fresh{members, mode};
   const expr::Test& decides = formula.parts.front().decides;
   const auto eval_entire = [&](std::size_t begin, std::size_t end, Scope& own_scope, auto& deciding) {
-    own_scope.pulse.count(end - begin);
+    own_scope.cancellation.count(end - begin);
     for (std::size_t i = begin; i < end; ++i) {
       const base::Element* element = own_scope.bound[formula.variable] = members.elements()[fresh[i]];
       if (decides(own_scope)) deciding.push_back(element);
     }
   };
   if (const Load load{fresh.size(), 1}; points_.worth_forking(load)) {
-    scope.pulse.poll();  // a piece may be too short to reach a poll of its own
+    scope.cancellation.poll();  // a piece may be too short to reach a poll of its own
     std::mutex mutex;
     points_.fork(load, [&](std::size_t begin, std::size_t end) {
       Scope own_scope = scope;

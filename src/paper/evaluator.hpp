@@ -17,7 +17,7 @@ namespace infuse::paper {
 
 /// What one thread carries down the tree.
 struct Scope : expr::Scope {
-  base::Pulse pulse;
+  base::CancellationPoll cancellation;
 };
 
 enum class Mode : std::uint8_t { entire, partial };

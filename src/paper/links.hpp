@@ -16,10 +16,10 @@ namespace infuse::paper {
 
 class LinkGenerator {
  public:
-  /// `members` is by variable. `flood` is thrown where a node would have more than `max_links`.
+  /// `members` is by variable. `too_many` is thrown where a node would have more than `max_links`.
   LinkGenerator(std::vector<const Members*> members, const ConcurrentPoints& points, std::size_t max_links,
-                ops::Flood flood)
-      : members_(std::move(members)), points_(points), max_links_(max_links), flood_(flood) {}
+                ops::TooManyRaised too_many)
+      : members_(std::move(members)), points_(points), max_links_(max_links), flood_(too_many) {}
 
   /// Brings the links of a false node up to date.
   void generate(const plan::Formula& formula, Node& node) const;
@@ -32,7 +32,7 @@ class LinkGenerator {
   std::vector<const Members*> members_;
   const ConcurrentPoints& points_;
   std::size_t max_links_;
-  ops::Flood flood_;
+  ops::TooManyRaised flood_;
 };
 
 }  // namespace infuse::paper

@@ -33,7 +33,7 @@ struct BranchSurvey {
 }  // namespace
 
 TreeEngine::TreeEngine(const plan::Shape& shape, std::uint32_t constraint, Technique technique,
-                       const ops::Surroundings& surroundings)
+                       const ops::ExecutionContext& execution)
     : shape_(shape),
       constraint_(constraint),
       reuses_tree_(technique.reuses_tree),
@@ -41,14 +41,14 @@ TreeEngine::TreeEngine(const plan::Shape& shape, std::uint32_t constraint, Techn
       points_(technique.workers),
       arranger_(shape_, technique.schedule, *this),
       evaluator_(shape_, members_, points_),
-      generator_(members_, points_, surroundings.max_violations, {constraint}),
-      pulse_(surroundings.pulse),
-      scope_{{&surroundings.externs, nullptr, this}, surroundings.pulse} {}
+      generator_(members_, points_, execution.max_violations, {constraint}),
+      cancellation_(execution.cancellation),
+      scope_{{&execution.externs, nullptr, this}, execution.cancellation} {}
 
 // Forked branches call this side by side, so it changes nothing.
 Value TreeEngine::value(std::uint32_t aggregate, expr::Scope& scope, std::string* room) {
   const auto& [variable, where, scan] = shape_.aggregates[aggregate];
-  base::Pulse{pulse_}.poll();
+  base::CancellationPoll{cancellation_}.poll();
   std::vector<const base::Element*> passing;
   for (const base::Element* element : members_[variable]->elements()) {
     scope.bound[scan.variable()] = element;

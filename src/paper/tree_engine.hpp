@@ -22,7 +22,7 @@ struct Technique {
 class TreeEngine final : public ops::Operator, public LastCheck, expr::Aggregates {
  public:
   TreeEngine(const plan::Shape& shape, std::uint32_t constraint, Technique technique,
-             const ops::Surroundings& surroundings);
+             const ops::ExecutionContext& execution);
 
   void check(std::span<const window::Delta>& deltas, std::vector<ops::LinkEvent>& events, std::size_t enough) override;
   void standing(std::uint32_t constraint, std::vector<ops::LinkEvent>& events) override;
@@ -52,7 +52,7 @@ class TreeEngine final : public ops::Operator, public LastCheck, expr::Aggregate
   Arranger arranger_;
   Evaluator evaluator_;
   LinkGenerator generator_;
-  base::Pulse pulse_;
+  base::CancellationPoll cancellation_;
   Scope scope_;
   Node root_;
   std::vector<ops::Link> standing_;  // sorted

@@ -88,8 +88,8 @@ Duration Needs::reach_of(std::size_t type, const language::Expr& term) {
   }
   if (term.op != language::Op::previous) return longest;
   const std::size_t number = term.operands.front().variable - 1;
-  const auto& [per, within] = program_.computations[type].memories[number];
-  memories.emplace(type, number);
+  const auto& [per, within] = program_.computations[type].lookbacks[number];
+  lookbacks.emplace(type, number);
   for (const std::uint32_t field : per) longest = std::max(longest, reach_of(type, field));
   if (!within) note_unbounded(fmt::format("a 'previous' of {} has no 'within'", program_.records[type].name));
   return std::min(longest + within.value_or(Duration::zero()), syntax::max_duration);

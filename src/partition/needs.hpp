@@ -27,7 +27,7 @@ class Needs {
 
   std::set<Input> inputs;
   std::set<std::uint32_t> contexts;
-  std::set<std::pair<std::size_t, std::size_t>> memories;  ///< By type and number.
+  std::set<std::pair<std::size_t, std::size_t>> lookbacks;  ///< By type and number.
   std::vector<const language::Alarm*> alarms;
 
   /// Nothing before so long ago bears on what stands now, unless `unbounded` says why not.

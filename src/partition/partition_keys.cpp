@@ -28,16 +28,17 @@ Ties in_both(const Ties& a, const Ties& b) {
   return common;
 }
 
-/// Some variables under one keying.
+/// Some variables under one partition key.
 class KeyedScope {
  public:
-  KeyedScope(std::span<const language::Variable> variables, const Keying& keying, const language::Program& program) {
+  KeyedScope(std::span<const language::Variable> variables, const PartitionKey& partition_key,
+             const language::Program& program) {
     for (const language::Variable& variable : variables) {
       const Input input = input_of(variable.context, program);
-      const auto field = keying.find(input);
-      keyed |= field == keying.end() ? 0 : only(static_cast<std::uint32_t>(fields_.size()));
+      const auto field = partition_key.find(input);
+      keyed |= field == partition_key.end() ? 0 : only(static_cast<std::uint32_t>(fields_.size()));
       pushed |= input.managed ? 0 : only(static_cast<std::uint32_t>(fields_.size()));
-      fields_.push_back(field == keying.end() ? std::nullopt : std::optional{field->second});
+      fields_.push_back(field == partition_key.end() ? std::nullopt : std::optional{field->second});
     }
   }
 
@@ -106,7 +107,7 @@ class KeySearch {
   KeySearch(std::span<const std::size_t> constraints, const Needs& needs, const language::Program& program)
       : constraints_(constraints), needs_(needs), program_(program) {}
 
-  Keyings run() && {
+  PartitionKeys run() && {
     found_.obstacle = "no equal keys tie all its records to one another";
     choose_from(needs_.inputs.begin(), std::nullopt);
     found_.any_would_do = needs_.inputs.size() == 1 && !has_refused_;
@@ -117,28 +118,28 @@ class KeySearch {
   /// A real is left out, as values that are equal can hash apart, and a bool makes too few parts.
   void choose_from(std::set<Input>::const_iterator input, std::optional<Type> type) {
     constexpr std::size_t most_tried = 2000;
-    if (input == needs_.inputs.end()) return keying_.empty() ? void() : judge();
+    if (input == needs_.inputs.end()) return partition_key_.empty() ? void() : judge();
     if (input->managed && ++tried_ < most_tried) choose_from(std::next(input), type);
     const std::vector<FieldInfo>& fields = record_of(*input, program_).fields;
     for (std::uint32_t field = 0; field < fields.size() && ++tried_ < most_tried; ++field) {
       const Type own = fields[field].type;
       if (own == Type::real || own == Type::boolean || own != type.value_or(own)) continue;
-      keying_[*input] = field;
+      partition_key_[*input] = field;
       choose_from(std::next(input), own);
-      keying_.erase(*input);
+      partition_key_.erase(*input);
     }
   }
 
   void judge() {
-    const auto input = &Keying::value_type::first;
-    if (!found_.usable.empty() && !std::ranges::equal(keying_, found_.usable.front(), {}, input, input)) return;
+    const auto input = &PartitionKey::value_type::first;
+    if (!found_.usable.empty() && !std::ranges::equal(partition_key_, found_.usable.front(), {}, input, input)) return;
     const auto is_anchored = [this](std::size_t number) {
       const language::Constraint& constraint = program_.constraints[number];
-      return KeyedScope{constraint.variables, keying_, program_}.is_anchored(constraint.formula);
+      return KeyedScope{constraint.variables, partition_key_, program_}.is_anchored(constraint.formula);
     };
     const bool is_usable = std::ranges::all_of(constraints_, is_anchored) && passes(1, windows()) &&
-                           passes(2, memories()) && passes(3, drops()) && passes(4, alarms());
-    is_usable ? found_.usable.push_back(keying_) : void(has_refused_ = true);
+                           passes(2, lookbacks()) && passes(3, drops()) && passes(4, alarms());
+    is_usable ? found_.usable.push_back(partition_key_) : void(has_refused_ = true);
   }
 
   /// The key that got furthest has the obstacle that is most worth knowing.
@@ -149,7 +150,7 @@ class KeySearch {
   }
 
   [[nodiscard]] bool has_key(std::size_t type, const std::vector<std::uint32_t>& per) const {
-    return std::ranges::count(per, keying_.at({false, type})) > 0;
+    return std::ranges::count(per, partition_key_.at({false, type})) > 0;
   }
 
   [[nodiscard]] std::string windows() const {
@@ -162,9 +163,9 @@ class KeySearch {
     return {};
   }
 
-  [[nodiscard]] std::string memories() const {
-    for (const auto& [type, number] : needs_.memories) {
-      if (!has_key(type, program_.computations[type].memories[number].per))
+  [[nodiscard]] std::string lookbacks() const {
+    for (const auto& [type, number] : needs_.lookbacks) {
+      if (!has_key(type, program_.computations[type].lookbacks[number].per))
         return fmt::format("a 'previous' of {} is not 'per' a key of the whole constraint",
                            program_.records[type].name);
     }
@@ -175,7 +176,7 @@ class KeySearch {
     for (const auto& [number, policy, victims] : program_.resolutions) {
       if (!std::ranges::binary_search(constraints_, number)) continue;
       const language::Constraint& constraint = program_.constraints[number];
-      const KeyedScope scope{constraint.variables, keying_, program_};
+      const KeyedScope scope{constraint.variables, partition_key_, program_};
       const bool prefers_pushed =
           policy != language::Resolution::Policy::variable && always_binds_one(constraint.formula, scope.pushed);
       if ((victims & ~scope.keyed) != 0 && !prefers_pushed) return "it may drop a managed element that all keys share";
@@ -185,7 +186,7 @@ class KeySearch {
 
   [[nodiscard]] std::string alarms() const {
     for (const language::Alarm* alarm : needs_.alarms) {
-      const KeyedScope scope{alarm->variables, keying_, program_};
+      const KeyedScope scope{alarm->variables, partition_key_, program_};
       const std::string& name = program_.alarm_infos[static_cast<std::size_t>(alarm - program_.alarms.data())].name;
       if (!has_key(*alarm, scope)) return fmt::format("the alarm {} is not 'per' a key of the whole constraint", name);
       Variables outer = 0;
@@ -216,8 +217,8 @@ class KeySearch {
   std::span<const std::size_t> constraints_;
   const Needs& needs_;
   const language::Program& program_;
-  Keying keying_;
-  Keyings found_;
+  PartitionKey partition_key_;
+  PartitionKeys found_;
   std::size_t tried_ = 0;
   int furthest_ = 0;
   bool has_refused_ = false;
@@ -225,7 +226,8 @@ class KeySearch {
 
 }  // namespace
 
-Keyings find_keyings(std::span<const std::size_t> constraints, const Needs& needs, const language::Program& program) {
+PartitionKeys find_partition_keys(std::span<const std::size_t> constraints, const Needs& needs,
+                                  const language::Program& program) {
   return KeySearch{constraints, needs, program}.run();
 }
 

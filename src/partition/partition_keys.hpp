@@ -10,14 +10,15 @@
 namespace infuse::partition {
 
 /// A field of each input. A managed context may have none, and then goes whole to every part.
-using Keying = std::map<Input, std::uint32_t>;
+using PartitionKey = std::map<Input, std::uint32_t>;
 
-struct Keyings {
-  std::vector<Keying> usable;  ///< Of the same inputs, so together they make one key.
+struct PartitionKeys {
+  std::vector<PartitionKey> usable;  ///< Of the same inputs, so together they make one key.
   bool any_would_do = false;
   std::string obstacle;  ///< If there is none.
 };
 
-Keyings find_keyings(std::span<const std::size_t> constraints, const Needs& needs, const language::Program& program);
+PartitionKeys find_partition_keys(std::span<const std::size_t> constraints, const Needs& needs,
+                                  const language::Program& program);
 
 }  // namespace infuse::partition

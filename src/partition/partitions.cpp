@@ -13,7 +13,7 @@ struct Bundle {
   Share::By by = Share::By::nothing;
   std::vector<std::size_t> constraints;
   std::set<Input> inputs;
-  Keyings keyings;
+  PartitionKeys partition_keys;
   std::optional<Duration> reach;
   std::string obstacle;
 };
@@ -39,8 +39,8 @@ Bundle bundle_of(std::vector<std::size_t> constraints, const language::Program& 
   const auto needs_a_record = [&](std::size_t number) {
     return always_binds_one(program.constraints[number].formula, ~language::Variables{0});
   };
-  bundle.keyings = find_keyings(bundle.constraints, needs, program);
-  for (std::size_t type = 0; type < program.records.size() && bundle.keyings.usable.empty(); ++type) {
+  bundle.partition_keys = find_partition_keys(bundle.constraints, needs, program);
+  for (std::size_t type = 0; type < program.records.size() && bundle.partition_keys.usable.empty(); ++type) {
     if (program.records[type].fed && !std::ranges::all_of(bundle.constraints, needs_a_record))
       bundle.inputs.insert({false, type});
   }
@@ -50,18 +50,22 @@ Bundle bundle_of(std::vector<std::size_t> constraints, const language::Program& 
     return bundle;
   }
   if (needs.unbounded.empty()) bundle.reach = needs.reach;
-  bundle.by = !bundle.keyings.usable.empty() ? Share::By::key : bundle.reach ? Share::By::time : Share::By::nothing;
-  bundle.obstacle = fmt::format("{}, and {}", bundle.keyings.obstacle, needs.unbounded);
+  bundle.by = !bundle.partition_keys.usable.empty() ? Share::By::key
+              : bundle.reach                        ? Share::By::time
+                                                    : Share::By::nothing;
+  bundle.obstacle = fmt::format("{}, and {}", bundle.partition_keys.obstacle, needs.unbounded);
   return bundle;
 }
 
 bool absorb(const Bundle& more, Bundle& bundle) {
   if (more.by != bundle.by || more.by == Share::By::nothing) return false;
   if (more.by == Share::By::key) {
-    std::vector<Keying> common = bundle.keyings.usable;
-    std::erase_if(common, [&](const Keying& keying) { return std::ranges::count(more.keyings.usable, keying) == 0; });
+    std::vector<PartitionKey> common = bundle.partition_keys.usable;
+    std::erase_if(common, [&](const PartitionKey& partition_key) {
+      return std::ranges::count(more.partition_keys.usable, partition_key) == 0;
+    });
     if (common.empty()) return false;
-    bundle.keyings.usable = std::move(common);
+    bundle.partition_keys.usable = std::move(common);
   }
   bundle.constraints.insert(bundle.constraints.end(), more.constraints.begin(), more.constraints.end());
   bundle.inputs.insert(more.inputs.begin(), more.inputs.end());
@@ -77,8 +81,9 @@ Share share_of(Bundle bundle, const language::Program& program) {
     const RecordInfo& record = record_of(input, program);
     const std::string& name = input.managed ? program.context_infos[input.number].name : record.name;
     std::vector<std::string>& fields = (input.managed ? share.contexts : share.types)[name];
-    for (const Keying& keying : bundle.keyings.usable) {
-      if (share.by == Share::By::key && keying.contains(input)) fields.push_back(record.fields[keying.at(input)].name);
+    for (const PartitionKey& partition_key : bundle.partition_keys.usable) {
+      if (share.by == Share::By::key && partition_key.contains(input))
+        fields.push_back(record.fields[partition_key.at(input)].name);
     }
     if (!fields.empty()) keys.push_back(fmt::format("{} of {}", fmt::join(fields, ", "), name));
     if (fields.empty() && input.managed) copied.push_back(name);
@@ -99,10 +104,10 @@ std::vector<Share> shares(const language::Program& program) {
   for (std::vector<std::size_t>& constraints : inseparable_sets(program))
     apart.push_back(bundle_of(std::move(constraints), program));
   // Those with the least choice go first.
-  std::ranges::stable_sort(apart, {}, [](const Bundle& bundle) { return bundle.keyings.usable.size(); });
+  std::ranges::stable_sort(apart, {}, [](const Bundle& bundle) { return bundle.partition_keys.usable.size(); });
   const bool has_slices = std::ranges::count(apart, Share::By::time, &Bundle::by) > 0;
   for (Bundle& bundle : apart) {
-    if (has_slices && bundle.reach && bundle.keyings.any_would_do) bundle.by = Share::By::time;
+    if (has_slices && bundle.reach && bundle.partition_keys.any_would_do) bundle.by = Share::By::time;
     const auto takes_it = [&bundle](Bundle& other) { return absorb(bundle, other); };
     if (bundle.by == Share::By::nothing || std::ranges::none_of(together, takes_it))
       together.push_back(std::move(bundle));

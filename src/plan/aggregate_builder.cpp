@@ -35,16 +35,16 @@ std::uint32_t AggregateBuilder::add_kept(const Query& query, std::uint32_t feed,
                                          grouping.method);
   Exprs key = grouping.known_key;
   std::ranges::transform(key, key.begin(), translate);
-  const Expr gate = translate(connect(Op::all, grouping.gates));
+  const Expr word = translate(connect(Op::all, grouping.mark_words));
   std::vector<std::uint32_t> left_out = grouping.left_out;
   for (std::uint32_t& variable : left_out) variable = translate({.op = Op::record, .variable = variable}).variable;
 
   const auto [known, is_new] =
-      kept_.try_emplace({summary, column, aggregation.question(), key, gate, left_out}, network_.aggregates.size());
+      kept_.try_emplace({summary, column, aggregation.question(), key, word, left_out}, network_.aggregates.size());
   if (is_new) {
     network_.aggregates.emplace_back(
         KeptAggregate{summary, column, aggregation.question(), expr::compile_terms(key),
-                      gate == Expr{} ? std::nullopt : std::optional{expr::compile_test(gate)}, std::move(left_out)});
+                      word == Expr{} ? std::nullopt : std::optional{expr::compile_test(word)}, std::move(left_out)});
   }
   return known->second;
 }

@@ -30,7 +30,7 @@ void choose_grouping(Aggregation& aggregation, std::span<const Expr> conditions,
   std::vector<Expr> keys;
   for (const Expr& condition : conditions) {
     if ((free_variables(condition) & only(target.variable)) == 0) {
-      grouping.gates.push_back(condition);
+      grouping.mark_words.push_back(condition);
     } else if (is_key(condition, target) && keys.size() < max_conditions) {
       keys.push_back(condition);
     } else if (condition.op == Op::unequal && condition.operands[0].op == Op::record) {

@@ -14,7 +14,8 @@ namespace infuse::plan {
 struct Grouping {
   std::vector<language::Expr> own_key;  ///< Over variable 0.
   std::vector<language::Expr> known_key;
-  std::vector<language::Expr> gates;    ///< Conditions on the outer variables alone. If one fails, the group is empty.
+  std::vector<language::Expr>
+      mark_words;                       ///< Conditions on the outer variables alone. If one fails, the group is empty.
   std::vector<std::uint32_t> left_out;  ///< Outer variables.
 
   /// It leaves out the record being pushed, which is all that enters in its step. So that costs nothing: an element

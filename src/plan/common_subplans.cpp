@@ -11,7 +11,7 @@ namespace {
 using language::Expr;
 
 /// Fewer thresholds on one term than this are better off with an index each.
-constexpr std::size_t crowded_family = 8;
+constexpr std::size_t large_family = 8;
 
 /// A link variable's context, its filter less the constants of thresholds, and its first guards.
 using Likeness =
@@ -19,7 +19,7 @@ using Likeness =
 
 std::vector<Likeness> likeness(const JoinedClause& clause) {
   std::vector<Likeness> all;
-  for (const Source& source : clause.join.queries.front().sources) {
+  for (const QuerySource& source : clause.join.queries.front().sources) {
     const Path& path = clause.paths.links[all.size()];
     auto& [context, filter, families, guards] = all.emplace_back();
     context = source.context;
@@ -39,8 +39,8 @@ void share_filter(const std::vector<JoinedClause*>& alike, std::size_t link) {
   }
   for (JoinedClause* clause : alike) {
     Query& query = clause->join.queries.front();
-    for (Source& source = query.sources[link]; Expr & condition : source.filter) {
-      const Expr& weakest = families.weakest(condition, crowded_family);
+    for (QuerySource& source = query.sources[link]; Expr & condition : source.filter) {
+      const Expr& weakest = families.weakest(condition, large_family);
       if (&weakest != &condition)
         query.conditions.push_back(swapped(std::exchange(condition, weakest), 0, source.variable));
     }
@@ -52,9 +52,9 @@ void for_each_guard(JoinedClause& clause, const auto& visit) {
     for (Hop& hop : path.hops) std::ranges::for_each(hop.guards, visit);
   };
   std::ranges::for_each(clause.paths.links, in_path);
-  for (auto& [witness, owners, ripples] : clause.paths.blocks) {
+  for (auto& [witness, owners, delta_queries] : clause.paths.blocks) {
     in_path(witness), in_path(owners);
-    std::ranges::for_each(ripples, in_path);
+    std::ranges::for_each(delta_queries, in_path);
   }
 }
 
@@ -68,7 +68,7 @@ void share_filters(std::span<Strategy> strategies) {
     }
   }
   for (const auto& [links, alike] : kinds) {
-    if (alike.size() < crowded_family) continue;
+    if (alike.size() < large_family) continue;
     for (std::size_t link = 0; link < links.size(); ++link) share_filter(alike, link);
     for (JoinedClause* clause : alike) clause->paths = Paths{clause->join};
   }

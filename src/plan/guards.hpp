@@ -37,7 +37,7 @@ int selectivity(std::span<const Guard> guards);
 /// Whether the condition equates a term of the variable with a term of the bound ones.
 bool is_key(const language::Expr& condition, const Target& target);
 
-/// Whether a box tree finds hardly any element that fails the condition.
+/// Whether an R-tree finds hardly any element that fails the condition.
 bool is_tight(const language::Expr& condition, std::uint32_t variable);
 
 /// Whether a condition that relates two variables is false where they are one element, as most such conditions are.

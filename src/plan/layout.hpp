@@ -11,13 +11,13 @@
 namespace infuse::plan {
 
 /// An operator that is told when an element enters or leaves.
-struct Reader {
+struct Subscriber {
   enum class Kind : std::uint8_t {
     one_shard,  ///< `where` is a fraction of 2^32, which picks it.
     by_key,     ///< `where` is the offset of the word that picks the shard.
     every_shard,
     tree,  ///< `where` is the number of the runtime tree. After the trees come the resolved joins, the
-           ///< narrator and the trace.
+           ///< reader for messages' aggregates and the trace.
   };
 
   Kind kind;
@@ -30,7 +30,7 @@ struct Mark {
   std::uint32_t context = 0;
   bool in_view = false;             ///< A drop takes it away.
   std::vector<std::uint32_t> keys;  ///< Those of its layout that such an element needs.
-  std::vector<Reader> readers;
+  std::vector<Subscriber> readers;
   std::vector<std::uint32_t> unknown_in;  ///< A constraint for each test that such an element makes unknown.
   std::vector<std::uint32_t> counters;    ///< Those that count such elements, to tell what went undecided.
 };
@@ -43,38 +43,38 @@ struct StoredKey {
 struct ComputedField {
   expr::Term term;
   Type type;
-  std::size_t memories;  ///< As in language::ComputedField.
+  std::size_t lookbacks;  ///< As in language::ComputedField.
 };
 
 /// The words of one record type's elements.
-struct Layout {
+struct ElementLayout {
   std::optional<std::uint32_t> time_field;
   std::uint32_t words = 0;  ///< In all, which is also the offset of the bits.
   std::vector<StoredKey> keys;
 
-  /// The first bits say which of these cohorts an element is bound for, and the rest are marks.
-  std::uint32_t first_cohort = 0;
-  std::uint32_t cohorts = 0;
+  /// The first bits say which of these window groups an element is bound for, and the rest are marks.
+  std::uint32_t first_window_group = 0;
+  std::uint32_t window_groups = 0;
   std::vector<Mark> marks;  ///< By bit.
 
-  expr::Sieve wheres;  ///< Its exits are fed contexts.
+  expr::ConditionTrie wheres;  ///< Its exits are fed contexts.
 
   std::vector<ComputedField> computed;
-  std::vector<language::Memory> memories;
-  std::optional<std::uint32_t> momentary_cohort;
+  std::vector<language::Lookback> lookbacks;
+  std::optional<std::uint32_t> momentary_group;
   std::optional<Duration> hold;
   bool has_passed_contexts = false;
   bool traced = false;
-  bool resolves_by_memory = false;  ///< A resolved constraint reads what `previous` gives such a record.
+  bool resolves_by_previous = false;  ///< A resolved constraint reads what `previous` gives such a record.
 };
 
-/// The elements of one cohort that have left, by key. A late record looks here for what it would have met.
+/// The elements of one window group that have left, by key. A late record looks here for what it would have met.
 struct DepartureLogPlan {
   std::string name;                ///< That of a context and the key's fields, by which a snapshot knows the log.
   std::vector<std::uint32_t> key;  ///< Fields.
 };
 
-/// A constraint relates the elements of one cohort to those in a log.
+/// A constraint relates the elements of one window group to those in a log.
 struct Meeting {
   std::uint32_t log = 0;
   std::vector<std::uint32_t> key;  ///< The element's own fields, which equal the log's.
@@ -84,7 +84,7 @@ struct Meeting {
 };
 
 /// Contexts that an element enters together and leaves together, and so share a timer.
-struct Cohort {
+struct WindowGroup {
   language::Window window;
   std::uint32_t name_rank = 0;
   std::vector<std::uint32_t> contexts;
@@ -95,17 +95,17 @@ struct Cohort {
 };
 
 struct ContextPlan {
-  std::uint32_t cohort = 0;
+  std::uint32_t window_group = 0;
   std::uint32_t bit = 0;         ///< Its mark with no filter.
   std::uint32_t stands_for = 0;  ///< How many contexts, itself included. 0 if another stands in for it.
-  expr::Sieve filters;           ///< Its exits are bits.
+  expr::ConditionTrie filters;   ///< Its exits are bits.
 };
 
 inline bool has_bit(const std::uint64_t* bits, std::uint32_t bit) { return (bits[bit / 64] >> bit % 64 & 1) != 0; }
 
-struct Layouts {
-  std::vector<Layout> types;
-  std::vector<Cohort> cohorts;
+struct ElementLayouts {
+  std::vector<ElementLayout> types;
+  std::vector<WindowGroup> window_groups;
   std::vector<ContextPlan> contexts;
   std::vector<DepartureLogPlan> departure_logs;
   std::uint32_t counters = 0;

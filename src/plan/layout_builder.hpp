@@ -22,7 +22,7 @@ class LayoutBuilder {
 
   explicit LayoutBuilder(const language::Program& program);
 
-  void add_reader(const Selection& selection, Reader reader) {
+  void add_reader(const Selection& selection, Subscriber reader) {
     marks_[selection.context][selection.filter].readers.push_back(reader);
   }
 
@@ -39,14 +39,14 @@ class LayoutBuilder {
   /// Has the key computed for those elements, and returns the offset of its words.
   std::uint32_t add_key(const Selection& selection, const expr::KeyPlan& key);
 
-  Layouts finish(const std::vector<std::uint32_t>& stand_ins, Steps steps) &&;
+  ElementLayouts finish(const std::vector<std::uint32_t>& stand_ins, Steps steps) &&;
 
  private:
-  void add_cohorts(Layout& layout, const std::vector<std::uint32_t>& contexts, Steps steps);
-  void add_marks(Layout& layout, std::uint32_t context);
+  void add_window_groups(ElementLayout& layout, const std::vector<std::uint32_t>& contexts, Steps steps);
+  void add_marks(ElementLayout& layout, std::uint32_t context);
 
   const language::Program& program_;
-  Layouts layouts_;
+  ElementLayouts layouts_;
   std::vector<std::map<expr::KeyPlan, std::uint32_t>> keys_;     // by record type
   std::vector<std::map<std::set<language::Expr>, Mark>> marks_;  // by context
 };

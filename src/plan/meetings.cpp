@@ -77,7 +77,7 @@ class EqualFields {
 
 class MeetingPlanner {
  public:
-  MeetingPlanner(const language::Program& program, Layouts& layouts) : program_(program), layouts_(layouts) {}
+  MeetingPlanner(const language::Program& program, ElementLayouts& layouts) : program_(program), layouts_(layouts) {}
 
   void add(const language::Constraint& constraint) {
     // The pairs of a huge constraint would take too long to list, so its ranges are taken to have no keys.
@@ -112,18 +112,19 @@ class MeetingPlanner {
       others_key.push_back(others_field);
       meeting.key.push_back(own_field);
     }
-    meeting.log = log_of(layouts_.contexts[other].cohort, others_key);
-    if (known_.emplace(layouts_.contexts[own].cohort, meeting).second) cohort_of(own).meetings.push_back(meeting);
+    meeting.log = log_of(layouts_.contexts[other].window_group, others_key);
+    if (known_.emplace(layouts_.contexts[own].window_group, meeting).second)
+      window_group_of(own).meetings.push_back(meeting);
   }
 
-  std::uint32_t log_of(std::uint32_t cohort, const std::vector<std::uint32_t>& key) {
-    const auto [log, is_new] = logs_.try_emplace({cohort, key}, layouts_.departure_logs.size());
+  std::uint32_t log_of(std::uint32_t window_group, const std::vector<std::uint32_t>& key) {
+    const auto [log, is_new] = logs_.try_emplace({window_group, key}, layouts_.departure_logs.size());
     if (!is_new) return log->second;
-    const ContextInfo& context = program_.context_infos[layouts_.cohorts[cohort].contexts.front()];
+    const ContextInfo& context = program_.context_infos[layouts_.window_groups[window_group].contexts.front()];
     std::string name = context.name;
     for (const std::uint32_t field : key) name += '\n' + language::field_at(*context.record, field).name;
     layouts_.departure_logs.push_back({name, key});
-    layouts_.cohorts[cohort].departure_logs.push_back(log->second);
+    layouts_.window_groups[window_group].departure_logs.push_back(log->second);
     return log->second;
   }
 
@@ -131,9 +132,9 @@ class MeetingPlanner {
     for (const std::uint32_t variable : language::listed(links_of(constraint))) {
       const std::uint32_t context = constraint.variables[variable].context;
       if (program_.contexts[context].window.passed) continue;
-      cohort_of(context).is_screened = true;
+      window_group_of(context).is_screened = true;
       const std::size_t given_fields = program_.context_infos[context].record->fields.size();
-      layouts_.types[program_.type_of(context)].resolves_by_memory |=
+      layouts_.types[program_.type_of(context)].resolves_by_previous |=
           reads_field_from(constraint.formula, variable, given_fields) ||
           reads_field_from(program_.contexts[context].where, 0, given_fields);
     }
@@ -145,17 +146,19 @@ class MeetingPlanner {
                                [&](const language::Expr& part) { return reads_field_from(part, variable, first); });
   }
 
-  Cohort& cohort_of(std::uint32_t context) { return layouts_.cohorts[layouts_.contexts[context].cohort]; }
+  WindowGroup& window_group_of(std::uint32_t context) {
+    return layouts_.window_groups[layouts_.contexts[context].window_group];
+  }
 
   const language::Program& program_;
-  Layouts& layouts_;
-  std::map<std::pair<std::uint32_t, std::vector<std::uint32_t>>, std::uint32_t> logs_;  // By cohort and key.
-  std::set<std::pair<std::uint32_t, Meeting>> known_;                                   // With their cohorts.
+  ElementLayouts& layouts_;
+  std::map<std::pair<std::uint32_t, std::vector<std::uint32_t>>, std::uint32_t> logs_;  // By window group and key.
+  std::set<std::pair<std::uint32_t, Meeting>> known_;                                   // With their window groups.
 };
 
 }  // namespace
 
-void add_meetings(const language::Program& program, Layouts& layouts) {
+void add_meetings(const language::Program& program, ElementLayouts& layouts) {
   MeetingPlanner planner{program, layouts};
   for (const language::Constraint& constraint : program.constraints) planner.add(constraint);
 }

@@ -2,8 +2,8 @@
 // once.
 //
 // A search numbers its variables in the order that it binds them. Searches that begin alike are then equal so far, and
-// form a trie: one probe serves them all, and a sieve fans out to what is left of each. The two searches of a symmetric
-// rule are equal to their ends, and so are one.
+// form a trie: one probe serves them all, and a condition trie fans out to what is left of each. The two searches of a
+// symmetric rule are equal to their ends, and so are one.
 #pragma once
 
 #include <optional>
@@ -24,7 +24,7 @@ struct Axis {
 
 struct IndexPlan {
   std::uint32_t key_offset;
-  std::vector<std::vector<Axis>> trees;  ///< The axes of each box tree that a crowded group may get.
+  std::vector<std::vector<Axis>> trees;  ///< The axes of each R-tree that a large bucket may get.
 };
 
 /// One look into an index.
@@ -40,7 +40,7 @@ struct Probe {
 
 /// The end of a search.
 struct Goal {
-  enum class Kind : std::uint8_t { violation, doubt, witness, owner, member };
+  enum class Kind : std::uint8_t { violation, dirty, witness, owner, member };
 
   Kind kind;
   std::uint32_t clause = 0;
@@ -49,10 +49,10 @@ struct Goal {
 
 struct Stage;
 
-/// The sieve's first exits are the stages, and the rest the goals.
+/// The condition trie's first exits are the stages, and the rest the goals.
 struct Fork {
-  std::vector<Stage> open_stages;  ///< Those with no test before them, which the sieve knows nothing of.
-  expr::Sieve sieve;
+  std::vector<Stage> open_stages;  ///< Those with no test before them, which the condition trie knows nothing of.
+  expr::ConditionTrie trie;
   std::vector<Stage> stages;
   std::vector<Goal> goals;
 };
@@ -67,7 +67,7 @@ struct Stage {
 };
 
 /// From a change in a block, as variable 0, to the bindings of a clause that need rechecking.
-struct Ripple {
+struct DeltaQuery {
   std::uint32_t clause;
   bool incriminates;
   Fork search;
@@ -90,7 +90,7 @@ struct KeptAggregate {
   std::uint32_t column;
   aggregate::Question question;
   std::vector<expr::Term> key;
-  std::optional<expr::Test> gate;
+  std::optional<expr::Test> word;
   std::vector<std::uint32_t> left_out;
 };
 
@@ -105,14 +105,14 @@ struct Block {
 
   // Of a witnessed block.
   Fork owners;
-  std::vector<std::uint32_t> lacking;  ///< Indexes of the owners that have no witness.
-  std::vector<Ripple> ripples;         ///< From an owner whose block has turned.
+  std::vector<std::uint32_t> lacking;     ///< Indexes of the owners that have no witness.
+  std::vector<DeltaQuery> delta_queries;  ///< From an owner whose block has turned.
 };
 
 /// The elements of a context that pass a filter, and all that is to be done when one enters or leaves.
 struct Feed {
   std::vector<std::uint32_t> indexes;
-  std::vector<Ripple> ripples;
+  std::vector<DeltaQuery> delta_queries;
   std::vector<std::uint32_t> owner_in;  ///< Witnessed blocks.
   std::vector<std::uint32_t> witness_in;
   bool concerns_witnesses = false;
@@ -133,7 +133,7 @@ struct ClausePlan {
   std::vector<std::uint32_t> variables;  ///< The link variables, as the constraint numbers them.
   std::vector<std::uint32_t> feeds;      ///< Beside those.
   expr::Test violated;                   ///< Of the link variables, from 0. Only if it has subqueries or no links.
-  std::uint32_t home = 0;                ///< If it has no links, its shard, as in Reader.
+  std::uint32_t home = 0;                ///< If it has no links, its shard, as in Subscriber.
   std::vector<Reading> readings;         ///< Over the link variables, from 0.
   std::size_t aggregates = 0;            ///< How many its constraint has.
 };

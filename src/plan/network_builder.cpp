@@ -13,7 +13,7 @@ using Walk = SearchBuilder::Walk;
 
 struct FeedSpec {
   LayoutBuilder::Selection selection;
-  Reader::Kind spread;
+  Subscriber::Kind spread;
   std::vector<Expr> split;
 
   auto operator<=>(const FeedSpec&) const = default;
@@ -93,10 +93,10 @@ class NetworkBuilder {
   }
 
   std::uint32_t feed(std::size_t query, std::uint32_t variable) {
-    const Source& source = join_->source(query, variable);
-    const Reader::Kind spread = !join_->splits()       ? Reader::Kind::one_shard
-                                : source.split.empty() ? Reader::Kind::every_shard
-                                                       : Reader::Kind::by_key;
+    const QuerySource& source = join_->source(query, variable);
+    const Subscriber::Kind spread = !join_->splits()       ? Subscriber::Kind::one_shard
+                                    : source.split.empty() ? Subscriber::Kind::every_shard
+                                                           : Subscriber::Kind::by_key;
     const FeedSpec spec{{source.context, {source.filter.begin(), source.filter.end()}}, spread, source.split};
     const auto [known, is_new] = feeds_.try_emplace(spec, network_.feeds.size());
     if (is_new) {
@@ -165,15 +165,17 @@ class NetworkBuilder {
     if (is_new) network_.blocks.push_back({query.upkeep, searches_.merge({witness})});
     if (is_new && query.upkeep == Upkeep::witnessed) add_owners(number, paths.owners);
 
-    for (const Path& path : paths.ripples) {
-      Ripple ripple{clause_, query.incriminates, searches_.merge({walk(path, {Goal::Kind::doubt, clause_, links_})})};
+    for (const Path& path : paths.delta_queries) {
+      DeltaQuery delta_query{clause_, query.incriminates,
+                             searches_.merge({walk(path, {Goal::Kind::dirty, clause_, links_})})};
       if (query.upkeep == Upkeep::keyed) {
-        ripple.key_index = witness.legs.front().probes.front().index;
-        ripple.same_key = same_key(paths.witness.hops.front().guards.front().own);
+        delta_query.key_index = witness.legs.front().probes.front().index;
+        delta_query.same_key = same_key(paths.witness.hops.front().guards.front().own);
       }
       const std::uint32_t changed = feed(number, path.given.front());
-      (query.upkeep == Upkeep::witnessed ? network_.blocks[known->second].ripples : network_.feeds[changed].ripples)
-          .push_back(std::move(ripple));
+      (query.upkeep == Upkeep::witnessed ? network_.blocks[known->second].delta_queries
+                                         : network_.feeds[changed].delta_queries)
+          .push_back(std::move(delta_query));
     }
   }
 
@@ -188,10 +190,10 @@ class NetworkBuilder {
             ? aggregates_.add_kept(query, own_feed, translate)
             : aggregates_.add_scanned(query, walk(paths.witness, {Goal::Kind::member, 0, {variable}}), translate);
     network_.feeds[own_feed].concerns_aggregates = true;
-    for (const Path& path : paths.ripples) {
-      const Walk doubts = walk(path, {Goal::Kind::doubt, clause_, links_});
-      if (!reviews_.emplace(own_feed, doubts.legs, doubts.goal.variables).second) continue;
-      Fork search = searches_.merge({doubts});
+    for (const Path& path : paths.delta_queries) {
+      const Walk dirty = walk(path, {Goal::Kind::dirty, clause_, links_});
+      if (!reviews_.emplace(own_feed, dirty.legs, dirty.goal.variables).second) continue;
+      Fork search = searches_.merge({dirty});
       network_.feeds[own_feed].reviews.push_back(std::move(search));
     }
   }
@@ -214,7 +216,7 @@ class NetworkBuilder {
   void add_readers() {
     if (lone_reader_) {
       for (std::uint32_t feed = 0; feed < specs_.size(); ++feed)
-        layouts_.add_reader(specs_[feed]->selection, {Reader::Kind::tree, *lone_reader_, feed});
+        layouts_.add_reader(specs_[feed]->selection, {Subscriber::Kind::tree, *lone_reader_, feed});
       return;
     }
     const std::size_t first_clause = specs_.size();
@@ -228,9 +230,9 @@ class NetworkBuilder {
     };
     for (std::uint32_t feed = 0; feed < specs_.size(); ++feed) {
       const auto& [selection, spread, split] = *specs_[feed];
-      const std::uint32_t where = spread == Reader::Kind::by_key      ? key_offset(feed, {split})
-                                  : spread == Reader::Kind::one_shard ? home(feed)
-                                                                      : 0;
+      const std::uint32_t where = spread == Subscriber::Kind::by_key      ? key_offset(feed, {split})
+                                  : spread == Subscriber::Kind::one_shard ? home(feed)
+                                                                          : 0;
       layouts_.add_reader(selection, {spread, where, feed});
     }
     for (std::size_t clause = 0; clause < clause_feeds_.size(); ++clause) {
@@ -272,8 +274,8 @@ Network build_network(std::span<const Strategy> strategies, LayoutBuilder& layou
   return std::move(builder).finish();
 }
 
-Network build_narration(const language::Program& program, const Strategies& strategies, std::uint32_t reader,
-                        LayoutBuilder& layouts, std::vector<AlarmPlan>& alarms) {
+Network build_message_network(const language::Program& program, const Strategies& strategies, std::uint32_t reader,
+                              LayoutBuilder& layouts, std::vector<AlarmPlan>& alarms) {
   NetworkBuilder builder{layouts, reader};
   for (const language::Alarm& alarm : program.alarms) {
     AlarmPlan& plan = alarms.emplace_back(AlarmPlan{expr::compile_terms(alarm.key)});

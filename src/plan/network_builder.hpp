@@ -18,7 +18,7 @@ struct AlarmPlan {
 };
 
 /// Compiles the alarms. The aggregates of their messages make a network with no clause, for the reader of this number.
-Network build_narration(const language::Program& program, const Strategies& strategies, std::uint32_t reader,
-                        LayoutBuilder& layouts, std::vector<AlarmPlan>& alarms);
+Network build_message_network(const language::Program& program, const Strategies& strategies, std::uint32_t reader,
+                              LayoutBuilder& layouts, std::vector<AlarmPlan>& alarms);
 
 }  // namespace infuse::plan

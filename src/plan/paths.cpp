@@ -87,7 +87,7 @@ class PathFinder {
 };
 
 /// A block can only change for bindings that pass the plain conditions of every query from it up to the clause.
-Path ripple(const Join& join, std::uint32_t changed, std::size_t block, bool ends_well) {
+Path delta_query(const Join& join, std::uint32_t changed, std::size_t block, bool ends_well) {
   Variables variables = 0;
   std::vector<Expr> conditions;
   for (std::size_t number = block;; number = join.queries[number].parent) {
@@ -101,7 +101,7 @@ Path ripple(const Join& join, std::uint32_t changed, std::size_t block, bool end
 
 Paths::Paths(const Join& join) : blocks(join.queries.size()) {
   const Query& root = join.queries.front();
-  for (const Source& link : root.sources)
+  for (const QuerySource& link : root.sources)
     links.push_back(PathFinder{only(link.variable), root.variables, root.conditions}.find(0, true));
 
   // Where a block is all that stands between a binding and its violation, a recheck after the block has turned is an
@@ -110,18 +110,18 @@ Paths::Paths(const Join& join) : blocks(join.queries.size()) {
       std::ranges::count_if(root.conditions, std::not_fn(language::is_plain)) == 1 && join.queries.size() == 2;
   for (std::size_t number = 1; number < blocks.size(); ++number) {
     const Query& block = join.queries[number];
-    auto& [witness, owners, ripples] = blocks[number];
+    auto& [witness, owners, delta_queries] = blocks[number];
     witness = PathFinder{block.outer, block.variables, block.conditions}.find(number, true);
     if (block.upkeep == Upkeep::witnessed) {
       owners = PathFinder{block.variables, block.outer, block.conditions}.find(number, true);
     }
     if (join.trigger || join.is_passive) continue;
     if (block.upkeep == Upkeep::witnessed) {
-      ripples.push_back(ripple(join, witness.given.front(), 0, one_decides));
+      delta_queries.push_back(delta_query(join, witness.given.front(), 0, one_decides));
       continue;
     }
-    for (const Source& own : block.sources)
-      ripples.push_back(ripple(join, own.variable, number, one_decides && block.upkeep == Upkeep::keyed));
+    for (const QuerySource& own : block.sources)
+      delta_queries.push_back(delta_query(join, own.variable, number, one_decides && block.upkeep == Upkeep::keyed));
   }
 }
 

@@ -15,8 +15,8 @@ struct Hop {
   std::vector<Guard> guards;
   std::vector<language::Expr> conditions;
   std::vector<language::Expr> keys;  ///< The conditions that the guards nearly ensure.
-  language::Expr box;                ///< What a box tree can answer of the conditions, where a guard finds a crowd.
-  bool band = false;                 ///< They limit the variable on both sides.
+  language::Expr box;  ///< What an R-tree can answer of the conditions, where a guard finds a large bucket.
+  bool band = false;   ///< They limit the variable on both sides.
   Growth growth = Growth::nothing;
 
   [[nodiscard]] bool is_guarded() const { return band || selectivity(guards) > 0; }
@@ -36,7 +36,7 @@ struct BlockPaths {
 
   /// To the bindings of the link variables that need rechecking: from each of the block's variables, or from its owner.
   /// A join with a trigger has none.
-  std::vector<Path> ripples;
+  std::vector<Path> delta_queries;
 };
 
 struct Paths {

@@ -37,18 +37,18 @@ Plan::Plan(const language::Program& program, Steps steps, bool joins, bool trace
   unresolved_trees = unjoined.size() - std::ranges::stable_partition(unjoined, is_unresolved).size();
   for (const std::uint32_t number : unjoined) {
     for (const std::uint32_t context : context_sets[context_set_of[number]])
-      builder.add_reader({context}, {Reader::Kind::tree, static_cast<std::uint32_t>(trees.size()), context});
+      builder.add_reader({context}, {Subscriber::Kind::tree, static_cast<std::uint32_t>(trees.size()), context});
     const bool has_alarm = number >= program.constraints.size() ||
                            std::ranges::count(program.alarms, number, &language::Alarm::constraint) > 0;
     trees.push_back({number, Shape{strategies.constraints[number].constraint}, has_alarm || !is_unresolved(number)});
   }
-  const auto referee = static_cast<std::uint32_t>(trees.size()), narrator = referee + 1;
+  const auto referee = static_cast<std::uint32_t>(trees.size()), message_aggregates = referee + 1;
   resolved = build_network(strategies.constraints, builder, referee);
-  narration = build_narration(program, strategies, narrator, builder, alarms);
+  message_network = build_message_network(program, strategies, message_aggregates, builder, alarms);
   for (std::uint32_t context = 0; traced && context < program.contexts.size(); ++context)
-    builder.add_reader({strategies.stand_ins[context]}, {Reader::Kind::tree, narrator + 1, context});
+    builder.add_reader({strategies.stand_ins[context]}, {Subscriber::Kind::tree, message_aggregates + 1, context});
   layouts = std::move(builder).finish(strategies.stand_ins, steps);
-  for (Layout& layout : layouts.types) layout.traced = traced;
+  for (ElementLayout& layout : layouts.types) layout.traced = traced;
   for (const language::Alarm& alarm : program.alarms) {
     for (const language::Variable& variable : alarm.variables) {
       if (alarm.closes_at_good_record && program.contexts[variable.context].window.momentary)

@@ -24,13 +24,13 @@ struct Plan {
   /// Without `joins`, every constraint gets a runtime tree.
   Plan(const language::Program& program, Steps steps, bool joins, bool traced);
 
-  Layouts layouts;
+  ElementLayouts layouts;
   Network network;
   std::vector<Tree> trees;
   std::size_t unresolved_trees = 0;  ///< They come first.
   Network resolved;                  ///< The resolved constraints' joins, which `network` leaves out.
   std::vector<AlarmPlan> alarms;
-  Network narration;
+  Network message_network;
 
   /// One for each constraint that is numbered after the declared ones. Only the alarms hear of their violations.
   std::vector<DoubtSource> doubts;

@@ -98,7 +98,7 @@ class Builder {
       return query.conditions.push_back(std::move(condition));
     }
     const std::uint32_t variable = std::countr_zero(free);
-    std::ranges::find(query.sources, variable, &Source::variable)
+    std::ranges::find(query.sources, variable, &QuerySource::variable)
         ->filter.push_back(canonical(swapped(std::move(condition), variable, 0)));
   }
 
@@ -154,9 +154,9 @@ Join Join::of_term(const Expr& term, const language::Constraint& constraint, con
   return join;
 }
 
-const Source& Join::source(std::size_t query, std::uint32_t variable) const {
+const QuerySource& Join::source(std::size_t query, std::uint32_t variable) const {
   while ((queries[query].variables & only(variable)) == 0) query = queries[query].parent;
-  return *std::ranges::find(queries[query].sources, variable, &Source::variable);
+  return *std::ranges::find(queries[query].sources, variable, &QuerySource::variable);
 }
 
 }  // namespace infuse::plan

@@ -11,7 +11,7 @@
 namespace infuse::plan {
 
 /// The elements that a variable ranges over. The formulas here are over variable 0.
-struct Source {
+struct QuerySource {
   std::uint32_t variable = 0;
   std::uint32_t context = 0;
   std::vector<language::Expr> filter;  ///< The conditions on it alone. What fails them never reaches an operator.
@@ -26,7 +26,7 @@ enum class Upkeep : std::uint8_t {
 };
 
 struct Query {
-  std::vector<Source> sources;
+  std::vector<QuerySource> sources;
   language::Variables variables = 0;
 
   /// A block or a summary in these has the number of its query as its `index`.
@@ -48,13 +48,13 @@ struct Join {
                       const language::Program& program);
 
   /// As the query sees it: its own, or that of one around it.
-  [[nodiscard]] const Source& source(std::size_t query, std::uint32_t variable) const;
+  [[nodiscard]] const QuerySource& source(std::size_t query, std::uint32_t variable) const;
 
   [[nodiscard]] bool searches_from(std::uint32_t link) const { return trigger.value_or(link) == link; }
 
   /// Whether its work is spread over the shards.
   [[nodiscard]] bool splits() const {
-    return std::ranges::any_of(queries.front().sources, [](const Source& link) { return !link.split.empty(); });
+    return std::ranges::any_of(queries.front().sources, [](const QuerySource& link) { return !link.split.empty(); });
   }
 
   std::vector<Query> queries;  ///< The clause's own comes first, and each other after the query that it is in.

@@ -86,7 +86,7 @@ Fork SearchBuilder::fork(const std::vector<const Walk*>& walks, std::size_t leg)
     if (leg + 1 < walk->legs.size()) going_on[walk->legs[leg]].push_back(walk);
   }
   Fork fork;
-  std::vector<expr::Sieve::Route> routes;
+  std::vector<expr::ConditionTrie::Route> routes;
   const auto add_route = [&routes](const Leg& tests) {
     routes.push_back({static_cast<std::uint32_t>(routes.size()), tests.conditions, tests.keys});
   };
@@ -100,7 +100,7 @@ Fork SearchBuilder::fork(const std::vector<const Walk*>& walks, std::size_t leg)
     add_route(walk->legs[leg]);
     fork.goals.push_back(walk->goal);
   }
-  fork.sieve = expr::Sieve{std::move(routes)};
+  fork.trie = expr::ConditionTrie{std::move(routes)};
   return fork;
 }
 

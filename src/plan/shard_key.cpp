@@ -57,7 +57,7 @@ Equals equal_to(const Expr& seed, const Join& join) {
 
 bool covers_the_fed(const Equals& equals, const Join& join, const language::Program& program) {
   for (std::size_t number = 0; number < join.queries.size(); ++number) {
-    for (const Source& source : join.queries[number].sources) {
+    for (const QuerySource& source : join.queries[number].sources) {
       if (!equals.contains({number, source.variable}) && !program.context_infos[source.context].managed) return false;
     }
   }
@@ -66,7 +66,7 @@ bool covers_the_fed(const Equals& equals, const Join& join, const language::Prog
 
 }  // namespace
 
-void choose_split(Join& join, const language::Program& program) {
+void choose_shard_key(Join& join, const language::Program& program) {
   std::set<Expr> seeds;
   for (const Query& query : join.queries) {
     for (const Expr* equation : equations(query)) {
@@ -88,7 +88,7 @@ void choose_split(Join& join, const language::Program& program) {
     if (!std::ranges::equal(equals, widest, {}, &Equals::value_type::first, &Equals::value_type::first)) continue;
     for (const auto& [place, term] : equals) {
       const auto [query, variable] = place;
-      std::ranges::find(join.queries[query].sources, variable, &Source::variable)
+      std::ranges::find(join.queries[query].sources, variable, &QuerySource::variable)
           ->split.push_back(swapped(term, variable, 0));
     }
   }

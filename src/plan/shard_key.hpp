@@ -10,6 +10,6 @@
 namespace infuse::plan {
 
 /// Fills in each source's `split`, or none.
-void choose_split(Join& join, const language::Program& program);
+void choose_shard_key(Join& join, const language::Program& program);
 
 }  // namespace infuse::plan

@@ -65,7 +65,7 @@ std::string objection_to(const Strategy& strategy, const language::Program& prog
       }
     }
   };
-  const auto is_fed = [&](const Source& source) { return !program.context_infos[source.context].managed; };
+  const auto is_fed = [&](const QuerySource& source) { return !program.context_infos[source.context].managed; };
   for (const auto& [join, paths] : strategy.clauses) {
     for (const Path& link : paths.links) {
       if (join.searches_from(link.given.front())) judge(link, false);
@@ -113,7 +113,7 @@ std::string choose_joins(Strategy& strategy, const language::Program& program, s
     budget -= size;
   }
   for (Join& join : joins) {
-    choose_split(join, program);
+    choose_shard_key(join, program);
     Paths paths{join};
     strategy.clauses.push_back({std::move(join), std::move(paths)});
   }

@@ -145,7 +145,7 @@ Duration longest_window(const language::Program& program) {
   for (const language::Context& context : program.contexts) longest = std::max(longest, context.window.keep);
   for (const std::optional<Duration>& hold : program.holds) longest = std::max(longest, hold);
   for (const language::Computation& computation : program.computations) {
-    for (const language::Memory& memory : computation.memories) longest = std::max(longest, memory.within);
+    for (const language::Lookback& lookback : computation.lookbacks) longest = std::max(longest, lookback.within);
   }
   return longest.value_or(Duration::zero());
 }

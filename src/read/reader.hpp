@@ -56,7 +56,7 @@ struct Entry {
 };
 
 /// Sound records on consecutive lines. Their text lasts until the reader's next call.
-struct Rows {
+struct RowBlock {
   const RecordInfo* record = nullptr;
   std::uint64_t first_line = 0;
   std::span<const Value> values;  ///< One record after another.
@@ -86,7 +86,7 @@ class Reader {
   bool next(Entry& entry);
 
   /// As many of the next entries as are plain records and at hand, perhaps none. It is quicker, and never waits.
-  virtual Rows next_rows() { return {}; }
+  virtual RowBlock next_rows() { return {}; }
 
   /// As `next_rows`, but it reads only the records' times. It may give the time of a row that `next` would refuse.
   virtual std::span<const Time> next_times() { return {}; }

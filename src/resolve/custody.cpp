@@ -5,23 +5,23 @@ namespace infuse::resolve {
 using base::Element;
 using Fate = Element::Fate;
 
-std::optional<Refusal> Custody::push(Element* element, const plan::Layout& layout) {
-  ledger_.stamp(*element, layout);
+std::optional<Refusal> Custody::push(Element* element, const plan::ElementLayout& layout) {
+  writer_.stamp(*element, layout);
   if (fed_.follows_records()) advance(element->time, element);
   if (std::optional<Refusal> refusal = fed_.accept(element, layout)) return refusal;
   ++undecided_;
-  ledger_.hold(element);
+  writer_.retain(element);
   fed_.enter_unless_passed(element, layout);
   end_step();
 
   const bool admits = !layout.hold && decide(*element) && layout.has_passed_contexts;
   if (admits) fed_.enter_passed(element, layout);
-  if (layout.momentary_cohort) fed_.leave_range(element, layout);
-  if (admits || layout.momentary_cohort) end_step();
+  if (layout.momentary_group) fed_.leave_range(element, layout);
+  if (admits || layout.momentary_group) end_step();
   if (layout.hold) {
-    waits_.push({{std::max(element->time + *layout.hold, ledger_.clock()), element->arrival}, element});
+    waits_.push({{std::max(element->time + *layout.hold, writer_.clock()), element->arrival}, element});
   } else {
-    ledger_.release(element);
+    writer_.release(element);
   }
   return std::nullopt;
 }
@@ -36,11 +36,11 @@ std::optional<Refusal> Custody::change(std::span<const window::Edit> group) {
 }
 
 void Custody::advance(Time time, const Element* mover) {
-  while (ledger_.clock() < time) {
-    for (; !waits_.empty() && waits_.top().due.time == ledger_.clock(); waits_.pop()) end_hold(waits_.top().element);
+  while (writer_.clock() < time) {
+    for (; !waits_.empty() && waits_.top().due.time == writer_.clock(); waits_.pop()) end_hold(waits_.top().element);
     const Time timer = fed_.next_due().value_or(window::never);
     fed_.advance(std::min({time, timer, waits_.empty() ? window::never : waits_.top().due.time}), mover);
-    if (ledger_.clock() == timer) resolve();
+    if (writer_.clock() == timer) resolve();
   }
 }
 
@@ -71,20 +71,20 @@ std::vector<state::Contents::Hold> Custody::holds() const {
 }
 
 void Custody::resume_hold(Element* element, Time due) {
-  ledger_.hold(element);
+  writer_.retain(element);
   waits_.push({{due, element->arrival}, element});
   undecided_ += element->fate == Fate::undecided ? 1 : 0;
 }
 
 void Custody::end_step() {
-  ledger_.end_step();
+  writer_.end_step();
   resolve();
 }
 
 void Custody::resolve() {
   for (Judge::Victims victims = judge_.after_step(); !victims.empty(); victims = judge_.after_step()) {
     take_out(victims);
-    ledger_.end_step();
+    writer_.end_step();
   }
 }
 
@@ -115,11 +115,11 @@ bool Custody::decide(Element& element) {
 }
 
 void Custody::end_hold(Element* element) {
-  if (const plan::Layout& layout = layout_of(*element); decide(*element) && layout.has_passed_contexts) {
+  if (const plan::ElementLayout& layout = layout_of(*element); decide(*element) && layout.has_passed_contexts) {
     fed_.enter_passed(element, layout);
     end_step();
   }
-  ledger_.release(element);
+  writer_.release(element);
 }
 
 }  // namespace infuse::resolve

@@ -35,11 +35,11 @@ class Judge {
 
 class Custody {
  public:
-  Custody(const language::Program& program, const plan::Layouts& layouts, window::Ledger& ledger,
+  Custody(const language::Program& program, const plan::ElementLayouts& layouts, window::DeltaWriter& writer,
           window::FedContexts& fed, window::ManagedContexts& managed, Judge& judge)
-      : program_(program), layouts_(layouts), ledger_(ledger), fed_(fed), managed_(managed), judge_(judge) {}
+      : program_(program), layouts_(layouts), writer_(writer), fed_(fed), managed_(managed), judge_(judge) {}
 
-  std::optional<Refusal> push(base::Element* element, const plan::Layout& layout);
+  std::optional<Refusal> push(base::Element* element, const plan::ElementLayout& layout);
   std::optional<Refusal> change(std::span<const window::Edit> group);
 
   /// `mover` is the record that brought the time, if one did.
@@ -66,13 +66,13 @@ class Custody {
 
  private:
   struct Wait {
-    base::Seniority due;
+    base::TimeAndArrival due;
     base::Element* element;
 
     bool operator<(const Wait& other) const { return due > other.due; }
   };
 
-  [[nodiscard]] const plan::Layout& layout_of(const base::Element& element) const {
+  [[nodiscard]] const plan::ElementLayout& layout_of(const base::Element& element) const {
     return layouts_.types[static_cast<std::size_t>(element.record - program_.records.data())];
   }
   void end_step();
@@ -81,8 +81,8 @@ class Custody {
   void end_hold(base::Element* element);
 
   const language::Program& program_;
-  const plan::Layouts& layouts_;
-  window::Ledger& ledger_;
+  const plan::ElementLayouts& layouts_;
+  window::DeltaWriter& writer_;
   window::FedContexts& fed_;
   window::ManagedContexts& managed_;
   Judge& judge_;

@@ -12,21 +12,22 @@ void Disputes::add(const ops::LinkEvent& raising) {
   const auto [dispute, is_new] = disputes_.try_emplace(raising, Dispute{++added_});
   if (!is_new) return;
   for (const ops::Assignment& bound : raising.link) {
-    Party& party = parties_[bound.element];
-    if (!party.element) party.element = bound.element;
-    if (!party.disputes.empty() && party.disputes.back() == &dispute->first) continue;
-    dispute->second.mentions.emplace_back(&party, party.disputes.insert(party.disputes.end(), &dispute->first));
+    DisputedRecord& disputed = records_[bound.element];
+    if (!disputed.element) disputed.element = bound.element;
+    if (!disputed.disputes.empty() && disputed.disputes.back() == &dispute->first) continue;
+    dispute->second.mentions.emplace_back(&disputed,
+                                          disputed.disputes.insert(disputed.disputes.end(), &dispute->first));
   }
 }
 
 const ops::LinkEvent* Disputes::oldest_of(const base::Element& element) const {
-  const auto party = parties_.find(&element);
-  return party == parties_.end() ? nullptr : party->second.disputes.front();
+  const auto disputed = records_.find(&element);
+  return disputed == records_.end() ? nullptr : disputed->second.disputes.front();
 }
 
 const base::Element* Disputes::worst_in(const ops::Link& dispute) const {
   const auto blame = [this](const ops::Assignment& bound) {
-    return std::tuple{is_undecided(bound), parties_.at(bound.element).disputes.size(), bound.element->arrival};
+    return std::tuple{is_undecided(bound), records_.at(bound.element).disputes.size(), bound.element->arrival};
   };
   return std::ranges::max(dispute, {}, blame).element;
 }
@@ -34,9 +35,9 @@ const base::Element* Disputes::worst_in(const ops::Link& dispute) const {
 void Disputes::end_all_of(const base::Element& element) {
   while (const ops::LinkEvent* oldest = oldest_of(element)) {
     const auto ended = disputes_.extract(*oldest);
-    for (const auto& [party, place] : ended.mapped().mentions) {
-      party->disputes.erase(place);
-      if (party->disputes.empty()) parties_.erase(party->element.get());
+    for (const auto& [disputed, place] : ended.mapped().mentions) {
+      disputed->disputes.erase(place);
+      if (disputed->disputes.empty()) records_.erase(disputed->element.get());
     }
   }
 }

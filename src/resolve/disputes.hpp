@@ -28,7 +28,7 @@ class Disputes {
   [[nodiscard]] std::vector<const ops::LinkEvent*> all() const;
 
  private:
-  struct Party {
+  struct DisputedRecord {
     base::SharedElement element;                // which may expire before its disputes end
     std::list<const ops::LinkEvent*> disputes;  // the oldest first
   };
@@ -39,14 +39,14 @@ class Disputes {
     }
   };
 
-  using Mention = std::pair<Party*, std::list<const ops::LinkEvent*>::iterator>;
+  using Mention = std::pair<DisputedRecord*, std::list<const ops::LinkEvent*>::iterator>;
 
   struct Dispute {
     std::uint64_t number;
     boost::container::small_vector<Mention, 2> mentions;
   };
 
-  std::unordered_map<const base::Element*, Party> parties_;
+  std::unordered_map<const base::Element*, DisputedRecord> records_;
   std::map<ops::LinkEvent, Dispute, Order> disputes_;
   std::uint64_t added_ = 0;
 };

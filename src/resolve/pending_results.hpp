@@ -10,8 +10,8 @@
 namespace infuse::resolve {
 
 /// What resolution brought about in one part of the log.
-struct Docket {
-  struct Ruling {
+struct PendingResults {
+  struct PendingVerdict {
     Verdict::Kind kind;
     std::uint32_t steps;  ///< Of the part, before it.
     Time instant;
@@ -20,7 +20,7 @@ struct Docket {
   };
 
   std::vector<ops::LinkEvent> events;  ///< Of the resolved constraints, by step.
-  std::vector<Ruling> rulings;
+  std::vector<PendingVerdict> verdicts;
 
   /// Nothing from that step on can be trusted.
   std::exception_ptr failure;

@@ -7,12 +7,12 @@ namespace infuse::resolve {
 using base::Element;
 using Policy = language::Resolution::Policy;
 
-Referee::Referee(const Rules& rules, std::span<const std::unique_ptr<ops::Operator>> operators, window::Ledger& ledger,
-                 bool notes_passes, std::size_t enough_events)
+Referee::Referee(const Rules& rules, std::span<const std::unique_ptr<ops::Operator>> operators,
+                 window::DeltaWriter& writer, bool notes_passes, std::size_t enough_events)
     : rules_(rules),
       program_(detail::Access::program(rules)),
       operators_(operators),
-      ledger_(ledger),
+      writer_(writer),
       notes_passes_(notes_passes),
       enough_events_(enough_events) {}
 
@@ -29,14 +29,14 @@ Referee::Victims Referee::after_step() {
 void Referee::check_step() {
   const bool is_first = !std::exchange(started_, true);
   for (std::size_t number = 0; number < operators_.size(); ++number) {
-    std::span<const window::Delta> deltas = ledger_.log().take_resolved(number);
+    std::span<const window::Delta> deltas = writer_.log().take_resolved(number);
     try {
       if (!failed_ && (is_first || !deltas.empty())) operators_[number]->check(deltas, open_.events, SIZE_MAX);
     } catch (...) {
       if (base::thread_is_cancelled()) throw;
       failed_ = true;
       open_.failure = std::current_exception();
-      open_.failed_step = ledger_.log().steps_in_part() - 1;
+      open_.failed_step = writer_.log().steps_in_part() - 1;
     }
   }
 }
@@ -86,7 +86,7 @@ Referee::Victims Referee::settle_dispute(const Element& due) {
 
 void Referee::note(Verdict::Kind kind, const Element& element) {
   if (kind == Verdict::Kind::passed && !notes_passes_) return;
-  open_.rulings.push_back({kind, ledger_.log().steps_in_part(), ledger_.clock(), &element, cause_});
+  open_.verdicts.push_back({kind, writer_.log().steps_in_part(), writer_.clock(), &element, cause_});
   if (kind != Verdict::Kind::passed) disputes_.end_all_of(element);
 }
 
@@ -102,10 +102,10 @@ void Referee::resume(const state::State& state) {
   }
 }
 
-Docket& Referee::seal() {
+PendingResults& Referee::seal() {
   std::swap(open_, sealed_);
   open_.events.clear();
-  open_.rulings.clear();
+  open_.verdicts.clear();
   return sealed_;
 }
 

@@ -1,5 +1,5 @@
 // Checks the resolved constraints after each step, while the timeline is still making the part, and picks the victims.
-// Their events and the verdicts wait in a docket until the other operators have checked that part too.
+// Their events and the verdicts wait in a list of pending results until the other operators have checked that part too.
 #pragma once
 
 #include <set>
@@ -15,19 +15,19 @@ namespace infuse::resolve {
 class Referee final : public Judge {
  public:
   /// The operators are in the order of the log's inboxes for them.
-  Referee(const Rules& rules, std::span<const std::unique_ptr<ops::Operator>> operators, window::Ledger& ledger,
+  Referee(const Rules& rules, std::span<const std::unique_ptr<ops::Operator>> operators, window::DeltaWriter& writer,
           bool notes_passes, std::size_t enough_events);
 
   Victims after_step() override;
   Victims settle_dispute(const base::Element& due) override;
   void note(Verdict::Kind kind, const base::Element& element) override;
-  [[nodiscard]] std::size_t verdicts_in_part() const override { return open_.rulings.size(); }
+  [[nodiscard]] std::size_t verdicts_in_part() const override { return open_.verdicts.size(); }
 
   /// The part should end.
   [[nodiscard]] bool is_full() const { return open_.events.size() >= enough_events_ || failed_; }
 
   /// That of the part which has been written. It stays as it is until the next time.
-  Docket& seal();
+  PendingResults& seal();
 
   void add_to(state::State& state) const;
   void resume(const state::State& state);
@@ -51,7 +51,7 @@ class Referee final : public Judge {
   Rules rules_;
   const language::Program& program_;
   std::span<const std::unique_ptr<ops::Operator>> operators_;
-  window::Ledger& ledger_;
+  window::DeltaWriter& writer_;
   bool notes_passes_;
   std::size_t enough_events_;
   bool started_ = false;
@@ -61,8 +61,8 @@ class Referee final : public Judge {
   std::vector<const ops::LinkEvent*> disputed_;
   std::vector<const base::Element*> victims_;
   std::optional<Violation> cause_;  // of their drop
-  Docket open_;
-  Docket sealed_;
+  PendingResults open_;
+  PendingResults sealed_;
 };
 
 }  // namespace infuse::resolve

@@ -32,7 +32,7 @@ Outcome Core::apply(const store::Chunk& first, const Pipeline::Chunks& more) {
 }
 
 Outcome Core::end_input(Outcome (Pipeline::*ending)()) {
-  pipeline_->timeline().judge_dissenters_at_end();
+  pipeline_->timeline().judge_far_behind_at_end();
   const std::optional<Time> time = pipeline_->timeline().wanted_rewind();
   Outcome outcome = time ? rewind(*time) : Outcome{};
   append((*pipeline_.*ending)(), outcome);

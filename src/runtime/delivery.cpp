@@ -16,13 +16,13 @@ void give(Result result, const std::function<void(const Result&)>& taker, std::v
 }  // namespace
 
 Delivery::Delivery(const Rules& rules, const plan::Plan& plan, const Options& options,
-                   const ops::Surroundings& surroundings, const base::Tuning& tuning, alarm::Trace trace)
+                   const ops::ExecutionContext& execution, const base::Tuning& tuning, alarm::Trace trace)
     : rules_(rules),
       all_violations_(options.all_violations),
-      max_violations_(surroundings.max_violations),
-      pulse_(surroundings.pulse),
-      followers_(plan, surroundings, tuning, std::move(trace)),
-      alarms_(rules, plan, followers_,
+      max_violations_(execution.max_violations),
+      cancellation_(execution.cancellation),
+      in_step_readers_(plan, execution, tuning, std::move(trace)),
+      alarms_(rules, plan, in_step_readers_,
               [this](AlarmEvent event) { give(std::move(event), sink_.on_alarm, outcome_.alarms); }) {
   for (const ConstraintInfo& constraint : rules.constraints()) counts_.push_back({constraint.name});
 }
@@ -32,20 +32,20 @@ alarm::Alarms::Events Delivery::without_doubts(alarm::Alarms::Events events) con
   return {events.begin(), std::ranges::lower_bound(events, counts_.size(), {}, &ops::LinkEvent::constraint)};
 }
 
-void Delivery::events(const window::Part& part, std::span<const ops::LinkEvent* const> with_doubts) {
+void Delivery::events(const window::LogPart& part, std::span<const ops::LinkEvent* const> with_doubts) {
   const std::uint32_t step = with_doubts.front()->step;
   const alarm::Alarms::Events events = without_doubts(with_doubts);
   give_verdicts_and_refusals(part, step);
   if (!alarms_.empty()) alarms_.pass_until(step, part.instants[step], part);
-  followers_.trace(step + 1);
+  in_step_readers_.trace(step + 1);
   for (const ops::LinkEvent* event : events) {
     ++(event->raised ? counts_[event->constraint].raised : counts_[event->constraint].cleared);
     event->raised ? ++standing_ : --standing_;
   }
   if (standing_ > max_violations_) throw TooManyViolations{worst().name, max_violations_};
   for (const ops::LinkEvent* event : events) {
-    pulse_.count();
-    if (!all_violations_ && alarms_.watches(event->constraint)) continue;
+    cancellation_.count();
+    if (!all_violations_ && alarms_.has_alarm_on(event->constraint)) continue;
     give(Event{event->raised ? Event::Kind::raised : Event::Kind::cleared, part.earlier_steps + step + 1,
                window::unless_unset(part.instants[step]), ops::violation_of(*event, rules_)},
          sink_.on_event, outcome_.events);
@@ -53,7 +53,7 @@ void Delivery::events(const window::Part& part, std::span<const ops::LinkEvent* 
   if (!alarms_.empty()) alarms_.take(with_doubts, part);
 }
 
-std::vector<std::uint64_t> Delivery::resume(const window::Part& part, alarm::Alarms::Events with_doubts,
+std::vector<std::uint64_t> Delivery::resume(const window::LogPart& part, alarm::Alarms::Events with_doubts,
                                             const state::State& state, const Before* before) {
   const alarm::Alarms::Events standing = without_doubts(with_doubts);
   start(part, nullptr, {});
@@ -70,7 +70,7 @@ std::vector<std::uint64_t> Delivery::resume(const window::Part& part, alarm::Ala
 }
 
 /// Returns which are new. The constraints that were removed come first.
-std::vector<bool> Delivery::give_changes(const window::Part& part, alarm::Alarms::Events standing,
+std::vector<bool> Delivery::give_changes(const window::LogPart& part, alarm::Alarms::Events standing,
                                          const Before& before) {
   const std::uint64_t step = part.earlier_steps + 1;
   const std::optional<Time> time = window::unless_unset(part.clock);
@@ -103,13 +103,13 @@ std::vector<bool> Delivery::give_changes(const window::Part& part, alarm::Alarms
 }
 
 /// Those that came after no more than so many of the part's steps.
-void Delivery::give_verdicts_and_refusals(const window::Part& part, std::size_t steps) {
-  for (; !rulings_.empty() && rulings_.front().steps <= steps; rulings_ = rulings_.subspan(1)) {
+void Delivery::give_verdicts_and_refusals(const window::LogPart& part, std::size_t steps) {
+  for (; !verdicts_.empty() && verdicts_.front().steps <= steps; verdicts_ = verdicts_.subspan(1)) {
     give_refusals(part, steps);
     ++verdicts_given_;
-    auto& [kind, steps_before, instant, element, cause] = rulings_.front();
+    auto& [kind, steps_before, instant, element, cause] = verdicts_.front();
     if (!alarms_.empty()) alarms_.pass_until(steps_before, instant, part);
-    followers_.trace(steps_before);
+    in_step_readers_.trace(steps_before);
     dropped_ += kind == Verdict::Kind::dropped ? 1 : 0;
     withdrawn_ += kind == Verdict::Kind::withdrawn ? 1 : 0;
     if (cause) ++counts_[static_cast<std::size_t>(&detail::Access::info(*cause) - rules_.constraints().data())].dropped;
@@ -120,15 +120,15 @@ void Delivery::give_verdicts_and_refusals(const window::Part& part, std::size_t 
   give_refusals(part, steps);
 }
 
-void Delivery::finish(const window::Part& part) {
+void Delivery::finish(const window::LogPart& part) {
   give_verdicts_and_refusals(part, part.instants.size());
   if (!alarms_.empty()) alarms_.pass_until(part.instants.size(), part.clock, part);
-  followers_.trace(part.instants.size());
-  if (!part.narrated.empty()) followers_.narrate(part.instants.size());
+  in_step_readers_.trace(part.instants.size());
+  if (!part.for_messages.empty()) in_step_readers_.scope_for_messages(part.instants.size());
 }
 
 /// Those that came after no more than so many steps, and before the next verdict.
-void Delivery::give_refusals(const window::Part& part, std::size_t steps) {
+void Delivery::give_refusals(const window::LogPart& part, std::size_t steps) {
   for (; refusals_given_ < refusals_.size(); ++refusals_given_) {
     auto& [refusal, steps_before, verdicts_before, instant] = refusals_[refusals_given_];
     if (steps_before > steps || verdicts_before > verdicts_given_) return;

@@ -25,31 +25,32 @@ struct Before {
 /// The end of the way: it makes the public results, counts them, and gives each to the sink or else to the outcome.
 class Delivery {
  public:
-  Delivery(const Rules& rules, const plan::Plan& plan, const Options& options, const ops::Surroundings& surroundings,
+  Delivery(const Rules& rules, const plan::Plan& plan, const Options& options, const ops::ExecutionContext& execution,
            const base::Tuning& tuning, alarm::Trace trace);
 
   [[nodiscard]] const Sink& sink() const { return sink_; }
-  [[nodiscard]] const alarm::Trace& trace() const { return followers_.own_trace(); }
+  [[nodiscard]] const alarm::Trace& trace() const { return in_step_readers_.own_trace(); }
   void set_sink(Sink sink) { sink_ = std::move(sink); }
 
   /// In place of the first part's events, which raise all that stands. It gives what differs from `before`, and returns
   /// how many of each constraint's violations are new.
-  std::vector<std::uint64_t> resume(const window::Part& part, alarm::Alarms::Events standing, const state::State& state,
-                                    const Before* before);
+  std::vector<std::uint64_t> resume(const window::LogPart& part, alarm::Alarms::Events standing,
+                                    const state::State& state, const Before* before);
 
   /// Around the events of each part, even if it has no steps.
-  void start(const window::Part& part, resolve::Docket* docket, std::vector<store::PlacedRefusal> refusals) {
+  void start(const window::LogPart& part, resolve::PendingResults* pending,
+             std::vector<store::PlacedRefusal> refusals) {
     refusals_ = std::move(refusals);
     refusals_given_ = 0;
     verdicts_given_ = 0;
-    followers_.start(part);
+    in_step_readers_.start(part);
     alarms_.start(part);
-    if (docket) rulings_ = docket->rulings;
+    if (pending) verdicts_ = pending->verdicts;
   }
-  void finish(const window::Part& part);
+  void finish(const window::LogPart& part);
 
   /// Those of one step. Throws TooManyViolations, before any is delivered, if they would pass the limit.
-  void events(const window::Part& part, std::span<const ops::LinkEvent* const> events);
+  void events(const window::LogPart& part, std::span<const ops::LinkEvent* const> events);
 
   void errors(std::vector<PredicateError> errors);
 
@@ -69,27 +70,27 @@ class Delivery {
   [[nodiscard]] std::uint64_t withdrawn() const { return withdrawn_; }
 
  private:
-  std::vector<bool> give_changes(const window::Part& part, alarm::Alarms::Events standing, const Before& before);
+  std::vector<bool> give_changes(const window::LogPart& part, alarm::Alarms::Events standing, const Before& before);
   [[nodiscard]] alarm::Alarms::Events without_doubts(alarm::Alarms::Events events) const;
-  void give_verdicts_and_refusals(const window::Part& part, std::size_t steps);
-  void give_refusals(const window::Part& part, std::size_t steps);
+  void give_verdicts_and_refusals(const window::LogPart& part, std::size_t steps);
+  void give_refusals(const window::LogPart& part, std::size_t steps);
 
   Rules rules_;
   bool all_violations_;
   std::size_t max_violations_;
-  base::Pulse pulse_;
+  base::CancellationPoll cancellation_;
   Sink sink_;
   Outcome outcome_;
   std::vector<ConstraintStats> counts_;
   std::uint64_t standing_ = 0;
   std::uint64_t dropped_ = 0;
   std::uint64_t withdrawn_ = 0;
-  std::span<resolve::Docket::Ruling> rulings_;  // those of the part that are still to come
-  std::vector<store::PlacedRefusal> refusals_;  // of the part
+  std::span<resolve::PendingResults::PendingVerdict> verdicts_;  // those of the part that are still to come
+  std::vector<store::PlacedRefusal> refusals_;                   // of the part
   std::size_t refusals_given_ = 0;
   std::size_t verdicts_given_ = 0;
   std::optional<Refusal> first_refusal_;
-  alarm::Followers followers_;
+  alarm::InStepReaders in_step_readers_;
   alarm::Alarms alarms_;
 };
 

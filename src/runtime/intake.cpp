@@ -91,7 +91,7 @@ void Intake::make_added(Inputs slice) {
   const std::uint32_t context = slice.front().target;
   const std::size_t type = program_.type_of(context);
   stores_[type].make(*chunk_, slice, 0, made_);
-  const plan::Layout& layout = layouts_.types[type];
+  const plan::ElementLayout& layout = layouts_.types[type];
   if (layout.computed.empty()) return stores_[type].mark(made_, context, scope_);
   for (base::Element*& element : made_) element = timeline_.computed().finish(element, layout, context);
 }

@@ -12,7 +12,7 @@ namespace infuse::runtime {
 /// a run of inputs for one record type or context.
 class Intake {
  public:
-  Intake(const language::Program& program, const plan::Layouts& layouts, store::Stores& stores,
+  Intake(const language::Program& program, const plan::ElementLayouts& layouts, store::Stores& stores,
          timeline::Timeline& timeline, expr::Externs& externs, std::size_t slice_size)
       : program_(program),
         layouts_(layouts),
@@ -54,7 +54,7 @@ class Intake {
   void refuse(const store::Input& input, Value id);
 
   const language::Program& program_;
-  const plan::Layouts& layouts_;
+  const plan::ElementLayouts& layouts_;
   store::Stores& stores_;
   timeline::Timeline& timeline_;
   expr::Scope scope_;
@@ -65,7 +65,7 @@ class Intake {
   std::size_t index_ = 0;
   std::vector<base::Element*> made_;
   std::span<base::Element* const> made_rest_;  // of a slice of pushes
-  const plan::Layout* layout_ = nullptr;
+  const plan::ElementLayout* layout_ = nullptr;
   std::vector<window::Edit> edits_;
   std::uint64_t pushed_ = 0;
   std::uint64_t added_ = 0;

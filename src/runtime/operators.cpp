@@ -39,25 +39,25 @@ std::vector<std::vector<std::uint32_t>> linkless_clauses(const plan::Network& ne
 }  // namespace
 
 Operators::Operators(const plan::Plan& plan, const Options& options, const base::Tuning& tuning,
-                     const ops::Surroundings& surroundings)
+                     const ops::ExecutionContext& execution)
     : tuning_(tuning),
       workers_(forks(options.engine) ? options.threads : 1),
       shards_(shards_for(plan.network, workers_.threads(), tuning)),
       trees_(plan.context_set_of.size()) {
   for (const std::vector<std::uint32_t>& own : linkless_clauses(plan.network, shards_))
-    units_.push_back({std::make_unique<join::JoinShard>(plan.network, own, surroundings, tuning)});
+    units_.push_back({std::make_unique<join::JoinShard>(plan.network, own, execution, tuning)});
 
   for (const auto& [constraint, shape, is_exact] : plan.trees) {
     const paper::Technique technique{reuses_tree(options.engine), &workers_,
                                      is_exact ? Schedule::immediate : options.schedule};
-    auto tree = std::make_unique<paper::TreeEngine>(shape, constraint, technique, surroundings);
+    auto tree = std::make_unique<paper::TreeEngine>(shape, constraint, technique, execution);
     trees_[constraint] = tree.get();
     units_.size() < shards_ + plan.unresolved_trees ? units_.push_back({std::move(tree)})
                                                     : resolved_.push_back(std::move(tree));
   }
   if (plan.resolved.clauses.empty()) return;
-  resolved_.push_back(std::make_unique<join::JoinShard>(plan.resolved, linkless_clauses(plan.resolved, 1).front(),
-                                                        surroundings, tuning));
+  resolved_.push_back(
+      std::make_unique<join::JoinShard>(plan.resolved, linkless_clauses(plan.resolved, 1).front(), execution, tuning));
   resolved_join_ = resolved_.back().get();
 }
 
@@ -102,7 +102,7 @@ void Operators::run_ready(std::size_t enough, const std::function<void()>& meanw
   if (meanwhile) meanwhile();
 }
 
-void Operators::check(const window::Part& part, resolve::Docket* docket, const Deliver& deliver,
+void Operators::check(const window::LogPart& part, resolve::PendingResults* pending, const Deliver& deliver,
                       const std::function<void()>& meanwhile) {
   concerned_.clear();
   for (const auto& [reader, deltas] : part.inboxes) concerned_.emplace_back(&units_[reader])->rest = deltas;
@@ -110,14 +110,14 @@ void Operators::check(const window::Part& part, resolve::Docket* docket, const D
     concerned_.resize(units_.size());
     std::iota(concerned_.begin(), concerned_.end(), units_.data());
   }
-  const std::size_t enough = tuning_.held_events / (concerned_.size() + 1) + 1;
+  const std::size_t enough = tuning_.buffered_events / (concerned_.size() + 1) + 1;
   ready_ = concerned_;
   run_ready(enough, meanwhile);
-  if (docket) {
-    docket_.events.swap(docket->events);
-    docket_.failure = docket->failure;
-    docket_.failed_step = docket->failed_step;
-    concerned_.push_back(&docket_);
+  if (pending) {
+    resolved_events_.events.swap(pending->events);
+    resolved_events_.failure = pending->failure;
+    resolved_events_.failed_step = pending->failed_step;
+    concerned_.push_back(&resolved_events_);
   }
 
   while (!concerned_.empty()) {

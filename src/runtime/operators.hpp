@@ -26,7 +26,7 @@ class Operators {
   using Deliver = std::function<void(std::span<const ops::LinkEvent* const> events)>;
 
   Operators(const plan::Plan& plan, const Options& options, const base::Tuning& tuning,
-            const ops::Surroundings& surroundings);
+            const ops::ExecutionContext& execution);
 
   [[nodiscard]] std::size_t shards() const { return shards_; }
 
@@ -34,7 +34,7 @@ class Operators {
   [[nodiscard]] std::span<const std::unique_ptr<ops::Operator>> resolved() const { return resolved_; }
 
   /// The calling thread also does `meanwhile`, if there is one. If an operator fails, the steps before are delivered.
-  void check(const window::Part& part, resolve::Docket* docket, const Deliver& deliver,
+  void check(const window::LogPart& part, resolve::PendingResults* pending, const Deliver& deliver,
              const std::function<void()>& meanwhile);
 
   /// A restore raises all that stands in one step. Room that is made for that at once is less than room that grows, and
@@ -75,7 +75,7 @@ class Operators {
   std::vector<paper::TreeEngine*> trees_;                 // by constraint
   std::vector<std::unique_ptr<ops::Operator>> resolved_;  // their trees, and then their join
   ops::Operator* resolved_join_ = nullptr;
-  Unit docket_;  // has no engine, only their events
+  Unit resolved_events_;  // has no engine, only their events
   bool started_ = false;
 
   std::vector<Unit*> concerned_;

@@ -47,17 +47,17 @@ Pipeline::Pipeline(const Rules& rules, const Options& options, const base::Tunin
       options_(options),
       stores_(rules.records(), plan_.layouts, inherits),
       externs_(resolve_predicates(Access::program(rules), options.predicates), options_.interrupt),
-      surroundings_{externs_, base::Pulse{options_.interrupt}, options.max_violations.value_or(SIZE_MAX)},
-      operators_(plan_, options, tuning_, surroundings_),
+      execution_{externs_, base::CancellationPoll{options_.interrupt}, options.max_violations.value_or(SIZE_MAX)},
+      operators_(plan_, options, tuning_, execution_),
       timeline_(Access::program(rules), plan_, options, operators_.shards(), tuning_.steps_per_part, stores_, externs_),
       intake_(Access::program(rules), plan_.layouts, stores_, timeline_, externs_, tuning.inputs_per_slice),
-      delivery_(rules, plan_, options, surroundings_, tuning_, trace),
+      delivery_(rules, plan_, options, execution_, tuning_, trace),
       spare_batch_(rules) {
   if (Access::program(rules).has_verdicts() || options.all_verdicts) start_resolving();
 }
 
 void Pipeline::start_resolving() {
-  referee_.emplace(rules_, operators_.resolved(), timeline_.ledger(), options_.all_verdicts, tuning_.held_events);
+  referee_.emplace(rules_, operators_.resolved(), timeline_.writer(), options_.all_verdicts, tuning_.buffered_events);
   timeline_.resolve_with(*referee_);
 }
 
@@ -65,13 +65,13 @@ void Pipeline::guarded(const std::function<void()>& work) {
   failed = true;
   try {
     work();
-  } catch (const ops::Flood& flood) {
+  } catch (const ops::TooManyRaised& too_many) {
     const std::size_t declared = rules_.constraints().size();
     const std::size_t number =
-        flood.constraint < declared ? flood.constraint : plan_.doubts[flood.constraint - declared].constraint;
-    throw TooManyViolations{rules_.constraints()[number].name, surroundings_.max_violations};
+        too_many.constraint < declared ? too_many.constraint : plan_.doubts[too_many.constraint - declared].constraint;
+    throw TooManyViolations{rules_.constraints()[number].name, execution_.max_violations};
   } catch (const std::bad_alloc&) {
-    if (delivery_.standing() <= timeline_.ledger().live()) throw;
+    if (delivery_.standing() <= timeline_.writer().live()) throw;
     throw OutOfMemory{delivery_.worst()};
   }
   failed = false;
@@ -90,7 +90,7 @@ Outcome Pipeline::run(const auto& take_one, bool draining) {
     fill_part();
     while (more) {
       check_part(std::cref(fill_part));
-      surroundings_.pulse.poll();
+      execution_.cancellation.poll();
     }
     check_part({});
     while (draining && timeline_.drain_one(delivery_.alarms().next_due())) check_part({});
@@ -109,13 +109,13 @@ Outcome Pipeline::resolve(bool has_stepped) {
 }
 
 void Pipeline::check_part(const std::function<void()>& meanwhile) {
-  const std::span<base::Element* const> retired = timeline_.ledger().seal_retired();
-  const window::Part& part = timeline_.ledger().seal();
-  resolve::Docket* const docket = referee_ ? &referee_->seal() : nullptr;
-  delivery_.start(part, docket, timeline_.take_refusals());
+  const std::span<base::Element* const> retired = timeline_.writer().seal_retired();
+  const window::LogPart& part = timeline_.writer().seal();
+  resolve::PendingResults* const pending = referee_ ? &referee_->seal() : nullptr;
+  delivery_.start(part, pending, timeline_.take_refusals());
   if (!part.instants.empty()) {
     operators_.check(
-        part, docket, [this, &part](auto events) { delivery_.events(part, events); }, meanwhile);
+        part, pending, [this, &part](auto events) { delivery_.events(part, events); }, meanwhile);
   } else if (meanwhile) {
     meanwhile();
   }
@@ -173,7 +173,7 @@ Outcome Pipeline::judge_suspects_before_pause(Time system, Time newest_at_start)
 
 Outcome Pipeline::go_on_after_rewind(std::vector<Refusal> refusals) {
   for (Refusal& refusal : refusals) timeline_.note(std::move(refusal), std::nullopt);
-  std::deque<base::Element*> waiting = timeline_.take_dissenters();
+  std::deque<base::Element*> waiting = timeline_.take_far_behind();
   return run([&] {
     if (waiting.empty()) return false;
     timeline_.offer_again(waiting.front());
@@ -195,7 +195,7 @@ std::vector<Violation> Pipeline::violations() const {
 
 Stats Pipeline::own_stats() const {
   Stats stats{.records = intake_.records(),
-              .steps = timeline_.ledger().log().all_steps(),
+              .steps = timeline_.writer().log().all_steps(),
               .constraints = delivery_.counts(),
               .predicate_errors = externs_.throws(),
               .dropped = delivery_.dropped(),
@@ -205,7 +205,7 @@ Stats Pipeline::own_stats() const {
   for (std::uint32_t number = 0; number < stats.constraints.size(); ++number) {
     const paper::TreeEngine* tree = operators_.tree_of(number);
     ConstraintStats& own = stats.constraints[number];
-    own.steps = tree ? tree->steps() : timeline_.ledger().log().counts().of(plan_.context_set_of[number]);
+    own.steps = tree ? tree->steps() : timeline_.writer().log().counts().of(plan_.context_set_of[number]);
     own.tasks = tree ? tree->tasks() : own.steps;
   }
   return stats;

@@ -81,7 +81,7 @@ class Pipeline {
   void guarded(const std::function<void()>& work);
   Outcome run(const auto& take_one, bool draining = false);
   [[nodiscard]] bool is_part_full() const {
-    return timeline_.ledger().log().is_full() || (referee_ && referee_->is_full());
+    return timeline_.writer().log().is_full() || (referee_ && referee_->is_full());
   }
   void check_part(const std::function<void()>& meanwhile);
 
@@ -91,7 +91,7 @@ class Pipeline {
   Options options_;
   store::Stores stores_;
   expr::Externs externs_;
-  ops::Surroundings surroundings_;
+  ops::ExecutionContext execution_;
   Operators operators_;
   timeline::Timeline timeline_;
   std::optional<resolve::Referee> referee_;

@@ -88,24 +88,24 @@ Outcome Pipeline::resume(state::State& state, const Before* before) {
   earlier_coverage_ = state.coverage;
   counters_at_start_ = stores_.counters();
   delivery_.alarms().resume_keys(state);
-  if (!before && (state.blames_doubts || plan_.doubts.empty())) surroundings_.blamed = &state.blamed;
+  if (!before && (state.blames_doubts || plan_.doubts.empty())) execution_.blamed = &state.blamed;
   if (referee_ && makes_step) referee_->after_step();
 
   std::vector<std::uint64_t> fresh;
   guarded([&] {
-    const std::span<base::Element* const> retired = timeline_.ledger().seal_retired();
-    const window::Part& part = timeline_.ledger().seal();
-    resolve::Docket* const docket = referee_ ? &referee_->seal() : nullptr;
+    const std::span<base::Element* const> retired = timeline_.writer().seal_retired();
+    const window::LogPart& part = timeline_.writer().seal();
+    resolve::PendingResults* const pending = referee_ ? &referee_->seal() : nullptr;
     bool has_resumed = false;
     const auto resume_delivery = [&](alarm::Alarms::Events standing) {
-      surroundings_.blamed = nullptr;
+      execution_.blamed = nullptr;
       has_resumed = true;
       fresh = delivery_.resume(part, standing, state, before);
     };
     std::uint64_t standing = 0;
     for (const ConstraintStats& own : state.counts.constraints) standing += own.raised - own.cleared;
     operators_.reserve_events(std::min<std::uint64_t>(standing, Options{}.max_violations.value()));
-    if (makes_step) operators_.check(part, docket, resume_delivery, {});
+    if (makes_step) operators_.check(part, pending, resume_delivery, {});
     operators_.release_events();
     if (!has_resumed) resume_delivery({});
     for (base::Element* element : retired) stores_.recycle(element);

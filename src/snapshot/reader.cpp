@@ -17,7 +17,7 @@ void require(bool holds, const char* fault) {
 }
 
 /// Where records are made, once the heading has given the rules.
-struct Workshop {
+struct RecordBuilder {
   std::span<const RecordInfo> records;
   store::Stores* stores = nullptr;
   std::vector<Value> values;
@@ -26,7 +26,7 @@ struct Workshop {
 /// Of one message, whose fields must come in order.
 class Reader {
  public:
-  Reader(std::string_view message, Workshop& workshop) : in_(message.data(), message.size()), workshop_(workshop) {}
+  Reader(std::string_view message, RecordBuilder& builder) : in_(message.data(), message.size()), builder_(builder) {}
 
   void operator()(auto&... all) { (take(++number_, all), ...); }
   void finish() const { require(!more_, "it has a field that is unknown or out of place"); }
@@ -57,7 +57,7 @@ class Reader {
         require(given <= static_cast<std::uint64_t>(last_of(field)), "a choice is unknown");
       field = static_cast<T>(given);
     } else {
-      Reader message{bytes(number), workshop_};
+      Reader message{bytes(number), builder_};
       fields(message, field);
       message.finish();
     }
@@ -102,13 +102,13 @@ class Reader {
   }
 
   void take(Number number, base::OwnedValue& owned) {
-    Reader message{bytes(number), workshop_};
+    Reader message{bytes(number), builder_};
     owned = message.value();
     message.finish();
   }
 
   void take(Number number, Element*& element) {
-    if (has(number)) element = Reader{bytes(number), workshop_}.record();
+    if (has(number)) element = Reader{bytes(number), builder_}.record();
   }
 
   Element* record() {
@@ -125,10 +125,10 @@ class Reader {
     header.id = value();
     require(base::is_text(header.id) || (header.id.type() == Type::integer && !header.managed),
             "an id is of the wrong type");
-    require(type < workshop_.records.size(), "a record is of no type");
+    require(type < builder_.records.size(), "a record is of no type");
 
-    const RecordInfo& info = workshop_.records[type];
-    std::vector<Value>& values = workshop_.values;
+    const RecordInfo& info = builder_.records[type];
+    std::vector<Value>& values = builder_.values;
     values.resize(language::field_count(info));
     for (std::size_t field = 0; field < values.size(); ++field) {
       values[field] = value();
@@ -138,7 +138,7 @@ class Reader {
     finish();
     if (const auto time = language::time_field(info); time && !values[*time].missing())
       header.time = values[*time].get<Time>();
-    return (*workshop_.stores)[type].make_like(header, values.data());
+    return (*builder_.stores)[type].make_like(header, values.data());
   }
 
   Value value() {
@@ -156,7 +156,7 @@ class Reader {
   }
 
   protozero::pbf_reader in_;
-  Workshop& workshop_;
+  RecordBuilder& builder_;
   bool more_ = in_.next();
   Number number_ = 0;
 };
@@ -178,7 +178,7 @@ void check_records(state::Contents& contents) {
 }
 
 void check_waiting(const state::Contents& contents, const Rules& rules) {
-  for (const std::vector<Element*>* records : {&contents.suspects, &contents.dissenters}) {
+  for (const std::vector<Element*>* records : {&contents.suspects, &contents.far_behind}) {
     for (const Element* record : *records) {
       require(contents.newest && !record->managed && record->fate == Element::Fate::undecided &&
                   language::time_field(*record->record),
@@ -252,8 +252,8 @@ Body read_body(std::istream& in, const std::function<store::Stores&(const Headin
   Body body;
   try {
     const Frame frame = read_frame(in);
-    Workshop workshop;
-    Reader reader{frame.body, workshop};
+    RecordBuilder builder;
+    Reader reader{frame.body, builder};
     body.heading.options.max_jump.reset();  // It is absent from a snapshot that has none.
     reader(body.heading);
     if (frame.version == 1) {
@@ -262,7 +262,7 @@ Body read_body(std::istream& in, const std::function<store::Stores&(const Headin
       body.state.blames_doubts = false;
     }
     const Rules rules = rules_of(body.heading.origin);
-    workshop = {rules.records(), &make_stores(body.heading, rules)};
+    builder = {rules.records(), &make_stores(body.heading, rules)};
     reader(body.state.contents.live, body.state.contents.gone, body.state);
     reader.finish();
   } catch (const protozero::exception& error) {

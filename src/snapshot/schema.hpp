@@ -48,14 +48,14 @@ void fields(auto& of, Is<state::State> auto& m) {
 }
 
 void fields(auto& of, Is<state::Contents> auto& m) {
-  of(m.clock, m.newest, m.mover, m.arrivals, m.members, m.recollections, m.holds, m.waiting, m.suspects, m.dissenters,
+  of(m.clock, m.newest, m.mover, m.arrivals, m.members, m.last_values, m.holds, m.waiting, m.suspects, m.far_behind,
      m.history, m.departures, m.filled);
 }
 void fields(auto& of, Is<state::Absence> auto& m) { of(m.from, m.to); }
 void fields(auto& of, Is<window::JumpGuard::History> auto& m) { of(m.first, m.early_records, m.gap_end, m.gap); }
 void fields(auto& of, Is<window::DepartureLog::Saved> auto& m) { of(m.hash_check, m.slots); }
 void fields(auto& of, Is<window::DepartureLog::Slot> auto& m) { of(m.hash, m.own, m.others); }
-void fields(auto& of, Is<state::Contents::Recollection> auto& m) { of(m.record, m.per, m.within, m.members, m.forgotten); }
+void fields(auto& of, Is<state::Contents::LastValues> auto& m) { of(m.record, m.per, m.within, m.members, m.forgotten); }
 void fields(auto& of, Is<state::Contents::Hold> auto& m) { of(m.arrival, m.due); }
 void fields(auto& of, Is<state::Contents::Waiting> auto& m) { of(m.time, m.record, m.group); }
 void fields(auto& of, Is<state::Contents::Change> auto& m) { of(m.context, m.id, m.tag, m.added); }

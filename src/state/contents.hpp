@@ -21,7 +21,7 @@ using Arrivals = std::vector<std::uint64_t>;
 
 struct Contents {
   /// What one `previous` remembers.
-  struct Recollection {
+  struct LastValues {
     std::string record;
     std::vector<std::string> per;
     std::optional<Duration> within;
@@ -58,13 +58,13 @@ struct Contents {
 
   /// Of the managed contexts, and of those `passed` ones in whose `keep last` a withdrawal can leave a gap.
   std::map<std::string, Arrivals> members;
-  std::vector<Recollection> recollections;
+  std::vector<LastValues> last_values;
   std::vector<Hold> holds;  ///< By arrival.
   std::vector<Waiting> waiting;
 
   // These wait for later records to show whether their times are right, and are in the order that they came.
   std::vector<base::Element*> suspects = {};
-  std::vector<base::Element*> dissenters = {};
+  std::vector<base::Element*> far_behind = {};
   std::optional<window::JumpGuard::History> history = std::nullopt;
 
   std::map<std::string, window::DepartureLog::Saved> departures = {};

@@ -85,7 +85,7 @@ void convert_records(Contents& contents, const Program& from, const Program& to,
       if (added) added = converted(added, true);
     }
   }
-  for (std::vector<Element*>* records : {&contents.suspects, &contents.dissenters}) {
+  for (std::vector<Element*>* records : {&contents.suspects, &contents.far_behind}) {
     for (Element*& record : *records) {
       record = converted(require(record), true);
       if (!language::time_field(*record->record))

@@ -15,7 +15,7 @@ class Rewinder {
     contents.mover = {};
     contents.history.reset();
     contents.departures.clear();
-    for (Contents::Recollection& recollection : contents.recollections) recollection.forgotten.reset();
+    for (Contents::LastValues& last_values : contents.last_values) last_values.forgotten.reset();
     rewind_live(contents);
     std::erase_if(contents.suspects, [this](base::Element* record) { return refuse_if_ahead(*record); });
     std::erase_if(contents.waiting, [this](const Contents::Waiting& waiting) {

@@ -17,7 +17,7 @@ Cause cause_of(const Violation& violation, bool with_reason, Contents& contents)
     const auto namesakes = std::ranges::count(variables.begin(), own, own->name, &language::Variable::name);
     const base::Element& element = Access::element(binding.record);
     cause.link.push_back({own->name, static_cast<std::uint64_t>(namesakes), element.arrival});
-    if (element.holds == 0) contents.gone.push_back(const_cast<base::Element*>(&element));
+    if (element.retainers == 0) contents.gone.push_back(const_cast<base::Element*>(&element));
   }
   return cause;
 }

@@ -130,7 +130,7 @@ Element* Store::make_like(const Element& header, const Value* values) {
 }
 
 void Store::mark(std::span<Element* const> elements, std::optional<std::uint32_t> managed_context, expr::Scope& scope) {
-  const std::size_t room = expr::Sieve::room() * elements.size();
+  const std::size_t room = expr::ConditionTrie::room() * elements.size();
   if (selections_.size() < 2 * room) selections_.resize(2 * room);
   Element** const free = selections_.data();
   if (managed_context) return mark_in(*managed_context, elements, free, scope);
@@ -146,7 +146,7 @@ void Store::mark_in(std::uint32_t context, std::span<Element* const> elements, E
     const std::uint64_t flag = std::uint64_t{1} << bit % 64;
     for (Element* element : passing) *element->words(offset - bit / 64) |= flag;
   };
-  set(plan.cohort - layout_.first_cohort, elements);
+  set(plan.window_group - layout_.first_window_group, elements);
   plan.filters.sift(elements, free, scope, [&](std::uint32_t bit, std::span<Element* const> passing) {
     set(bit, passing);
     marked_[bit] += passing.size();
@@ -178,7 +178,7 @@ std::vector<Element*> Stores::live() const {
   for (const std::unique_ptr<Store>& store : stores_) {
     if (!store) continue;
     for (Element* element : store->owned()) {
-      if (element->holds > 0) by_arrival.emplace_back(element->arrival, element);
+      if (element->retainers > 0) by_arrival.emplace_back(element->arrival, element);
     }
   }
   if (!std::ranges::is_sorted(by_arrival)) std::ranges::sort(by_arrival);
@@ -192,7 +192,7 @@ const Element* Stores::find(const Element& shown) const {
   for (std::size_t type = 0; inherits_ && type < stores_.size(); ++type) {
     if (!stores_[type] || records_[type].name != shown.record->name) continue;
     for (const Element* element : stores_[type]->owned()) {
-      if (element->holds > 0 && base::is_same(*element, shown)) return element;
+      if (element->retainers > 0 && base::is_same(*element, shown)) return element;
     }
   }
   return nullptr;

@@ -14,7 +14,7 @@ namespace infuse::store {
 /// until it is gone. Everything else only points to them, so no failure elsewhere can leak one or free it twice.
 class Store {
  public:
-  Store(const RecordInfo& record, const plan::Layouts& layouts, std::size_t type, bool inherits)
+  Store(const RecordInfo& record, const plan::ElementLayouts& layouts, std::size_t type, bool inherits)
       : record_(record), layouts_(layouts), layout_(layouts.types[type]), type_(type), inherits_(inherits) {}
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
@@ -68,8 +68,8 @@ class Store {
   }
 
   const RecordInfo& record_;
-  const plan::Layouts& layouts_;
-  const plan::Layout& layout_;
+  const plan::ElementLayouts& layouts_;
+  const plan::ElementLayout& layout_;
   std::size_t type_;
   bool inherits_;
   std::size_t max_spares_ = (std::size_t{2} << 20) / fixed_bytes();
@@ -86,7 +86,7 @@ class Store {
 class Stores {
  public:
   /// See Element::is_inherited.
-  Stores(std::span<const RecordInfo> records, const plan::Layouts& layouts, bool inherits)
+  Stores(std::span<const RecordInfo> records, const plan::ElementLayouts& layouts, bool inherits)
       : records_(records), layouts_(layouts), inherits_(inherits), stores_(records.size()) {}
 
   Store& operator[](std::size_t type) {
@@ -123,7 +123,7 @@ class Stores {
 
  private:
   std::span<const RecordInfo> records_;
-  const plan::Layouts& layouts_;
+  const plan::ElementLayouts& layouts_;
   bool inherits_;
   std::vector<std::unique_ptr<Store>> stores_;
 };

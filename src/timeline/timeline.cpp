@@ -23,10 +23,10 @@ Timeline::Timeline(const language::Program& program, const plan::Plan& plan, con
       layouts_(plan.layouts),
       stores_(stores),
       scope_{&externs},
-      ledger_(plan, options, shards, steps_per_part),
-      computed_(plan.layouts, stores, ledger_, externs),
-      fed_(plan.layouts, ledger_, computed_, !options.application_clock),
-      managed_(program, plan.layouts, ledger_),
+      writer_(plan, options, shards, steps_per_part),
+      computed_(plan.layouts, stores, writer_, externs),
+      fed_(plan.layouts, writer_, computed_, !options.application_clock),
+      managed_(program, plan.layouts, writer_),
       reorder_(std::min(options.reorder, syntax::max_duration)),
       max_jump_(max_jump_of(options)),
       guarded_(reorder_ > Duration::zero() || options.application_clock),
@@ -36,7 +36,7 @@ Timeline::Timeline(const language::Program& program, const plan::Plan& plan, con
   }
 }
 
-void Timeline::push(std::span<base::Element* const>& elements, const plan::Layout& layout, std::size_t& index) {
+void Timeline::push(std::span<base::Element* const>& elements, const plan::ElementLayout& layout, std::size_t& index) {
   const std::size_t believed = count_believed_at_once(elements, layout);
   if (believed == 0 || guarded_) {
     base::Element* const element = elements.front();
@@ -58,7 +58,8 @@ void Timeline::push(std::span<base::Element* const>& elements, const plan::Layou
 }
 
 /// Counts those at the front that the jump guard has no question about. Where they go in one by one, it looks at one.
-std::size_t Timeline::count_believed_at_once(std::span<base::Element* const> elements, const plan::Layout& layout) {
+std::size_t Timeline::count_believed_at_once(std::span<base::Element* const> elements,
+                                             const plan::ElementLayout& layout) {
   if (!layout.time_field) return elements.size();
   if (suspects() > 0 || jump_guard_.is_starting(newest())) return 0;
   if (guarded_) elements = elements.first(1);
@@ -74,19 +75,20 @@ std::size_t Timeline::count_believed_at_once(std::span<base::Element* const> ele
   return count;
 }
 
-std::optional<Refusal> Timeline::push_one(base::Element* element, const plan::Layout& layout) {
+std::optional<Refusal> Timeline::push_one(base::Element* element, const plan::ElementLayout& layout) {
   if (custody_) return custody_->push(element, layout);
   std::span<base::Element* const> one{&element, 1};
   return fed_.push(one, layout);
 }
 
-void Timeline::push_guarded(base::Element* element, const plan::Layout& layout, std::optional<std::size_t> index) {
+void Timeline::push_guarded(base::Element* element, const plan::ElementLayout& layout,
+                            std::optional<std::size_t> index) {
   const bool timed = layout.time_field.has_value();
   const Time time = timed ? window::time_of(*element, layout) : window::no_time;
   if (timed && is_too_far_ahead_of_application(time)) return refuse_as_ahead_of_application(element, index);
   if (fed_.follows_records()) newest_ = std::max(newest(), time);
   if (!is_behind() && time <= newest_) return note(push_one(element, layout), index);
-  held_.emplace(timed ? time : newest_, Held{element, &layout, {}});
+  waiting_.emplace(timed ? time : newest_, Waiting{element, &layout, {}});
   if (newest_ != window::no_time) release_until(newest_ - reorder_);
 }
 
@@ -102,7 +104,7 @@ void Timeline::refuse_as_ahead_of_application(base::Element* element, std::optio
 }
 
 void Timeline::refuse_as_ahead(base::Element* element, std::string_view limit, std::optional<std::size_t> index) {
-  ledger_.retire_unless_held(element);
+  writer_.retire_unless_retained(element);
   note(store::refuse(Refusal::Reason::too_far_ahead, store::label_of(*element),
                      fmt::format("too far ahead: its time is {}, more than {}", to_string(own_time(*element)), limit)),
        index);
@@ -110,7 +112,7 @@ void Timeline::refuse_as_ahead(base::Element* element, std::string_view limit, s
 
 void Timeline::change(std::span<const window::Edit> group, std::size_t index) {
   if (!is_behind()) return note(apply(group), index);
-  held_.emplace(newest_, Held{nullptr, nullptr, {group.begin(), group.end()}});
+  waiting_.emplace(newest_, Waiting{nullptr, nullptr, {group.begin(), group.end()}});
 }
 
 void Timeline::advance(Time time) {
@@ -123,33 +125,33 @@ void Timeline::advance(Time time) {
   const bool is_first = newest() == window::no_time;
   if (is_first) jump_guard_.trust_clock();
   newest_ = std::max(newest_, time);
-  for (auto next = held_.begin(); is_first && next != held_.end();) {
+  for (auto next = waiting_.begin(); is_first && next != waiting_.end();) {
     const auto own = next++;
     if (!own->second.record || !is_too_far_ahead_of_application(own->first)) continue;
     refuse_as_ahead_of_application(own->second.record, std::nullopt);
-    held_.erase(own);
+    waiting_.erase(own);
   }
   release_until(newest_ - reorder_);
 }
 
 void Timeline::catch_up(bool moves_clock) {
-  let_in_dissenters();
+  let_in_far_behind();
   judge_suspects(true);
-  if (moves_clock && !held_.empty()) newest_ = std::max(newest_, held_.rbegin()->first);
+  if (moves_clock && !waiting_.empty()) newest_ = std::max(newest_, waiting_.rbegin()->first);
   release_until(newest_);
-  while (!held_.empty()) let_in_first();
+  while (!waiting_.empty()) let_in_first();
 }
 
 bool Timeline::drain_one(std::optional<Time> other) {
   const std::optional<Time> due = first_timer() ? first_timer() : other;
   if (due) move_clock(*due);
-  newest_ = ledger_.clock();
+  newest_ = writer_.clock();
   return due.has_value();
 }
 
 void Timeline::release_until(Time time) {
-  while (!held_.empty() && held_.begin()->first <= time) {
-    const auto& [due, first] = *held_.begin();
+  while (!waiting_.empty() && waiting_.begin()->first <= time) {
+    const auto& [due, first] = *waiting_.begin();
     if (!first.record || !first.layout->time_field || !fed_.follows_records()) move_clock(due);
     let_in_first();
   }
@@ -157,7 +159,7 @@ void Timeline::release_until(Time time) {
 }
 
 void Timeline::let_in_first() {
-  const auto node = held_.extract(held_.begin());
+  const auto node = waiting_.extract(waiting_.begin());
   const auto& [record, layout, group] = node.mapped();
   note(record ? push_one(record, *layout) : apply(group), std::nullopt);
 }
@@ -165,13 +167,15 @@ void Timeline::let_in_first() {
 std::optional<Time> Timeline::next_due(std::optional<Time> other) const {
   std::optional<Time> due = first_timer();
   if (other) due = std::min(due.value_or(Time::max()), *other);
-  if (!held_.empty()) due = std::min(due.value_or(Time::max()), held_.begin()->first);
+  if (!waiting_.empty()) due = std::min(due.value_or(Time::max()), waiting_.begin()->first);
   return due ? std::optional{*due + reorder_} : std::nullopt;
 }
 
 std::size_t Timeline::awaited() const {
-  const auto delays = [](const plan::Cohort& cohort) { return cohort.window.after > Duration::zero(); };
-  if (std::ranges::none_of(layouts_.cohorts, delays)) return 0;
+  const auto delays = [](const plan::WindowGroup& window_group) {
+    return window_group.window.after > Duration::zero();
+  };
+  if (std::ranges::none_of(layouts_.window_groups, delays)) return 0;
   return static_cast<std::size_t>(std::ranges::count_if(stores_.live(), [this](const base::Element* element) {
     return !element->managed && !element->is_dropped() && fed_.is_awaited(*element, layouts_.types[type_of(*element)]);
   }));
@@ -181,7 +185,7 @@ void Timeline::add_to(Stats& stats) const {
   stats.late = fed_.late();
   stats.missed_contexts = fed_.missed();
   stats.refused = refused_;
-  stats.live_elements = ledger_.live();
+  stats.live_elements = writer_.live();
   stats.held = custody_ ? custody_->held() : 0;
 }
 

@@ -25,12 +25,12 @@ class Timeline {
 
   /// Before any input, if records are to get verdicts.
   void resolve_with(resolve::Judge& judge) {
-    custody_.emplace(program_, layouts_, ledger_, fed_, managed_, judge);
+    custody_.emplace(program_, layouts_, writer_, fed_, managed_, judge);
     guarded_ = true;
   }
 
   /// Takes one or more elements off the front, and counts them in `index`, which is for a refusal.
-  void push(std::span<base::Element* const>& elements, const plan::Layout& layout, std::size_t& index);
+  void push(std::span<base::Element* const>& elements, const plan::ElementLayout& layout, std::size_t& index);
 
   void change(std::span<const window::Edit> group, std::size_t index);
   void advance(Time time);
@@ -42,13 +42,13 @@ class Timeline {
   [[nodiscard]] const window::JumpGuard& jump_guard() const { return jump_guard_; }
 
   /// The newest time that a record or an advance has brought.
-  [[nodiscard]] Time newest() const { return std::max(newest_, ledger_.clock()); }
+  [[nodiscard]] Time newest() const { return std::max(newest_, writer_.clock()); }
 
   /// The newest time of a believed record since the last call, even if the clock had run ahead of it.
   Time take_heard() { return std::exchange(heard_, window::no_time); }
 
-  /// The input has ended. If the dissenters are then enough, the clock must be set back.
-  void judge_dissenters_at_end();
+  /// The input has ended. If the records that are far behind are then enough, the clock must be set back.
+  void judge_far_behind_at_end();
 
   /// A run is about to end and leave its suspects to the next. This judges those that need no more records.
   void judge_suspects_before_pause(Time system, Time newest_at_start);
@@ -57,7 +57,7 @@ class Timeline {
   [[nodiscard]] std::optional<Time> wanted_rewind() const;
 
   /// After the clock was set back, the records that were in question are taken out and offered again, in turn.
-  std::deque<base::Element*> take_dissenters() { return std::exchange(dissenters_, {}); }
+  std::deque<base::Element*> take_far_behind() { return std::exchange(far_behind_, {}); }
   void offer_again(base::Element* element);
 
   /// Between calls. `gone` is left empty.
@@ -76,8 +76,8 @@ class Timeline {
   void note(std::optional<Refusal>&& refusal, std::optional<std::size_t> index) {
     if (!refusal) return;
     refusal->index = index;
-    refusals_.push_back({std::move(*refusal), ledger_.log().steps_in_part(),
-                         custody_ ? custody_->verdicts_in_part() : 0, ledger_.clock()});
+    refusals_.push_back({std::move(*refusal), writer_.log().steps_in_part(),
+                         custody_ ? custody_->verdicts_in_part() : 0, writer_.clock()});
     ++refused_;
   }
 
@@ -86,8 +86,8 @@ class Timeline {
 
   /// `other` is when something else is due, by the clock.
   [[nodiscard]] std::optional<Time> next_due(std::optional<Time> other) const;
-  [[nodiscard]] std::size_t waiting() const { return held_.size() + suspects(); }
-  [[nodiscard]] std::size_t suspects() const { return suspects_.size() + dissenters_.size(); }
+  [[nodiscard]] std::size_t waiting() const { return waiting_.size() + suspects(); }
+  [[nodiscard]] std::size_t suspects() const { return suspects_.size() + far_behind_.size(); }
   [[nodiscard]] window::FedContexts& fed() { return fed_; }
   [[nodiscard]] const window::FedContexts& fed() const { return fed_; }
   [[nodiscard]] window::ManagedContexts& managed() { return managed_; }
@@ -98,18 +98,18 @@ class Timeline {
   [[nodiscard]] Duration reorder() const { return reorder_; }
   [[nodiscard]] std::optional<Duration> max_jump() const { return max_jump_; }
   [[nodiscard]] window::ComputedFields& computed() { return computed_; }
-  [[nodiscard]] window::Ledger& ledger() { return ledger_; }
-  [[nodiscard]] const window::Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] window::DeltaWriter& writer() { return writer_; }
+  [[nodiscard]] const window::DeltaWriter& writer() const { return writer_; }
   void add_to(Stats& stats) const;
 
  private:
-  struct Held {
+  struct Waiting {
     base::Element* record;  // null for a group
-    const plan::Layout* layout;
+    const plan::ElementLayout* layout;
     std::vector<window::Edit> group;
   };
 
-  [[nodiscard]] const plan::Layout& layout_of(const base::Element& element) const {
+  [[nodiscard]] const plan::ElementLayout& layout_of(const base::Element& element) const {
     return layouts_.types[type_of(element)];
   }
   [[nodiscard]] Time own_time(const base::Element& element) const {
@@ -121,7 +121,7 @@ class Timeline {
   void resume_verdict(base::Element* element, std::span<const state::Contents::Hold>& holds);
   void shortlist(const state::Contents& contents);
   void resume_managed(const state::Contents& contents);
-  void resume_memories(const state::Contents& contents);
+  void resume_last_values(const state::Contents& contents);
   void resume_waiting(const state::Contents& contents);
   void resume_notes(const state::Contents& contents);
   void mark_again(base::Element* record);
@@ -132,17 +132,17 @@ class Timeline {
   void believe_suspects_until(Time time);
   void refuse_suspects_after(Time time, std::string_view evidence);
   void judge_suspects(bool input_has_ended);
-  void let_in_dissenters();
+  void let_in_far_behind();
 
   [[nodiscard]] bool is_too_far_ahead_of_application(Time time) const;
   void refuse_as_ahead(base::Element* element, std::string_view limit, std::optional<std::size_t> index);
   void refuse_as_ahead_of_application(base::Element* element, std::optional<std::size_t> index);
   void let_in_first();
-  [[nodiscard]] bool is_behind() const { return reorder_ > Duration::zero() && ledger_.clock() < newest_; }
+  [[nodiscard]] bool is_behind() const { return reorder_ > Duration::zero() && writer_.clock() < newest_; }
   [[nodiscard]] std::size_t count_believed_at_once(std::span<base::Element* const> elements,
-                                                   const plan::Layout& layout);
-  void push_guarded(base::Element* element, const plan::Layout& layout, std::optional<std::size_t> index);
-  std::optional<Refusal> push_one(base::Element* element, const plan::Layout& layout);
+                                                   const plan::ElementLayout& layout);
+  void push_guarded(base::Element* element, const plan::ElementLayout& layout, std::optional<std::size_t> index);
+  std::optional<Refusal> push_one(base::Element* element, const plan::ElementLayout& layout);
   void release_until(Time time);
   void move_clock(Time time) { custody_ ? custody_->advance(time) : fed_.advance(time); }
   std::optional<Refusal> apply(std::span<const window::Edit> group) {
@@ -151,10 +151,10 @@ class Timeline {
   [[nodiscard]] std::optional<Time> first_timer() const { return custody_ ? custody_->next_due() : fed_.next_due(); }
 
   const language::Program& program_;
-  const plan::Layouts& layouts_;
+  const plan::ElementLayouts& layouts_;
   store::Stores& stores_;
   expr::Scope scope_;
-  window::Ledger ledger_;
+  window::DeltaWriter writer_;
   window::ComputedFields computed_;
   window::FedContexts fed_;
   window::ManagedContexts managed_;
@@ -167,9 +167,9 @@ class Timeline {
   window::JumpGuard jump_guard_;
   std::deque<base::Element*> suspects_;
   Time latest_suspect_ = Time::max();  // No suspect has a later time.
-  std::deque<base::Element*> dissenters_;
+  std::deque<base::Element*> far_behind_;
   bool start_was_wrong_ = false;
-  std::multimap<Time, Held> held_;
+  std::multimap<Time, Waiting> waiting_;
   std::vector<store::PlacedRefusal> refusals_;
   std::uint64_t refused_ = 0;
 };

@@ -6,10 +6,10 @@ namespace {
 
 using base::Element;
 
-state::Contents::Recollection describe(const RecordInfo& record, const language::Memory& memory) {
-  state::Contents::Recollection recollection{record.name, {}, memory.within};
-  for (const std::uint32_t field : memory.per) recollection.per.push_back(language::field_at(record, field).name);
-  return recollection;
+state::Contents::LastValues describe(const RecordInfo& record, const language::Lookback& table) {
+  state::Contents::LastValues last_values{record.name, {}, table.within};
+  for (const std::uint32_t field : table.per) last_values.per.push_back(language::field_at(record, field).name);
+  return last_values;
 }
 
 state::Arrivals sorted(state::Arrivals arrivals) {
@@ -20,8 +20,8 @@ state::Arrivals sorted(state::Arrivals arrivals) {
 }  // namespace
 
 state::Contents Timeline::contents() const {
-  state::Contents contents{window::unless_unset(ledger_.clock()),
-                           window::unless_unset(std::max(newest_, ledger_.clock())), fed_.mover(), ledger_.arrivals(),
+  state::Contents contents{window::unless_unset(writer_.clock()),
+                           window::unless_unset(std::max(newest_, writer_.clock())), fed_.mover(), writer_.arrivals(),
                            stores_.live()};
   std::vector<state::Arrivals> managed = managed_.members();
   for (std::uint32_t context = 0; context < program_.declared_contexts; ++context) {
@@ -30,26 +30,26 @@ state::Contents Timeline::contents() const {
     if (is_managed) contents.members[name] = sorted(std::move(managed[context]));
     if (is_managed && managed_.is_filled(context)) contents.filled.push_back(name);
     if (window.passed && window.last)
-      contents.members[name] = sorted(fed_.newest_in(layouts_.contexts[context].cohort));
+      contents.members[name] = sorted(fed_.newest_in(layouts_.contexts[context].window_group));
   }
-  for (std::size_t type = 0; const plan::Layout& layout : layouts_.types) {
-    for (std::size_t place = 0; place < layout.memories.size(); ++place) {
-      window::Memory& memory = *computed_.memories_of(layout)[place];
-      state::Contents::Recollection& own =
-          contents.recollections.emplace_back(describe(program_.records[type], layout.memories[place]));
-      own.members = sorted(memory.members());
-      own.forgotten = memory.forgotten().saved();
+  for (std::size_t type = 0; const plan::ElementLayout& layout : layouts_.types) {
+    for (std::size_t place = 0; place < layout.lookbacks.size(); ++place) {
+      window::LastValueTable& table = *computed_.tables_of(layout)[place];
+      state::Contents::LastValues& own =
+          contents.last_values.emplace_back(describe(program_.records[type], layout.lookbacks[place]));
+      own.members = sorted(table.members());
+      own.forgotten = table.forgotten().saved();
     }
     ++type;
   }
   if (custody_) contents.holds = custody_->holds();
-  for (const auto& [time, held] : held_) {
+  for (const auto& [time, held] : waiting_) {
     state::Contents::Waiting& waiting = contents.waiting.emplace_back(state::Contents::Waiting{time, held.record});
     for (const auto& [context, id, tag, added] : held.group)
       waiting.group.push_back({program_.context_infos[context].name, id, tag, added});
   }
   contents.suspects.assign(suspects_.begin(), suspects_.end());
-  contents.dissenters.assign(dissenters_.begin(), dissenters_.end());
+  contents.far_behind.assign(far_behind_.begin(), far_behind_.end());
   contents.history = jump_guard_.history();
   for (std::size_t log = 0; log < layouts_.departure_logs.size(); ++log)
     contents.departures[layouts_.departure_logs[log].name] = fed_.departure_logs()[log].saved();
@@ -57,10 +57,10 @@ state::Contents Timeline::contents() const {
 }
 
 void Timeline::retag_waiting(const std::function<std::uint64_t(std::uint64_t)>& new_tag) {
-  for (const std::deque<Element*>* records : {&suspects_, &dissenters_}) {
+  for (const std::deque<Element*>* records : {&suspects_, &far_behind_}) {
     for (Element* record : *records) record->tag = new_tag(record->tag);
   }
-  for (auto& [time, held] : held_) {
+  for (auto& [time, held] : waiting_) {
     if (held.record) held.record->tag = new_tag(held.record->tag);
     for (window::Edit& edit : held.group) {
       edit.tag = new_tag(edit.tag);
@@ -70,19 +70,19 @@ void Timeline::retag_waiting(const std::function<std::uint64_t(std::uint64_t)>& 
 }
 
 void Timeline::resume(const state::Contents& contents, std::uint64_t earlier_steps, bool makes_step) {
-  ledger_.resume(contents.clock.value_or(window::no_time), contents.arrivals, earlier_steps);
-  newest_ = std::max(contents.newest.value_or(window::no_time), ledger_.clock());
+  writer_.resume(contents.clock.value_or(window::no_time), contents.arrivals, earlier_steps);
+  newest_ = std::max(contents.newest.value_or(window::no_time), writer_.clock());
   fed_.set_mover(contents.mover.get());
   resume_waiting(contents);
   resume_notes(contents);
   if (!makes_step) return;
-  ledger_.in_one_step([&] {
+  writer_.in_one_step([&] {
     shortlist(contents);
     resume_managed(contents);
-    resume_memories(contents);
+    resume_last_values(contents);
     for (Element* element : contents.live) {
       if (!element->managed) fed_.readmit(element, layouts_.types[type_of(*element)]);
-      ledger_.release(element);
+      writer_.release(element);
     }
   });
 }
@@ -91,7 +91,7 @@ void Timeline::resume(const state::Contents& contents, std::uint64_t earlier_ste
 void Timeline::resume_verdict(Element* element, std::span<const state::Contents::Hold>& holds) {
   while (!holds.empty() && holds.front().arrival < element->arrival) holds = holds.subspan(1);
   if (!holds.empty() && holds.front().arrival == element->arrival && !element->managed) {
-    custody_->resume_hold(element, std::max(holds.front().due, ledger_.clock()));
+    custody_->resume_hold(element, std::max(holds.front().due, writer_.clock()));
   } else if (element->fate == Element::Fate::undecided) {
     element->fate = Element::Fate::passed;
   }
@@ -102,7 +102,7 @@ void Timeline::shortlist(const state::Contents& contents) {
   window::FedContexts::Known known;
   for (std::uint32_t context = 0; context < program_.declared_contexts; ++context) {
     const auto members = contents.members.find(program_.context_infos[context].name);
-    if (members != contents.members.end()) known[layouts_.contexts[context].cohort] = members->second;
+    if (members != contents.members.end()) known[layouts_.contexts[context].window_group] = members->second;
   }
   constexpr std::size_t slice_size = 64;
   std::span<const state::Contents::Hold> holds = contents.holds;
@@ -114,7 +114,7 @@ void Timeline::shortlist(const state::Contents& contents) {
     if (const auto last = std::ranges::adjacent_find(slice, differ); last != slice.end())
       slice = {slice.begin(), last + 1};
     rest = rest.subspan(slice.size());
-    for (Element* element : slice) ledger_.hold(element), resume_verdict(element, holds);
+    for (Element* element : slice) writer_.retain(element), resume_verdict(element, holds);
     if (slice.front()->managed) continue;
     const std::size_t type = type_of(*slice.front());
     stores_[type].mark(slice, std::nullopt, scope_);
@@ -137,25 +137,24 @@ void Timeline::resume_managed(const state::Contents& contents) {
 }
 
 /// One that is new gets all that are live, in turn.
-void Timeline::resume_memories(const state::Contents& contents) {
-  for (std::size_t type = 0; const plan::Layout& layout : layouts_.types) {
+void Timeline::resume_last_values(const state::Contents& contents) {
+  for (std::size_t type = 0; const plan::ElementLayout& layout : layouts_.types) {
     const RecordInfo& record = program_.records[type++];
-    for (auto next = computed_.memories_of(layout).begin(); const language::Memory& plan : layout.memories) {
-      window::Memory& memory = **next++;
-      const auto remember = [&record, &memory](Element* element) {
+    for (auto next = computed_.tables_of(layout).begin(); const language::Lookback& plan : layout.lookbacks) {
+      window::LastValueTable& table = **next++;
+      const auto remember = [&record, &table](Element* element) {
         if (!element || element->record != &record || element->managed) return;
-        memory.recall(*element);
-        memory.remember(element);
+        table.recall(*element);
+        table.remember(element);
       };
-      const auto known =
-          std::ranges::find_if(contents.recollections, [own = describe(record, plan)](const auto& other) {
-            return std::tie(own.record, own.per, own.within) == std::tie(other.record, other.per, other.within);
-          });
-      if (known == contents.recollections.end()) {
+      const auto known = std::ranges::find_if(contents.last_values, [own = describe(record, plan)](const auto& other) {
+        return std::tie(own.record, own.per, own.within) == std::tie(other.record, other.per, other.within);
+      });
+      if (known == contents.last_values.end()) {
         std::ranges::for_each(contents.live, remember);
       } else {
         for (const std::uint64_t arrival : known->members) remember(state::Contents::find(contents.live, arrival));
-        if (known->forgotten) memory.forgotten().restore(*known->forgotten);
+        if (known->forgotten) table.forgotten().restore(*known->forgotten);
       }
     }
   }
@@ -183,11 +182,11 @@ void Timeline::mark_again(Element* record) {
 
 void Timeline::resume_waiting(const state::Contents& contents) {
   suspects_.assign(contents.suspects.begin(), contents.suspects.end());
-  dissenters_.assign(contents.dissenters.begin(), contents.dissenters.end());
+  far_behind_.assign(contents.far_behind.begin(), contents.far_behind.end());
   for (Element* record : suspects_) mark_again(record);
-  for (Element* record : dissenters_) mark_again(record);
+  for (Element* record : far_behind_) mark_again(record);
   for (const auto& [time, record, group] : contents.waiting) {
-    Held& held = held_.emplace_hint(held_.end(), time, Held{record})->second;
+    Waiting& held = waiting_.emplace_hint(waiting_.end(), time, Waiting{record})->second;
     if (record) held.layout = &layouts_.types[type_of(*record)];
     if (record) mark_again(record);
     for (const auto& [name, id, tag, added] : group) {

@@ -7,12 +7,12 @@ namespace infuse::timeline {
 
 void Timeline::offer(base::Element* element, std::optional<std::size_t> index) {
   const Time time = own_time(*element);
-  if (start_was_wrong_ || jump_guard_.dissents(time, newest())) {
-    dissenters_.push_back(element);
-    start_was_wrong_ = start_was_wrong_ || jump_guard_.start_was_wrong(dissenters_.size(), time, false);
+  if (start_was_wrong_ || jump_guard_.is_far_behind(time, newest())) {
+    far_behind_.push_back(element);
+    start_was_wrong_ = start_was_wrong_ || jump_guard_.start_was_wrong(far_behind_.size(), time, false);
     return;
   }
-  let_in_dissenters();
+  let_in_far_behind();
   constexpr std::string_view evidence = "the records after it go on from an earlier time";
   if (time <= jump_guard_.horizon(newest())) {
     believe_suspects_until(time);
@@ -91,19 +91,19 @@ void Timeline::judge_suspects_before_pause(Time system, Time newest_at_start) {
 }
 
 /// They were too few to show the first record wrong, so they are late records like any others.
-void Timeline::let_in_dissenters() {
+void Timeline::let_in_far_behind() {
   assert(!start_was_wrong_);
-  for (; !dissenters_.empty(); dissenters_.pop_front())
-    push_guarded(dissenters_.front(), layout_of(*dissenters_.front()), std::nullopt);
+  for (; !far_behind_.empty(); far_behind_.pop_front())
+    push_guarded(far_behind_.front(), layout_of(*far_behind_.front()), std::nullopt);
 }
 
-void Timeline::judge_dissenters_at_end() {
-  if (dissenters_.empty()) return;
-  start_was_wrong_ = jump_guard_.start_was_wrong(dissenters_.size(), own_time(*dissenters_.back()), true);
+void Timeline::judge_far_behind_at_end() {
+  if (far_behind_.empty()) return;
+  start_was_wrong_ = jump_guard_.start_was_wrong(far_behind_.size(), own_time(*far_behind_.back()), true);
 }
 
 std::optional<Time> Timeline::wanted_rewind() const {
-  return start_was_wrong_ ? std::optional{own_time(*dissenters_.front())} : std::nullopt;
+  return start_was_wrong_ ? std::optional{own_time(*far_behind_.front())} : std::nullopt;
 }
 
 void Timeline::offer_again(base::Element* element) { offer(element, std::nullopt); }

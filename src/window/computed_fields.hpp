@@ -13,33 +13,34 @@ namespace infuse::window {
 
 class ComputedFields {
  public:
-  ComputedFields(const plan::Layouts& layouts, store::Stores& stores, Ledger& ledger, expr::Externs& externs);
+  ComputedFields(const plan::ElementLayouts& layouts, store::Stores& stores, DeltaWriter& writer,
+                 expr::Externs& externs);
 
   /// Computes the fields of a new element, and marks it as Store::mark does. Returns the element to go on with, which
   /// is another one if it needed room for a text.
-  base::Element* finish(base::Element* element, const plan::Layout& layout,
+  base::Element* finish(base::Element* element, const plan::ElementLayout& layout,
                         std::optional<std::uint32_t> managed_context);
 
-  [[nodiscard]] std::span<Memory* const> memories_of(const plan::Layout& layout) const {
+  [[nodiscard]] std::span<LastValueTable* const> tables_of(const plan::ElementLayout& layout) const {
     return by_type_[type_of(layout)];
   }
 
   void forget_expired() {
-    for (Memory* memory : expiring_) memory->forget_expired();
+    for (LastValueTable* table : expiring_) table->forget_expired();
   }
 
  private:
-  [[nodiscard]] std::size_t type_of(const plan::Layout& layout) const {
+  [[nodiscard]] std::size_t type_of(const plan::ElementLayout& layout) const {
     return static_cast<std::size_t>(&layout - layouts_.types.data());
   }
 
-  const plan::Layouts& layouts_;
+  const plan::ElementLayouts& layouts_;
   store::Stores& stores_;
-  Ledger& ledger_;
+  DeltaWriter& writer_;
   expr::Scope scope_;
-  std::deque<Memory> memories_;
-  std::vector<std::vector<Memory*>> by_type_;
-  std::vector<Memory*> expiring_;
+  std::deque<LastValueTable> tables_;
+  std::vector<std::vector<LastValueTable*>> by_type_;
+  std::vector<LastValueTable*> expiring_;
 };
 
 }  // namespace infuse::window

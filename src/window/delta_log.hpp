@@ -25,7 +25,7 @@ inline std::uint32_t shard_at(std::uint64_t fraction, std::size_t shards) {
 }
 
 /// A run of steps. The operators are the shards and then the runtime trees, and each gets its own deltas alone.
-struct Part {
+struct LogPart {
   struct Inbox {
     std::size_t reader;
     std::span<const Delta> deltas;
@@ -34,30 +34,31 @@ struct Part {
   std::vector<Inbox> inboxes;      ///< Those that are not empty, in any order.
   std::span<const Time> instants;  ///< By step.
   std::uint64_t earlier_steps = 0;
-  std::span<const Delta> narrated;
+  std::span<const Delta> for_messages;
   std::span<const Delta> traced;
   Time first_clock = no_time;  ///< What the clock was first set to.
   Time clock = no_time;        ///< At its end.
 };
 
 /// The timeline writes one part while the operators read the one before.
-class Log {
+class DeltaLog {
  public:
-  /// A word of an element that has some of a cohort's marks.
-  struct Gate;
+  /// A word of an element that has some of a window group's marks.
+  struct MarkWord;
 
-  Log(const plan::Plan& plan, std::size_t shards, std::size_t steps_per_part);
+  DeltaLog(const plan::Plan& plan, std::size_t shards, std::size_t steps_per_part);
 
-  [[nodiscard]] const Gate* gates_of(std::uint32_t cohort) const;
+  [[nodiscard]] const MarkWord* mark_words_of(std::uint32_t window_group) const;
 
-  /// Writes an element's leaving of a cohort, or only of its views, if it `is_present`, and takes those marks away.
-  void strike(std::uint32_t cohort, base::Element* element, bool only_views, bool is_present);
+  /// Writes an element's leaving of a window group, or only of its views, if it `is_present`, and takes those marks
+  /// away.
+  void erase_marks(std::uint32_t window_group, base::Element* element, bool only_views, bool is_present);
 
-  /// The deltas since the last time, for one of the resolved constraints' operators. They are in no Part.
+  /// The deltas since the last time, for one of the resolved constraints' operators. They are in no LogPart.
   std::span<const Delta> take_resolved(std::size_t number) { return inboxes_[first_resolved_ + number].rewind(); }
 
-  /// Writes a delta for each reader of each mark that the element has in a cohort.
-  void write(const Gate* gate, const base::Element* element, bool enters);
+  /// Writes a delta for each reader of each mark that the element has in a window group.
+  void write(const MarkWord* word, const base::Element* element, bool enters);
 
   void trace(const base::Element* element) { file(inboxes_.end()[-2], {element, step_, pushed, true}); }
 
@@ -75,24 +76,24 @@ class Log {
   [[nodiscard]] const StepCounts& counts() const { return counts_; }
 
   /// Gives what has been written, which stays as it is until the next time.
-  const Part& seal(Time first_clock, Time clock);
+  const LogPart& seal(Time first_clock, Time clock);
 
  private:
   /// A mark, resolved so that writing takes no branch, whether it has one reader or none, and a key or none.
-  struct Outlet {
+  struct MarkRoute {
     StepCounts::Recent* steps;
-    Tape<Delta>* first_inbox;
+    DoubleBuffer<Delta>* first_inbox;
     std::uint32_t inboxes = 0;  // to choose among by the key; 0 if it is always the first
     std::uint32_t key_offset = 1;
     std::uint32_t source = 0;
     bool is_read = false;
-    std::span<const plan::Reader> others;
+    std::span<const plan::Subscriber> others;
   };
 
-  Outlet outlet_of(const plan::Mark& mark);
-  void write_to(std::span<const plan::Reader> readers, const base::Element* element, bool enters);
+  MarkRoute route_of(const plan::Mark& mark);
+  void write_to(std::span<const plan::Subscriber> readers, const base::Element* element, bool enters);
 
-  [[gnu::always_inline]] void file(Tape<Delta>& inbox, const Delta& delta, bool wanted = true) {
+  [[gnu::always_inline]] void file(DoubleBuffer<Delta>& inbox, const Delta& delta, bool wanted = true) {
     inbox.append(delta, wanted, [this, &inbox] { concerned_.push_back(&inbox); });
   }
 
@@ -103,35 +104,35 @@ class Log {
   std::size_t deltas_ = 0;
   std::uint64_t earlier_steps_ = 0;
   StepCounts counts_;
-  std::vector<Tape<Delta>>
-      inboxes_;  // by operator; then the narrator's, the trace's, and one for marks that none reads
-  Tape<Time> instants_;
-  std::vector<Tape<Delta>*> concerned_;
-  std::vector<std::vector<Outlet>> outlets_;  // by record type and bit
-  std::vector<std::vector<Gate>> gates_;      // by cohort
-  Part sealed_;
+  std::vector<DoubleBuffer<Delta>> inboxes_;  // by operator; then the reader for messages' aggregates's, the trace's,
+                                              // and one for marks that none reads
+  DoubleBuffer<Time> instants_;
+  std::vector<DoubleBuffer<Delta>*> concerned_;
+  std::vector<std::vector<MarkRoute>> routes_;     // by record type and bit
+  std::vector<std::vector<MarkWord>> mark_words_;  // by window group
+  LogPart sealed_;
 };
 
-struct Log::Gate {
+struct DeltaLog::MarkWord {
   std::uint32_t offset;
   bool is_last;
   std::uint64_t mask;
-  std::uint64_t views;    ///< A part of the mask.
-  const Outlet* outlets;  ///< By bit of that word.
+  std::uint64_t views;      ///< A part of the mask.
+  const MarkRoute* routes;  ///< By bit of that word.
 };
 
-[[gnu::always_inline]] inline void Log::write(const Gate* gate, const base::Element* element, bool enters) {
+[[gnu::always_inline]] inline void DeltaLog::write(const MarkWord* word, const base::Element* element, bool enters) {
   do {
-    for (std::uint64_t bits = *element->words(gate->offset) & gate->mask; bits != 0; bits &= bits - 1) {
-      const Outlet& outlet = gate->outlets[static_cast<unsigned>(std::countr_zero(bits))];
-      const std::uint32_t shard = shard_at(*element->words(outlet.key_offset) >> 32, outlet.inboxes);
-      file(outlet.first_inbox[shard], {element, step_, outlet.source, enters}, outlet.is_read);
-      counts_.note(*outlet.steps);
+    for (std::uint64_t bits = *element->words(word->offset) & word->mask; bits != 0; bits &= bits - 1) {
+      const MarkRoute& route = word->routes[static_cast<unsigned>(std::countr_zero(bits))];
+      const std::uint32_t shard = shard_at(*element->words(route.key_offset) >> 32, route.inboxes);
+      file(route.first_inbox[shard], {element, step_, route.source, enters}, route.is_read);
+      counts_.note(*route.steps);
       ++deltas_;
-      if (!outlet.others.empty()) [[unlikely]]
-        write_to(outlet.others, element, enters);
+      if (!route.others.empty()) [[unlikely]]
+        write_to(route.others, element, enters);
     }
-  } while (!gate++->is_last);
+  } while (!word++->is_last);
 }
 
 }  // namespace infuse::window

@@ -9,22 +9,22 @@
 namespace infuse::window {
 
 /// Its layout has a field for that.
-inline Time time_of(const base::Element& element, const plan::Layout& layout) {
+inline Time time_of(const base::Element& element, const plan::ElementLayout& layout) {
   return Time{Duration{base::whole(element.values()[*layout.time_field])}};
 }
 
 /// Turns entries and exits into deltas, and says where one step ends. Fed and managed contexts both go through this.
 ///
-/// An element is live while some cohort or memory holds it. After that the log may still name it, so it is kept until
-/// the operators have run.
-class Ledger {
+/// An element is live while some window group or table of last values holds it. After that the log may still name it,
+/// so it is kept until the operators have run.
+class DeltaWriter {
  public:
-  Ledger(const plan::Plan& plan, const Options& options, std::size_t shards, std::size_t steps_per_part)
+  DeltaWriter(const plan::Plan& plan, const Options& options, std::size_t shards, std::size_t steps_per_part)
       : steps_(options.steps), max_live_(options.max_elements.value_or(SIZE_MAX)), log_(plan, shards, steps_per_part) {}
 
   [[nodiscard]] Steps steps() const { return steps_; }
-  [[nodiscard]] Log& log() { return log_; }
-  [[nodiscard]] const Log& log() const { return log_; }
+  [[nodiscard]] DeltaLog& log() { return log_; }
+  [[nodiscard]] const DeltaLog& log() const { return log_; }
   [[nodiscard]] std::size_t live() const { return live_; }
   [[nodiscard]] std::size_t max_live() const { return max_live_; }
   [[nodiscard]] bool has_room_for(std::size_t more) const { return live_ + more <= max_live_; }
@@ -53,31 +53,31 @@ class Ledger {
     steps_ = usual;
   }
 
-  const Part& seal() { return log_.seal(first_clock_, clock_); }
+  const LogPart& seal() { return log_.seal(first_clock_, clock_); }
 
-  void stamp(base::Element& element, const plan::Layout& layout) {
+  void stamp(base::Element& element, const plan::ElementLayout& layout) {
     element.arrival = ++arrivals_;
     element.time = layout.time_field ? time_of(element, layout) : clock_;
   }
 
-  /// For a cohort that it enters now or later, or for a memory.
-  void hold(base::Element* element) { live_ += element->holds++ == 0 ? 1 : 0; }
+  /// For a window group that it enters now or later, or for a table of last values.
+  void retain(base::Element* element) { live_ += element->retainers++ == 0 ? 1 : 0; }
 
-  [[gnu::always_inline]] void enter(const Log::Gate* cohort, const base::Element* element) {
-    log_.write(cohort, element, true);
+  [[gnu::always_inline]] void enter(const DeltaLog::MarkWord* window_group, const base::Element* element) {
+    log_.write(window_group, element, true);
   }
 
-  [[gnu::always_inline]] void leave(const Log::Gate* cohort, base::Element* element) {
-    log_.write(cohort, element, false);
+  [[gnu::always_inline]] void leave(const DeltaLog::MarkWord* window_group, base::Element* element) {
+    log_.write(window_group, element, false);
     release(element);
   }
 
   [[gnu::always_inline]] void release(base::Element* element) {
-    live_ -= --element->holds == 0 ? 1 : 0;
-    retire_unless_held(element);
+    live_ -= --element->retainers == 0 ? 1 : 0;
+    retire_unless_retained(element);
   }
 
-  void retire_unless_held(base::Element* element) { retired_.append(element, element->holds == 0); }
+  void retire_unless_retained(base::Element* element) { retired_.append(element, element->retainers == 0); }
 
   /// After each single entry, exit or replacement.
   void end_change() {
@@ -101,10 +101,10 @@ class Ledger {
 
   Steps steps_;
   std::size_t max_live_;
-  Log log_;
+  DeltaLog log_;
   Time clock_ = no_time;
   Time first_clock_ = no_time;
-  Tape<base::Element*> retired_;
+  DoubleBuffer<base::Element*> retired_;
   std::uint64_t arrivals_ = 0;
   std::size_t live_ = 0;
   bool stepped_ = false;

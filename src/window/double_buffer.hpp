@@ -7,10 +7,10 @@ namespace infuse::window {
 
 /// Two arrays that are written in turn, so that one can be read meanwhile.
 template <typename Item>
-class Tape {
+class DoubleBuffer {
  public:
   /// Whether it is `wanted` is often a toss-up, so the item is written in any case. `on_opening` is called for the
-  /// first since the last seal; the tape has no room then, so one test finds both that and a full array.
+  /// first since the last seal; the buffer has no room then, so one test finds both that and a full array.
   template <typename OnOpening = void (*)()>
   [[gnu::always_inline]] void append(
       Item item, bool wanted = true, OnOpening on_opening = +[] {}) {

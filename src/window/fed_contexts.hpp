@@ -18,34 +18,34 @@ namespace infuse::window {
 class FedContexts {
  public:
   /// Unless it `follows_records`, only `advance` moves the clock.
-  FedContexts(const plan::Layouts& layouts, Ledger& ledger, ComputedFields& computed, bool follows_records);
+  FedContexts(const plan::ElementLayouts& layouts, DeltaWriter& writer, ComputedFields& computed, bool follows_records);
 
   [[nodiscard]] bool follows_records() const { return follows_records_; }
 
   /// Takes elements, which are marked unless they have computed fields, off the front: one, and then more until the log
   /// is full or one is refused.
-  std::optional<Refusal> push(std::span<base::Element* const>& elements, const plan::Layout& layout);
+  std::optional<Refusal> push(std::span<base::Element* const>& elements, const plan::ElementLayout& layout);
 
   /// Makes a step of each instant that falls due on the way.
   void advance(Time time, const base::Element* mover = nullptr);
 
   // A push in its parts, for Custody, which stamps the element, moves the clock and ends the steps.
-  std::optional<Refusal> accept(base::Element*& element, const plan::Layout& layout);
-  void enter_unless_passed(base::Element* element, const plan::Layout& layout);
-  void enter_passed(base::Element* element, const plan::Layout& layout);
-  void leave_range(base::Element* element, const plan::Layout& layout);
+  std::optional<Refusal> accept(base::Element*& element, const plan::ElementLayout& layout);
+  void enter_unless_passed(base::Element* element, const plan::ElementLayout& layout);
+  void enter_passed(base::Element* element, const plan::ElementLayout& layout);
+  void leave_range(base::Element* element, const plan::ElementLayout& layout);
 
   /// Takes a pushed or a managed element out of the views, and out of the passed contexts if it had passed.
-  void drop(base::Element* element, const plan::Layout& layout, bool had_passed);
+  void drop(base::Element* element, const plan::ElementLayout& layout, bool had_passed);
 
   // After a restore or a reload, each live element is marked and shortlisted, by arrival, and then each is readmitted.
   // So one that a `keep last` has no room for never enters it.
-  using Known = std::map<std::uint32_t, std::span<const std::uint64_t>>;  ///< The arrivals in some cohorts.
-  void shortlist(base::Element* element, const plan::Layout& layout, const Known& known);
-  void readmit(base::Element* element, const plan::Layout& layout);
+  using Known = std::map<std::uint32_t, std::span<const std::uint64_t>>;  ///< The arrivals in some window groups.
+  void shortlist(base::Element* element, const plan::ElementLayout& layout, const Known& known);
+  void readmit(base::Element* element, const plan::ElementLayout& layout);
 
-  [[nodiscard]] std::vector<std::uint64_t> newest_in(std::uint32_t cohort) const {
-    return cohorts_[cohort].newest->members();
+  [[nodiscard]] std::vector<std::uint64_t> newest_in(std::uint32_t window_group) const {
+    return window_groups_[window_group].newest->members();
   }
   [[nodiscard]] Value mover() const { return mover_; }
   void set_mover(Value id) { mover_ = base::is_text(id) ? Value{mover_text_.assign(base::text(id))} : id; }
@@ -59,48 +59,48 @@ class FedContexts {
   /// While no record can be late, nobody asks what has left, so that is not noted. Afterwards anything may have left.
   void expect_order(bool is_expected);
 
-  /// In the order of `Layouts::departure_logs`.
+  /// In the order of `ElementLayouts::departure_logs`.
   [[nodiscard]] std::span<DepartureLog> departure_logs() { return departure_logs_; }
   [[nodiscard]] std::span<const DepartureLog> departure_logs() const { return departure_logs_; }
 
   /// Whether a context with an `after` has yet to take it.
-  [[nodiscard]] bool is_awaited(const base::Element& element, const plan::Layout& layout) const;
+  [[nodiscard]] bool is_awaited(const base::Element& element, const plan::ElementLayout& layout) const;
 
  private:
-  struct Cohort {
-    const plan::Cohort& plan;
-    const Log::Gate* gates;
+  struct WindowGroup {
+    const plan::WindowGroup& plan;
+    const DeltaLog::MarkWord* mark_words;
     std::optional<Duration> only_keep;  // if that is all there is to its window
     std::size_t entries = 0;            // queues of timers
     std::size_t exits = 0;
     std::unique_ptr<Newest> newest;
   };
 
-  std::size_t add_cohorts();
+  std::size_t add_window_groups();
   void move_clock(Time time);
   void fall_due_one_by_one();
   void fire(const Timer& timer);
-  std::optional<Refusal> screen(base::Element& element, const plan::Layout& layout);
-  bool misses_every_context(base::Element& element, const plan::Layout& layout);
+  std::optional<Refusal> screen(base::Element& element, const plan::ElementLayout& layout);
+  bool misses_every_context(base::Element& element, const plan::ElementLayout& layout);
   void note_miss(base::Element& element, std::uint32_t number);
-  void note_missed_partners(base::Element& element, const plan::Layout& layout);
+  void note_missed_partners(base::Element& element, const plan::ElementLayout& layout);
   void note_too_late(base::Element& element, bool was_for_a_resolved_constraint);
-  void note_departure(const Cohort& cohort, const base::Element& element, Time time);
+  void note_departure(const WindowGroup& window_group, const base::Element& element, Time time);
   [[nodiscard]] Refusal refuse_as_late(const base::Element& element) const;
-  [[nodiscard]] bool would_add_one(const base::Element& element, const plan::Layout& layout, bool passes) const;
+  [[nodiscard]] bool would_add_one(const base::Element& element, const plan::ElementLayout& layout, bool passes) const;
   [[nodiscard]] bool is_over(std::uint32_t number, const base::Element& element) const;
   void arrive(std::uint32_t number, base::Element* element);
   void arrive_otherwise(std::uint32_t number, base::Element* element);
-  void remember(base::Element* element, const plan::Layout& layout);
+  void remember(base::Element* element, const plan::ElementLayout& layout);
   void note_mover(const base::Element* mover);
   void arrive_among_newest(std::uint32_t number, base::Element* element);
   void enter_among_newest(std::uint32_t number, base::Element* element);
 
-  const plan::Layouts& layouts_;
-  Ledger& ledger_;
+  const plan::ElementLayouts& layouts_;
+  DeltaWriter& writer_;
   ComputedFields& computed_;
   bool follows_records_;
-  std::vector<Cohort> cohorts_;
+  std::vector<WindowGroup> window_groups_;
   Timers timers_;
   std::vector<Timer> due_;
 

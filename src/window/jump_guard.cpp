@@ -40,17 +40,17 @@ bool JumpGuard::is_stray_start(Time time, std::span<const Time> following) const
   return std::cmp_greater_equal(far_behind, records_that_agree);
 }
 
-bool JumpGuard::dissents(Time time, Time newest) const {
+bool JumpGuard::is_far_behind(Time time, Time newest) const {
   if (newest == no_time || history_.first == no_time || !is_starting(newest)) return false;
   const Duration behind = history_.first - time;
   return behind > *max_jump_ ||
          (is_ahead_of_system(history_.first) && !is_ahead_of_system(time) && behind > tolerated_lead);
 }
 
-bool JumpGuard::start_was_wrong(std::size_t dissenters, Time last, bool input_has_ended) const {
+bool JumpGuard::start_was_wrong(std::size_t far_behind, Time last, bool input_has_ended) const {
   const bool system_agrees =
       is_ahead_of_system(history_.first) && std::chrono::abs(last - *live_.system) <= tolerated_lead;
-  return system_agrees || dissenters >= records_that_agree || (input_has_ended && dissenters > history_.early_records);
+  return system_agrees || far_behind >= records_that_agree || (input_has_ended && far_behind > history_.early_records);
 }
 
 JumpGuard::Verdict JumpGuard::judge(Time first, Time last, std::size_t suspects, Time newest,

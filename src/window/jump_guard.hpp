@@ -4,7 +4,8 @@
 // suspect is refused. If enough records go on from its time, the gap was real.
 //
 // The first record has no old time to be compared with, and must not wait, so it is believed. If the records after it
-// are all far behind it, they are dissenters: they wait, and once there are enough of them the clock is set back.
+// are all far behind it, they are records that are far behind: they wait, and once there are enough of them the clock
+// is set back.
 //
 // This class has the rules and sees only times. The timeline keeps the records that wait.
 #pragma once
@@ -59,10 +60,11 @@ class JumpGuard {
   [[nodiscard]] bool is_stray_start(Time time, std::span<const Time> following) const;
 
   /// Whether a record is so far behind the first that one of the two times is wrong.
-  [[nodiscard]] bool dissents(Time time, Time newest) const;
+  [[nodiscard]] bool is_far_behind(Time time, Time newest) const;
 
-  /// Whether so many dissenters, the last of which has this time, show that the first record was wrong.
-  [[nodiscard]] bool start_was_wrong(std::size_t dissenters, Time last, bool input_has_ended) const;
+  /// Whether so many records that are far behind, the last of which has this time, show that the first record was
+  /// wrong.
+  [[nodiscard]] bool start_was_wrong(std::size_t far_behind, Time last, bool input_has_ended) const;
 
   /// Judges the earliest of so many suspects, when the others have gone on from its time up to `last`.
   [[nodiscard]] Verdict judge(Time first, Time last, std::size_t suspects, Time newest, bool input_has_ended) const;

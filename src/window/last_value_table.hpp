@@ -10,9 +10,10 @@
 namespace infuse::window {
 
 /// For `previous`: the record of each key that was accepted last. It keeps that one live, and makes no step.
-class Memory {
+class LastValueTable {
  public:
-  Memory(const language::Memory& plan, Ledger& ledger) : key_{plan.per}, within_(plan.within), ledger_(ledger) {}
+  LastValueTable(const language::Lookback& plan, DeltaWriter& writer)
+      : key_{plan.per}, within_(plan.within), writer_(writer) {}
 
   /// Null if there is none. The next three are about the element that was given here last.
   const base::Element* recall(const base::Element& element) {
@@ -23,7 +24,7 @@ class Memory {
 
   [[nodiscard]] const base::Element* recalled() const { return found_ ? found_->element : nullptr; }
   [[nodiscard]] bool would_keep(const base::Element& element) const {
-    return !within_ || element.time + *within_ > ledger_.clock();
+    return !within_ || element.time + *within_ > writer_.clock();
   }
 
   /// Whether a late element would have found a record here, or been found by the next, had it come in time.
@@ -37,7 +38,7 @@ class Memory {
     if (!would_keep(*element)) return found_ ? forget(*found_) : void();
     Entry& entry = found_ ? *found_ : by_key_.insert(hash_);
     if (found_) release(entry);
-    ledger_.hold(entry.element = element);
+    writer_.retain(entry.element = element);
     if (within_) by_time_.insert(by_time_.end(), entry);
   }
 
@@ -64,7 +65,7 @@ class Memory {
 
   void release(Entry& entry) {
     if (within_) by_time_.erase(by_time_.iterator_to(entry));
-    ledger_.release(entry.element);
+    writer_.release(entry.element);
   }
 
   void forget(Entry& entry) {
@@ -74,7 +75,7 @@ class Memory {
 
   PerKey key_;
   std::optional<Duration> within_;
-  Ledger& ledger_;
+  DeltaWriter& writer_;
   base::HashTable<Entry> by_key_;
   boost::intrusive::multiset<Entry> by_time_;
   DepartureLog forgotten_;

@@ -12,15 +12,15 @@ std::optional<Refusal> ManagedContexts::apply(std::span<const Edit> group) {
     return refusal;
   }
   for (std::size_t i = 0; i < group.size(); ++i) {
-    ledger_.steps() == Steps::change || !superseded_[i] ? apply(group[i]) : discard(group.subspan(i, 1));
+    writer_.steps() == Steps::change || !superseded_[i] ? apply(group[i]) : discard(group.subspan(i, 1));
   }
-  ledger_.end_step();
+  writer_.end_step();
   return std::nullopt;
 }
 
 void ManagedContexts::discard(std::span<const Edit> edits) {
   for (const Edit& edit : edits) {
-    if (edit.added) ledger_.retire_unless_held(edit.added);
+    if (edit.added) writer_.retire_unless_retained(edit.added);
   }
 }
 
@@ -48,24 +48,25 @@ std::optional<Refusal> ManagedContexts::rehearse(std::span<const Edit> group) {
     if (i + 1 < group.size()) latest[{context, id}] = i;
     growth += (added ? 1 : 0) - (present ? 1 : 0);
   }
-  if (growth <= 0 || ledger_.has_room_for(static_cast<std::size_t>(growth))) return std::nullopt;
-  return store::refuse_for_room({group.back().id, group.back().tag}, ledger_.max_live());
+  if (growth <= 0 || writer_.has_room_for(static_cast<std::size_t>(growth))) return std::nullopt;
+  return store::refuse_for_room({group.back().id, group.back().tag}, writer_.max_live());
 }
 
 void ManagedContexts::apply(const Edit& edit) {
-  const Log::Gate* const cohort = ledger_.log().gates_of(layouts_.contexts[edit.context].cohort);
+  const DeltaLog::MarkWord* const window_group =
+      writer_.log().mark_words_of(layouts_.contexts[edit.context].window_group);
   if (Member* const old = find(edit)) {
-    ledger_.leave(cohort, old->element);
+    writer_.leave(window_group, old->element);
     members_.erase(*old);
   }
   mark_as_filled(edit.context);
   if (edit.added) {
     members_.insert(hash(edit)) = {edit.context, edit.added};
-    ledger_.stamp(*edit.added, layouts_.types[program_.type_of(edit.context)]);
-    ledger_.hold(edit.added);
-    ledger_.enter(cohort, edit.added);
+    writer_.stamp(*edit.added, layouts_.types[program_.type_of(edit.context)]);
+    writer_.retain(edit.added);
+    writer_.enter(window_group, edit.added);
   }
-  ledger_.end_change();
+  writer_.end_change();
 }
 
 std::vector<std::vector<std::uint64_t>> ManagedContexts::members() const {
@@ -77,12 +78,12 @@ std::vector<std::vector<std::uint64_t>> ManagedContexts::members() const {
 void ManagedContexts::readmit(std::uint32_t context, base::Element* element) {
   const Edit edit{context, std::string{base::text(element->id)}};
   if (find(edit)) return;
-  const std::uint32_t cohort = layouts_.contexts[context].cohort;
+  const std::uint32_t window_group = layouts_.contexts[context].window_group;
   members_.insert(hash(edit)) = {context, element};
   mark_as_filled(context);
-  if (element->is_dropped()) ledger_.log().strike(cohort, element, true, false);
-  ledger_.hold(element);
-  ledger_.enter(ledger_.log().gates_of(cohort), element);
+  if (element->is_dropped()) writer_.log().erase_marks(window_group, element, true, false);
+  writer_.retain(element);
+  writer_.enter(writer_.log().mark_words_of(window_group), element);
 }
 
 }  // namespace infuse::window

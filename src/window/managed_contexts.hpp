@@ -23,8 +23,8 @@ struct Edit {
 /// The contexts whose elements the application adds and removes by id.
 class ManagedContexts {
  public:
-  ManagedContexts(const language::Program& program, const plan::Layouts& layouts, Ledger& ledger)
-      : program_(program), layouts_(layouts), ledger_(ledger), is_filled_(program.declared_contexts) {}
+  ManagedContexts(const language::Program& program, const plan::ElementLayouts& layouts, DeltaWriter& writer)
+      : program_(program), layouts_(layouts), writer_(writer), is_filled_(program.declared_contexts) {}
 
   /// Makes all the edits, as one step, or none.
   std::optional<Refusal> apply(std::span<const Edit> group);
@@ -52,8 +52,8 @@ class ManagedContexts {
   void discard(std::span<const Edit> edits);
 
   const language::Program& program_;
-  const plan::Layouts& layouts_;
-  Ledger& ledger_;
+  const plan::ElementLayouts& layouts_;
+  DeltaWriter& writer_;
   std::vector<bool> is_filled_;
   base::HashTable<Member> members_;
   std::vector<bool> superseded_;  // by a later edit of the same id in the group

@@ -48,12 +48,14 @@ class Newest {
 
    private:
     [[nodiscard]] base::Element* const* place_in_order(const base::Element* element) const {
-      const auto place =
-          std::ranges::equal_range(in_order_.items(), element->seniority(), {}, &base::Element::seniority);
+      const auto place = std::ranges::equal_range(in_order_.items(), element->time_and_arrival(), {},
+                                                  &base::Element::time_and_arrival);
       return place.empty() ? nullptr : place.data();
     }
 
-    static bool is_newer(const base::Element* a, const base::Element* b) { return a->seniority() > b->seniority(); }
+    static bool is_newer(const base::Element* a, const base::Element* b) {
+      return a->time_and_arrival() > b->time_and_arrival();
+    }
     [[nodiscard]] bool oldest_is_late() const {
       return !late_.empty() && (in_order_.empty() || is_newer(in_order_.front(), late_.front()));
     }

@@ -23,12 +23,12 @@ constexpr Time never = Time::max();
 struct Timer {
   Time due;
   base::Element* element;
-  std::uint32_t cohort;
+  std::uint32_t window_group;
   bool enters;
 
   bool operator<(const Timer& other) const {
-    return std::tie(due, cohort, element->arrival, enters) <
-           std::tie(other.due, other.cohort, other.element->arrival, other.enters);
+    return std::tie(due, window_group, element->arrival, enters) <
+           std::tie(other.due, other.window_group, other.element->arrival, other.enters);
   }
 };
 
@@ -45,13 +45,14 @@ class TimerQueue {
   [[nodiscard]] const Timer& front() const { return *front_; }
   [[nodiscard]] Time latest() const { return latest_; }
 
-  void push(Time due, base::Element* element, std::uint32_t cohort, bool enters) {
+  void push(Time due, base::Element* element, std::uint32_t window_group, bool enters) {
     Timer* const place = end_;
     if (++end_ == std::to_address(last_->timers.end())) [[unlikely]]
       add_block();
     end_->due = never;
     // By parts, since copying a temporary would stall.
-    std::tie(place->due, place->element, place->cohort, place->enters) = std::tie(due, element, cohort, enters);
+    std::tie(place->due, place->element, place->window_group, place->enters) =
+        std::tie(due, element, window_group, enters);
     latest_ = due;
   }
 
@@ -91,13 +92,13 @@ class Timers {
   explicit Timers(std::size_t queues)
       : queues_(queues), others_place_(queues), leaves_(std::bit_ceil(queues + 1)), matches_(2 * leaves_) {}
 
-  [[gnu::always_inline]] void set(std::size_t number, Time due, base::Element* element, std::uint32_t cohort,
+  [[gnu::always_inline]] void set(std::size_t number, Time due, base::Element* element, std::uint32_t window_group,
                                   bool enters) {
     TimerQueue& queue = queues_[number];
     if (due < queue.latest()) [[unlikely]]
-      return set_cancellable({due, element, cohort, enters});
+      return set_cancellable({due, element, window_group, enters});
     if (queue.front().due == never) replay(number, due);
-    queue.push(due, element, cohort, enters);
+    queue.push(due, element, window_group, enters);
   }
 
   [[gnu::noinline]] void set_cancellable(Timer timer) {

@@ -22,7 +22,7 @@ void describe(const io::Entry& entry, std::string& text) {
   }
 }
 
-void describe(const io::Rows& rows, std::string& text) {
+void describe(const io::RowBlock& rows, std::string& text) {
   for (std::size_t row = 0; row < rows.ids.size(); ++row) {
     const std::span values = rows.values.subspan(row * rows.record->fields.size(), rows.record->fields.size());
     describe(io::Entry{.line = rows.first_line + row, .id = rows.ids[row], .values = {values.begin(), values.end()}},
@@ -90,7 +90,11 @@ std::size_t count_entries(std::string_view bytes, const infuse::ReadOptions& opt
   infuse::FileReader reader{rules(), in, "f", options};
   std::size_t count = 0;
   try {
-    while (const auto part = reader.next()) count += part->batch.size() + part->refusals.size();
+    while (const auto part = reader.next()) {
+      count += part->batch.size();
+      for (const infuse::Refusal& refusal : part->refusals)
+        count += refusal.reason == infuse::Refusal::Reason::bad_value ? 0 : 1;
+    }
   } catch (const infuse::ReadError&) {
   }
   return count;

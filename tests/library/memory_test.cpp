@@ -112,7 +112,7 @@ TEST_CASE("whichever allocation of a call fails, the checker refuses later calls
       .engine = GENERATE(infuse::Engine::automatic, infuse::Engine::infuse), .threads = 1, .reorder = 2s};
   options.predicates.define("odd", [](infuse::RecordView r) { return r.get<int>("n") % 2 == 1; });
   const infuse::base::Tuning tuning{
-      .inputs_per_slice = 7, .steps_per_part = 20, .held_events = 8, .crowd = 0, .shards = 2};
+      .inputs_per_slice = 7, .steps_per_part = 20, .buffered_events = 8, .large_bucket = 0, .shards = 2};
   const auto make = [&] { return infuse::detail::Access::make<infuse::Checker>(rules, options, tuning); };
   REQUIRE(make().apply(batch).events.size() > 50);
 

@@ -37,8 +37,8 @@ naive::Setup setup_for(std::uint64_t seed, Engine engine, Schedule schedule) {
   if (seed % 7 == 0) return setup;
   setup.tuning = {.inputs_per_slice = std::array<std::size_t, 3>{1, 2, 7}[seed % 3],
                   .steps_per_part = std::array<std::size_t, 3>{1, 7, 100}[seed / 3 % 3],
-                  .held_events = seed % 5 == 0 ? 100U : 1U,
-                  .crowd = seed % 11 == 0 ? 16U : 0U,
+                  .buffered_events = seed % 5 == 0 ? 100U : 1U,
+                  .large_bucket = seed % 11 == 0 ? 16U : 0U,
                   .shards = 1 + seed / 2 % 4,
                   .before_each_job = [](std::size_t) {}};
   return setup;

@@ -216,15 +216,15 @@ TEST_CASE("each fault in a term has its own message") {
 TEST_CASE("terms past a limit are refused, and those within it load quickly") {
   const std::string head = prelude + "constraint c: forall v in C: ";
   std::string deep = "function f(x: int) = x" + repeated(" + 1", 400) + ' ', wide = head + "true",
-              memories = "record S { at: time";
+              lookbacks = "record S { at: time";
   for (int i = 0; i < 64; ++i) {
     wide += fmt::format(" and count(w{} in C) > 0", i);
-    memories += fmt::format(", f{}: time = previous(at within {}s)", i, i + 1);
+    lookbacks += fmt::format(", f{}: time = previous(at within {}s)", i, i + 1);
   }
   CHECK_THAT(faults(deep + head + repeated("f(", 150) + "1" + repeated(")", 150) + " > 0"),
              says("deeper than the limit"));
   CHECK_THAT(faults(wide), says("limit of 64 variables"));
-  CHECK_THAT(faults(memories + '}'), says("limit of 63"));
+  CHECK_THAT(faults(lookbacks + '}'), says("limit of 63"));
   CHECK_THAT(faults(head + "matches(v.s, \"" + repeated("a", 10'001) + "\")"), says("limit of 10000 bytes"));
   CHECK_THAT(faults(head + repeated("matches(v.s, \".{1000}\") or ", 100) + "true"), says("larger than the limit"));
   CHECK(truth(repeated("count(w in C) > 0 and ", 500) + "true") == "true");

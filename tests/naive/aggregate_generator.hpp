@@ -24,7 +24,7 @@ class AggregateGenerator final : public Generator {
   Term earlier(const Term& term) {
     Memory memory{pick<std::vector<Field>>({{}, {key}, {key}, {name, flag}})};
     if (one_in(2)) memory.within = (1 + whole_below(4)) * second;
-    scenario_.memories.push_back(memory);
+    scenario_.lookbacks.push_back(memory);
     return previous(term, memory);
   }
 

@@ -7,7 +7,7 @@ namespace {
 
 using Instant = std::optional<std::int64_t>;
 
-struct Watch {
+struct AlarmState {
   const Alarm& alarm;
   std::size_t number;
   std::vector<Reaction>& reactions;
@@ -61,18 +61,18 @@ struct Watch {
 
 std::vector<Reaction> reactions(const Scenario& scenario, const Run& run) {
   std::vector<Reaction> all;
-  std::vector<Watch> watches;
+  std::vector<AlarmState> watches;
   watches.reserve(scenario.alarms.size());
   for (const Alarm& alarm : scenario.alarms) watches.push_back({alarm, watches.size(), all});
   Instant clock = run.first_clock;
   const auto advance = [&](Instant time) {
     for (constexpr std::int64_t tick = 500'000; clock && clock < time; *clock += tick) {  // every time is a multiple
-      for (Watch& watch : watches) watch.after_instant(*clock);
+      for (AlarmState& watch : watches) watch.after_instant(*clock);
     }
   };
   for (const Step& step : run.steps) {
     advance(step.instant);
-    for (Watch& watch : watches) watch.after_step(step, run);
+    for (AlarmState& watch : watches) watch.after_step(step, run);
   }
   advance(scenario.drains && run.last_clock ? *run.last_clock + 10'000'000 : run.last_clock);
   return all;

@@ -142,7 +142,7 @@ class Model {
     std::set<const Row*> rows;
     for (const std::vector<const Row*>& members : world_.members) rows.insert(members.begin(), members.end());
     for (const Due& due : due_) rows.insert(std::get<const Row*>(due));
-    for (const Memory& memory : scenario_.memories) {
+    for (const Memory& memory : scenario_.lookbacks) {
       for (const Row* row : world_.accepted) rows.insert(recall(memory, *row, world_));
     }
     return rows.size() - rows.count(nullptr);

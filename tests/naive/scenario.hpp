@@ -99,7 +99,7 @@ struct Resolution {
 
 struct Scenario {
   std::vector<Term> computed;  ///< The fields after the given ones: all or none.
-  std::vector<Memory> memories;
+  std::vector<Memory> lookbacks;
   std::vector<std::string> functions;
   bool has_extern = true;
   std::vector<Context> contexts;
@@ -125,7 +125,7 @@ struct Scenario {
 enum class Style : std::uint8_t {
   any_formula,   ///< Any nesting of connectives and quantifiers, over a few small values.
   guarded,       ///< What a join takes, with guards of every kind, over the values at their edges.
-  crowded,       ///< The same over pairs, with windows large enough for box trees. Too large for the model.
+  crowded,       ///< The same over pairs, with windows large enough for R-trees. Too large for the model.
   aggregated,    ///< All of the first two, with aggregates, computed fields and variables over the record type.
   long_windows,  ///< Aggregates over windows as large as the crowded ones.
   portable,      ///< As `aggregated`, but with no option, extern predicate, bad removal or huge value.

@@ -70,7 +70,7 @@ class Driver {
 
  private:
   /// One sensor.
-  struct Feed {
+  struct SensorBinding {
     std::string sensor;
     std::vector<std::string> fields{};
     std::vector<std::string> alarms{};
@@ -118,8 +118,8 @@ class Driver {
     tell(runner_.start());
   }
 
-  static std::vector<Feed> connect(const Machine& machine, const Rules& rules) {
-    std::vector<Feed> feeds;
+  static std::vector<SensorBinding> connect(const Machine& machine, const Rules& rules) {
+    std::vector<SensorBinding> feeds;
     std::vector<Diagnostic> faults;
     for (const auto& [initial, sensor, line, column] : machine.variables()) {
       if (sensor.empty()) continue;
@@ -134,7 +134,8 @@ class Driver {
   }
 
   /// Returns what is wrong with the variable, if anything.
-  static std::string connect(const VariableValue& variable, Feed& feed, const RecordInfo* record, const Rules& rules) {
+  static std::string connect(const VariableValue& variable, SensorBinding& feed, const RecordInfo* record,
+                             const Rules& rules) {
     std::vector<std::string_view> names;
     std::optional<Type> type;
     if (record) {
@@ -175,7 +176,7 @@ class Driver {
 
   void take(const infuse::Verdict& verdict) {
     report_alarms();
-    const auto feed = std::ranges::find(feeds_, verdict.record.info().name, &Feed::sensor);
+    const auto feed = std::ranges::find(feeds_, verdict.record.info().name, &SensorBinding::sensor);
     if (feed == feeds_.end()) return;
     values_.clear();
     for (const std::string& field : feed->fields) {
@@ -205,13 +206,13 @@ class Driver {
     const auto is_news = [this](const std::string& alarm) {
       return std::get<bool>(runner_.value(alarm)) != (open_keys_[alarm] > 0);
     };
-    for (const Feed& feed : feeds_) {
+    for (const SensorBinding& feed : feeds_) {
       values_.clear();
       if (std::ranges::any_of(feed.alarms, is_news)) report(feed, time);
     }
   }
 
-  void report(const Feed& feed, std::optional<Time> time) {
+  void report(const SensorBinding& feed, std::optional<Time> time) {
     for (const std::string& alarm : feed.alarms) values_.emplace_back(alarm, open_keys_[alarm] > 0);
     tell(runner_.report(feed.sensor, values_, time));
   }
@@ -226,7 +227,7 @@ class Driver {
   std::function<void(const Runner::Event&)> on_event_;
   Rules rules_;
   std::optional<Runner> next_runner_;
-  std::vector<Feed> feeds_;
+  std::vector<SensorBinding> feeds_;
   std::map<std::string, std::int64_t> open_keys_;  // by alarm
   std::optional<Moment> moment_;                   // of the alarms that are counted, and not yet reported
   std::vector<VariableValue> values_;              // of the report at hand

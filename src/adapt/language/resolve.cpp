@@ -72,7 +72,7 @@ class Resolver {
  private:
   void declare_variables() {
     if (machine_.variables.size() > max_variables) refuse_as_too_many(machine_.variables[max_variables].name, "");
-    Census census{machine_, report_};
+    TypeInference types{machine_, report_};
     std::size_t line = 0;
     std::size_t line_start = 0;
     for (const auto& [name, sensor] : machine_.variables) {
@@ -81,7 +81,7 @@ class Resolver {
         line_start = report_.text().find_last_of("\r\n", offset_of(name)) + 1;
       }
       const std::size_t column = offset_of(name) - line_start + 1;  // only a comment can hold a wide character
-      declare_quantity(name, census.take_domain(name), {{}, sensor, line, column, model_.quantities.size()});
+      declare_quantity(name, types.take_domain(name), {{}, sensor, line, column, model_.quantities.size()});
     }
   }
 

@@ -6,7 +6,7 @@
 
 namespace infuse::adapt {
 
-Census::Census(const tree::Machine& machine, syntax::Report& report) : report_(report) {
+TypeInference::TypeInference(const tree::Machine& machine, syntax::Report& report) : report_(report) {
   for (const tree::Initially& initially : machine.initially) {
     for (const auto& [variable, value] : initially.literals) count(variable, {}, value).is_initialised = true;
   }
@@ -21,7 +21,7 @@ Census::Census(const tree::Machine& machine, syntax::Report& report) : report_(r
   for (const tree::Property& property : machine.properties) count(property.claim.formula);
 }
 
-Domain Census::take_domain(tree::Token name) {
+Domain TypeInference::take_domain(tree::Token name) {
   auto entry = uses_.extract(name);
   if (!entry || std::holds_alternative<bool>(entry.mapped().sample)) return {};
   Uses& uses = entry.mapped();
@@ -32,12 +32,12 @@ Domain Census::take_domain(tree::Token name) {
   return uses.texts.empty() ? Domain{std::move(uses.cuts)} : Domain{std::move(uses.texts)};
 }
 
-void Census::count(const tree::Formula& formula) {
+void TypeInference::count(const tree::Formula& formula) {
   if (formula.op == Operator::variable) count(formula.variable, formula.relation, formula.constant);
   for (const tree::Formula& operand : formula.operands) count(operand);
 }
 
-Census::Uses& Census::count(tree::Token variable, tree::Relation relation, const Scalar& constant) {
+TypeInference::Uses& TypeInference::count(tree::Token variable, tree::Relation relation, const Scalar& constant) {
   Uses& uses = uses_.try_emplace(variable, Uses{variable, constant}).first->second;
   if (constant.index() != uses.sample.index()) {
     report_.error(offset_of(variable), fmt::format("'{}' is {} here, but {} on line {}", variable, type_name(constant),
@@ -52,7 +52,7 @@ Census::Uses& Census::count(tree::Token variable, tree::Relation relation, const
   return uses;
 }
 
-std::size_t Census::offset_of(tree::Token token) const {
+std::size_t TypeInference::offset_of(tree::Token token) const {
   return static_cast<std::size_t>(token.data() - report_.text().data());
 }
 

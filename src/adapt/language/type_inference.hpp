@@ -7,10 +7,10 @@
 
 namespace infuse::adapt {
 
-class Census {
+class TypeInference {
  public:
   /// Notes each use of a variable that disagrees with its first. Keeps a reference to the report.
-  Census(const tree::Machine& machine, syntax::Report& report);
+  TypeInference(const tree::Machine& machine, syntax::Report& report);
 
   /// For the name in a variable's declaration. Notes a number or a choice that has no initial value.
   Domain take_domain(tree::Token name);

@@ -82,7 +82,7 @@ Activation<typename A::Set> activation_of(const Model& model, const A& algebra) 
     for (const std::span<const Id> rank : model.ranks(state)) {
       const Set not_outranked = unclaimed;
       for (const Id exit : rank) {
-        Pulse::beat();
+        TimeBudget::check();
         const Rule& rule = model.rule_of(exit);
         const Set condition = where(algebra, rule.condition);
         activation.enabled[exit] = not_outranked & condition;

@@ -32,7 +32,7 @@ struct Analysis {
 
   /// Reports the fault if it has examples, which must be in scope.
   void report(Fault fault, const Set& examples) const {
-    Pulse::beat();
+    TimeBudget::check();
     if (A::is_empty(examples) || !findings.wants(fault.kind)) return;
     Evidence evidence = scope.evidence(fault.state, examples);
     findings.add(std::move(fault), std::move(evidence));
@@ -48,7 +48,7 @@ struct Analysis {
 template <Algebra A, typename Scope>
 void check_rules(const Analysis<A, Scope>& analysis) {
   const auto& [model, algebra, activation, scope, findings] = analysis;
-  Pulse::begin("checking the rules");
+  TimeBudget::begin("checking the rules");
   std::vector<Findings::Use> uses(model.transitions.size());
   for (Id state = 0; state < model.states.size(); ++state) {
     for (const std::span<const Id> rank : model.ranks(state)) {

@@ -22,18 +22,18 @@ class FiringGraph {
   FiringGraph(const Model& model, const Activation<Row>& activation)
       : model_(model), leads_(activation.leads), bits_(model.variables.size()) {
     constexpr Id between_beats = 1 << 16;
-    Pulse::begin("looking for cycles");
+    TimeBudget::begin("looking for cycles");
     const auto degree = [this](Id from) {
-      if (from % between_beats == 0) Pulse::beat();
+      if (from % between_beats == 0) TimeBudget::check();
       return exits(from).size();
     };
     components_ = strong_components(model.states.size() << bits_, degree,
                                     [this](Id from, Id edge) { return fire(from, exits(from)[edge]); });
   }
 
-  void report_cycles(const Rows& rows, Findings& findings) const {
+  void report_cycles(const BitRows& rows, Findings& findings) const {
     for (Id transition = 0; transition < leads_.size(); ++transition) {
-      Pulse::beat();
+      TimeBudget::check();
       const Row& leads = leads_[transition];
       for (std::size_t bit = leads.find_first(); bit != Row::npos; bit = leads.find_next(bit)) {
         const Id origin = model_.transitions[transition].source << bits_ | static_cast<Id>(bit);
@@ -92,10 +92,10 @@ bool can_enumerate(const Model& model) {
 }
 
 void verify_enumerative(const Model& model, const Options& options, Findings& findings) {
-  Rows rows{model};
-  Everywhere<Rows> scope{rows};
+  BitRows rows{model};
+  Everywhere<BitRows> scope{rows};
   const Activation<Row> activation = activation_of(model, rows);
-  const Analysis<Rows, Everywhere<Rows>> analysis{model, rows, activation, scope, findings};
+  const Analysis<BitRows, Everywhere<BitRows>> analysis{model, rows, activation, scope, findings};
   check_rules(analysis);
   if (findings.wants(Kind::cycle)) FiringGraph{model, activation}.report_cycles(rows, findings);
   if (options.hazards) check_hazards(analysis);

@@ -85,7 +85,7 @@ class GlobalDiagram {
  private:
   /// The state and the variables after the coded rule fires, as functions of that rule and of the variables before.
   [[nodiscard]] Substitution firing() const {
-    const Layout& layout = analysis_.algebra.layout();
+    const VariableOrder& layout = analysis_.algebra.layout();
     std::map<int, bdd> values;
     for (int level = state_.top; level < state_.bottom(); ++level) values[level] = bddfalse;
     for (const Transition& transition : model_.transitions) {

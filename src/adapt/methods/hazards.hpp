@@ -50,7 +50,7 @@ Ids awaited(const A& algebra, const Readings& readings, Id first, const typename
   Ids sensors;
   for (const auto& [sensor, variables] : readings) {
     if (sensor == first) continue;
-    Pulse::beat();
+    TimeBudget::check();
     const auto one_report_away = algebra.exists(outcome, variables) - outcome;
     if (A::is_empty(one_report_away)) continue;
     if (!A::is_empty(one_report_away & algebra.exists(early, readings.except(first, sensor))))
@@ -95,7 +95,7 @@ class HazardSearch {
 
  private:
   void check(Fault fault, const Set& early, const Set& outcome) const {
-    Pulse::beat();
+    TimeBudget::check();
     if (A::is_empty(outcome) || !analysis_.findings.wants(fault.kind)) return;
     const Set premature = early & algebra_.exists(outcome, late_);
     if (A::is_empty(premature)) return;
@@ -129,7 +129,7 @@ class HazardSearch {
 
 template <Algebra A, typename Scope>
 void check_hazards(const Analysis<A, Scope>& analysis) {
-  Pulse::begin("looking for hazards");
+  TimeBudget::begin("looking for hazards");
   for (Id state = 0; state < analysis.model.states.size(); ++state) {
     const Readings readings{analysis.model, analysis.algebra.variables_in(state)};
     const Ids read = analysis.model.read_in(state);

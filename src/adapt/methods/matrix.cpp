@@ -10,7 +10,7 @@ std::size_t stride(Id variable) { return std::size_t{1} << variable; }
 
 }  // namespace
 
-Rows::Rows(const Model& model) : width_(stride(model.variables.size())), variables_(model.all_variables()) {
+BitRows::BitRows(const Model& model) : width_(stride(model.variables.size())), variables_(model.all_variables()) {
   for (const Id variable : variables_) {
     Row& column = columns_.emplace_back(width_);
     column.set(stride(variable), stride(variable), true);
@@ -20,7 +20,7 @@ Rows::Rows(const Model& model) : width_(stride(model.variables.size())), variabl
   for (const Assumption& assumption : model.assumptions) valid_ &= where(*this, assumption.formula);
 }
 
-Row Rows::given(Row row, const Literals& literals) const {
+Row BitRows::given(Row row, const Literals& literals) const {
   for (const auto [variable, value] : literals) {
     if (value) {
       row &= columns_[variable];
@@ -33,7 +33,7 @@ Row Rows::given(Row row, const Literals& literals) const {
   return row;
 }
 
-Row Rows::exists(Row row, const Ids& variables) const {
+Row BitRows::exists(Row row, const Ids& variables) const {
   for (const Id variable : variables) {
     row |= row >> stride(variable);
     row = given(std::move(row), {{variable, false}});
@@ -41,7 +41,7 @@ Row Rows::exists(Row row, const Ids& variables) const {
   return row;
 }
 
-Assignment Rows::nearest(Row row, Assignment assignment) const {
+Assignment BitRows::nearest(Row row, Assignment assignment) const {
   for (const Id variable : variables_) {
     Row agreeing = assignment[variable] ? row & columns_[variable] : row - columns_[variable];
     if (is_empty(agreeing)) {
@@ -53,7 +53,7 @@ Assignment Rows::nearest(Row row, Assignment assignment) const {
   return assignment;
 }
 
-Assignment Rows::assignment_at(std::size_t bit) const {
+Assignment BitRows::assignment_at(std::size_t bit) const {
   Assignment assignment;
   for (const Id variable : variables_) assignment.set(variable, (bit & stride(variable)) != 0);
   return assignment;

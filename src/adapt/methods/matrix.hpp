@@ -15,11 +15,11 @@ namespace infuse::adapt {
 using Row = boost::dynamic_bitset<std::uint64_t>;
 
 /// An Algebra; activation.hpp says what the operations mean.
-class Rows {
+class BitRows {
  public:
   using Set = Row;
 
-  explicit Rows(const Model& model);
+  explicit BitRows(const Model& model);
 
   [[nodiscard]] static bool is_empty(const Row& row) { return row.none(); }
   [[nodiscard]] Row constant(bool value) const { return value ? ~Row(width_) : Row(width_); }

@@ -4,7 +4,8 @@
 
 namespace infuse::adapt {
 
-Ripples::Ripples(const Dynamics& dynamics, Id state, Assignment origin, Ids sensors, Firings firings)
+BreadthFirstSearch::BreadthFirstSearch(const Dynamics& dynamics, Id state, Assignment origin, Ids sensors,
+                                       Firings firings)
     : dynamics_(dynamics),
       model_(dynamics.model),
       origin_(std::move(origin)),
@@ -13,7 +14,7 @@ Ripples::Ripples(const Dynamics& dynamics, Id state, Assignment origin, Ids sens
       rings_{{state, {{0, dynamics.only(origin_)}}}},
       grown_{state} {}
 
-bool Ripples::spread(const std::function<bool()>& should_stop) {
+bool BreadthFirstSearch::spread(const std::function<bool()>& should_stop) {
   if (grown_.empty()) throw std::logic_error("a finding has no example in scope");
   std::map<Id, bdd> arrivals;
   for (const Id state : std::exchange(grown_, {})) {
@@ -40,7 +41,7 @@ bool Ripples::spread(const std::function<bool()>& should_stop) {
 
 /// The steps are found backwards, and their values are then chosen forwards, so that a report changes no more than it
 /// must.
-std::vector<Hop> Ripples::way_to(const Place& place) const {
+std::vector<Hop> BreadthFirstSearch::way_to(const Place& place) const {
   std::vector<Hop> way(steps_);
   std::vector<bdd> needed(steps_ + 1, place.set);  // before each step, and at the end
   Place at{place.state, dynamics_.only(dynamics_.choose(reached(place.state) & place.set, origin_))};
@@ -62,7 +63,7 @@ std::vector<Hop> Ripples::way_to(const Place& place) const {
   return way;
 }
 
-bdd Ripples::within(Id state, std::size_t steps) const {
+bdd BreadthFirstSearch::within(Id state, std::size_t steps) const {
   const auto rings = rings_.find(state);
   if (rings == rings_.end()) return bddfalse;
   const auto beyond = std::ranges::upper_bound(rings->second, steps, {}, &Ring::steps);
@@ -71,7 +72,7 @@ bdd Ripples::within(Id state, std::size_t steps) const {
 
 /// Moves some configurations to predecessors that are within `steps` of the origin, and returns the step between them.
 /// Reports are tried first, so that each comes no sooner than it is needed.
-Hop Ripples::step_back(Place& at, std::size_t steps) const {
+Hop BreadthFirstSearch::step_back(Place& at, std::size_t steps) const {
   const auto moves_to = [&](Id state, const bdd& before) {
     const bdd near = before & within(state, steps);
     if (!is_empty(near)) at = {state, near};

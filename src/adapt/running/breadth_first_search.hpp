@@ -14,19 +14,19 @@ struct Hop {
   Assignment result;
 };
 
-class Ripples {
+class BreadthFirstSearch {
  public:
   enum class Firings : bool { none, all };
 
   /// Only these sensors report.
-  Ripples(const Dynamics& dynamics, Id state, Assignment origin, Ids sensors, Firings firings);
+  BreadthFirstSearch(const Dynamics& dynamics, Id state, Assignment origin, Ids sensors, Firings firings);
 
   /// The states that the last step added to, sorted.
   [[nodiscard]] const Ids& grown() const { return grown_; }
   /// All of a state that has been reached.
   [[nodiscard]] bdd reached(Id state) const { return within(state, steps_); }
 
-  /// Takes one more step, unless `should_stop` says otherwise on the way; after that the ripples are good for nothing.
+  /// Takes one more step, unless `should_stop` says otherwise on the way; after that the search is good for nothing.
   bool spread(const std::function<bool()>& should_stop = nullptr);
 
   /// Of all the sets that are kept.

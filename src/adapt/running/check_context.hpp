@@ -9,22 +9,22 @@
 
 namespace infuse::adapt {
 
-/// One fault, which may show in several states. `fault.state` is left to the inquest.
-struct Charge {
-  explicit Charge(Kind kind, Ids rules = {}) : fault{kind, 0, std::move(rules)} {}
+/// One fault, which may show in several states. `fault.state` is left to the context.
+struct PendingFinding {
+  explicit PendingFinding(Kind kind, Ids rules = {}) : fault{kind, 0, std::move(rules)} {}
 
   Fault fault;
   Goal goal;
 };
 
-struct Inquest {
+struct CheckContext {
   using Detail = std::function<void(Finding&, const Witness&)>;
 
-  /// Adds the place to the charge, if it can be reached and the fault is not ignored there.
-  bool consider(Charge& charge, const Place& place) const;
+  /// Adds the place to the pending finding, if it can be reached and the fault is not ignored there.
+  bool consider(PendingFinding& pending_finding, const Place& place) const;
 
-  /// Does nothing with a charge that has no place. `add_detail` completes its finding.
-  void file(Charge charge, Detail add_detail = nullptr) const;
+  /// Does nothing with a pending finding that has no place. `add_detail` completes its finding.
+  void file(PendingFinding pending_finding, Detail add_detail = nullptr) const;
 
   /// Of something that the budget did not suffice to settle.
   void warn(std::string_view doubt) const;
@@ -38,17 +38,18 @@ struct Inquest {
 };
 
 /// Nondeterminism, broken assumptions, dead rules and unreachable states.
-void check_running_rules(const Inquest& inquest);
+void check_running_rules(const CheckContext& context);
 /// Invariants, `always` and `recoverable`.
-void check_running_claims(const Inquest& inquest);
-void check_running_cycles(const Inquest& inquest);
-void check_running_hazards(const Inquest& inquest);
+void check_running_claims(const CheckContext& context);
+void check_running_cycles(const CheckContext& context);
+void check_running_hazards(const CheckContext& context);
 
-/// Gives the charge the places from which the state of a `recoverable` cannot be reached.
-void check_recovery(const Inquest& inquest, const Property& property, Charge& charge);
+/// Gives the pending finding the places from which the state of a `recoverable` cannot be reached.
+void check_recovery(const CheckContext& context, const Property& property, PendingFinding& pending_finding);
 
 /// Offers reachable loops within `leads`, each with a transition that is on none before it, until `suffices` returns
 /// true or no such loop is left. Returns whether it did.
-bool find_loops(const Inquest& inquest, std::vector<bdd> leads, const std::function<bool(const Ids&, Goal)>& suffices);
+bool find_loops(const CheckContext& context, std::vector<bdd> leads,
+                const std::function<bool(const Ids&, Goal)>& suffices);
 
 }  // namespace infuse::adapt

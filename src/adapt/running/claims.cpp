@@ -4,21 +4,21 @@
 namespace infuse::adapt {
 namespace {
 
-bdd resting_without(const Inquest& inquest, Id state, const Formula& claim) {
-  return inquest.dynamics.activation.stable[state] - where(inquest.dynamics.encoding, claim.in(state));
+bdd resting_without(const CheckContext& context, Id state, const Formula& claim) {
+  return context.dynamics.activation.stable[state] - where(context.dynamics.encoding, claim.in(state));
 }
 
-void check_property(const Inquest& inquest, Id index) {
-  const Property& property = inquest.model.properties[index];
+void check_property(const CheckContext& context, Id index) {
+  const Property& property = context.model.properties[index];
   const Formula* always = std::get_if<Formula>(&property.claim);
-  Charge charge{always != nullptr ? Kind::always_violation : Kind::unrecoverable};
-  charge.fault.property = index;
-  if (!inquest.findings.wants(charge.fault.kind)) return;
-  if (always == nullptr) check_recovery(inquest, property, charge);
-  for (Id state = 0; always != nullptr && state < inquest.model.states.size(); ++state) {
-    inquest.consider(charge, {state, resting_without(inquest, state, *always)});
+  PendingFinding pending_finding{always != nullptr ? Kind::always_violation : Kind::unrecoverable};
+  pending_finding.fault.property = index;
+  if (!context.findings.wants(pending_finding.fault.kind)) return;
+  if (always == nullptr) check_recovery(context, property, pending_finding);
+  for (Id state = 0; always != nullptr && state < context.model.states.size(); ++state) {
+    context.consider(pending_finding, {state, resting_without(context, state, *always)});
   }
-  inquest.file(std::move(charge), [&property](Finding& finding, const Witness&) {
+  context.file(std::move(pending_finding), [&property](Finding& finding, const Witness&) {
     finding.line = property.line;
     finding.property = property.text;
   });
@@ -26,14 +26,14 @@ void check_property(const Inquest& inquest, Id index) {
 
 }  // namespace
 
-void check_running_claims(const Inquest& inquest) {
-  for (Id state = 0; state < inquest.model.states.size(); ++state) {
-    const auto& invariant = inquest.model.states[state].invariant;
-    Charge charge{Kind::invariant_violation};
-    if (invariant) inquest.consider(charge, {state, resting_without(inquest, state, *invariant)});
-    inquest.file(std::move(charge));
+void check_running_claims(const CheckContext& context) {
+  for (Id state = 0; state < context.model.states.size(); ++state) {
+    const auto& invariant = context.model.states[state].invariant;
+    PendingFinding pending_finding{Kind::invariant_violation};
+    if (invariant) context.consider(pending_finding, {state, resting_without(context, state, *invariant)});
+    context.file(std::move(pending_finding));
   }
-  for (Id index = 0; index < inquest.model.properties.size(); ++index) check_property(inquest, index);
+  for (Id index = 0; index < context.model.properties.size(); ++index) check_property(context, index);
 }
 
 }  // namespace infuse::adapt

@@ -38,38 +38,39 @@ struct Circuit {
   std::vector<Place> approaches;
 };
 
-std::optional<Goal> goal_of(const Inquest& inquest, const Ids& loop, const Circuit& circuit) {
+std::optional<Goal> goal_of(const CheckContext& context, const Ids& loop, const Circuit& circuit) {
   std::optional<Goal> goal;
   const auto consider = [&](std::size_t place, std::optional<Route> route) {
     if (!route || (goal && goal->route.size() <= route->size())) return;
     goal = {circuit.places, std::move(*route), circuit.approaches[place].set, starting_at(loop, place)};
   };
-  for (std::size_t i = 0; i < loop.size(); ++i) consider(i, inquest.scope.known_route_to(circuit.approaches[i]));
-  if (!goal) consider(0, inquest.scope.route_to(circuit.approaches.front()));
+  for (std::size_t i = 0; i < loop.size(); ++i) consider(i, context.scope.known_route_to(circuit.approaches[i]));
+  if (!goal) consider(0, context.scope.route_to(circuit.approaches.front()));
   return goal;
 }
 
-void file_loop(const Inquest& inquest, const Ids& loop, Goal goal) {
-  const Model& model = inquest.model;
+void file_loop(const CheckContext& context, const Ids& loop, Goal goal) {
+  const Model& model = context.model;
   Ids rules(loop.size());
   std::ranges::transform(loop, rules.begin(), [&](Id transition) { return model.transitions[transition].rule; });
-  Charge charge{Kind::cycle, rules};
-  make_set(charge.fault.rules);
-  charge.goal = std::move(goal);
-  inquest.file(std::move(charge), [&model, rules](Finding& finding, const Witness& witness) {
+  PendingFinding pending_finding{Kind::cycle, rules};
+  make_set(pending_finding.fault.rules);
+  pending_finding.goal = std::move(goal);
+  context.file(std::move(pending_finding), [&model, rules](Finding& finding, const Witness& witness) {
     finding.loop = model.rules.names(starting_at(rules, witness.place));
   });
 }
 
 }  // namespace
 
-bool find_loops(const Inquest& inquest, std::vector<bdd> leads, const std::function<bool(const Ids&, Goal)>& suffices) {
-  const Model& model = inquest.model;
+bool find_loops(const CheckContext& context, std::vector<bdd> leads,
+                const std::function<bool(const Ids&, Goal)>& suffices) {
+  const Model& model = context.model;
   for (Id id = 0; id < leads.size(); ++id) {
     const Id source = model.transitions[id].source;
-    leads[id] &= inquest.scope.route_to({source, leads[id]}) ? inquest.scope.possible(source) : bddfalse;
+    leads[id] &= context.scope.route_to({source, leads[id]}) ? context.scope.possible(source) : bddfalse;
   }
-  LoopSearch search{model, inquest.dynamics.encoding, leads};
+  LoopSearch search{model, context.dynamics.encoding, leads};
   std::vector<bool> is_reported(leads.size());
   for (Id first = 0; first < leads.size(); ++first) {
     for (bdd origins = leads[first]; !is_reported[first];) {
@@ -78,9 +79,9 @@ bool find_loops(const Inquest& inquest, std::vector<bdd> leads, const std::funct
         search.rule_out(first);
         break;
       }
-      const Circuit circuit{inquest.dynamics, leads, *loop};
+      const Circuit circuit{context.dynamics, leads, *loop};
       origins -= circuit.approaches.front().set;
-      if (std::optional<Goal> goal = goal_of(inquest, *loop, circuit)) {
+      if (std::optional<Goal> goal = goal_of(context, *loop, circuit)) {
         for (const Id transition : *loop) is_reported[transition] = true;
         if (suffices(*loop, std::move(*goal))) return true;
       }
@@ -89,14 +90,14 @@ bool find_loops(const Inquest& inquest, std::vector<bdd> leads, const std::funct
   return false;
 }
 
-void check_running_cycles(const Inquest& inquest) {
-  std::vector<bdd> leads = inquest.dynamics.activation.leads;
+void check_running_cycles(const CheckContext& context) {
+  std::vector<bdd> leads = context.dynamics.activation.leads;
   for (Id id = 0; id < leads.size(); ++id) {
-    const auto [rule, source, target] = inquest.model.transitions[id];
-    if (inquest.findings.ignores(Kind::cycle, source, {rule})) leads[id] = bddfalse;
+    const auto [rule, source, target] = context.model.transitions[id];
+    if (context.findings.ignores(Kind::cycle, source, {rule})) leads[id] = bddfalse;
   }
-  find_loops(inquest, std::move(leads),
-             [&](const Ids& loop, Goal goal) { return file_loop(inquest, loop, std::move(goal)), false; });
+  find_loops(context, std::move(leads),
+             [&](const Ids& loop, Goal goal) { return file_loop(context, loop, std::move(goal)), false; });
 }
 
 }  // namespace infuse::adapt

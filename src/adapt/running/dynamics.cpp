@@ -28,12 +28,12 @@ Dynamics::Dynamics(const Model& model, const Encoding& encoding)
 }
 
 bdd Dynamics::after_firing(Id transition, const bdd& set) const {
-  Pulse::beat();
+  TimeBudget::check();
   return encoding.after(set & activation.leads[transition], model.rule_of(transition).action);
 }
 
 bdd Dynamics::before_firing(Id transition, const bdd& set) const {
-  Pulse::beat();
+  TimeBudget::check();
   return encoding.given(set, model.rule_of(transition).action) & activation.leads[transition];
 }
 
@@ -51,7 +51,7 @@ bdd Dynamics::before_reports(Id state, const bdd& set) const {
 }
 
 bdd Dynamics::around(const bdd& set, Id sensor) const {
-  Pulse::beat();
+  TimeBudget::check();
   return bdd_exist(set, variables_by_sensor_[sensor]);
 }
 

@@ -15,13 +15,13 @@ struct Suspicion {
     bdd premature;
   };
 
-  Charge charge;
-  std::vector<Case> cases{};  // one for each of the charge's places
+  PendingFinding pending_finding;
+  std::vector<Case> cases{};  // one for each of the pending finding's places
 };
 
-Hazard hazard_of(const Inquest& inquest, Orders& orders, Id sensor, const std::vector<Suspicion::Case>& cases,
+Hazard hazard_of(const CheckContext& context, Orders& orders, Id sensor, const std::vector<Suspicion::Case>& cases,
                  Witness witness) {
-  const auto& [model, dynamics, scope, tracer, findings, warnings] = inquest;
+  const auto& [model, dynamics, scope, tracer, findings, warnings] = context;
   const auto& [transition, late_sensor, premature] = cases[witness.place];
   const Assignment early = dynamics.after_report(witness.example, sensor, premature);
   const Assignment late = orders.late_report(model.transitions[transition].source, early, late_sensor);
@@ -36,19 +36,19 @@ Hazard hazard_of(const Inquest& inquest, Orders& orders, Id sensor, const std::v
   return hazard;
 }
 
-Suspicion suspect(const Inquest& inquest, Orders& orders, Id rule, Id sensor) {
-  const Dynamics& dynamics = inquest.dynamics;
-  Suspicion suspicion{Charge{Kind::hazard, {rule}}};
-  suspicion.charge.fault.sensor = sensor;
-  for (const Id transition : inquest.model.transitions_of(rule)) {
-    const Id state = inquest.model.transitions[transition].source;
+Suspicion suspect(const CheckContext& context, Orders& orders, Id rule, Id sensor) {
+  const Dynamics& dynamics = context.dynamics;
+  Suspicion suspicion{PendingFinding{Kind::hazard, {rule}}};
+  suspicion.pending_finding.fault.sensor = sensor;
+  for (const Id transition : context.model.transitions_of(rule)) {
+    const Id state = context.model.transitions[transition].source;
     if (!has(dynamics.sensors_in(state), sensor)) continue;
-    const bdd resting = dynamics.activation.stable[state] & inquest.scope.possible(state);
+    const bdd resting = dynamics.activation.stable[state] & context.scope.possible(state);
     const bdd early = dynamics.around(resting, sensor) & orders.chosen(transition);
     if (is_empty(early)) continue;
     for (const auto& [late_sensor, anywhere] : orders.premature(state)) {
       const bdd premature = late_sensor == sensor ? bddfalse : early & anywhere;
-      if (inquest.consider(suspicion.charge, {state, resting & dynamics.around(premature, sensor)})) {
+      if (context.consider(suspicion.pending_finding, {state, resting & dynamics.around(premature, sensor)})) {
         suspicion.cases.push_back({transition, late_sensor, premature});
       }
     }
@@ -58,20 +58,20 @@ Suspicion suspect(const Inquest& inquest, Orders& orders, Id rule, Id sensor) {
 
 }  // namespace
 
-void check_running_hazards(const Inquest& inquest) {
-  const auto orders = std::make_shared<Orders>(inquest.dynamics);  // until the last finding is made
-  for (Id rule = 0; rule < inquest.model.rules.size(); ++rule) {
+void check_running_hazards(const CheckContext& context) {
+  const auto orders = std::make_shared<Orders>(context.dynamics);  // until the last finding is made
+  for (Id rule = 0; rule < context.model.rules.size(); ++rule) {
     Ids read;
-    for (const Id transition : inquest.model.transitions_of(rule)) {
-      std::ranges::copy(inquest.dynamics.sensors_in(inquest.model.transitions[transition].source),
+    for (const Id transition : context.model.transitions_of(rule)) {
+      std::ranges::copy(context.dynamics.sensors_in(context.model.transitions[transition].source),
                         std::back_inserter(read));
     }
     make_set(read);
     for (const Id sensor : read) {
-      Suspicion suspicion = suspect(inquest, *orders, rule, sensor);
-      inquest.file(std::move(suspicion.charge), [&inquest, orders, sensor, cases = std::move(suspicion.cases)](
-                                                    Finding& finding, const Witness& witness) {
-        finding.hazard = hazard_of(inquest, *orders, sensor, cases, witness);
+      Suspicion suspicion = suspect(context, *orders, rule, sensor);
+      context.file(std::move(suspicion.pending_finding), [&context, orders, sensor, cases = std::move(suspicion.cases)](
+                                                             Finding& finding, const Witness& witness) {
+        finding.hazard = hazard_of(context, *orders, sensor, cases, witness);
       });
     }
   }

@@ -46,7 +46,7 @@ const std::vector<Orders::Ending>& Orders::endings(Id state) {
   Progress seen;
   for (Progress next{{{state, {}}, dynamics_.valid}}; !next.empty();) {
     for (const auto& [stage, origins] : std::exchange(next, {})) {
-      Pulse::beat();
+      TimeBudget::check();
       const bdd arrived = origins - seen[stage];
       seen[stage] |= origins;
       const Literals written = literals_of(stage.second);
@@ -79,7 +79,7 @@ const bdd& Orders::divergent(Id state, const Ending& first, std::optional<Id> la
   bdd settles;
   for (const Ending& together : endings(state)) settles |= together.origins;
   for (const Ending& second : endings(first.state)) {
-    Pulse::beat();
+    TimeBudget::check();
     bdd apart = encoding_.given(second.origins, written) & settles;
     if (is_empty(apart)) continue;
     Effect both = second.effect;

@@ -14,25 +14,26 @@ constexpr int largest_share = 200;  // of the budget, for one set; joining a few
 
 class Recovery {
  public:
-  Recovery(const Inquest& inquest, Id home)
-      : inquest_(inquest),
-        model_(inquest.model),
-        dynamics_(inquest.dynamics),
+  Recovery(const CheckContext& context, Id home)
+      : context_(context),
+        model_(context.model),
+        dynamics_(context.dynamics),
         home_(home),
         able_(model_.states.size()) {
-    able_[home] = inquest.scope.possible(home);
+    able_[home] = context.scope.possible(home);
   }
 
   /// Adds places from which there is no way home. Returns false if there may be more.
-  bool accuse(Charge& charge) && {
+  bool accuse(PendingFinding& pending_finding) && {
     // These sets are simple, and the others then need only be followed as far as the next rest.
     spread(Over::stable, std::nullopt);
     if (!spread(Over::all, Effort{budget_of_nodes() / 2})) {
-      if (finds_trap(charge)) return false;
+      if (finds_trap(pending_finding)) return false;
       if (always_comes_to_rest_and_recovers()) return true;
       spread(Over::all, std::nullopt);
     }
-    for (Id state = 0; state < model_.states.size(); ++state) inquest_.consider(charge, {state, unable(state)});
+    for (Id state = 0; state < model_.states.size(); ++state)
+      context_.consider(pending_finding, {state, unable(state)});
     return true;
   }
 
@@ -52,7 +53,7 @@ class Recovery {
       const bdd& stable = dynamics_.activation.stable[*state];
       if (!is_empty(unable(*state) & stable)) leaving = dynamics_.before_reports(*state, leaving);
       const bdd larger =
-          able_[*state] | (leaving & inquest_.scope.possible(*state) & (over == Over::all ? bddtrue : stable));
+          able_[*state] | (leaving & context_.scope.possible(*state) & (over == Over::all ? bddtrue : stable));
       if (std::exchange(able_[*state], larger) == larger) continue;
       if (effort && bdd_nodecount(larger) > budget_of_nodes() / largest_share) return false;
       for (const Id entry : model_.states[*state].entries) pending.add(model_.transitions[entry].source);
@@ -61,29 +62,29 @@ class Recovery {
   }
 
   /// States that no chain of rules joins to home, dead ends, and loops with no other rule enabled.
-  bool finds_trap(Charge& charge) const {
+  bool finds_trap(PendingFinding& pending_finding) const {
     const std::vector<bool> is_joined = joined_to_home();
     for (Id state = 0; state < model_.states.size(); ++state) {
-      inquest_.consider(charge, {state, is_joined[state] ? stuck(state) : dynamics_.valid});
+      context_.consider(pending_finding, {state, is_joined[state] ? stuck(state) : dynamics_.valid});
     }
-    if (!charge.goal.places.empty()) return true;
+    if (!pending_finding.goal.places.empty()) return true;
     std::vector<bdd> forced = leads_abroad();
     for (Id id = 0; id < forced.size(); ++id) {
       const Id source = model_.transitions[id].source;
-      if (inquest_.findings.ignores(Kind::unrecoverable, source, {})) forced[id] = bddfalse;
+      if (context_.findings.ignores(Kind::unrecoverable, source, {})) forced[id] = bddfalse;
       for (const Id rival : model_.states[source].exits)
         forced[id] -= rival == id ? bddfalse : dynamics_.activation.leads[rival];
     }
-    return find_loops(inquest_, std::move(forced),
-                      [&](const Ids&, Goal goal) { return charge.goal = std::move(goal), true; });
+    return find_loops(context_, std::move(forced),
+                      [&](const Ids&, Goal goal) { return pending_finding.goal = std::move(goal), true; });
   }
 
   [[nodiscard]] bool always_comes_to_rest_and_recovers() const {
     for (Id state = 0; state < model_.states.size(); ++state) {
-      if (inquest_.scope.route_to({state, (unable(state) & dynamics_.activation.stable[state]) | stuck(state)}))
+      if (context_.scope.route_to({state, (unable(state) & dynamics_.activation.stable[state]) | stuck(state)}))
         return false;
     }
-    return !find_loops(inquest_, leads_abroad(), [](const Ids&, const Goal&) { return true; });
+    return !find_loops(context_, leads_abroad(), [](const Ids&, const Goal&) { return true; });
   }
 
   [[nodiscard]] std::vector<bool> joined_to_home() const {
@@ -93,7 +94,7 @@ class Recovery {
       is_joined[*state] = true;
       for (const Id entry : model_.states[*state].entries) {
         const Id source = model_.transitions[entry].source;
-        if (!is_joined[source] && !is_empty(dynamics_.activation.leads[entry] & inquest_.scope.possible(source)))
+        if (!is_joined[source] && !is_empty(dynamics_.activation.leads[entry] & context_.scope.possible(source)))
           pending.add(source);
       }
     }
@@ -113,9 +114,9 @@ class Recovery {
     return set;
   }
 
-  [[nodiscard]] bdd unable(Id state) const { return inquest_.scope.possible(state) - able_[state]; }
+  [[nodiscard]] bdd unable(Id state) const { return context_.scope.possible(state) - able_[state]; }
 
-  const Inquest& inquest_;
+  const CheckContext& context_;
   const Model& model_;
   const Dynamics& dynamics_;
   Id home_;
@@ -124,9 +125,9 @@ class Recovery {
 
 }  // namespace
 
-void check_recovery(const Inquest& inquest, const Property& property, Charge& charge) {
-  if (Recovery{inquest, std::get<Id>(property.claim)}.accuse(charge)) return;
-  inquest.warn(fmt::format("'{}' may fail in more states than are listed, and its trace may not be the shortest",
+void check_recovery(const CheckContext& context, const Property& property, PendingFinding& pending_finding) {
+  if (Recovery{context, std::get<Id>(property.claim)}.accuse(pending_finding)) return;
+  context.warn(fmt::format("'{}' may fail in more states than are listed, and its trace may not be the shortest",
                            property.text));
 }
 

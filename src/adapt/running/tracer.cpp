@@ -24,7 +24,7 @@ void Witness::follow(const Model& model, const Hop& hop) {
 
 std::size_t Tracer::answer_all() && {
   const std::size_t least_steps = answer_nearest_first();
-  Pulse::begin("finding the other traces");
+  TimeBudget::begin("finding the other traces");
   std::size_t in_doubt = 0;
   for (const auto& [goal, answer] : questions_) {
     if (!answer) continue;
@@ -45,23 +45,24 @@ std::size_t Tracer::answer_nearest_first() {
   }
   Ids sensors(model.sensors.size());
   std::iota(sensors.begin(), sensors.end(), 0);
-  Ripples ripples{dynamics_, model.initial_state, model.initial_assignment, std::move(sensors), Ripples::Firings::all};
+  BreadthFirstSearch search{dynamics_, model.initial_state, model.initial_assignment, std::move(sensors),
+                            BreadthFirstSearch::Firings::all};
   const Effort effort;
-  const auto is_too_costly = [&] { return ripples.nodes() > max_nodes_ / 4 || effort.is_spent(); };
+  const auto is_too_costly = [&] { return search.nodes() > max_nodes_ / 4 || effort.is_spent(); };
   for (std::size_t steps = 1, left = questions_.size();; ++steps) {
-    for (const Id state : ripples.grown()) {
+    for (const Id state : search.grown()) {
       for (auto [at, end] = places_by_state.equal_range(state); at != end; ++at) {
         const auto [question, index] = at->second;
         const Place& place = question->goal.places[index];
-        if (!question->answer || is_empty(ripples.reached(state) & place.set)) continue;
+        if (!question->answer || is_empty(search.reached(state) & place.set)) continue;
         Witness witness{model};
         witness.place = index;
-        for (const Hop& hop : ripples.way_to(place)) witness.follow(model, hop);
+        for (const Hop& hop : search.way_to(place)) witness.follow(model, hop);
         std::exchange(question->answer, nullptr)(witness);
         --left;
       }
     }
-    if (left == 0 || !ripples.spread(is_too_costly)) return steps;
+    if (left == 0 || !search.spread(is_too_costly)) return steps;
   }
 }
 
@@ -115,9 +116,9 @@ void Tracer::report_into(const bdd& set, Witness& witness) const {
     report.result.apply(aim.values_of(model.sensors[sensor].variables));
     if (report.result.true_variables() != witness.example.true_variables()) witness.follow(model, report);
   }
-  Ripples ripples{dynamics_, state, witness.example, heeded, Ripples::Firings::none};
-  while (is_empty(ripples.reached(state) & set)) ripples.spread();
-  for (const Hop& hop : ripples.way_to({state, set})) witness.follow(model, hop);
+  BreadthFirstSearch search{dynamics_, state, witness.example, heeded, BreadthFirstSearch::Firings::none};
+  while (is_empty(search.reached(state) & set)) search.spread();
+  for (const Hop& hop : search.way_to({state, set})) witness.follow(model, hop);
 }
 
 }  // namespace infuse::adapt

@@ -45,7 +45,7 @@ void on_error(int code) {
 
 void on_collection(int starting, bddGbcStat* table) {
   if (starting == 0 && table->nodes - table->freenodes > node_budget) throw OutOfNodes{};
-  Pulse::beat();
+  TimeBudget::check();
 }
 
 void forget_freed_arrays() { bddvar2level = bddlevel2var = bddrefstacktop = nullptr; }
@@ -97,7 +97,7 @@ std::int64_t nodes_made() {
 }  // namespace
 
 Buddy::Buddy(int variables, std::size_t max_nodes) : turn_(buddy_mutex, std::defer_lock) {
-  while (!turn_.try_lock_for(std::chrono::milliseconds{50})) Pulse::beat();
+  while (!turn_.try_lock_for(std::chrono::milliseconds{50})) TimeBudget::check();
   if (bdd_isrunning() != 0) throw std::runtime_error("cannot verify while the application has BuDDy running");
   // A composition recurses twice over the variables, so unused ones are added to make room on BuDDy's stack.
   const int declared = 2 * variables + 1;
@@ -137,7 +137,7 @@ Effort::Effort(std::int64_t nodes) : limit_(nodes_made() + nodes) {}
 bool Effort::is_spent() const { return nodes_made() > limit_; }
 
 void Effort::check() const {
-  Pulse::beat();
+  TimeBudget::check();
   if (is_spent()) throw Spent{};
 }
 

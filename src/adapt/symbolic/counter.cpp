@@ -7,7 +7,7 @@
 
 namespace infuse::adapt {
 
-Counter::Counter(const Layout& layout, const std::vector<bdd>& valid_for_group) : layout_(layout) {
+Counter::Counter(const VariableOrder& layout, const std::vector<bdd>& valid_for_group) : layout_(layout) {
   for (const bdd& valid : valid_for_group) {
     const Share& share = groups_.emplace_back(share_of(Diagram{valid}));
     all_groups_.numerator *= share.numerator;

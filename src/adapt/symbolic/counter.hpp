@@ -17,7 +17,7 @@ namespace infuse::adapt {
 
 class Counter {
  public:
-  Counter(const Layout& layout, const std::vector<bdd>& valid_for_group);
+  Counter(const VariableOrder& layout, const std::vector<bdd>& valid_for_group);
 
   /// In decimal.
   std::string count(const bdd& set);
@@ -34,7 +34,7 @@ class Counter {
   static std::string decimal(Natural number);
   static Share share_of(const Diagram& diagram);
 
-  const Layout& layout_;
+  const VariableOrder& layout_;
   std::vector<Share> groups_;
   Share all_groups_{1};
   std::map<Natural, std::string> decimals_;  // counts repeat, and writing out a long one costs more than finding it

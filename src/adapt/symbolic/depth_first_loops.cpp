@@ -4,10 +4,10 @@
 
 namespace infuse::adapt {
 
-Strands::Strands(const LoopQuestion& question)
+DepthFirstLoops::DepthFirstLoops(const LoopQuestion& question)
     : question_(question), model_(question.model), encoding_(question.encoding), path_{question.first} {}
 
-std::optional<Ids> Strands::loop() && {
+std::optional<Ids> DepthFirstLoops::loop() && {
   Effort effort = question_.effort;
   std::vector<Choice> choices;  // one for each firing that has joined the path
   for (bdd origins = question_.origins.set; !closes(origins);) {
@@ -29,7 +29,7 @@ std::optional<Ids> Strands::loop() && {
   return loop;
 }
 
-Strands::Choice Strands::choice_for(const bdd& origins) const {
+DepthFirstLoops::Choice DepthFirstLoops::choice_for(const bdd& origins) const {
   Choice front{true};
   for (const Id entry : model_.states[state_at(0)].entries) {
     const bdd longer = encoding_.given(origins, model_.rule_of(entry).action) & question_.guards[entry].set;
@@ -46,7 +46,7 @@ Strands::Choice Strands::choice_for(const bdd& origins) const {
 }
 
 /// Leaves out the origins for which the newest end is a configuration that lies between the ends.
-bdd Strands::without_repeats(bdd origins, bool at_front) const {
+bdd DepthFirstLoops::without_repeats(bdd origins, bool at_front) const {
   const std::size_t last = path_.size();
   for (std::size_t place = 1; place < last && !is_empty(origins); ++place) {
     if (state_at(place) != state_at(at_front ? 0 : last)) continue;
@@ -56,11 +56,11 @@ bdd Strands::without_repeats(bdd origins, bool at_front) const {
   return origins;
 }
 
-bool Strands::closes(const bdd& origins) const {
+bool DepthFirstLoops::closes(const bdd& origins) const {
   return state_at(0) == state_at(path_.size()) && !is_empty(encoding_.given(origins, effect(0, path_.size())));
 }
 
-Literals Strands::effect(std::size_t from, std::size_t to) const {
+Literals DepthFirstLoops::effect(std::size_t from, std::size_t to) const {
   std::map<Id, bool> written;
   for (std::size_t place = from; place < to; ++place) {
     for (const auto [variable, value] : model_.rule_of(path_[place]).action) written[variable] = value;
@@ -71,7 +71,7 @@ Literals Strands::effect(std::size_t from, std::size_t to) const {
   return literals;
 }
 
-Id Strands::state_at(std::size_t place) const {
+Id DepthFirstLoops::state_at(std::size_t place) const {
   return place < path_.size() ? model_.transitions[path_[place]].source : model_.transitions[path_.back()].target;
 }
 

@@ -14,10 +14,10 @@
 
 namespace infuse::adapt {
 
-class Strands {
+class DepthFirstLoops {
  public:
   /// Keeps a reference to the question.
-  explicit Strands(const LoopQuestion& question);
+  explicit DepthFirstLoops(const LoopQuestion& question);
 
   /// The transitions of some loop, the question's own first.
   std::optional<Ids> loop() &&;

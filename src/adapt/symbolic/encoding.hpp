@@ -51,7 +51,7 @@ class Encoding {
   /// The variables that a set depends on, sorted.
   [[nodiscard]] Ids support(const bdd& set) const;
 
-  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const VariableOrder& layout() const { return layout_; }
   [[nodiscard]] const bdd& valid_for(Id group) const { return valid_for_group_[group]; }
 
  private:
@@ -64,7 +64,7 @@ class Encoding {
   [[nodiscard]] bdd valid_for(Ids groups) const;
 
   const Model& model_;
-  Layout layout_;
+  VariableOrder layout_;
   Buddy buddy_;
   Assumptions assumptions_;
   std::vector<bdd> valid_for_group_;

@@ -10,7 +10,7 @@ namespace {
 
 /// The variables of a group that are false in every member of a set. One pass finds the others: an edge that does not
 /// end in false lets every variable that it skips be true, and a high edge its own as well.
-Ids always_false(const Layout& layout, const Group& group, const bdd& set) {
+Ids always_false(const VariableOrder& layout, const Group& group, const bdd& set) {
   const int top = layout.level_of[group.variables.front()];
   const int bottom = layout.level_of[group.variables.back()] + 1;
   std::vector<int> free_until(static_cast<std::size_t>(bottom - top) + 1);  // by the level where the run starts

@@ -20,7 +20,7 @@ constexpr std::int64_t growth_of_effort = 4;
 
 LoopSearch::LoopSearch(const Model& model, const Encoding& encoding, const std::vector<bdd>& leads)
     : model_(model), encoding_(encoding), guards_(leads.size()) {
-  Pulse::begin("looking for cycles");
+  TimeBudget::begin("looking for cycles");
   const Ids components = strong_components(
       model.states.size(), [&](Id state) { return model.states[state].exits.size(); },
       [&](Id state, Id edge) {
@@ -52,7 +52,7 @@ std::optional<Ids> LoopSearch::find_by_turns(Id first, const bdd& origins) const
     }
   };
   const auto sketch = [&] { return Sketch{question, model_.all_variables()}.loop(); };
-  const auto strands = [&] { return Strands{question}.loop(); };
+  const auto strands = [&] { return DepthFirstLoops{question}.loop(); };
   // A sketch keeps what it makes, so it stays well within the budget until it is the last hope.
   for (std::int64_t nodes = first_effort; nodes < budget_of_nodes() / 2; nodes *= growth_of_effort) {
     if (const auto answer = within(Effort{nodes}, sketch)) return *answer;

@@ -24,11 +24,11 @@ Reach::Reach(const Model& model, Encoding& encoding, const Activation<bdd>& acti
 }
 
 void Reach::saturate() {
-  Pulse::begin("finding what can be reached");
+  TimeBudget::begin("finding what can be reached");
   Worklist pending{model_.states.size()};
   pending.add(model_.initial_state);
   while (const std::optional<Id> next = pending.take()) {
-    Pulse::beat();
+    TimeBudget::check();
     const Id state = *next;
     reached_[state] = closed_under_moves(state, reached_[state]);
     for (const Id exit : model_.states[state].exits) {
@@ -91,7 +91,7 @@ void Reach::grow() {
   if (growing_.empty()) throw std::logic_error("a finding has no example in scope");
   std::map<Id, bdd> arrivals;
   for (const Id state : growing_) {
-    Pulse::beat();
+    TimeBudget::check();
     const bdd& set = balls_[state].back().set;
     arrivals[state] |= after_any_move(set & activation_.stable[state]);
     for (const Id exit : model_.states[state].exits) arrivals[model_.transitions[exit].target] |= fired(exit, set);

@@ -40,7 +40,7 @@ std::vector<Group> find_groups(const Model& model) {
 /// An order of the variables that stand for their groups, and of those that have none.
 class Interleaving {
  public:
-  explicit Interleaving(const Layout& layout) : layout_(layout), places_(layout.group_of.size()) {}
+  explicit Interleaving(const VariableOrder& layout) : layout_(layout), places_(layout.group_of.size()) {}
 
   /// Puts each new variable right after the one mentioned before it, or else just ahead of the first that has a place.
   void add(Ids mentions) {
@@ -58,7 +58,7 @@ class Interleaving {
   [[nodiscard]] const std::list<Id>& order() const { return order_; }
 
  private:
-  const Layout& layout_;
+  const VariableOrder& layout_;
   std::list<Id> order_;
   std::vector<std::optional<std::list<Id>::iterator>> places_;
 };
@@ -83,7 +83,7 @@ void add_formulas(const Model& model, Interleaving& interleaving) {
 
 }  // namespace
 
-Layout::Layout(const Model& model, int first_level)
+VariableOrder::VariableOrder(const Model& model, int first_level)
     : groups(find_groups(model)),
       group_of(model.variables.size()),
       written(model.written()),

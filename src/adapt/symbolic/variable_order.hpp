@@ -17,9 +17,9 @@ struct Group {
   Ids assumptions;  ///< Those that mention them.
 };
 
-struct Layout {
+struct VariableOrder {
   /// Leaves the levels above `first_level` free.
-  Layout(const Model& model, int first_level);
+  VariableOrder(const Model& model, int first_level);
 
   std::vector<Group> groups;
   std::vector<std::optional<Id>> group_of;  ///< By variable.

@@ -23,7 +23,7 @@ class CsvReader final : public Reader {
               show_cells(is_wanted, visit);
             }) {}
 
-  Rows next_rows() override {
+  RowBlock next_rows() override {
     if (!plain_) return {};
     reads_plain_ = true;
     return plain_->read(lines());
@@ -57,7 +57,7 @@ class CsvReader final : public Reader {
 
  private:
   [[nodiscard]] const Header& header() const { return *top_.header(); }
-  [[nodiscard]] const Layout& layout() const { return header().layout; }
+  [[nodiscard]] const ColumnLayout& layout() const { return header().layout; }
 
   bool read(Entry& entry) override {
     reads_plain_ = false;
@@ -110,7 +110,7 @@ class CsvReader final : public Reader {
     std::vector<std::string> notes = inspect_time_columns(top_.header()->layout, names, first_row, sample, options_);
     if (!layout().fault.empty()) throw InputError(lines().name(), header().line, "no usable header: " + layout().fault);
     for (std::size_t field = 0; field < layout().columns.size(); ++field) {
-      if (layout().columns[field] != Layout::absent) continue;
+      if (layout().columns[field] != ColumnLayout::absent) continue;
       notes.push_back(fmt::format("note: no column for the optional field '{}', so it is always missing",
                                   layout().record->fields[field].name));
     }
@@ -153,7 +153,8 @@ class CsvReader final : public Reader {
     if (reads_plain_) throw BadRecord("it needs a look ahead");
     std::vector<std::vector<std::size_t>> wanted;
     for (std::size_t field = 0; field < layout().columns.size(); ++field) {
-      if (layout().columns[field] != Layout::absent && is_wanted(*layout().record, layout().record->fields[field]))
+      if (layout().columns[field] != ColumnLayout::absent &&
+          is_wanted(*layout().record, layout().record->fields[field]))
         wanted.push_back(layout().columns_of(field));
     }
     std::vector<std::string_view> parts;
@@ -191,7 +192,7 @@ class CsvReader final : public Reader {
 
   void convert(Entry& entry) {
     const std::span<const std::string_view> cells = rows_.cells();
-    const Layout& own = layout();
+    const ColumnLayout& own = layout();
     const std::span<CellParser* const> parsers = parsers_.of(*own.record);
     if (own.id_column < cells.size() && !cells[own.id_column].empty()) entry.id = cells[own.id_column];
     joined_.resize(parsers.size());

@@ -24,7 +24,7 @@ std::vector<RowSplitter> candidate_splitters(const ReadOptions& options) {
 
 bool is_padded(std::string_view cell) { return cell != trimmed(cell); }
 
-bool is_better(const Layout& a, const Layout& b) {
+bool is_better(const ColumnLayout& a, const ColumnLayout& b) {
   return std::pair{a.fault.empty(), a.matched} > std::pair{b.fault.empty(), b.matched};
 }
 
@@ -70,10 +70,10 @@ class HeaderSearch {
 
  private:
   std::optional<Header> try_row(bool looks_for_hints) {
-    Layout best;
+    ColumnLayout best;
     const RowSplitter* splitter = nullptr;
     for (const RowSplitter& candidate : rows_.splitters()) {
-      if (Layout layout = best_layout(candidate.cells()); !splitter || is_better(layout, best)) {
+      if (ColumnLayout layout = best_layout(candidate.cells()); !splitter || is_better(layout, best)) {
         best = std::move(layout);
         splitter = &candidate;
       }
@@ -124,13 +124,13 @@ class HeaderSearch {
     });
   }
 
-  [[nodiscard]] Layout best_layout(std::span<const std::string_view> names) const {
+  [[nodiscard]] ColumnLayout best_layout(std::span<const std::string_view> names) const {
     if (types_.empty())
       throw InputError(lines_->name(), 0,
                        "no record type feeds a context; fill a managed one with --load CONTEXT=FILE");
-    std::vector<Layout> layouts;
+    std::vector<ColumnLayout> layouts;
     for (const RecordInfo* type : types_) {
-      Layout& layout = layouts.emplace_back(match_columns(*type, names, options_, true));
+      ColumnLayout& layout = layouts.emplace_back(match_columns(*type, names, options_, true));
       if (layout.matched == 0 && layout.fault.empty() && !type->fields.empty())
         layout.fault = "no column is named after a field of " + type->name;
     }
@@ -205,7 +205,7 @@ class HeaderSearch {
   TableRows rows_{*lines_, candidate_splitters(options_)};
 
   // These are for the message, if there is no header.
-  Layout nearest_;
+  ColumnLayout nearest_;
   std::uint64_t nearest_line_ = 0;
   bool fits_by_spaces_ = false;
   bool has_json_ = false;

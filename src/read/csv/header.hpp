@@ -8,7 +8,7 @@
 namespace infuse::io {
 
 struct Header {
-  Layout layout;
+  ColumnLayout layout;
   std::vector<std::string> names;
   std::uint64_t line = 0;
   std::uint64_t lines = 0;  ///< None if the columns were given.

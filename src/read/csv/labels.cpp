@@ -45,7 +45,7 @@ bool repeats_a_name(std::span<const std::string_view> cells, const Header& heade
   });
 }
 
-bool RowJudge::reads(std::span<const std::string_view> cells, const Layout& layout, std::size_t field) {
+bool RowJudge::reads(std::span<const std::string_view> cells, const ColumnLayout& layout, std::size_t field) {
   CellParser& parser = *parsers_.of(*layout.record)[field];
   std::vector<std::string_view> parts;
   for (const std::size_t column : layout.columns_of(field)) parts.push_back(cell_at(cells, column));
@@ -54,7 +54,7 @@ bool RowJudge::reads(std::span<const std::string_view> cells, const Layout& layo
   return parser.could_read(join_cells(parts, room));
 }
 
-bool RowJudge::reads(std::span<const std::string_view> cells, const Layout& layout) {
+bool RowJudge::reads(std::span<const std::string_view> cells, const ColumnLayout& layout) {
   for (std::size_t field = 0; field < layout.columns.size(); ++field) {
     if (!reads(cells, layout, field)) return false;
   }
@@ -88,7 +88,7 @@ bool RowJudge::is_labels(std::span<const std::string_view> cells, const Header& 
   return !word_for_time.empty() || !has_text || has_a_name || (words > 1 && header.lines == 0);
 }
 
-bool RowJudge::has_a_value(std::span<const std::string_view> cells, const Layout& layout) {
+bool RowJudge::has_a_value(std::span<const std::string_view> cells, const ColumnLayout& layout) {
   const std::span<CellParser* const> parsers = parsers_.of(*layout.record);
   for (std::size_t field = 0; field < parsers.size(); ++field) {
     const std::string_view cell = cell_at(cells, layout.columns[field]);
@@ -100,7 +100,7 @@ bool RowJudge::has_a_value(std::span<const std::string_view> cells, const Layout
 }
 
 bool RowJudge::is_record(std::span<const std::string_view> cells, const Header& header) {
-  const Layout& layout = header.layout;
+  const ColumnLayout& layout = header.layout;
   if (!has_cell_for_each_column(cells, header)) return false;
   const std::optional<std::size_t> time = own_time_field(*layout.record);
   if (!time) return has_a_value(cells, layout) && reads(cells, layout);

@@ -20,14 +20,14 @@ class RowJudge {
   bool is_record(std::span<const std::string_view> cells, const Header& header);
 
   /// Whether a row has a number or a bool where the layout has one.
-  bool has_a_value(std::span<const std::string_view> cells, const Layout& layout);
+  bool has_a_value(std::span<const std::string_view> cells, const ColumnLayout& layout);
 
   /// Whether a row has a name before its cells, for which R writes no name in the header.
   bool has_row_name(const RowSplitter& row, const Header& header);
 
  private:
-  bool reads(std::span<const std::string_view> cells, const Layout& layout, std::size_t field);
-  bool reads(std::span<const std::string_view> cells, const Layout& layout);
+  bool reads(std::span<const std::string_view> cells, const ColumnLayout& layout, std::size_t field);
+  bool reads(std::span<const std::string_view> cells, const ColumnLayout& layout);
 
   const ReadOptions& options_;
   RecordParsers parsers_;

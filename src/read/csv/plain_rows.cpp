@@ -66,7 +66,7 @@ inline FoundCell find_cell(const char* line, const char* end, char delimiter, st
 
 }  // namespace
 
-PlainRows::PlainRows(char delimiter, std::span<const std::string> header, const Layout& layout,
+PlainRows::PlainRows(char delimiter, std::span<const std::string> header, const ColumnLayout& layout,
                      std::span<CellParser* const> parsers)
     : delimiter_(delimiter),
       header_(header),
@@ -76,7 +76,7 @@ PlainRows::PlainRows(char delimiter, std::span<const std::string> header, const 
   values_.resize(ids_.size() * layout.columns.size());
   for (std::size_t field = 0; field < parsers.size(); ++field) {
     const std::size_t column = layout.columns[field];
-    cells_.push_back({column, column == Layout::absent ? nullptr : parsers[field]});
+    cells_.push_back({column, column == ColumnLayout::absent ? nullptr : parsers[field]});
   }
 }
 
@@ -98,7 +98,7 @@ inline const char* PlainRows::split(const char* line, const char* end) {
   return nullptr;
 }
 
-Rows PlainRows::read(Lines& lines) {
+RowBlock PlainRows::read(Lines& lines) {
   const std::string_view text = lines.unread();
   const char *line = text.data(), *const end = line + text.size(), *last_end = nullptr;
   const std::string_view first_name = header_.front();
@@ -116,7 +116,7 @@ Rows PlainRows::read(Lines& lines) {
         if (parser) parser->parse_padded(starts[column], starts[column + 1] - 1, *value);
         ++value;
       }
-      if (layout_.id_column != Layout::absent)
+      if (layout_.id_column != ColumnLayout::absent)
         ids_[count] = cell(layout_.id_column).empty() ? Value{} : Value{cell(layout_.id_column)};
       last_end = line_end;
       line = line_end + (line_end[0] == '\r' && line_end[1] == '\n' ? 2 : 1);

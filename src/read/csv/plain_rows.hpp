@@ -13,10 +13,10 @@ namespace infuse::io {
 class PlainRows {
  public:
   /// The header, the layout and the fields' parsers must outlive it.
-  PlainRows(char delimiter, std::span<const std::string> header, const Layout& layout,
+  PlainRows(char delimiter, std::span<const std::string> header, const ColumnLayout& layout,
             std::span<CellParser* const> parsers);
 
-  Rows read(Lines& lines);
+  RowBlock read(Lines& lines);
 
   /// As `read`, but only the time of each row is parsed, so a row that `read` would stop at may give one too. It
   /// gives nothing if the records have no time.
@@ -33,7 +33,7 @@ class PlainRows {
 
   char delimiter_;
   std::span<const std::string> header_;
-  const Layout& layout_;
+  const ColumnLayout& layout_;
   std::vector<Cell> cells_;          // by field
   std::vector<const char*> starts_;  // of each cell of a row, and of the next line
   std::vector<Value> values_;

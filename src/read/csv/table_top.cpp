@@ -62,7 +62,7 @@ void TableTop::find_labels(const Lines& lines) {
 /// A title such as `Time,UTC` can name every field that must be there.
 bool TableTop::takes_better_header(const TableRows& rows) {
   if (!options_.columns.empty()) return false;
-  Layout layout = match_columns(*header_->layout.record, rows.cells(), options_, true);
+  ColumnLayout layout = match_columns(*header_->layout.record, rows.cells(), options_, true);
   if (!layout.fault.empty() || layout.matched <= header_->layout.matched) return false;
   header_->layout = std::move(layout);
   header_->names.assign(rows.cells().begin(), rows.cells().end());
@@ -122,7 +122,7 @@ bool TableTop::is_header_or_labels(const TableRows& rows) {
   return is_next_label;
 }
 
-Layout TableTop::layout_by_names(const RecordInfo& record) const {
+ColumnLayout TableTop::layout_by_names(const RecordInfo& record) const {
   return match_columns(record, std::vector<std::string_view>(header_->names.begin(), header_->names.end()), options_,
                        true);
 }
@@ -139,7 +139,7 @@ void TableTop::rebind(std::vector<const RecordInfo*> types, const std::string& f
   const std::string& name = header_->layout.record->name;
   const auto type = std::ranges::find(types_, name, &RecordInfo::name);
   if (type == types_.end()) throw InputError(file, 0, fmt::format("it holds {}, which these rules do not take", name));
-  Layout layout = layout_by_names(**type);
+  ColumnLayout layout = layout_by_names(**type);
   if (!layout.fault.empty())
     throw InputError(file, header_->line, "its header does not fit these rules: " + layout.fault);
   header_->layout = std::move(layout);

@@ -34,7 +34,7 @@ class TableTop {
   bool takes_better_header(const TableRows& rows);
   bool takes_as_labels(const TableRows& rows, const Lines& lines);
   [[nodiscard]] std::uint64_t first_record_above(const Lines& lines) const;
-  [[nodiscard]] Layout layout_by_names(const RecordInfo& record) const;
+  [[nodiscard]] ColumnLayout layout_by_names(const RecordInfo& record) const;
 
   const ReadOptions& options_;
   std::vector<const RecordInfo*> types_;

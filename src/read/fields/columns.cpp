@@ -10,8 +10,8 @@
 namespace infuse::io {
 namespace {
 
-using Likeness = bool (*)(std::string_view column, std::string_view wanted);
-constexpr std::array<Likeness, 3> likenesses{
+using NameMatch = bool (*)(std::string_view column, std::string_view wanted);
+constexpr std::array<NameMatch, 3> name_matches{
     [](std::string_view column, std::string_view wanted) { return column == wanted; },
     [](std::string_view column, std::string_view wanted) { return same_ignoring_case(trimmed(column), wanted); },
     [](std::string_view column, std::string_view wanted) {
@@ -20,7 +20,7 @@ constexpr std::array<Likeness, 3> likenesses{
              letters_and_digits(column) == letters;
     }};
 
-constexpr std::size_t unclaimed = likenesses.size();
+constexpr std::size_t unclaimed = name_matches.size();
 
 class Matcher {
  public:
@@ -28,27 +28,27 @@ class Matcher {
       : record_(record),
         names_(names),
         options_(options),
-        layout_{&record, std::vector(record.fields.size(), Layout::absent)} {
+        layout_{&record, std::vector(record.fields.size(), ColumnLayout::absent)} {
     for (std::size_t field = 0; field < record.fields.size(); ++field)
       wanted_.push_back(names_wanted(record, field, options));
     lacking_.resize(wanted_.size());
   }
 
-  Layout match(bool is_header) && {
+  ColumnLayout match(bool is_header) && {
     std::size_t choices = 1;
     for (const std::vector<std::string>& names : wanted_) choices = std::max(choices, names.size());
     for (std::size_t choice = 0; choice < choices; ++choice) match_choice(choice);
     const std::string* const id = mapped(record_, "@id", options_);
     layout_.id_column = id ? seek_anywhere("@id", *id) : seek("@id", "@id", 0, 0);
-    if (id && layout_.id_column == Layout::absent) complain(fmt::format("there is no '{}' for the id", *id));
+    if (id && layout_.id_column == ColumnLayout::absent) complain(fmt::format("there is no '{}' for the id", *id));
 
     layout_.matched =
-        layout_.columns.size() - static_cast<std::size_t>(std::ranges::count(layout_.columns, Layout::absent));
+        layout_.columns.size() - static_cast<std::size_t>(std::ranges::count(layout_.columns, ColumnLayout::absent));
     if (is_header) take_unnamed_time();
     for (std::size_t field = 0; field < record_.fields.size() && layout_.fault.empty(); ++field) {
       const FieldInfo& info = record_.fields[field];
       const bool must_be_there = !info.optional || (is_header && mapped(record_, info.name, options_));
-      if (layout_.columns[field] == Layout::absent && must_be_there)
+      if (layout_.columns[field] == ColumnLayout::absent && must_be_there)
         complain(missing_field(info, lacking_[field].empty() ? wanted_[field].front() : lacking_[field], names_));
     }
     return std::move(layout_);
@@ -58,9 +58,9 @@ class Matcher {
   /// Each field that has no column yet tries the name that is its first choice, or its second, and so on.
   void match_choice(std::size_t choice) {
     const auto is_trying = [&](std::size_t field) {
-      return layout_.columns[field] == Layout::absent && choice < wanted_[field].size();
+      return layout_.columns[field] == ColumnLayout::absent && choice < wanted_[field].size();
     };
-    for (std::size_t level = 0; level < likenesses.size(); ++level) {
+    for (std::size_t level = 0; level < name_matches.size(); ++level) {
       for (std::size_t field = 0; field < record_.fields.size(); ++field) {
         if (!is_trying(field)) continue;
 
@@ -77,10 +77,10 @@ class Matcher {
 
   /// It passes over the columns that another field has matched better than `least_claim`.
   std::size_t seek(std::string_view field, std::string_view wanted, std::size_t level, std::size_t least_claim) {
-    std::size_t found = Layout::absent;
+    std::size_t found = ColumnLayout::absent;
     for (std::size_t column = 0; column < names_.size(); ++column) {
-      if (claimed_at_[column] < least_claim || !likenesses[level](names_[column], wanted)) continue;
-      if (found != Layout::absent) {
+      if (claimed_at_[column] < least_claim || !name_matches[level](names_[column], wanted)) continue;
+      if (found != ColumnLayout::absent) {
         complain(fmt::format("both {} and {} could be '{}'; choose one with --map {}={} or {}={}",
                              excerpt(names_[found]), excerpt(names_[column]), wanted, field,
                              name_for_map(names_, found), field, name_for_map(names_, column)));
@@ -88,26 +88,26 @@ class Matcher {
       }
       found = column;
     }
-    if (found == Layout::absent && level == 0) found = seek_by_number(wanted);
-    if (found != Layout::absent) claimed_at_[found] = std::min(claimed_at_[found], level);
+    if (found == ColumnLayout::absent && level == 0) found = seek_by_number(wanted);
+    if (found != ColumnLayout::absent) claimed_at_[found] = std::min(claimed_at_[found], level);
     return found;
   }
 
   [[nodiscard]] std::size_t seek_by_number(std::string_view wanted) const {
     const std::size_t sign = wanted.rfind('#');
-    if (sign == std::string_view::npos) return Layout::absent;
+    if (sign == std::string_view::npos) return ColumnLayout::absent;
     std::size_t left = parse_all<std::size_t>(wanted.substr(sign + 1)).value_or(0);
     for (std::size_t column = 0; column < names_.size() && left > 0; ++column) {
       if (sign > 0 && trimmed(names_[column]) != wanted.substr(0, sign)) continue;
       --left;
       if (left == 0) return column;
     }
-    return Layout::absent;
+    return ColumnLayout::absent;
   }
 
   std::size_t seek_anywhere(std::string_view field, std::string_view wanted) {
-    std::size_t found = Layout::absent;
-    for (std::size_t level = 0; level < likenesses.size() && found == Layout::absent; ++level)
+    std::size_t found = ColumnLayout::absent;
+    for (std::size_t level = 0; level < name_matches.size() && found == ColumnLayout::absent; ++level)
       found = seek(field, wanted, level, 0);
     return found;
   }
@@ -116,7 +116,7 @@ class Matcher {
     std::vector<std::size_t> columns;
     for (const std::string& part : parts_of(wanted)) {
       columns.push_back(seek_anywhere(record_.fields[field].name, part));
-      if (columns.back() != Layout::absent) continue;
+      if (columns.back() != ColumnLayout::absent) continue;
       if (is_first_choice) lacking_[field] = part;
       return;
     }
@@ -128,7 +128,8 @@ class Matcher {
   /// pandas and R write an index of times so.
   void take_unnamed_time() {
     const std::optional<std::size_t> field = own_time_field(record_);
-    if (!field || layout_.columns[*field] != Layout::absent || mapped(record_, record_.fields[*field].name, options_))
+    if (!field || layout_.columns[*field] != ColumnLayout::absent ||
+        mapped(record_, record_.fields[*field].name, options_))
       return;
     if (layout_.matched == 0 || !is_one_of(trimmed(names_.front()), {"", "Unnamed: 0"})) return;
     layout_.columns[*field] = 0;
@@ -142,7 +143,7 @@ class Matcher {
   const RecordInfo& record_;
   std::span<const std::string_view> names_;
   const ReadOptions& options_;
-  Layout layout_;
+  ColumnLayout layout_;
   std::vector<std::vector<std::string>> wanted_;  // These are the names that each field wants.
   std::vector<std::string> lacking_;              // For each field, this is the part of `A+B` that is not there.
   std::vector<std::size_t> claimed_at_ = std::vector<std::size_t>(names_.size(), unclaimed);
@@ -150,7 +151,7 @@ class Matcher {
 
 }  // namespace
 
-std::vector<std::size_t> Layout::columns_of(std::size_t field) const {
+std::vector<std::size_t> ColumnLayout::columns_of(std::size_t field) const {
   if (const auto own = joined.find(field); own != joined.end()) return own->second;
   return columns[field] == absent ? std::vector<std::size_t>{} : std::vector{columns[field]};
 }
@@ -180,8 +181,8 @@ std::string missing_field(const FieldInfo& field, std::string_view wanted, std::
                      wanted, field.name, detail::did_you_mean(wanted, {names.begin(), names.end()}));
 }
 
-Layout match_columns(const RecordInfo& record, std::span<const std::string_view> names, const ReadOptions& options,
-                     bool is_header) {
+ColumnLayout match_columns(const RecordInfo& record, std::span<const std::string_view> names,
+                           const ReadOptions& options, bool is_header) {
   return Matcher{record, names, options}.match(is_header);
 }
 

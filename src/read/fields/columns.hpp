@@ -11,7 +11,7 @@
 namespace infuse::io {
 
 /// Where a record's fields are among a table's columns, or among an object's keys.
-struct Layout {
+struct ColumnLayout {
   static constexpr std::size_t absent = -1;
 
   const RecordInfo* record = nullptr;
@@ -32,8 +32,8 @@ struct Layout {
 /// that, of that name but for spaces and punctuation; failing that, `A+B` takes both. `A#2` is the second column called
 /// A, and
 /// `#2` the second of all. A header must also have every column that an optional field is mapped to.
-Layout match_columns(const RecordInfo& record, std::span<const std::string_view> names, const ReadOptions& options,
-                     bool is_header);
+ColumnLayout match_columns(const RecordInfo& record, std::span<const std::string_view> names,
+                           const ReadOptions& options, bool is_header);
 
 /// The parts of `A+B`, or nothing for a name with no plus.
 std::vector<std::string> parts_of(const std::string& name);

@@ -20,8 +20,9 @@ struct ColumnKinds : TimeKinds {
 
 class TimeColumns {
  public:
-  TimeColumns(Layout& layout, std::span<const std::string_view> names, std::span<const std::string_view> first_row,
-              const std::function<Sample()>& later_rows, const ReadOptions& options)
+  TimeColumns(ColumnLayout& layout, std::span<const std::string_view> names,
+              std::span<const std::string_view> first_row, const std::function<Sample()>& later_rows,
+              const ReadOptions& options)
       : layout_(layout), names_(names), first_row_(first_row), later_rows_(later_rows), options_(options) {}
 
   std::vector<std::string> inspect() && {
@@ -207,7 +208,7 @@ class TimeColumns {
     }
   }
 
-  Layout& layout_;
+  ColumnLayout& layout_;
   std::span<const std::string_view> names_;
   std::span<const std::string_view> first_row_;
   const std::function<Sample()>& later_rows_;
@@ -219,7 +220,7 @@ class TimeColumns {
 
 }  // namespace
 
-std::vector<std::string> inspect_time_columns(Layout& layout, std::span<const std::string_view> names,
+std::vector<std::string> inspect_time_columns(ColumnLayout& layout, std::span<const std::string_view> names,
                                               std::span<const std::string_view> first_row,
                                               const std::function<Sample()>& later_rows, const ReadOptions& options) {
   return TimeColumns{layout, names, first_row, later_rows, options}.inspect();

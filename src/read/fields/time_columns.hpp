@@ -14,7 +14,7 @@ constexpr std::size_t sample_rows = 20;
 
 /// Looks at the columns that the layout's times have taken, and joins or rejects them. It returns notes for the user,
 /// and sets the layout's fault if they must be asked. It calls `later_rows` only if the first row leaves doubt.
-std::vector<std::string> inspect_time_columns(Layout& layout, std::span<const std::string_view> names,
+std::vector<std::string> inspect_time_columns(ColumnLayout& layout, std::span<const std::string_view> names,
                                               std::span<const std::string_view> first_row,
                                               const std::function<Sample()>& later_rows, const ReadOptions& options);
 

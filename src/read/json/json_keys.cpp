@@ -120,14 +120,14 @@ std::optional<std::string_view> Members::text(std::string_view key) const {
   return value ? std::optional{value->get_string().value_unsafe()} : std::nullopt;
 }
 
-const Layout& KeyFinder::find(const RecordInfo& record, element object, Members& members, bool is_push) {
+const ColumnLayout& KeyFinder::find(const RecordInfo& record, element object, Members& members, bool is_push) {
   const auto value_of = [&members](std::string_view key) {
     const element* value = members.find(key);
     return value ? std::optional{*value} : std::nullopt;
   };
   Layers layers;
   layers.fill(members.keys.size());
-  timestamp_ = Layout::absent;
+  timestamp_ = ColumnLayout::absent;
   std::optional<element> fields = is_push ? value_of("fields") : std::nullopt;
   if (fields && fields->is_object()) {
     const std::optional<element> time = value_of("timestamp"), tags = value_of("tags");
@@ -169,7 +169,7 @@ const Layout& KeyFinder::find(const RecordInfo& record, element object, Members&
   return known_.front().layout;
 }
 
-void KeyFinder::inspect_times(Layout& layout, const Members& members) {
+void KeyFinder::inspect_times(ColumnLayout& layout, const Members& members) {
   constexpr std::size_t most_notes = 10;
   std::vector<std::string> texts(members.values.size());
   for (std::size_t member = 0; member < texts.size(); ++member) {
@@ -185,7 +185,8 @@ void KeyFinder::inspect_times(Layout& layout, const Members& members) {
 }
 
 /// Of two keys that are alike, the one under "fields" counts, unless the record is plainly outside that.
-Layout KeyFinder::match(const RecordInfo& record, std::span<const std::string_view> keys, const Layers& layers) const {
+ColumnLayout KeyFinder::match(const RecordInfo& record, std::span<const std::string_view> keys,
+                              const Layers& layers) const {
   if (layers[0] == layers[2]) return match_columns(record, keys, options_, false);
   std::vector<std::string_view> visible(keys.begin(), keys.end());
   const std::span all{visible};
@@ -208,14 +209,14 @@ Layout KeyFinder::match(const RecordInfo& record, std::span<const std::string_vi
   return match_columns(record, visible, options_, false);
 }
 
-void KeyFinder::note(Layout& layout, element object, std::span<const std::string_view> keys) {
+void KeyFinder::note(ColumnLayout& layout, element object, std::span<const std::string_view> keys) {
   constexpr int hinted_depth = 4;
   Sought& sought = sought_for(*layout.record);
   sought.has_fitted |= layout.fault.empty();
   for (std::size_t field = 0; field < layout.columns.size(); ++field) {
-    if (layout.columns[field] != Layout::absent) sought.found[field] = true;
+    if (layout.columns[field] != ColumnLayout::absent) sought.found[field] = true;
     const FieldInfo& info = layout.record->fields[field];
-    if (layout.columns[field] != Layout::absent ||
+    if (layout.columns[field] != ColumnLayout::absent ||
         (info.optional && (sought.found[field] || !sought.hints[field].empty())))
       continue;
     const std::optional<std::string> path = path_to(object, letters_and_digits(info.name), hinted_depth);

@@ -37,7 +37,7 @@ class KeyFinder {
 
   /// The members are the object's. It adds those that the paths of `--map` lead to; and for a push, those under
   /// "fields" and "tags", where the Java INFUSE and Telegraf have them.
-  const Layout& find(const RecordInfo& record, element object, Members& members, bool is_push);
+  const ColumnLayout& find(const RecordInfo& record, element object, Members& members, bool is_push);
 
   /// Whether that member is the "timestamp" beside "fields".
   [[nodiscard]] bool is_timestamp(std::size_t member) const { return member == timestamp_; }
@@ -55,7 +55,7 @@ class KeyFinder {
   struct Known {
     std::vector<std::string> keys;
     Layers layers;
-    Layout layout;
+    ColumnLayout layout;
   };
 
   struct Sought {
@@ -66,10 +66,10 @@ class KeyFinder {
   };
 
   Sought& sought_for(const RecordInfo& record);
-  [[nodiscard]] Layout match(const RecordInfo& record, std::span<const std::string_view> keys,
-                             const Layers& layers) const;
-  void note(Layout& layout, element object, std::span<const std::string_view> keys);
-  void inspect_times(Layout& layout, const Members& members);
+  [[nodiscard]] ColumnLayout match(const RecordInfo& record, std::span<const std::string_view> keys,
+                                   const Layers& layers) const;
+  void note(ColumnLayout& layout, element object, std::span<const std::string_view> keys);
+  void inspect_times(ColumnLayout& layout, const Members& members);
 
   const ReadOptions& options_;
   Notify notify_;
@@ -77,7 +77,7 @@ class KeyFinder {
   std::deque<Known> known_;  // records mostly repeat the keys of one that came shortly before
   std::map<const RecordInfo*, Sought> sought_;
   std::set<std::pair<std::string, std::string>> found_before_reload_;  // These are record types and fields.
-  std::size_t timestamp_ = Layout::absent;
+  std::size_t timestamp_ = ColumnLayout::absent;
 };
 
 }  // namespace infuse::io

@@ -159,11 +159,11 @@ class JsonReader final : public Reader {
     }
   }
 
-  static bool show_cells_of(const Layout& layout, const Members& members, const RecordParsers::IsWanted& is_wanted,
-                            const CellVisitor& visit) {
+  static bool show_cells_of(const ColumnLayout& layout, const Members& members,
+                            const RecordParsers::IsWanted& is_wanted, const CellVisitor& visit) {
     for (std::size_t field = 0; field < layout.columns.size(); ++field) {
       const FieldInfo& info = layout.record->fields[field];
-      if (layout.columns[field] == Layout::absent || !is_wanted(*layout.record, info)) continue;
+      if (layout.columns[field] == ColumnLayout::absent || !is_wanted(*layout.record, info)) continue;
 
       // A number of JSON says nothing of the decimal mark in strings.
       if (info.type != Type::time && !members.values[layout.columns[field]].is_string()) continue;
@@ -260,14 +260,14 @@ class JsonReader final : public Reader {
 
   /// The members are the item's.
   void read_fields(element item, Entry& entry) {
-    const Layout& layout = keys_.find(*entry.record, item, members_, entry.kind == Entry::Kind::push);
-    if (layout.id_column != Layout::absent) entry.id = id_of(&members_.values[layout.id_column]);
+    const ColumnLayout& layout = keys_.find(*entry.record, item, members_, entry.kind == Entry::Kind::push);
+    if (layout.id_column != ColumnLayout::absent) entry.id = id_of(&members_.values[layout.id_column]);
     if (!layout.fault.empty()) refuse(layout.fault);
     const std::span<CellParser* const> parsers = parsers_.of(*entry.record);
     present_layout_ = &layout;
     entry.read_values(*entry.record, [&](std::size_t field) {
       const std::size_t member = layout.columns[field];
-      if (member == Layout::absent) return Value{};
+      if (member == ColumnLayout::absent) return Value{};
       if (const auto joined = layout.joined.find(field); joined != layout.joined.end())
         return convert_joined(joined->second, *parsers[field]);
       if (keys_.is_timestamp(member)) return convert_timestamp(members_.values[member], *parsers[field]);
@@ -345,8 +345,8 @@ class JsonReader final : public Reader {
   std::optional<CellParser> advances_;
   simdjson::dom::parser json_;
   Members members_;
-  const Layout* present_layout_ = nullptr;  // It is that of the record whose values are being read.
-  std::deque<std::string> texts_;           // that are not in the item as they are
+  const ColumnLayout* present_layout_ = nullptr;  // It is that of the record whose values are being read.
+  std::deque<std::string> texts_;                 // that are not in the item as they are
   std::uint64_t position_ = 0;
 };
 

@@ -136,7 +136,7 @@ class FileStream final : public RecordStream {
 
   void read_some() {
     if (!reader_) open();
-    if (const Rows rows = reading_.context.empty() ? reader_->next_rows() : Rows{}; !rows.ids.empty()) {
+    if (const RowBlock rows = reading_.context.empty() ? reader_->next_rows() : RowBlock{}; !rows.ids.empty()) {
       take(rows);
     } else if (reader_->next(entry_)) {
       take(entry_);
@@ -149,7 +149,7 @@ class FileStream final : public RecordStream {
     }
   }
 
-  void take(const Rows& rows) {
+  void take(const RowBlock& rows) {
     labels_.resize(rows.ids.size());
     for (std::size_t i = 0; i < labels_.size(); ++i) {
       const Place place{file().number, rows.first_line + i};
