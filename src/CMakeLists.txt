@@ -28,8 +28,8 @@ infuse_add_library(infuse infuse
   join/join_shard.cpp join/keyed_summary.cpp
   paper/arranger.cpp paper/evaluator.cpp paper/links.cpp paper/members.cpp paper/tree_engine.cpp
   state/coverage.cpp state/migration.cpp state/rewind.cpp state/state.cpp
-  resolve/custody.cpp resolve/disputes.cpp resolve/referee.cpp
-  timeline/timeline.cpp timeline/timeline_contents.cpp timeline/timeline_suspects.cpp
+  resolve/disputes.cpp resolve/resolver.cpp resolve/victim_picker.cpp
+  timeline/timeline.cpp timeline/timeline_contents.cpp timeline/timeline_push.cpp timeline/timeline_suspects.cpp
   alarm/alarm_state.cpp alarm/alarms.cpp alarm/alarms_saving.cpp
   runtime/core.cpp runtime/delivery.cpp runtime/errors.cpp runtime/intake.cpp runtime/operators.cpp runtime/pipeline.cpp
   runtime/pipeline_state.cpp runtime/predicates.cpp
@@ -44,7 +44,7 @@ infuse_compile_apart(job/service.cpp language/hints.cpp language/parser.cpp aggr
 
 # In a larger unit, GCC runs out of its budget for inlining before it reaches a record's way in.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  infuse_compile_apart(window/fed_contexts.cpp store/store.cpp join/join_shard.cpp)
+  infuse_compile_apart(timeline/timeline_push.cpp store/store.cpp join/join_shard.cpp)
 endif()
 
 string(TOUPPER "CMAKE_CXX_FLAGS_${CMAKE_BUILD_TYPE}" build_type_flags)

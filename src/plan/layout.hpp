@@ -10,19 +10,21 @@
 
 namespace infuse::plan {
 
-/// An operator that is told when an element enters or leaves.
+/// Something that gets a delta when an element enters or leaves.
 struct Subscriber {
   enum class Kind : std::uint8_t {
-    one_shard,  ///< `where` is a fraction of 2^32, which picks it.
-    by_key,     ///< `where` is the offset of the word that picks the shard.
-    every_shard,
-    tree,  ///< `where` is the number of the runtime tree. After the trees come the resolved joins, the
-           ///< reader for messages' aggregates and the trace.
+    one_shard,    ///< `where` is a fraction of 2^32, which picks the shard.
+    by_key,       ///< `where` is the offset of the word that picks the shard.
+    every_shard,  ///< Each shard of the join gets the delta.
+    tree,         ///< `where` is the place of a runtime tree in `Plan::trees`.
+    resolver,     ///< `where` is a place in `Plan::resolved_trees`, or the one after those for the resolved join.
+    messages,     ///< It keeps up the aggregates that alarms' messages show.
+    trace,        ///< It shows records to `infuse why` and to the report.
   };
 
   Kind kind;
   std::uint32_t where;
-  std::uint32_t source;  ///< What its deltas say has changed: a join's feed, or a tree's context.
+  std::uint32_t source;  ///< What its deltas say has changed: a join's feed, or else a context.
 };
 
 /// One bit of an element, which says that it is bound for a context and passes a filter.
@@ -30,7 +32,7 @@ struct Mark {
   std::uint32_t context = 0;
   bool in_view = false;             ///< A drop takes it away.
   std::vector<std::uint32_t> keys;  ///< Those of its layout that such an element needs.
-  std::vector<Subscriber> readers;
+  std::vector<Subscriber> subscribers;
   std::vector<std::uint32_t> unknown_in;  ///< A constraint for each test that such an element makes unknown.
   std::vector<std::uint32_t> counters;    ///< Those that count such elements, to tell what went undecided.
 };

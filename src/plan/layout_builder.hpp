@@ -22,8 +22,8 @@ class LayoutBuilder {
 
   explicit LayoutBuilder(const language::Program& program);
 
-  void add_reader(const Selection& selection, Subscriber reader) {
-    marks_[selection.context][selection.filter].readers.push_back(reader);
+  void subscribe(const Selection& selection, Subscriber subscriber) {
+    marks_[selection.context][selection.filter].subscribers.push_back(subscriber);
   }
 
   void add_unknown(const Selection& selection, std::uint32_t constraint) {

@@ -36,8 +36,11 @@ expr::Test same_key(const expr::KeyPlan& key) {
 
 class NetworkBuilder {
  public:
-  NetworkBuilder(LayoutBuilder& layouts, std::optional<std::uint32_t> lone_reader)
-      : layouts_(layouts), lone_reader_(lone_reader), searches_(network_.indexes), aggregates_(network_, searches_) {}
+  NetworkBuilder(LayoutBuilder& layouts, std::optional<Subscriber> lone_subscriber)
+      : layouts_(layouts),
+        lone_subscriber_(lone_subscriber),
+        searches_(network_.indexes),
+        aggregates_(network_, searches_) {}
 
   void add(const JoinedClause& joined, std::uint32_t constraint, const language::Constraint& written) {
     add_subqueries(joined);
@@ -214,9 +217,9 @@ class NetworkBuilder {
 
   /// Clauses that cannot be split live in one shard, with all that share a feed with them.
   void add_readers() {
-    if (lone_reader_) {
+    if (lone_subscriber_) {
       for (std::uint32_t feed = 0; feed < specs_.size(); ++feed)
-        layouts_.add_reader(specs_[feed]->selection, {Subscriber::Kind::tree, *lone_reader_, feed});
+        layouts_.subscribe(specs_[feed]->selection, {lone_subscriber_->kind, lone_subscriber_->where, feed});
       return;
     }
     const std::size_t first_clause = specs_.size();
@@ -233,7 +236,7 @@ class NetworkBuilder {
       const std::uint32_t where = spread == Subscriber::Kind::by_key      ? key_offset(feed, {split})
                                   : spread == Subscriber::Kind::one_shard ? home(feed)
                                                                           : 0;
-      layouts_.add_reader(selection, {spread, where, feed});
+      layouts_.subscribe(selection, {spread, where, feed});
     }
     for (std::size_t clause = 0; clause < clause_feeds_.size(); ++clause) {
       if (network_.clauses[clause].variables.empty()) network_.clauses[clause].home = home(first_clause + clause);
@@ -241,7 +244,7 @@ class NetworkBuilder {
   }
 
   LayoutBuilder& layouts_;
-  std::optional<std::uint32_t> lone_reader_;  // in place of the shards
+  std::optional<Subscriber> lone_subscriber_;  // If there is one, it gets all the deltas in place of the shards.
   Network network_;
   SearchBuilder searches_;
   AggregateBuilder aggregates_;
@@ -261,22 +264,30 @@ class NetworkBuilder {
       reviews_;  // of its aggregates
 };
 
-}  // namespace
-
-Network build_network(std::span<const Strategy> strategies, LayoutBuilder& layouts,
-                      std::optional<std::uint32_t> referee) {
-  NetworkBuilder builder{layouts, referee};
+Network network_of(std::span<const Strategy> strategies, bool of_resolved, NetworkBuilder& builder) {
   for (std::uint32_t constraint = 0; constraint < strategies.size(); ++constraint) {
-    if (strategies[constraint].constraint.resolution.has_value() != referee.has_value()) continue;
+    if (strategies[constraint].constraint.resolution.has_value() != of_resolved) continue;
     for (const JoinedClause& clause : strategies[constraint].clauses)
       builder.add(clause, constraint, strategies[constraint].constraint);
   }
   return std::move(builder).finish();
 }
 
-Network build_message_network(const language::Program& program, const Strategies& strategies, std::uint32_t reader,
-                              LayoutBuilder& layouts, std::vector<AlarmPlan>& alarms) {
-  NetworkBuilder builder{layouts, reader};
+}  // namespace
+
+Network build_network(std::span<const Strategy> strategies, LayoutBuilder& layouts) {
+  NetworkBuilder builder{layouts, std::nullopt};
+  return network_of(strategies, false, builder);
+}
+
+Network build_resolved_network(std::span<const Strategy> strategies, LayoutBuilder& layouts, std::uint32_t number) {
+  NetworkBuilder builder{layouts, Subscriber{Subscriber::Kind::resolver, number}};
+  return network_of(strategies, true, builder);
+}
+
+Network build_message_network(const language::Program& program, const Strategies& strategies, LayoutBuilder& layouts,
+                              std::vector<AlarmPlan>& alarms) {
+  NetworkBuilder builder{layouts, Subscriber{Subscriber::Kind::messages, 0}};
   for (const language::Alarm& alarm : program.alarms) {
     AlarmPlan& plan = alarms.emplace_back(AlarmPlan{expr::compile_terms(alarm.key)});
     const language::Constraint variables = strategies.with_stand_ins({.variables = alarm.variables});

@@ -6,10 +6,13 @@
 
 namespace infuse::plan {
 
-/// Compiles every joined clause into one network, and tells `layouts` what that reads.
-/// Of the unresolved constraints, for the shards; or of the resolved ones, for one reader, numbered as a tree would be.
-Network build_network(std::span<const Strategy> strategies, LayoutBuilder& layouts,
-                      std::optional<std::uint32_t> referee = std::nullopt);
+/// Compiles the joined clauses of the constraints that have no `resolve` into one network, for the shards. It tells
+/// `layouts` what that reads.
+Network build_network(std::span<const Strategy> strategies, LayoutBuilder& layouts);
+
+/// Does the same for the resolved constraints, whose network is not sharded. It is the resolver's operator of this
+/// number.
+Network build_resolved_network(std::span<const Strategy> strategies, LayoutBuilder& layouts, std::uint32_t number);
 
 /// The terms of one of the program's alarms.
 struct AlarmPlan {
@@ -17,8 +20,8 @@ struct AlarmPlan {
   std::vector<expr::Term> message;
 };
 
-/// Compiles the alarms. The aggregates of their messages make a network with no clause, for the reader of this number.
-Network build_message_network(const language::Program& program, const Strategies& strategies, std::uint32_t reader,
-                              LayoutBuilder& layouts, std::vector<AlarmPlan>& alarms);
+/// Compiles the alarms. The aggregates of their messages make a network with no clause.
+Network build_message_network(const language::Program& program, const Strategies& strategies, LayoutBuilder& layouts,
+                              std::vector<AlarmPlan>& alarms);
 
 }  // namespace infuse::plan

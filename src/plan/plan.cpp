@@ -31,22 +31,22 @@ Plan::Plan(const language::Program& program, Steps steps, bool joins, bool trace
     ++number;
   }
   doubts = strategies.doubts;
-  const auto is_unresolved = [&](std::uint32_t number) {
-    return !strategies.constraints[number].constraint.resolution;
-  };
-  unresolved_trees = unjoined.size() - std::ranges::stable_partition(unjoined, is_unresolved).size();
   for (const std::uint32_t number : unjoined) {
+    const language::Constraint& constraint = strategies.constraints[number].constraint;
+    const bool is_resolved = constraint.resolution.has_value();
+    std::vector<Tree>& own = is_resolved ? resolved_trees : trees;
+    const Subscriber::Kind kind = is_resolved ? Subscriber::Kind::resolver : Subscriber::Kind::tree;
     for (const std::uint32_t context : context_sets[context_set_of[number]])
-      builder.add_reader({context}, {Subscriber::Kind::tree, static_cast<std::uint32_t>(trees.size()), context});
+      builder.subscribe({context}, {kind, static_cast<std::uint32_t>(own.size()), context});
     const bool has_alarm = number >= program.constraints.size() ||
                            std::ranges::count(program.alarms, number, &language::Alarm::constraint) > 0;
-    trees.push_back({number, Shape{strategies.constraints[number].constraint}, has_alarm || !is_unresolved(number)});
+    own.push_back({number, Shape{constraint}, has_alarm || is_resolved});
   }
-  const auto referee = static_cast<std::uint32_t>(trees.size()), message_aggregates = referee + 1;
-  resolved = build_network(strategies.constraints, builder, referee);
-  message_network = build_message_network(program, strategies, message_aggregates, builder, alarms);
+  resolved_network =
+      build_resolved_network(strategies.constraints, builder, static_cast<std::uint32_t>(resolved_trees.size()));
+  message_network = build_message_network(program, strategies, builder, alarms);
   for (std::uint32_t context = 0; traced && context < program.contexts.size(); ++context)
-    builder.add_reader({strategies.stand_ins[context]}, {Subscriber::Kind::tree, message_aggregates + 1, context});
+    builder.subscribe({strategies.stand_ins[context]}, {Subscriber::Kind::trace, 0, context});
   layouts = std::move(builder).finish(strategies.stand_ins, steps);
   for (ElementLayout& layout : layouts.types) layout.traced = traced;
   for (const language::Alarm& alarm : program.alarms) {

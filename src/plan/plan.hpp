@@ -25,10 +25,10 @@ struct Plan {
   Plan(const language::Program& program, Steps steps, bool joins, bool traced);
 
   ElementLayouts layouts;
-  Network network;
-  std::vector<Tree> trees;
-  std::size_t unresolved_trees = 0;  ///< They come first.
-  Network resolved;                  ///< The resolved constraints' joins, which `network` leaves out.
+  Network network;          ///< It has the joins of the constraints that have no `resolve`.
+  std::vector<Tree> trees;  ///< These are the other constraints that have none.
+  Network resolved_network;
+  std::vector<Tree> resolved_trees;
   std::vector<AlarmPlan> alarms;
   Network message_network;
 

@@ -47,17 +47,18 @@ Operators::Operators(const plan::Plan& plan, const Options& options, const base:
   for (const std::vector<std::uint32_t>& own : linkless_clauses(plan.network, shards_))
     units_.push_back({std::make_unique<join::JoinShard>(plan.network, own, execution, tuning)});
 
-  for (const auto& [constraint, shape, is_exact] : plan.trees) {
+  const auto make_tree = [&](const plan::Plan::Tree& tree) {
     const paper::Technique technique{reuses_tree(options.engine), &workers_,
-                                     is_exact ? Schedule::immediate : options.schedule};
-    auto tree = std::make_unique<paper::TreeEngine>(shape, constraint, technique, execution);
-    trees_[constraint] = tree.get();
-    units_.size() < shards_ + plan.unresolved_trees ? units_.push_back({std::move(tree)})
-                                                    : resolved_.push_back(std::move(tree));
-  }
-  if (plan.resolved.clauses.empty()) return;
-  resolved_.push_back(
-      std::make_unique<join::JoinShard>(plan.resolved, linkless_clauses(plan.resolved, 1).front(), execution, tuning));
+                                     tree.is_exact ? Schedule::immediate : options.schedule};
+    auto engine = std::make_unique<paper::TreeEngine>(tree.shape, tree.constraint, technique, execution);
+    trees_[tree.constraint] = engine.get();
+    return engine;
+  };
+  for (const plan::Plan::Tree& tree : plan.trees) units_.push_back({make_tree(tree)});
+  for (const plan::Plan::Tree& tree : plan.resolved_trees) resolved_.push_back(make_tree(tree));
+  if (plan.resolved_network.clauses.empty()) return;
+  resolved_.push_back(std::make_unique<join::JoinShard>(
+      plan.resolved_network, linkless_clauses(plan.resolved_network, 1).front(), execution, tuning));
   resolved_join_ = resolved_.back().get();
 }
 

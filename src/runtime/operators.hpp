@@ -30,7 +30,7 @@ class Operators {
 
   [[nodiscard]] std::size_t shards() const { return shards_; }
 
-  /// Those that a Referee runs.
+  /// These check the resolved constraints. The resolver runs them, and not this.
   [[nodiscard]] std::span<const std::unique_ptr<ops::Operator>> resolved() const { return resolved_; }
 
   /// The calling thread also does `meanwhile`, if there is one. If an operator fails, the steps before are delivered.

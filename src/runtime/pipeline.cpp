@@ -57,8 +57,9 @@ Pipeline::Pipeline(const Rules& rules, const Options& options, const base::Tunin
 }
 
 void Pipeline::start_resolving() {
-  referee_.emplace(rules_, operators_.resolved(), timeline_.writer(), options_.all_verdicts, tuning_.buffered_events);
-  timeline_.resolve_with(*referee_);
+  resolver_.emplace(rules_, plan_.layouts, operators_.resolved(), timeline_.writer(), timeline_.fed(),
+                    resolve::Resolver::Settings{options_.all_verdicts, tuning_.buffered_events});
+  timeline_.resolve_with(*resolver_);
 }
 
 void Pipeline::guarded(const std::function<void()>& work) {
@@ -83,7 +84,7 @@ Outcome Pipeline::run(const auto& take_one, bool draining) {
     bool more = true;
     const auto fill_part = [&] {
       // An input that is refused makes no step, but takes memory all the same.
-      for (std::size_t taken = 0; taken < tuning_.steps_per_part && !is_part_full(); ++taken) {
+      for (std::size_t taken = 0; taken < tuning_.steps_per_part && !timeline_.is_part_full(); ++taken) {
         if (!take_one()) return void(more = false);
       }
     };
@@ -103,7 +104,7 @@ Outcome Pipeline::run(const auto& take_one, bool draining) {
 /// New rules may name victims at once.
 Outcome Pipeline::resolve(bool has_stepped) {
   return run([&] {
-    if (has_stepped && timeline_.custody()) timeline_.custody()->resolve();
+    if (has_stepped && resolver_) resolver_->resolve();
     return false;
   });
 }
@@ -111,7 +112,7 @@ Outcome Pipeline::resolve(bool has_stepped) {
 void Pipeline::check_part(const std::function<void()>& meanwhile) {
   const std::span<base::Element* const> retired = timeline_.writer().seal_retired();
   const window::LogPart& part = timeline_.writer().seal();
-  resolve::PendingResults* const pending = referee_ ? &referee_->seal() : nullptr;
+  resolve::PendingResults* const pending = resolver_ ? &resolver_->seal() : nullptr;
   delivery_.start(part, pending, timeline_.take_refusals());
   if (!part.instants.empty()) {
     operators_.check(
@@ -149,14 +150,14 @@ Outcome Pipeline::drain() {
 Outcome Pipeline::settle() {
   return run([this] {
     timeline_.catch_up();
-    if (timeline_.custody()) timeline_.custody()->settle();
+    if (resolver_) resolver_->settle();
     return false;
   });
 }
 
 Outcome Pipeline::drop(const base::Element& element) {
   return run([&] {
-    if (const base::Element* own = stores_.find(element)) return timeline_.custody()->drop(*own), false;
+    if (const base::Element* own = stores_.find(element)) return resolver_->drop(*own), false;
     timeline_.note(store::refuse(Refusal::Reason::bad_id, store::label_of(element),
                                  "it is no longer live, so it cannot be dropped"),
                    0);

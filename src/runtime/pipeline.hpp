@@ -4,7 +4,7 @@
 
 #include <infuse/batch.hpp>
 
-#include "resolve/referee.hpp"
+#include "resolve/resolver.hpp"
 #include "runtime/delivery.hpp"
 #include "runtime/intake.hpp"
 #include "runtime/operators.hpp"
@@ -80,9 +80,6 @@ class Pipeline {
   /// Puts a name to what the work throws.
   void guarded(const std::function<void()>& work);
   Outcome run(const auto& take_one, bool draining = false);
-  [[nodiscard]] bool is_part_full() const {
-    return timeline_.writer().log().is_full() || (referee_ && referee_->is_full());
-  }
   void check_part(const std::function<void()>& meanwhile);
 
   Rules rules_;
@@ -94,7 +91,7 @@ class Pipeline {
   ops::ExecutionContext execution_;
   Operators operators_;
   timeline::Timeline timeline_;
-  std::optional<resolve::Referee> referee_;
+  std::optional<resolve::Resolver> resolver_;
   Intake intake_;
   Delivery delivery_;
   Batch spare_batch_;

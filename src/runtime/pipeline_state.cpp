@@ -61,7 +61,7 @@ state::State Pipeline::state() const {
   state.coverage = coverage();
   state.live_times = timeline_.jump_guard().live_times();
   delivery_.alarms().add_to(state);
-  if (referee_) referee_->add_to(state);
+  if (resolver_) resolver_->add_to(state);
   for (std::uint32_t number = 0; number < rules_.constraints().size() + plan_.doubts.size(); ++number) {
     for (const ops::LinkEvent& raising : operators_.standing(number)) {
       for (const ops::Assignment& bound : raising.link) state.blamed.push_back(bound.element->arrival);
@@ -79,23 +79,23 @@ Outcome Pipeline::resume(state::State& state, const Before* before) {
   const state::Contents& contents = state.contents;
   const bool makes_step = before || state.counts.steps > 0 || !contents.live.empty();
   const std::uint64_t earlier_steps = before ? state.counts.steps : std::max<std::uint64_t>(state.counts.steps, 1) - 1;
-  if (!referee_ && !contents.holds.empty()) start_resolving();
+  if (!resolver_ && !contents.holds.empty()) start_resolving();
   intake_.count_from(state.pushed);
   timeline_.resume(contents, earlier_steps, makes_step);
-  if (referee_) referee_->resume(state);
+  if (resolver_) resolver_->resume_disputes(state);
   timeline_.fed().resume_too_late(state.too_late);
   timeline_.jump_guard().set_live_times(state.live_times);
   earlier_coverage_ = state.coverage;
   counters_at_start_ = stores_.counters();
   delivery_.alarms().resume_keys(state);
   if (!before && (state.blames_doubts || plan_.doubts.empty())) execution_.blamed = &state.blamed;
-  if (referee_ && makes_step) referee_->after_step();
+  if (resolver_ && makes_step) resolver_->check_step();
 
   std::vector<std::uint64_t> fresh;
   guarded([&] {
     const std::span<base::Element* const> retired = timeline_.writer().seal_retired();
     const window::LogPart& part = timeline_.writer().seal();
-    resolve::PendingResults* const pending = referee_ ? &referee_->seal() : nullptr;
+    resolve::PendingResults* const pending = resolver_ ? &resolver_->seal() : nullptr;
     bool has_resumed = false;
     const auto resume_delivery = [&](alarm::Alarms::Events standing) {
       execution_.blamed = nullptr;

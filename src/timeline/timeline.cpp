@@ -50,7 +50,7 @@ void Timeline::push(std::span<base::Element* const>& elements, const plan::Eleme
     return;
   }
   std::span<base::Element* const> rest = elements.first(believed);
-  std::optional<Refusal> refusal = fed_.push(rest, layout);
+  std::optional<Refusal> refusal = push_records(rest, layout);
   const std::size_t taken = believed - rest.size();
   elements = elements.subspan(taken);
   index += taken;
@@ -76,9 +76,8 @@ std::size_t Timeline::count_believed_at_once(std::span<base::Element* const> ele
 }
 
 std::optional<Refusal> Timeline::push_one(base::Element* element, const plan::ElementLayout& layout) {
-  if (custody_) return custody_->push(element, layout);
   std::span<base::Element* const> one{&element, 1};
-  return fed_.push(one, layout);
+  return push_records(one, layout);
 }
 
 void Timeline::push_guarded(base::Element* element, const plan::ElementLayout& layout,
@@ -149,6 +148,32 @@ bool Timeline::drain_one(std::optional<Time> other) {
   return due.has_value();
 }
 
+void Timeline::move_clock(Time time) {
+  if (resolver_ != nullptr) {
+    resolver_->advance(time, nullptr);
+  } else {
+    fed_.advance(time, nullptr);
+  }
+}
+
+std::optional<Refusal> Timeline::apply(std::span<const window::Edit> group) {
+  if (resolver_ == nullptr) return managed_.apply(group);
+
+  // What the application adds itself waits for no verdict.
+  for (const window::Edit& edit : group) {
+    if (edit.added != nullptr) edit.added->fate = base::Element::Fate::passed;
+  }
+  std::optional<Refusal> refusal = managed_.apply(group);
+  if (!refusal) resolver_->resolve();
+  return refusal;
+}
+
+std::optional<Time> Timeline::first_timer() const {
+  const std::optional<Time> end_of_hold = resolver_ != nullptr ? resolver_->next_due() : std::nullopt;
+  if (!end_of_hold) return fed_.next_due();
+  return std::min(fed_.next_due().value_or(window::never), *end_of_hold);
+}
+
 void Timeline::release_until(Time time) {
   while (!waiting_.empty() && waiting_.begin()->first <= time) {
     const auto& [due, first] = *waiting_.begin();
@@ -186,7 +211,7 @@ void Timeline::add_to(Stats& stats) const {
   stats.missed_contexts = fed_.missed();
   stats.refused = refused_;
   stats.live_elements = writer_.live();
-  stats.held = custody_ ? custody_->held() : 0;
+  stats.held = resolver_ ? resolver_->undecided() : 0;
 }
 
 }  // namespace infuse::timeline

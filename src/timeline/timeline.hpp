@@ -12,9 +12,10 @@
 #include <span>
 #include <vector>
 
-#include "resolve/custody.hpp"
+#include "resolve/resolver.hpp"
 #include "store/refusals.hpp"
 #include "window/jump_guard.hpp"
+#include "window/managed_contexts.hpp"
 
 namespace infuse::timeline {
 
@@ -24,10 +25,7 @@ class Timeline {
            std::size_t steps_per_part, store::Stores& stores, expr::Externs& externs);
 
   /// Before any input, if records are to get verdicts.
-  void resolve_with(resolve::Judge& judge) {
-    custody_.emplace(program_, layouts_, writer_, fed_, managed_, judge);
-    guarded_ = true;
-  }
+  void resolve_with(resolve::Resolver& resolver) { resolver_ = &resolver; }
 
   /// Takes one or more elements off the front, and counts them in `index`, which is for a refusal.
   void push(std::span<base::Element* const>& elements, const plan::ElementLayout& layout, std::size_t& index);
@@ -68,8 +66,6 @@ class Timeline {
   /// Before any input, and after `resolve_with` if there are holds. The elements are its stores', and not yet marked.
   void resume(const state::Contents& contents, std::uint64_t earlier_steps, bool makes_step);
 
-  [[nodiscard]] std::optional<resolve::Custody>& custody() { return custody_; }
-
   /// After catching up, moves the clock to the next instant that is due, or else to `other`. False if there is neither.
   bool drain_one(std::optional<Time> other = std::nullopt);
 
@@ -77,7 +73,7 @@ class Timeline {
     if (!refusal) return;
     refusal->index = index;
     refusals_.push_back({std::move(*refusal), writer_.log().steps_in_part(),
-                         custody_ ? custody_->verdicts_in_part() : 0, writer_.clock()});
+                         resolver_ ? resolver_->verdicts_in_part() : 0, writer_.clock()});
     ++refused_;
   }
 
@@ -88,6 +84,10 @@ class Timeline {
   [[nodiscard]] std::optional<Time> next_due(std::optional<Time> other) const;
   [[nodiscard]] std::size_t waiting() const { return waiting_.size() + suspects(); }
   [[nodiscard]] std::size_t suspects() const { return suspects_.size() + far_behind_.size(); }
+
+  /// Whether the part of the log that is being written should end.
+  [[nodiscard]] bool is_part_full() const { return writer_.log().is_full() || (resolver_ && resolver_->is_full()); }
+
   [[nodiscard]] window::FedContexts& fed() { return fed_; }
   [[nodiscard]] const window::FedContexts& fed() const { return fed_; }
   [[nodiscard]] window::ManagedContexts& managed() { return managed_; }
@@ -144,11 +144,14 @@ class Timeline {
   void push_guarded(base::Element* element, const plan::ElementLayout& layout, std::optional<std::size_t> index);
   std::optional<Refusal> push_one(base::Element* element, const plan::ElementLayout& layout);
   void release_until(Time time);
-  void move_clock(Time time) { custody_ ? custody_->advance(time) : fed_.advance(time); }
-  std::optional<Refusal> apply(std::span<const window::Edit> group) {
-    return custody_ ? custody_->change(group) : managed_.apply(group);
-  }
-  [[nodiscard]] std::optional<Time> first_timer() const { return custody_ ? custody_->next_due() : fed_.next_due(); }
+  void move_clock(Time time);
+  std::optional<Refusal> apply(std::span<const window::Edit> group);
+  [[nodiscard]] std::optional<Time> first_timer() const;
+
+  // These are in timeline_push.cpp.
+  std::optional<Refusal> push_records(std::span<base::Element* const>& elements, const plan::ElementLayout& layout);
+  inline std::optional<Refusal> push_record(base::Element* element, const plan::ElementLayout& layout);
+  inline void end_step();
 
   const language::Program& program_;
   const plan::ElementLayouts& layouts_;
@@ -158,7 +161,7 @@ class Timeline {
   window::ComputedFields computed_;
   window::FedContexts fed_;
   window::ManagedContexts managed_;
-  std::optional<resolve::Custody> custody_;
+  resolve::Resolver* resolver_ = nullptr;  // It is null unless records get verdicts.
   Duration reorder_;
   std::optional<Duration> max_jump_;
   bool guarded_;

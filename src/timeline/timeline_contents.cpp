@@ -42,7 +42,6 @@ state::Contents Timeline::contents() const {
     }
     ++type;
   }
-  if (custody_) contents.holds = custody_->holds();
   for (const auto& [time, held] : waiting_) {
     state::Contents::Waiting& waiting = contents.waiting.emplace_back(state::Contents::Waiting{time, held.record});
     for (const auto& [context, id, tag, added] : held.group)
@@ -91,7 +90,7 @@ void Timeline::resume(const state::Contents& contents, std::uint64_t earlier_ste
 void Timeline::resume_verdict(Element* element, std::span<const state::Contents::Hold>& holds) {
   while (!holds.empty() && holds.front().arrival < element->arrival) holds = holds.subspan(1);
   if (!holds.empty() && holds.front().arrival == element->arrival && !element->managed) {
-    custody_->resume_hold(element, std::max(holds.front().due, writer_.clock()));
+    resolver_->resume_hold(element, std::max(holds.front().due, writer_.clock()));
   } else if (element->fate == Element::Fate::undecided) {
     element->fate = Element::Fate::passed;
   }

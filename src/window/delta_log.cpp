@@ -6,10 +6,10 @@ using Kind = plan::Subscriber::Kind;
 
 DeltaLog::DeltaLog(const plan::Plan& plan, std::size_t shards, std::size_t steps_per_part)
     : shards_(shards),
-      first_resolved_(shards + plan.unresolved_trees),
       steps_per_part_(steps_per_part),
       counts_(plan.layouts.contexts.size(), plan.context_sets),
-      inboxes_(shards + plan.trees.size() + 4),
+      for_operators_(shards + plan.trees.size()),
+      for_resolver_(plan.resolved_trees.size() + 1),
       mark_words_(plan.layouts.window_groups.size()) {
   for (const plan::ElementLayout& layout : plan.layouts.types) {
     std::vector<MarkRoute>& routes = routes_.emplace_back(layout.marks.size());
@@ -26,15 +26,36 @@ DeltaLog::DeltaLog(const plan::Plan& plan, std::size_t shards, std::size_t steps
   for (std::vector<MarkWord>& mark_words : mark_words_) mark_words.back().is_last = true;
 }
 
+/// For a subscriber that may be any shard, this is the inbox of the first.
+DeltaLog::Inbox& DeltaLog::inbox_of(const plan::Subscriber& subscriber) {
+  switch (subscriber.kind) {
+    case Kind::one_shard:
+      return for_operators_[shard_at(subscriber.where, shards_)];
+    case Kind::by_key:
+    case Kind::every_shard:
+      return for_operators_.front();
+    case Kind::tree:
+      return for_operators_[shards_ + subscriber.where];
+    case Kind::resolver:
+      return for_resolver_[subscriber.where];
+    case Kind::messages:
+      return for_messages_;
+    case Kind::trace:
+      return traced_;
+  }
+  return unread_;
+}
+
 DeltaLog::MarkRoute DeltaLog::route_of(const plan::Mark& mark) {
-  MarkRoute route{.steps = &counts_.recent(mark.context), .first_inbox = &inboxes_.back(), .others = mark.readers};
-  if (mark.readers.empty() || mark.readers.front().kind == Kind::every_shard) return route;
-  const auto [kind, where, source] = mark.readers.front();
-  route.first_inbox = &inboxes_[kind == Kind::tree        ? shards_ + where
-                                : kind == Kind::one_shard ? shard_at(where, shards_)
-                                                          : 0];
-  if (kind == Kind::by_key) std::tie(route.inboxes, route.key_offset) = std::pair{shards_, where};
-  route.source = source;
+  MarkRoute route{.steps = &counts_.recent(mark.context), .first_inbox = &unread_, .others = mark.subscribers};
+  if (mark.subscribers.empty() || mark.subscribers.front().kind == Kind::every_shard) return route;
+  const plan::Subscriber& first = mark.subscribers.front();
+  route.first_inbox = &inbox_of(first);
+  if (first.kind == Kind::by_key) {
+    route.inboxes = static_cast<std::uint32_t>(shards_);
+    route.key_offset = first.where;
+  }
+  route.source = first.source;
   route.is_read = true;
   route.others = route.others.subspan(1);
   return route;
@@ -49,42 +70,47 @@ void DeltaLog::erase_marks(std::uint32_t window_group, base::Element* element, b
     word.is_last = true;
     if (only_views) word.mask = word.views;
     if (is_present) write(&word, element, false);
-    *element->words(word.offset) &= ~word.mask;
+    clear_marks(&word, element);
   }
 }
 
-void DeltaLog::write_to(std::span<const plan::Subscriber> readers, const base::Element* element, bool enters) {
-  deltas_ += readers.size();
-  for (const auto& [kind, where, source] : readers) {
-    const Delta delta{element, step_, source, enters};
-    if (kind == Kind::every_shard) {
-      for (DoubleBuffer<Delta>& inbox : std::span{inboxes_}.first(shards_)) file(inbox, delta);
-    } else if (kind == Kind::tree) {
-      file(inboxes_[shards_ + where], delta);
+void DeltaLog::write_to(std::span<const plan::Subscriber> subscribers, const base::Element* element, bool enters) {
+  deltas_ += subscribers.size();
+  for (const plan::Subscriber& subscriber : subscribers) {
+    const Delta delta{element, step_, subscriber.source, enters};
+    if (subscriber.kind == Kind::by_key) {
+      append(for_operators_[shard_at(*element->words(subscriber.where) >> 32, shards_)], delta);
+    } else if (subscriber.kind == Kind::every_shard) {
+      for (Inbox& inbox : std::span{for_operators_}.first(shards_)) append(inbox, delta);
     } else {
-      file(inboxes_[shard_at(kind == Kind::by_key ? *element->words(where) >> 32 : where, shards_)], delta);
+      append(inbox_of(subscriber), delta);
     }
   }
 }
 
 const LogPart& DeltaLog::seal(Time first_clock, Time clock) {
   sealed_.inboxes.clear();
-  sealed_.for_messages = sealed_.traced = {};
+  sealed_.for_messages = {};
+  sealed_.traced = {};
   sealed_.first_clock = first_clock;
   sealed_.clock = clock;
-  const std::size_t message_aggregates = inboxes_.size() - 3;
-  for (DoubleBuffer<Delta>* inbox : concerned_) {
-    const auto reader = static_cast<std::size_t>(inbox - inboxes_.data());
-    if (reader < first_resolved_) {
-      sealed_.inboxes.push_back({reader, inbox->seal()});
-    } else if (reader >= message_aggregates && inbox != &inboxes_.back()) {
-      (reader == message_aggregates ? sealed_.for_messages : sealed_.traced) = inbox->seal();
+  const Inbox* const first_operator = for_operators_.data();
+  for (Inbox* inbox : opened_) {
+    if (!std::less<const Inbox*>{}(inbox, first_operator) &&
+        std::less<const Inbox*>{}(inbox, first_operator + for_operators_.size())) {
+      sealed_.inboxes.push_back({static_cast<std::size_t>(inbox - first_operator), inbox->seal()});
+    } else if (inbox == &for_messages_) {
+      sealed_.for_messages = inbox->seal();
+    } else if (inbox == &traced_) {
+      sealed_.traced = inbox->seal();
     }
   }
-  concerned_.clear();
+  opened_.clear();
   sealed_.instants = instants_.seal();
-  sealed_.earlier_steps = std::exchange(earlier_steps_, all_steps());
-  deltas_ = step_ = 0;
+  sealed_.earlier_steps = earlier_steps_;
+  earlier_steps_ += step_;
+  step_ = 0;
+  deltas_ = 0;
   return sealed_;
 }
 

@@ -4,22 +4,12 @@
 #include <map>
 
 #include "store/refusals.hpp"
+#include "window/fed_contexts_inline.hpp"
 
 namespace infuse::window {
 namespace {
 
 using base::Element;
-
-/// Those that the element is bound for, in order.
-[[gnu::always_inline]] inline void for_each_window_group(const Element& element, const plan::ElementLayout& layout,
-                                                         const auto& visit) {
-  for (std::uint32_t first = 0; first < layout.window_groups; first += 64) {
-    std::uint64_t bits = element.words(layout.words)[first / 64];
-    if (layout.window_groups - first < 64) bits &= (std::uint64_t{1} << (layout.window_groups - first)) - 1;
-    for (; bits != 0; bits &= bits - 1)
-      visit(layout.first_window_group + first + static_cast<std::uint32_t>(std::countr_zero(bits)));
-  }
-}
 
 void unbind(Element& element, const plan::ElementLayout& layout, std::uint32_t window_group) {
   const std::uint32_t bit = window_group - layout.first_window_group;
@@ -56,47 +46,6 @@ std::size_t FedContexts::add_window_groups() {
   return queues.size();
 }
 
-[[gnu::always_inline]] inline void FedContexts::note_departure(const WindowGroup& window_group, const Element& element,
-                                                               Time time) {
-  if (expects_order_) return;
-  for (const std::uint32_t log : window_group.plan.departure_logs)
-    departure_logs_[log].note(hash_of_fields(element, layouts_.departure_logs[log].key), time);
-}
-
-[[gnu::always_inline]] inline void FedContexts::fire(const Timer& timer) {
-  const WindowGroup& window_group = window_groups_[timer.window_group];
-  if (!window_group.only_keep) [[unlikely]] {
-    if (timer.enters) return writer_.enter(window_group.mark_words, timer.element);
-    if (window_group.newest) window_group.newest->expire(*timer.element);
-  }
-  note_departure(window_group, *timer.element, writer_.clock());
-  writer_.leave(window_group.mark_words, timer.element);
-}
-
-[[gnu::always_inline]] inline void FedContexts::move_clock(Time time) {
-  for (Time instant; (instant = timers_.next()) <= time; writer_.end_step()) {
-    writer_.set_clock(instant);
-    if (writer_.steps() == Steps::change) [[unlikely]] {
-      fall_due_one_by_one();
-      continue;
-    }
-    do fire(timers_.take());
-    while (timers_.next() == instant);
-  }
-  writer_.set_clock(time);
-  computed_.forget_expired();
-}
-
-[[gnu::always_inline]] inline void FedContexts::arrive(std::uint32_t number, Element* element) {
-  const WindowGroup& window_group = window_groups_[number];
-  if (!window_group.only_keep) [[unlikely]]
-    return arrive_otherwise(number, element);
-  writer_.retain(element);
-  timers_.set(window_group.exits, element->time + *window_group.only_keep, element, number, false);
-  writer_.enter(window_group.mark_words, element);
-  writer_.end_change();
-}
-
 [[gnu::noinline]] void FedContexts::arrive_otherwise(std::uint32_t number, Element* element) {
   const WindowGroup& window_group = window_groups_[number];
   if (window_group.newest) return arrive_among_newest(number, element);
@@ -111,69 +60,10 @@ std::size_t FedContexts::add_window_groups() {
   writer_.end_change();
 }
 
-std::optional<Refusal> FedContexts::push(std::span<Element* const>& elements, const plan::ElementLayout& layout) {
-  const Element* mover = nullptr;
-  std::optional<Refusal> refusal;
-  auto next = elements.begin();
-  do {
-    Element* element = *next++;
-    writer_.stamp(*element, layout);
-    if (element->time > writer_.clock() && follows_records_) {
-      move_clock(element->time);
-      mover = element;
-    }
-    if (!layout.computed.empty()) element = computed_.finish(element, layout, std::nullopt);
-    if (element->time < writer_.clock() || !writer_.has_room_for(1)) [[unlikely]] {
-      note_mover(mover);
-      refusal = screen(*element, layout);
-      if (refusal) {
-        writer_.retire_unless_retained(element);
-        break;
-      }
-    }
-    if (layout.traced) writer_.log().trace(element);
-    for_each_window_group(
-        *element, layout, [&](std::uint32_t number) __attribute__((always_inline)) { arrive(number, element); });
-    writer_.end_step();
-    if (!layout.lookbacks.empty()) remember(element, layout);
-    if (layout.momentary_group) {
-      const WindowGroup& range = window_groups_[*layout.momentary_group];
-      note_departure(range, *element, element->time);
-      writer_.log().write(range.mark_words, element, false);
-      writer_.end_step();
-    }
-    if (element->retainers == 0) writer_.retire_unless_retained(element);
-  } while (next != elements.end() && !writer_.log().is_full());
-  note_mover(mover);
-  elements = {next, elements.end()};
-  return refusal;
-}
-
-std::optional<Refusal> FedContexts::accept(Element*& element, const plan::ElementLayout& layout) {
-  if (!layout.computed.empty()) element = computed_.finish(element, layout, std::nullopt);
-  if (element->time >= writer_.clock() && writer_.has_room_for(1)) return std::nullopt;
-  std::optional<Refusal> refusal = screen(*element, layout);
-  if (refusal) writer_.retire_unless_retained(element);
-  return refusal;
-}
-
-void FedContexts::enter_unless_passed(Element* element, const plan::ElementLayout& layout) {
-  if (layout.traced) writer_.log().trace(element);
-  for_each_window_group(*element, layout, [&](std::uint32_t number) {
-    if (!window_groups_[number].plan.window.passed) arrive(number, element);
-  });
-  if (!layout.lookbacks.empty()) remember(element, layout);
-}
-
 void FedContexts::enter_passed(Element* element, const plan::ElementLayout& layout) {
   for_each_window_group(*element, layout, [&](std::uint32_t number) {
     if (window_groups_[number].plan.window.passed && !is_over(number, *element)) arrive(number, element);
   });
-}
-
-void FedContexts::leave_range(Element* element, const plan::ElementLayout& layout) {
-  note_departure(window_groups_[*layout.momentary_group], *element, element->time);
-  writer_.log().erase_marks(*layout.momentary_group, element, false, true);
 }
 
 /// Its timers stay, and find no marks to write.
@@ -202,16 +92,8 @@ bool FedContexts::is_over(std::uint32_t number, const Element& element) const {
   for (LastValueTable* table : computed_.tables_of(layout)) table->remember(element);
 }
 
-void FedContexts::note_mover(const Element* mover) {
-  if (mover) set_mover(mover->id), mover_tag_ = mover->tag;
-}
-
 void FedContexts::advance(Time time, const Element* mover) {
-  if (time <= writer_.clock()) return;
-  move_clock(time);
-  mover_ = {};
-  mover_tag_.reset();
-  note_mover(mover);
+  if (time > writer_.clock()) move_clock(time, mover);
 }
 
 std::optional<Time> FedContexts::next_due() const {

@@ -22,18 +22,23 @@ class FedContexts {
 
   [[nodiscard]] bool follows_records() const { return follows_records_; }
 
-  /// Takes elements, which are marked unless they have computed fields, off the front: one, and then more until the log
-  /// is full or one is refused.
-  std::optional<Refusal> push(std::span<base::Element* const>& elements, const plan::ElementLayout& layout);
+  /// Moves the clock, unless it is there already, and makes a step of each instant that falls due on the way. `mover`
+  /// is the record that brought the time, or null.
+  void advance(Time time, const base::Element* mover);
 
-  /// Makes a step of each instant that falls due on the way.
-  void advance(Time time, const base::Element* mover = nullptr);
+  // These are the parts of `Timeline::push_record`. All but `enter_passed` are in fed_contexts_inline.hpp.
 
-  // A push in its parts, for Custody, which stamps the element, moves the clock and ends the steps.
-  std::optional<Refusal> accept(base::Element*& element, const plan::ElementLayout& layout);
-  void enter_unless_passed(base::Element* element, const plan::ElementLayout& layout);
+  /// As `advance`, for a time that is later than the clock.
+  inline void move_clock(Time time, const base::Element* mover);
+
+  /// Works out the computed fields, which may replace the element, and refuses it if it is too late or has no room.
+  inline std::optional<Refusal> accept(base::Element*& element, const plan::ElementLayout& layout);
+
+  inline void enter_unless_passed(base::Element* element, const plan::ElementLayout& layout);
   void enter_passed(base::Element* element, const plan::ElementLayout& layout);
-  void leave_range(base::Element* element, const plan::ElementLayout& layout);
+
+  /// The momentary group is what a variable over a record type ranges over. It holds each record for one step.
+  inline void leave_momentary_group(base::Element* element, const plan::ElementLayout& layout);
 
   /// Takes a pushed or a managed element out of the views, and out of the passed contexts if it had passed.
   void drop(base::Element* element, const plan::ElementLayout& layout, bool had_passed);
@@ -77,22 +82,20 @@ class FedContexts {
   };
 
   std::size_t add_window_groups();
-  void move_clock(Time time);
   void fall_due_one_by_one();
-  void fire(const Timer& timer);
+  inline void fire(const Timer& timer);
   std::optional<Refusal> screen(base::Element& element, const plan::ElementLayout& layout);
   bool misses_every_context(base::Element& element, const plan::ElementLayout& layout);
   void note_miss(base::Element& element, std::uint32_t number);
   void note_missed_partners(base::Element& element, const plan::ElementLayout& layout);
   void note_too_late(base::Element& element, bool was_for_a_resolved_constraint);
-  void note_departure(const WindowGroup& window_group, const base::Element& element, Time time);
+  inline void note_departure(const WindowGroup& window_group, const base::Element& element, Time time);
   [[nodiscard]] Refusal refuse_as_late(const base::Element& element) const;
   [[nodiscard]] bool would_add_one(const base::Element& element, const plan::ElementLayout& layout, bool passes) const;
   [[nodiscard]] bool is_over(std::uint32_t number, const base::Element& element) const;
-  void arrive(std::uint32_t number, base::Element* element);
+  inline void arrive(std::uint32_t number, base::Element* element);
   void arrive_otherwise(std::uint32_t number, base::Element* element);
   void remember(base::Element* element, const plan::ElementLayout& layout);
-  void note_mover(const base::Element* mover);
   void arrive_among_newest(std::uint32_t number, base::Element* element);
   void enter_among_newest(std::uint32_t number, base::Element* element);
 
