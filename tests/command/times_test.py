@@ -128,6 +128,11 @@ class Zones(ReadingTest):
             self.assertEqual(self.column("t", "at,t\n" + rows, "--timezone", "Europe/Berlin", fields="at: time, t: time"), expected)
             self.assertEqual(self.column("t", "at,t\n" + rows, "--timezone", "Europe/Berlin", fields="t: time"), expected)
 
+    def test_a_bad_value_does_not_move_its_row_to_the_second_pass(self):
+        rows = "".join(f"2026-10-25 0{hour}:00:00,{'?' if row == 2 else row}\n" for row, hour in enumerate([0, 1, 2, 2, 3]))
+        result = self.read("at,v\n" + rows, "--timezone", "Europe/Berlin", fields="at: time, v: real?")
+        self.assertEqual([record["at"][11:13] for record in self.records_in(result)], ["22", "23", "00", "01", "02"])
+
     def test_slim_zone_files(self):
         zic = shutil.which("zic", path=os.environ["PATH"] + ":/usr/sbin")
         if not zic or not os.path.exists("/usr/share/zoneinfo/tzdata.zi"):

@@ -137,7 +137,10 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const infuse::ReadOptions options = options_for(choices);
   const std::string at_once = read_all(bytes, options, whole),
                     in_pieces = read_all(bytes, options, 1 + size % 16 + size / 32);
-  if (at_once != in_pieces && !at_once.empty() && !in_pieces.empty()) std::abort();
+  if (at_once != in_pieces && !at_once.empty() && !in_pieces.empty()) {
+    fmt::print(stderr, "At once:\n{}\nIn pieces:\n{}\n", at_once, in_pieces);
+    std::abort();
+  }
   if (options.sort && count_entries(bytes, options) != count_entries(bytes, options_for(choices % 16))) std::abort();
   return 0;
 }

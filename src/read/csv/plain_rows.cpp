@@ -98,6 +98,14 @@ inline const char* PlainRows::split(const char* line, const char* end) {
   return nullptr;
 }
 
+/// The careful reader takes over the present row, of which these first values have been read.
+void PlainRows::expect_again(std::span<const Value> values) {
+  for (std::size_t field = 0; field < values.size(); ++field) {
+    if (values[field].type() == Type::time)
+      cells_[field].parser->times().expect_again(trimmed(cell(cells_[field].column)), values[field].get<Time>());
+  }
+}
+
 RowBlock PlainRows::read(Lines& lines) {
   const std::string_view text = lines.unread();
   const char *line = text.data(), *const end = line + text.size(), *last_end = nullptr;
@@ -122,6 +130,8 @@ RowBlock PlainRows::read(Lines& lines) {
       line = line_end + (line_end[0] == '\r' && line_end[1] == '\n' ? 2 : 1);
     }
   } catch (const BadRecord&) {
+    Value* const row = values_.data() + count * cells_.size();
+    expect_again({row, value});
   }
   const std::uint64_t first_line = lines.number() + 1;
   if (count > 0) lines.skip_through(last_end, count);

@@ -28,6 +28,7 @@ class PlainRows {
     CellParser* parser;  // It is null for a column that is absent.
   };
 
+  void expect_again(std::span<const Value> values);
   const char* split(const char* line, const char* end);
   [[nodiscard]] std::string_view cell(std::size_t column) const { return {starts_[column], starts_[column + 1] - 1}; }
 

@@ -112,6 +112,10 @@ TimeParser::TimeParser(const FieldReading& reading, Notify notify, LookAhead loo
 }
 
 Time TimeParser::parse(std::string_view text) {
+  if (expected_again_) {
+    const auto [expected, time] = *std::exchange(expected_again_, std::nullopt);
+    if (text == expected) return time;
+  }
   minute_.reset();
   if (format_) return parse_as(text, *format_);
   if (const std::optional<IsoTime> iso = parse_plain_iso(text)) return instant_of(text, iso->time, iso->has_offset);
@@ -166,6 +170,13 @@ Time TimeParser::parse_by_shape(std::string_view text) {
                     format.has_offset());
 }
 
+/// A cell that only repeats the one before says nothing new, and a refused one may be read twice.
+bool TimeParser::is_new_evidence(std::string_view text) {
+  if (text == last_evidence_) return false;
+  last_evidence_ = text;
+  return true;
+}
+
 void TimeParser::settle_reading(std::string_view text, const std::vector<TimeCandidate>& candidates) {
   const std::uint64_t cells_before = text_evidence_.cells();
   if (!has_looked_at_texts_) {
@@ -180,7 +191,7 @@ void TimeParser::settle_reading(std::string_view text, const std::vector<TimeCan
   }
 
   // A look ahead shows this cell too.
-  if (text_evidence_.cells() == cells_before) text_evidence_.add(text, candidates);
+  if (is_new_evidence(text) && text_evidence_.cells() == cells_before) text_evidence_.add(text, candidates);
   reading_ = text_evidence_.only_reading(candidates);
   if (!reading_) return;
   const TimeFormat& format = std::ranges::find(candidates, *reading_, &TimeCandidate::reading)->format;
@@ -250,7 +261,7 @@ Time TimeParser::settle_count(const TimeCount& count) {
   std::vector<std::string> readings = date_readings_of(count);
   const std::uint64_t cells_before = number_evidence_.cells();
   if (!readings.empty() && !has_looked_at_numbers_) look_ahead_at_counts();
-  if (number_evidence_.cells() == cells_before) number_evidence_.add_number(readings);
+  if (is_new_evidence(count.text()) && number_evidence_.cells() == cells_before) number_evidence_.add_number(readings);
   std::erase_if(readings, [this](const std::string& reading) { return !number_evidence_.fits_nearly_all(reading); });
 
   if (readings.empty() && (is_likely_as_seconds(count) || plain_seconds_ > 0)) {

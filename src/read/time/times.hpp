@@ -40,6 +40,10 @@ class TimeParser {
   /// From a date or a number.
   Time parse(std::string_view text);
 
+  /// The row of this cell, which has just been read as this time, is about to be read again. It must not count twice,
+  /// since a time that comes twice can start the second pass through a repeated hour.
+  void expect_again(std::string_view text, Time time) { expected_again_.emplace(text, time); }
+
   /// From an int or a real.
   Time from_number(Value number);
 
@@ -80,6 +84,7 @@ class TimeParser {
   static constexpr bool marks_fraction(char c) { return c == '.' || c == ':' || c == ','; }
 
   Time parse_as(std::string_view text, const detail::TimeFormat& format);
+  bool is_new_evidence(std::string_view text);
   Time parse_by_shape(std::string_view text);
   void settle_reading(std::string_view text, const std::vector<TimeCandidate>& candidates);
   Time instant_of(std::string_view text, Time as_written, bool has_offset);
@@ -98,6 +103,8 @@ class TimeParser {
   const TimeParser* own_time_ = nullptr;
   std::optional<Time> last_;
   bool has_told_of_year_ = false;
+  std::optional<std::pair<std::string, Time>> expected_again_;
+  std::string last_evidence_;
 
   // These are for texts that several formats could have written.
   TimeCandidates candidates_;
