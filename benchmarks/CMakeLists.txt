@@ -11,6 +11,13 @@ if(INFUSE_UNITY_BUILD STREQUAL "TARGET")  # and so not where it is timed
 endif()
 target_link_libraries(infuse_bench PRIVATE infuse_readers infuse_writers Threads::Threads)
 
+find_package(nlohmann_json CONFIG QUIET)
+if(nlohmann_json_FOUND)
+  target_sources(infuse_bench PRIVATE experiments/plumbing.cpp)
+  target_link_libraries(infuse_bench PRIVATE nlohmann_json::nlohmann_json Boost::headers)
+  target_compile_definitions(infuse_bench PRIVATE INFUSE_HAS_PLUMBING)
+endif()
+
 # The peers are built with -O2, as their own headers say.
 add_executable(infuse_yardstick peers/yardstick.cpp)
 infuse_configure(infuse_yardstick)

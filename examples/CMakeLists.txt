@@ -11,6 +11,12 @@ if(TARGET infuse::read)
   target_link_libraries(check_file PRIVATE infuse::read)
 endif()
 
+if(TARGET infuse::write)
+  add_executable(explain_and_report explain_and_report.cpp)
+  infuse_configure(explain_and_report)
+  target_link_libraries(explain_and_report PRIVATE infuse::write)
+endif()
+
 infuse_add_test(example_rules SOURCES rules_test.cpp LIBRARIES infuse::infuse)
 
 add_subdirectory(gateway)

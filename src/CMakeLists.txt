@@ -34,7 +34,7 @@ infuse_add_library(infuse infuse
   runtime/core.cpp runtime/delivery.cpp runtime/errors.cpp runtime/intake.cpp runtime/operators.cpp runtime/pipeline.cpp
   runtime/pipeline_state.cpp runtime/predicates.cpp
   snapshot/frame.cpp snapshot/reader.cpp snapshot/writer.cpp
-  api/batch.cpp api/checker.cpp api/inquiry.cpp api/insight.cpp api/printing.cpp api/results.cpp api/rules.cpp
+  api/batch.cpp api/checker.cpp api/subjects.cpp api/why.cpp api/printing.cpp api/results.cpp api/rules.cpp
   api/source.cpp api/state_file.cpp
   job/job.cpp job/live_clock.cpp job/loading.cpp job/merge.cpp job/part_cursor.cpp job/prefetch.cpp job/saver.cpp
   job/service.cpp job/stray_finder.cpp job/summary.cpp job/tally.cpp)
@@ -59,7 +59,7 @@ endif()
 if(INFUSE_BUILD_COMMAND OR INFUSE_BUILD_READ OR INFUSE_BUILD_PYTHON)
   add_subdirectory(read)
 endif()
-if(INFUSE_BUILD_COMMAND OR INFUSE_BUILD_PYTHON)
+if(INFUSE_BUILD_COMMAND OR INFUSE_BUILD_WRITE OR INFUSE_BUILD_PYTHON)
   add_subdirectory(write)
 endif()
 if(INFUSE_BUILD_COMMAND)

@@ -24,6 +24,7 @@ void latency(Arguments arguments);
 void snapshots(Arguments arguments);
 void structure(Arguments arguments);
 void sets(Arguments arguments);
+void plumbing(Arguments arguments);
 void predicate(Arguments arguments);
 void replay(Arguments arguments);
 

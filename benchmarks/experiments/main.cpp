@@ -41,6 +41,9 @@ int main(int argc, char** argv) {
   const std::map<std::string, Experiment> experiments{
       {"calls", {bench::calls, "ROUNDS TAXI_RULES TAXI_CSV"}},
       {"latency", {bench::latency, "ROUNDS WINDOW"}},
+#ifdef INFUSE_HAS_PLUMBING
+      {"plumbing", {bench::plumbing, "ROUNDS VALUES"}},
+#endif
       {"predicate", {bench::predicate, "ROUNDS RECORDS"}},
       {"replay", {bench::replay, "RULES DATA STEPS SPEED_UP QUEUE ENGINE SCHEDULE"}},
       {"sets", {bench::sets, "ROUNDS ELEMENTS"}},

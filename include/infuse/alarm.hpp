@@ -24,6 +24,9 @@ class INFUSE_API Alarm {
   /// The values of its `per` terms. Their text lasts as long as this alarm.
   [[nodiscard]] std::span<const Value> key() const;
 
+  /// For people, as in `hot ["attic"]`.
+  [[nodiscard]] std::string name_with_key() const;
+
   /// When the key began to fail. Nothing if the clock was not yet set.
   [[nodiscard]] std::optional<Time> since() const;
 
@@ -64,16 +67,6 @@ struct AlarmEvent {
 
 /// `recovered`, `expired` or `reloaded`.
 INFUSE_API std::string_view name_of(AlarmEvent::Cause cause);
-
-namespace detail {
-
-/// `hot ["attic"]`
-INFUSE_API std::string name_with_key(const Alarm& alarm);
-
-/// ` (expired)`, or nothing for an alarm that recovered.
-INFUSE_API std::string unusual_cause(const AlarmEvent& event);
-
-}  // namespace detail
 
 /// Prints `hot ["attic"] (warning): attic is at 31.5`, and then its violation's records and reason.
 INFUSE_API std::ostream& operator<<(std::ostream& out, const Alarm& alarm);

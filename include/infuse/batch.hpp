@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include <infuse/column.hpp>
 #include <infuse/outcome.hpp>
 #include <infuse/rules.hpp>
 
@@ -41,11 +42,21 @@ class INFUSE_API Batch {
   Batch& push(const RecordInfo& record, std::span<const Value> values, const Label& label = {});
   Batch& add(const ContextInfo& context, const Label& label, std::span<const Value> values);
 
+  /// Pushes many records, from a column for each field in the order declared. `labels` is empty, or has one for each
+  /// record. Throws UsageError if there are too few or too many columns, or if they differ in length.
+  Batch& push_columns(const RecordInfo& record, const std::vector<Column>& columns, std::span<const Label> labels = {});
+
+  /// Pushes a record for each label. The values are those of one record after another.
+  Batch& push_rows(const RecordInfo& record, std::span<const Value> values, std::span<const Label> labels);
+
   /// Appends another batch's additions and removals as one step, which is taken or refused whole.
   Batch& group(const Batch& changes);
 
   /// Appends a record that could not be read. It takes its place among the pushed records, and is refused in its turn.
   Batch& refuse(Refusal::Reason reason, const Label& label, std::string message, std::string field = {});
+
+  /// As `refuse`, for an addition, a removal or an advance, which takes no place among the pushed records.
+  Batch& refuse_change(const Label& label, std::string message, std::string field = {});
 
   /// Says that an optional value of the record that was pushed last could not be read, and so was given as missing. The
   /// record is checked, after a refusal for that value. Throws UsageError if the last entry is no pushed record.

@@ -19,8 +19,9 @@
 #include <string>
 #include <vector>
 
-#include <infuse/detail/insight.hpp>
 #include <infuse/infuse.hpp>
+
+#include <infuse/checker.hpp>
 
 namespace infuse {
 
@@ -49,7 +50,7 @@ class CheckerMatcher : public Catch::Matchers::
   bool match(const Checker& checker) const override {
     std::ostringstream found;
     bool matches = (kind_ == Of::alarm ? open_keys(checker, found) : violations(checker, found)) == expected_;
-    if (const std::optional<Refusal> refusal = troubling_refusal(checker)) {
+    if (const std::optional<Refusal> refusal = checker.first_troubling_refusal()) {
       found << "\nA record was not checked: " << *refusal;
       matches = matches && !(minds_refusals_ && expected_.empty());
     }
@@ -78,7 +79,7 @@ class CheckerMatcher : public Catch::Matchers::
 
  private:
   Lists violations(const Checker& checker, std::ostream& found) const {
-    if (is_momentary(checker.rules(), name_)) {
+    if (checker.rules().is_momentary(name_)) {
       const std::vector<ConstraintStats> all = checker.stats().constraints;
       const std::uint64_t raised = std::ranges::find(all, name_, &ConstraintStats::name)->raised;
       found << "it has had " << raised

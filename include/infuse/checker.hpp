@@ -93,6 +93,15 @@ class INFUSE_API Checker {
   /// that no call has to hold them all. What the sink has no function for stays in the call's Outcome.
   void deliver_to(Sink sink);
 
+  /// From now until a reload, it also shows each record that it accepts, before the results of that record's step.
+  void observe(std::function<void(RecordView)> on_record);
+
+  /// Gives every record of a restored checker another tag. Call it before any result has shown one of them.
+  void retag(const std::function<std::uint64_t(std::uint64_t)>& new_tag);
+
+  /// Makes the ids and the counts go on from so many pushed records, of which some were refused before they reached it.
+  void count_refused(std::uint64_t pushed, std::uint64_t refused);
+
   /// Binds a struct to a record type: `source<Fix>("Fix", field("taxi", &Fix::taxi), ...)`. Throws UsageError, naming
   /// every mismatch, if a field is unknown, bound twice or of another type, or is neither bound nor optional.
   template <typename T, typename... Getters>
@@ -110,6 +119,13 @@ class INFUSE_API Checker {
 
   [[nodiscard]] Stats stats() const;
   [[nodiscard]] Rules rules() const;
+
+  /// Those that it was given, and those that a snapshot brought.
+  [[nodiscard]] Options options() const;
+
+  /// The first refusal that makes "no violations" untrustworthy: that of a malformed record or value, or else the first
+  /// of all if no record was accepted.
+  [[nodiscard]] std::optional<Refusal> first_troubling_refusal() const;
 
  private:
   friend detail::Access;

@@ -4,6 +4,7 @@
 #include <iosfwd>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <infuse/export.hpp>
@@ -32,4 +33,10 @@ class INFUSE_API LoadError : public std::runtime_error {
   std::vector<Diagnostic> diagnostics_;
 };
 
+namespace detail {
+
+/// "; did you mean 'x'?" for the known name that `misspelt` most resembles, or "" if none is close.
+INFUSE_API std::string did_you_mean(std::string_view misspelt, const std::vector<std::string_view>& known);
+
+}  // namespace detail
 }  // namespace infuse

@@ -4,3 +4,5 @@
 
 #include <infuse/checker.hpp>
 #include <infuse/job.hpp>
+#include <infuse/partitions.hpp>
+#include <infuse/why.hpp>

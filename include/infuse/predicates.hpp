@@ -29,6 +29,9 @@ struct Predicate {
 /// The application's side of each `extern predicate`.
 class Predicates {
  public:
+  /// A record, or else a value.
+  using Argument = detail::Argument;
+
   /// `function` takes a RecordView for each record and a C++ value for each other parameter, none of them `auto`, and
   /// returns `bool`. It must be pure, and may run on several threads at once. If it throws, that test is unknown. It is
   /// not called when a value for it is missing. A later definition of a name replaces an earlier one.
@@ -38,6 +41,9 @@ class Predicates {
     defined_.push_back(erased(std::move(name), std::function{std::move(function)}));
     return *this;
   }
+
+  /// Defines a predicate that takes whatever parameters the rules declare, as a binding for another language must.
+  INFUSE_API Predicates& define_for_any(std::string name, std::function<bool(std::span<const Argument>)> function);
 
  private:
   friend detail::Access;

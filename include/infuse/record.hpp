@@ -27,6 +27,15 @@ class INFUSE_API RecordView {
   /// In the order of `info().fields`.
   [[nodiscard]] std::span<const Value> values() const;
 
+  /// The value of its first time field, if it has one.
+  [[nodiscard]] std::optional<Time> time() const;
+
+  /// Its time, if that was behind the clock when it arrived.
+  [[nodiscard]] std::optional<Time> time_if_late() const;
+
+  /// Whether it was added to a managed context, and not pushed.
+  [[nodiscard]] bool is_managed() const;
+
   /// A given or a computed field. Throws UsageError for an unknown one.
   [[nodiscard]] Value operator[](std::string_view field) const;
 

@@ -32,6 +32,12 @@ struct FieldReading {
   std::vector<double> missing_numbers = {};
   std::vector<std::string> missing_words = {};
 
+  /// Whether the value is one of those. A number also counts as it is in single precision.
+  [[nodiscard]] INFUSE_API bool means_missing(Value value) const;
+
+  /// All the numbers that mean missing.
+  [[nodiscard]] INFUSE_API std::vector<double> numbers_for_missing() const;
+
   bool operator==(const FieldReading&) const = default;
 };
 
@@ -47,6 +53,14 @@ struct RecordInfo {
   bool fed = false;               ///< It feeds a context or a variable ranges over it, and so it can be pushed.
   std::vector<FieldInfo> computed = {};
   std::vector<FieldReading> reading = {};  ///< There is one for each of `fields`.
+
+  /// The place in `fields` of the record's own time, which is its first field of the type `time`.
+  [[nodiscard]] std::optional<std::size_t> time_field() const {
+    for (std::size_t place = 0; place < fields.size(); ++place) {
+      if (fields[place].type == Type::time) return place;
+    }
+    return std::nullopt;
+  }
 };
 
 struct ContextInfo {
@@ -105,6 +119,13 @@ class INFUSE_API Rules {
   /// other alarm closes a minute after its last violation has cleared.
   [[nodiscard]] Rules with_alarms_by(std::string_view field, std::optional<Duration> clear_after = std::nullopt) const;
 
+  /// The rules with only these constraints, by their places in `constraints()`, as one part of a
+  /// Partitioning needs them. A snapshot of their checker has all the constraints.
+  [[nodiscard]] Rules with_only(std::span<const std::size_t> constraints) const;
+
+  /// Whether both were loaded from the same text, with the same constants and the same added alarms.
+  [[nodiscard]] bool is_same_as(const Rules& other) const;
+
   // Declared so that a move is a copy, and leaves no empty Rules behind.
   Rules(const Rules&) = default;
   Rules& operator=(const Rules&) = default;
@@ -119,6 +140,12 @@ class INFUSE_API Rules {
   /// These throw UsageError for an unknown name.
   [[nodiscard]] const RecordInfo& record(std::string_view name) const;
   [[nodiscard]] const ContextInfo& context(std::string_view name) const;
+
+  /// Whether each violation of the constraint clears within the call that raises it.
+  [[nodiscard]] bool is_momentary(std::string_view constraint) const;
+
+  /// Whether the constraint has a `resolve` that drops records by itself.
+  [[nodiscard]] bool drops_records(std::string_view constraint) const;
 
   /// Throws UsageError for an unknown name, or if the field cannot be read as a `T`.
   template <detail::Storable T>

@@ -47,7 +47,7 @@ class INFUSE_API Service {
   [[nodiscard]] bool add(std::string_view context, const Label& label, Fields fields);
   [[nodiscard]] bool remove(std::string_view context, const Label& label);
 
-  /// Likewise, for anything else that a checker can do.
+  /// It queues anything else that a checker can do, in the same way.
   [[nodiscard]] bool post(std::function<void(Checker&)> task);
 
   /// Does it after all that was given before, and returns or throws what it does. That works after `stop` too. From the

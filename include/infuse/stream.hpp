@@ -50,6 +50,9 @@ struct SourceText {
 struct INFUSE_API StreamPart {
   explicit StreamPart(const Rules& rules) : batch(rules) {}
 
+  /// A part of about so many entries is checked quickly, and takes little memory.
+  static constexpr std::size_t enough_entries = 8192;
+
   Batch batch;
   std::vector<std::string> notes;  ///< For people: what was passed over, assumed or never found.
   SourceText source;

@@ -28,13 +28,11 @@ struct Verdict {
   [[nodiscard]] INFUSE_API bool passed_unchecked() const;
 };
 
-namespace detail {
-
+/// `passed`, `dropped` or `withdrawn`.
 constexpr std::string_view name_of(Verdict::Kind kind) {
-  return kind == Verdict::Kind::passed ? "passed" : kind == Verdict::Kind::dropped ? "dropped" : "withdrawn";
+  if (kind == Verdict::Kind::passed) return "passed";
+  return kind == Verdict::Kind::dropped ? "dropped" : "withdrawn";
 }
-
-}  // namespace detail
 
 /// Prints `dropped by smooth: Reading 17 {...}`.
 INFUSE_API std::ostream& operator<<(std::ostream& out, const Verdict& verdict);

@@ -36,7 +36,7 @@ class _Job:
     threads: int
     progress: bool | None
 
-    def perform(self, rules: Rules, *, passed: bool = False, details: bool = False, reports: bool = False) -> tuple[_native.Run, dict[str, pa.Table]]:
+    def perform(self, rules: Rules, *, passed: bool = False, details: bool = False, report_title: str | None = None) -> tuple[_native.Run, dict[str, pa.Table]]:
         run = _native.Run(
             rules._native,
             [own.name for own in self.inputs],
@@ -49,7 +49,7 @@ class _Job:
             drain=self.drain,
             passed=passed,
             details=details,
-            reports=reports,
+            report_title=report_title,
         )
         own_schemas = schemas(details)
         lengths = [own.length for own in self.inputs if not own.managed]
@@ -122,8 +122,8 @@ class Result:
     def _page(self) -> str:
         self._job.require_repeatable("is no report")
         rules = self._job.rules
-        run, _ = self._job.perform(rules if rules._recipe.alarms_by else rules.with_alarms_by(), reports=True)
-        return run.report(rules._recipe.name)
+        run, _ = self._job.perform(rules if rules._recipe.alarms_by else rules.with_alarms_by(), report_title=rules._recipe.name)
+        return run.report()
 
     def _repr_html_(self) -> str | None:
         if self._job.why_not_repeatable():

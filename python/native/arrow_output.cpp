@@ -10,33 +10,33 @@ namespace py = pybind11;
 using Text = std::optional<std::string_view>;
 using Number = std::optional<std::int64_t>;
 
-void Column::end_cell(bool is_valid) {
+void OutputColumn::end_cell(bool is_valid) {
   if (length_ % 8 == 0) validity_ += '\0';
   validity_.back() = static_cast<char>(validity_.back() | (is_valid ? 1 : 0) << length_++ % 8);
 }
 
-void Column::end_at(std::size_t offset) {
+void OutputColumn::end_at(std::size_t offset) {
   if (offset > std::size_t{INT32_MAX})
     throw std::length_error("a few thousand records have given more than 2 GiB of results");
   offsets_.push_back(static_cast<std::int32_t>(offset));
 }
 
-void Column::append(Text text) {
+void OutputColumn::append(Text text) {
   end_at((data_ += text.value_or("")).size());
   end_cell(text.has_value());
 }
 
-void Column::append(Number number) {
+void OutputColumn::append(Number number) {
   const std::int64_t word = number.value_or(0);
   data_.append(reinterpret_cast<const char*>(&word), sizeof word);
   end_cell(number.has_value());
 }
 
-void Column::append(std::optional<Time> time) {
+void OutputColumn::append(std::optional<Time> time) {
   append(time ? Number{time->time_since_epoch().count()} : std::nullopt);
 }
 
-void Column::append(Value value, Type type) {
+void OutputColumn::append(Value value, Type type) {
   if (type == Type::text) {
     append(value.get<Text>());
   } else if (value.missing()) {
@@ -50,7 +50,7 @@ void Column::append(Value value, Type type) {
   }
 }
 
-void Column::append(const std::vector<Binding>& bindings) {
+void OutputColumn::append(const std::vector<Binding>& bindings) {
   children_.resize(2);
   for (const Binding& binding : bindings) {
     children_[0].append(Text{binding.variable});
@@ -60,16 +60,16 @@ void Column::append(const std::vector<Binding>& bindings) {
   end_cell(true);
 }
 
-py::tuple Column::buffers() const {
+py::tuple OutputColumn::buffers() const {
   py::list children;
-  for (const Column& child : children_) children.append(child.buffers());
+  for (const OutputColumn& child : children_) children.append(child.buffers());
   const py::bytes offsets{reinterpret_cast<const char*>(offsets_.data()), offsets_.size() * sizeof offsets_.front()};
   return py::make_tuple(length_, py::bytes{validity_}, offsets, py::bytes{data_}, children);
 }
 
-void Tables::add_row(std::vector<Column>& table, const auto&... cells) {
+void Tables::add_row(std::vector<OutputColumn>& table, const auto&... cells) {
   table.resize(sizeof...(cells));
-  Column* column = table.data();
+  OutputColumn* column = table.data();
   (column++->append(cells), ...);
   ++rows_;
 }
@@ -91,9 +91,8 @@ void Tables::add(const Alarm& alarm, std::optional<Time> opened, const AlarmEven
 }
 
 void Tables::add(const Verdict& verdict, std::string_view source) {
-  add_row(verdicts_, Text{detail::name_of(verdict.kind)},
-          verdict.cause ? Text{verdict.cause->constraint()} : std::nullopt, verdict.time, Text{source},
-          Text{verdict.record.id()});
+  add_row(verdicts_, Text{name_of(verdict.kind)}, verdict.cause ? Text{verdict.cause->constraint()} : std::nullopt,
+          verdict.time, Text{source}, Text{verdict.record.id()});
 }
 
 void Tables::add(const Refusal& refusal, std::string_view source) {
@@ -107,7 +106,7 @@ py::dict Tables::take() {
   for (const auto& [name, table] :
        {std::pair{"events", &events_}, {"alarms", &alarms_}, {"verdicts", &verdicts_}, {"refusals", &refusals_}}) {
     py::list columns;
-    for (const Column& column : std::exchange(*table, {})) columns.append(column.buffers());
+    for (const OutputColumn& column : std::exchange(*table, {})) columns.append(column.buffers());
     if (!columns.empty()) tables[name] = columns;
   }
   rows_ = 0;

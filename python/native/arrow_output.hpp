@@ -11,7 +11,7 @@
 
 namespace infuse::python {
 
-class Column {
+class OutputColumn {
  public:
   void append(std::optional<std::string_view> text);
   void append(std::optional<std::int64_t> number);
@@ -32,7 +32,7 @@ class Column {
   std::string validity_;
   std::vector<std::int32_t> offsets_{0};
   std::string data_;
-  std::vector<Column> children_;
+  std::vector<OutputColumn> children_;
 };
 
 class Tables {
@@ -53,11 +53,11 @@ class Tables {
   pybind11::dict take();
 
  private:
-  void add_row(std::vector<Column>& table, const auto&... cells);
+  void add_row(std::vector<OutputColumn>& table, const auto&... cells);
 
   bool details_;
   std::size_t rows_ = 0;
-  std::vector<Column> events_, alarms_, verdicts_, refusals_;
+  std::vector<OutputColumn> events_, alarms_, verdicts_, refusals_;
 };
 
 }  // namespace infuse::python

@@ -20,7 +20,7 @@ namespace py = pybind11;
 /// sample of the first rows, it looks only at the names.
 py::tuple match_columns(const Rules& rules, const std::string& source, const std::vector<std::string>& given_names,
                         const std::optional<std::string>& id, const io::Sample& sample) {
-  const RecordInfo& record = *Source{rules, source}.record;
+  const RecordInfo& record = *SourceKind{rules, source}.record;
   const std::vector<std::string_view> names(given_names.begin(), given_names.end());
   ReadOptions options;
   if (id) options.map["@id"] = *id;
@@ -34,7 +34,7 @@ py::tuple match_columns(const Rules& rules, const std::string& source, const std
   std::vector<std::vector<std::size_t>> columns;
   for (std::size_t field = 0; field < record.fields.size(); ++field) columns.push_back(layout.columns_of(field));
   columns.emplace_back(id && layout.id_column != io::ColumnLayout::absent ? 1 : 0, layout.id_column);
-  return py::make_tuple(columns, detail::printable(layout.fault), notes);
+  return py::make_tuple(columns, syntax::printable(layout.fault), notes);
 }
 
 /// Reads the columns whose Arrow type is not that of their field, such as times that are texts or numbers. What it has
@@ -43,7 +43,7 @@ class ColumnParser {
  public:
   /// `widths` says which fields it reads, and how many columns each joins. The streams have those columns in turn.
   ColumnParser(Rules rules, const std::string& source, const std::map<std::size_t, std::size_t>& widths, bool has_order)
-      : rules_(std::move(rules)), record_(*Source{rules_, source}.record) {
+      : rules_(std::move(rules)), record_(*SourceKind{rules_, source}.record) {
     std::size_t column = 0;
     for (const auto& [field, width] : widths) {
       io::CellParser* const parser = parsers_.of(record_)[field];
@@ -63,13 +63,13 @@ class ColumnParser {
   /// For each field, the buffers of its next values and of the reasons why cells could not be read. It is empty at the
   /// end.
   py::list take() {
-    std::vector<Column> columns;
+    std::vector<OutputColumn> columns;
     {
       const WithoutGil released;
       columns = parse_some_rows();
     }
     py::list buffers;
-    for (const Column& column : columns) buffers.append(column.buffers());
+    for (const OutputColumn& column : columns) buffers.append(column.buffers());
     return buffers;
   }
 
@@ -82,10 +82,10 @@ class ColumnParser {
     std::size_t width;
   };
 
-  std::vector<Column> parse_some_rows() {
+  std::vector<OutputColumn> parse_some_rows() {
     constexpr std::size_t most_rows = 65'536;
     if (batches_.empty()) return {};
-    std::vector<Column> columns(2 * fields_.size());
+    std::vector<OutputColumn> columns(2 * fields_.size());
     for (const std::size_t end = std::min(row_ + most_rows, batches_.front().rows()); row_ < end; ++row_) {
       for (std::size_t place = 0; place < fields_.size(); ++place)
         parse_cell(fields_[place], columns[2 * place], columns[2 * place + 1]);
@@ -97,7 +97,7 @@ class ColumnParser {
     return columns;
   }
 
-  void parse_cell(const ParsedField& field, Column& values, Column& faults) {
+  void parse_cell(const ParsedField& field, OutputColumn& values, OutputColumn& faults) {
     using Text = std::optional<std::string_view>;
     const Type type = field.parser->field().type;
     try {

@@ -4,7 +4,6 @@
 
 #include <sstream>
 
-#include <infuse/detail/parts.hpp>
 #include <infuse/state_file.hpp>
 
 #include "native/gil.hpp"
@@ -56,8 +55,9 @@ class Live {
 
   /// Without the GIL, which a predicate on another thread would wait for.
   auto call(const auto& function) {
-    if (std::exchange(is_busy_, true))
+    if (is_busy_)
       throw std::runtime_error("the checker is in use, by another thread or by the call that runs this predicate");
+    is_busy_ = true;
     const std::unique_ptr<bool, void (*)(bool*)> ending{&is_busy_, [](bool* is_busy) { *is_busy = false; }};
     const WithoutGil released;
     return function(*checker_);
@@ -93,7 +93,7 @@ class Live {
       return outcome_of([&](Checker& checker) { return checker.add(context, label, record.fields); });
     const io::BadRecord& fault = record.fault ? *record.fault : record.refused_values.front();
     Batch batch{*rules_};
-    detail::refuse_change(batch, label, fault.what(), fault.field());
+    batch.refuse_change(label, fault.what(), fault.field());
     return apply(batch);
   }
 

@@ -3,16 +3,18 @@
 
 #include <sstream>
 
-#include <infuse/detail/fields.hpp>
-#include <infuse/detail/shares.hpp>
-#include <infuse/detail/text.hpp>
-
 #include "native/column_parser.hpp"
 #include "native/gil.hpp"
 #include "native/live.hpp"
 #include "native/objects.hpp"
 #include "native/run.hpp"
 #include "native/values.hpp"
+
+#include "syntax/text.hpp"
+
+#include <infuse/partitions.hpp>
+
+#include <infuse/rules.hpp>
 
 namespace infuse::python {
 namespace {
@@ -45,8 +47,7 @@ py::list fields_list(const RecordInfo& record) {
     const FieldReading& reading = record.reading[place];
     const bool has_form = !reading.time_format.empty() || reading.time_unit;
     fields.append(py::make_tuple(name, (std::ostringstream{} << type).str(), optional, reading.from, has_form,
-                                 !reading.time_zone.empty(), detail::numbers_for_missing(reading),
-                                 reading.missing_words));
+                                 !reading.time_zone.empty(), reading.numbers_for_missing(), reading.missing_words));
   }
   return fields;
 }
@@ -65,9 +66,9 @@ py::dict sources_of(const Rules& rules) {
 
 py::list shares_of(const Rules& rules) {
   py::list all;
-  for (auto& [by, constraints, keys, contexts, overlap, description] : detail::shares(rules)) {
+  for (auto& [by, constraints, keys, contexts, overlap, description] : partitionings(rules)) {
     keys.merge(contexts);
-    const char* const way = by == detail::Share::By::key ? "key" : by == detail::Share::By::time ? "time" : "nothing";
+    const char* const way = by == Partitioning::By::key ? "key" : by == Partitioning::By::time ? "time" : "nothing";
     all.append(py::make_tuple(way, constraints, keys, overlap.count(), description));
   }
   return all;
@@ -84,9 +85,7 @@ void bind_rules(py::module_& module) {
              return rules.with_alarms_by(field, value_of(clear_after).get<std::optional<Duration>>());
            })
       .def("with_only",
-           [](const Rules& rules, const std::vector<std::size_t>& constraints) {
-             return detail::with_only(rules, constraints);
-           })
+           [](const Rules& rules, const std::vector<std::size_t>& constraints) { return rules.with_only(constraints); })
       .def("constraints",
            [](const Rules& rules) {
              py::list names;
@@ -105,17 +104,17 @@ void bind_run(py::module_& module) {
       .def(py::init([](const Rules& rules, const std::vector<std::string>& sources, const py::dict& predicates,
                        const std::optional<std::vector<std::string>>& places, std::size_t threads, py::handle max_jump,
                        std::optional<std::size_t> max_violations, bool sorted, bool drain, bool passed, bool details,
-                       bool reports) {
+                       const std::optional<std::string>& report_title) {
              const auto jump = value_of(max_jump).get<std::optional<Duration>>();
              return std::make_unique<Run>(rules,
                                           Run::Settings{sources, places.value_or(sources), threads, jump,
-                                                        max_violations, sorted, drain, passed, details, reports},
+                                                        max_violations, sorted, drain, passed, details, report_title},
                                           predicates);
            }),
            py::arg("rules"), py::arg("sources"), py::arg("predicates"), py::kw_only(), py::arg("places") = py::none(),
            py::arg("threads"), py::arg("max_jump") = py::none(), py::arg("max_violations") = py::none(),
            py::arg("sorted") = true, py::arg("drain") = false, py::arg("passed") = false, py::arg("details") = false,
-           py::arg("reports") = false)
+           py::arg("report_title") = py::none())
       .def("note_order", &Run::note_order)
       .def("open", &Run::open)
       .def("open_file", &Run::open_file)
@@ -139,7 +138,7 @@ PYBIND11_MODULE(_native, module) {
   pybind11::register_local_exception_translator(infuse::python::translate);
   module.attr("default_max_jump") = infuse::python::object_of(infuse::Value{infuse::default_max_jump});
   module.attr("default_max_violations") = infuse::Options{}.max_violations;
-  module.attr("max_source_bytes") = infuse::detail::max_source_bytes;
+  module.attr("max_source_bytes") = infuse::syntax::max_source_bytes;
   infuse::python::bind_rules(module);
   infuse::python::bind_run(module);
   infuse::python::bind_live(module);

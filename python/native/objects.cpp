@@ -60,7 +60,7 @@ py::dict alarm_event_dict(const AlarmEvent& event) {
 }
 
 py::object verdict_dict(const Verdict& verdict) {
-  py::dict dict{"event"_a = detail::name_of(verdict.kind),
+  py::dict dict{"event"_a = name_of(verdict.kind),
                 "time"_a = object_of(verdict.time),
                 "constraint"_a = object_of(verdict.cause ? Value{verdict.cause->constraint()} : Value{}),
                 "reason"_a = object_of(verdict.cause ? Value{verdict.cause->reason()} : Value{}),

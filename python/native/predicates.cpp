@@ -2,19 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <infuse/detail/dynamic_predicates.hpp>
-
 #include "native/gil.hpp"
 #include "native/objects.hpp"
+
+#include <infuse/predicates.hpp>
 
 namespace infuse::python {
 namespace {
 
 namespace py = pybind11;
 
-py::tuple objects_of(std::span<const detail::Argument> arguments) {
+py::tuple objects_of(std::span<const Predicates::Argument> arguments) {
   py::list objects;
-  for (const detail::Argument& argument : arguments) {
+  for (const Predicates::Argument& argument : arguments) {
     const auto* value = std::get_if<Value>(&argument);
     objects.append(value != nullptr ? object_of(*value) : namespace_of(std::get<RecordView>(argument)));
   }
@@ -31,7 +31,7 @@ PythonPredicates::PythonPredicates(const py::dict& functions) {
   for (const auto& [name, given] : functions) {
     if (PyCallable_Check(given.ptr()) == 0)
       throw py::type_error(fmt::format("the predicate '{}' is not callable", std::string{py::str{name}}));
-    const auto test = [this, function = given.ptr()](std::span<const detail::Argument> arguments) {
+    const auto test = [this, function = given.ptr()](std::span<const Predicates::Argument> arguments) {
       const WithGil gil;
       try {
         return call_builtin("bool", call_python(function, objects_of(arguments))).ptr() == Py_True;
@@ -40,7 +40,7 @@ PythonPredicates::PythonPredicates(const py::dict& functions) {
         throw std::runtime_error(call_builtin("repr", error.value()).cast<std::string>());
       }
     };
-    detail::define_for_any(defined_, py::str{name}, test);
+    defined_.define_for_any(py::str{name}, test);
   }
 }
 

@@ -2,18 +2,18 @@
 
 #include <pybind11/stl.h>
 
-#include <infuse/detail/insight.hpp>
-
 #include "native/gil.hpp"
 #include "read/error.hpp"
 #include "write/events.hpp"
+
+#include <infuse/checker.hpp>
 
 namespace infuse::python {
 namespace {
 
 namespace py = pybind11;
 
-constexpr std::size_t results_worth_taking = 65'536, shown_refusals = 50;
+constexpr std::size_t results_worth_taking = 65'536;
 
 }  // namespace
 
@@ -26,9 +26,8 @@ Run::Run(const Rules& rules, Settings settings, const py::dict& predicates)
       tables_(settings_.details) {
   for (const std::string& name : settings_.sources) sources_.push_back({{rules_, name}, sources_.size()});
   spellings_->use_rules(rules_);
-  if (!settings_.reports) return;
-  report_.emplace(rules, *places_);
-  detail::observe(job_.checker(), [this](RecordView record) { report_->note(record); });
+  if (settings_.report_title)
+    report_.emplace(job_.checker(), ReportOptions{*settings_.report_title, *places_, wording()});
 }
 
 // A thread that reads ahead may be waiting for the GIL.
@@ -44,16 +43,14 @@ Options Run::options() {
   };
 
   // Only its verdict tells that a late record passed unchecked.
-  const auto drops = [this](const ConstraintInfo& constraint) {
-    return detail::drops_records(rules_, constraint.name);
-  };
+  const auto drops = [this](const ConstraintInfo& constraint) { return rules_.drops_records(constraint.name); };
   const bool may_pass_unchecked = !settings_.sorted && std::ranges::any_of(rules_.constraints(), drops);
   return {.threads = settings_.threads,
           .max_jump = settings_.max_jump,
           .predicates = predicates_.defined(),
           .max_violations = settings_.max_violations,
           .interrupt = interrupt,
-          .all_violations = !settings_.reports,
+          .all_violations = !settings_.report_title,
           .all_verdicts = settings_.passed || may_pass_unchecked};
 }
 
@@ -61,8 +58,7 @@ JobSink Run::sink() {
   const auto on_refusal = [this](const Refusal& refusal) {
     tables_.add(refusal, source_of(refusal.tag));
     note_lost(refusal.tag, refusal.id);
-    if (first_refusals_.size() < shown_refusals)
-      first_refusals_.push_back(fmt::format("{}: refused: {}", wording().place(refusal.tag), refusal.message));
+    if (report_) report_->note(refusal);
   };
   const auto on_alarm = [this](const AlarmEvent& event) {
     if (report_) report_->note(event);
@@ -108,9 +104,9 @@ void Run::note_lost(std::uint64_t tag, std::string_view id) {
 void Run::note_order(std::size_t source, const py::capsule& stream, bool was_reordered) {
   TableSource& own = sources_.at(source);
   own.was_reordered = was_reordered;
-  if (settings_.max_jump)
-    own.strays = find_strays(own, rules_, *stream.get_pointer<ArrowArrayStream>(),
-                             std::min<Duration>(*settings_.max_jump, std::chrono::years{20'000}));
+  if (!settings_.max_jump) return;
+  TableStream table{own, *places_, *stream.get_pointer<ArrowArrayStream>(), nullptr};
+  own.strays = {table, rules_, std::min<Duration>(*settings_.max_jump, std::chrono::years{20'000}), !was_reordered};
 }
 
 void Run::open(std::size_t source, const py::capsule& stream) {
@@ -189,11 +185,7 @@ py::dict Run::summary() const {
                   "notes"_a = notes};
 }
 
-std::string Run::report(const std::string& rules_name) {
-  const Checker& checker = job_.checker();
-  return report_.value().page({rules_name, job_.summary(), wording(), false, first_refusals_}, checker.alarms(),
-                              checker.clock());
-}
+std::string Run::report() { return report_.value().page(job_.checker(), job_.summary()); }
 
 py::bytes Run::clean_rows(std::size_t source, std::size_t rows) const {
   std::string bits(rows / 8 + 1, '\xFF');

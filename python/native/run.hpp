@@ -4,12 +4,12 @@
 #include <map>
 
 #include <infuse/job.hpp>
+#include <infuse/report.hpp>
 
 #include "native/arrow_output.hpp"
 #include "native/predicates.hpp"
 #include "native/table_stream.hpp"
 #include "native/text_file.hpp"
-#include "write/report/report.hpp"
 
 namespace infuse::python {
 
@@ -27,7 +27,7 @@ class Run {
     bool drain = false;
     bool passed = false;
     bool details = false;
-    bool reports = false;
+    std::optional<std::string> report_title;  ///< If it is given, there is a report, which calls the rules so.
   };
 
   Run(const Rules& rules, Settings settings, const pybind11::dict& predicates);
@@ -41,7 +41,7 @@ class Run {
   /// RowBlock of one source, for the next `load` or the next steps.
   void open(std::size_t source, const pybind11::capsule& stream);
 
-  /// Likewise, for a file that the command reads.
+  /// As `open`, for a file that the command reads.
   void open_file(std::size_t source, const pybind11::dict& settings);
 
   /// Fills the managed contexts from all that is open, in one step.
@@ -63,7 +63,7 @@ class Run {
 
   /// It has the arguments of `infuse.Summary`.
   [[nodiscard]] pybind11::dict summary() const;
-  [[nodiscard]] std::string report(const std::string& rules_name);
+  [[nodiscard]] std::string report();
 
   /// A bit for each row of a source: whether it was checked in full, and neither refused, dropped nor withdrawn.
   [[nodiscard]] pybind11::bytes clean_rows(std::size_t source, std::size_t rows) const;
@@ -98,8 +98,7 @@ class Run {
   std::vector<std::uint64_t> lost_;                             // their tags
   LostRecords lost_in_files_;
   std::vector<std::string> notes_;
-  std::optional<io::Report> report_;
-  std::vector<std::string> first_refusals_;
+  std::optional<Report> report_;
 };
 
 }  // namespace infuse::python

@@ -8,9 +8,9 @@
 namespace infuse::python {
 
 /// What a table or a file holds: records to push, or the elements of a managed context.
-struct Source {
+struct SourceKind {
   /// An empty name is that of a file whose records say their own types.
-  Source(const Rules& rules, std::string_view name) {
+  SourceKind(const Rules& rules, std::string_view name) {
     const auto found = std::ranges::find(rules.contexts(), name, &ContextInfo::name);
     if (found != rules.contexts().end() && found->managed) {
       context = &*found;

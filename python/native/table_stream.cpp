@@ -1,9 +1,9 @@
 #include "native/table_stream.hpp"
 
-#include <infuse/detail/rows.hpp>
-
 #include "read/error.hpp"
 #include "read/place.hpp"
+
+#include <infuse/batch.hpp>
 
 namespace infuse::python {
 namespace {
@@ -12,31 +12,12 @@ constexpr std::size_t rows_at_once = 256;  // These are few enough for the neare
 
 }  // namespace
 
-Strays find_strays(const TableSource& source, const Rules& rules, ArrowArrayStream& stream, Duration max_jump) {
-  const std::vector<std::string> no_names;
-  TableStream table{source, no_names, stream, nullptr};
-  detail::StrayFinder finder{max_jump};
-  std::vector<Time> first_times;
-  for (StreamPart part{rules}; table.read(part, Duration::zero()) != RecordStream::Status::ended; part.clear()) {
-    for (detail::PartCursor entry{part, ""}; !entry.done(); entry.next()) {
-      if (!entry.record_type()) continue;
-      finder.add(entry.time(), entry.tag());
-
-      // In a table that is in order, only the first row can be out of place.
-      if (source.was_reordered || first_times.size() == 2) continue;
-      first_times.push_back(entry.time());
-      if (first_times.size() == 2 && first_times[1] - first_times[0] <= max_jump) return {};
-    }
-  }
-  return finder.finish(false);
-}
-
 TableStream::TableStream(const TableSource& source, const std::vector<std::string>& names, ArrowArrayStream& stream,
                          io::KeySpellings* spellings)
     : source_(source), names_(names), spellings_(spellings), batches_(stream) {}
 
 RecordStream::Status TableStream::read(StreamPart& part, Duration /*patience*/) {
-  while (part.batch.size() < detail::entries_per_part && rows_at_hand() > 0)
+  while (part.batch.size() < StreamPart::enough_entries && rows_at_hand() > 0)
     append(std::min(rows_at_hand(), rows_at_once), part);
   part.was_reordered = source_.was_reordered;
   return part.empty() ? Status::ended : Status::more;
@@ -84,14 +65,14 @@ void TableStream::append(std::size_t count, StreamPart& part) {
   for (std::size_t field = 0; field < fields(); ++field) rows_->read(field, taken_, count, &values_[field], fields());
   read_labels();
   if (are_plain_records()) {
-    detail::push_rows(part.batch, *source_.record, values_, labels_);
+    part.batch.push_rows(*source_.record, values_, labels_);
   } else {
     for (std::size_t row = 0; row < count; ++row) append_row(row, part.batch);
   }
   taken_ += count;
   if (spellings_ == nullptr) return;
   spellings_->inspect(*source_.record, values_, [&](std::size_t row, const std::string& note) {
-    part.notes.push_back(detail::printable(place_of(labels_[row].tag) + ": " + note));
+    part.notes.push_back(syntax::printable(place_of(labels_[row].tag) + ": " + note));
   });
 }
 
@@ -103,7 +84,7 @@ void TableStream::append_row(std::size_t row, Batch& batch) const {
     if (fault.missing()) continue;
     const FieldInfo& info = source_.record->fields[field];
     if (source_.context != nullptr) {
-      detail::refuse_change(batch, label, fault.get<std::string>(), info.name);
+      batch.refuse_change(label, fault.get<std::string>(), info.name);
       return;
     }
     if (!info.optional) {
@@ -120,8 +101,7 @@ void TableStream::append_row(std::size_t row, Batch& batch) const {
   }
   batch.push(*source_.record, values, label);
   for (const io::BadRecord& value : refused_values) batch.refuse_value(value.field(), value.what());
-  if (const auto stray = source_.strays.find(label.tag); stray != source_.strays.end())
-    detail::refuse_last_as_stray(batch, stray->second);
+  source_.strays.refuse_last_if_stray(batch, label.tag);
 }
 
 std::string TableStream::place_of(std::uint64_t tag) const { return io::Place::of(tag).in(names_); }

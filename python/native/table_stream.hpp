@@ -1,27 +1,21 @@
 #pragma once
 
-#include <infuse/detail/parts.hpp>
-
 #include "native/arrow_input.hpp"
 #include "native/source.hpp"
 #include "read/fields/key_spellings.hpp"
 
+#include "read/stream/stream_tools.hpp"
+
 namespace infuse::python {
 
-/// A table's stray times, by the tags of their rows.
-using Strays = std::map<std::uint64_t, detail::StrayFinder::Stray>;
-
 /// One of a run's sources.
-struct TableSource : Source {
+struct TableSource : SourceKind {
   std::size_t number = 0;
 
   /// These two are known only for a table that was put in order.
   bool was_reordered = false;
-  Strays strays = {};
+  io::Strays strays = {};
 };
-
-/// Looks at the table as it was given. If that is in order, only its first row can be a stray.
-Strays find_strays(const TableSource& source, const Rules& rules, ArrowArrayStream& stream, Duration max_jump);
 
 /// The rows of a table, for a job. `_sources.py` has prepared its columns: one for each field, one for each field with
 /// the reasons why its cells could not be read, one for the id, and one for the row's place before it was sorted.

@@ -2,55 +2,33 @@
 
 #include <pybind11/stl.h>
 
-#include <infuse/detail/parts.hpp>
-
 #include "native/arrow_output.hpp"
 #include "native/gil.hpp"
+
+#include "read/stream/stream_tools.hpp"
 
 namespace infuse::python {
 namespace {
 
 namespace py = pybind11;
 
-class NumberedStream final : public RecordStream {
- public:
-  explicit NumberedStream(std::unique_ptr<RecordStream> stream) : stream_(std::move(stream)) {}
-
-  void start(const StreamContext& context) override { stream_->start(context); }
-
-  Status read(StreamPart& part, Duration patience) override {
-    const Status status = stream_->read(part, patience);
-    detail::number_records(part.batch, pushed_);
-    return status;
-  }
-
-  [[nodiscard]] bool is_repeatable() const override { return stream_->is_repeatable(); }
-  [[nodiscard]] std::string place_of(std::uint64_t tag) const override { return stream_->place_of(tag); }
-
- private:
-  std::unique_ptr<RecordStream> stream_;
-  std::uint64_t pushed_ = 0;
-};
-
-using ColumnsByType = std::map<const RecordInfo*, std::vector<Column>>;
+using ColumnsByType = std::map<const RecordInfo*, std::vector<OutputColumn>>;
 
 /// A file of records may change a managed context too, but those changes are no rows of it.
 ColumnsByType clean_columns(const StreamPart& part, bool is_of_context, const LostRecords& lost) {
   ColumnsByType columns;
-  for (detail::PartCursor entry{part, ""}; !entry.done(); entry.next()) {
-    const RecordInfo* const record = entry.record();
-    if (record == nullptr || (!is_of_context && !entry.record_type()) || lost.contains({entry.tag(), entry.id()}))
-      continue;
-    std::vector<Column>& own = columns.try_emplace(record, record->fields.size()).first->second;
+  io::for_each_sound_entry(part, [&](const io::SoundEntry& entry) {
+    if ((!is_of_context && !entry.is_pushed) || lost.contains({entry.tag, entry.id})) return;
+    std::vector<OutputColumn>& own = columns.try_emplace(&entry.record, entry.values.size()).first->second;
     for (std::size_t field = 0; field < own.size(); ++field)
-      own[field].append(entry.value(field), record->fields[field].type);
-  }
+      own[field].append(entry.values[field], entry.record.fields[field].type);
+  });
   return columns;
 }
 
 }  // namespace
 
-io::DataFile data_file(const py::dict& settings, const Rules& rules, const Source& source) {
+io::DataFile data_file(const py::dict& settings, const Rules& rules, const SourceKind& source) {
   io::DataFile file{.path = settings["path"].cast<std::string>(), .name = settings["name"].cast<std::string>()};
   ReadOptions& options = file.reading;
   if (!settings["format"].is_none()) options.format = ReadOptions::Format{settings["format"].cast<std::uint8_t>()};
@@ -74,7 +52,7 @@ io::DataFile data_file(const py::dict& settings, const Rules& rules, const Sourc
 std::unique_ptr<RecordStream> open_text_file(io::DataFile file, bool sort, const io::FileNames& names) {
   // A regular file is sorted by default, and only then is a rule that looks for disorder noticed.
   file.reading.sort = sort && !file.is_pipe() ? std::nullopt : std::optional{sort};
-  return std::make_unique<NumberedStream>(io::open_inputs({{file}}, file.reading.sort, names, nullptr));
+  return io::numbered(io::open_inputs({{file}}, file.reading.sort, names, nullptr));
 }
 
 py::list read_clean_records(const io::DataFile& file, const Rules& rules, const io::FileNames& names,
@@ -91,7 +69,7 @@ py::list read_clean_records(const io::DataFile& file, const Rules& rules, const 
   for (ColumnsByType& part : parts) {
     for (const auto& [record, columns] : std::exchange(part, {})) {
       py::list buffers;
-      for (const Column& column : columns) buffers.append(column.buffers());
+      for (const OutputColumn& column : columns) buffers.append(column.buffers());
       all.append(py::make_tuple(record->name, buffers));
     }
   }

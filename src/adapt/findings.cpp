@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include <infuse/detail/text.hpp>
-
 #include "adapt/time_budget.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::adapt {
 namespace {
@@ -71,7 +71,7 @@ Findings::Findings(const Model& model, const std::vector<Ignore>& ignore) : mode
     auto known = model.states.names();
     std::ranges::copy(model.rules.names(), std::back_inserter(known));
     throw std::invalid_argument(fmt::format("cannot ignore '{}': no state or rule has that name{}",
-                                            detail::printable(name), detail::did_you_mean(name, known)));
+                                            syntax::printable(name), syntax::did_you_mean(name, known)));
   }
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include <infuse/detail/text.hpp>
+#include "syntax/text.hpp"
 
 namespace infuse::adapt {
 
@@ -72,7 +72,7 @@ VariableValue Quantity::with(Scalar value) const {
 
 void refuse_unknown(std::string_view what, std::string_view name, const std::vector<std::string_view>& known) {
   throw std::invalid_argument(
-      fmt::format("unknown {} '{}'{}", what, detail::printable(name), detail::did_you_mean(name, known)));
+      fmt::format("unknown {} '{}'{}", what, syntax::printable(name), syntax::did_you_mean(name, known)));
 }
 
 Ids Model::transitions_of(Id rule) const {

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <array>
 
-#include <infuse/detail/text.hpp>
-
 #include "adapt/methods/methods.hpp"
 #include "adapt/output/spelling.hpp"
 #include "adapt/symbolic/environment.hpp"
 #include "adapt/symbolic/loops.hpp"
 #include "adapt/time_budget.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::adapt {
 namespace {
@@ -81,9 +81,9 @@ Ignore Ignore::parse(std::string_view text) {
   const std::string_view kind = text.substr(0, text.find(':'));
   const auto* const found = std::ranges::find(kind_names, kind);
   if (found == kind_names.end()) {
-    std::string hint = detail::did_you_mean(kind, {kind_names.begin(), kind_names.end()});
+    std::string hint = syntax::did_you_mean(kind, {kind_names.begin(), kind_names.end()});
     if (hint.empty()) hint = fmt::format("; the kinds are {}", fmt::join(kind_names, ", "));
-    throw std::invalid_argument(fmt::format("unknown kind of finding '{}'{}", detail::printable(kind), hint));
+    throw std::invalid_argument(fmt::format("unknown kind of finding '{}'{}", syntax::printable(kind), hint));
   }
   if (text.size() == kind.size() + 1) {
     throw std::invalid_argument(fmt::format("expected a state or a rule after '{}'", text));
@@ -96,7 +96,7 @@ void require_booleans(const Machine& machine, std::string_view who) {
   if (!machine.needs_running()) return;
   throw std::invalid_argument(
       fmt::format("{}: {} takes no numbers, choices or properties; verify with method 'running'",
-                  detail::printable(machine.file()), who));
+                  syntax::printable(machine.file()), who));
 }
 
 Verdict verify(const Machine& machine, const Options& options) {

@@ -60,7 +60,8 @@ struct Magnitude {
       ++words[first];
     }
     while (size > first && words[size - 1] == 0) --size;
-    begin = first, end = size;
+    begin = first;
+    end = size;
   }
 
   [[nodiscard]] bool is_zero() const { return begin == end; }
@@ -84,7 +85,10 @@ struct Magnitude {
 
 void ExactSum::widen(int from, int to) {
   if (digits_.empty()) lowest_ = from;
-  if (from < lowest_) digits_.insert(digits_.begin(), static_cast<std::size_t>(std::exchange(lowest_, from) - from), 0);
+  if (from < lowest_) {
+    digits_.insert(digits_.begin(), static_cast<std::size_t>(lowest_ - from), 0);
+    lowest_ = from;
+  }
   digits_.resize(std::max(digits_.size(), static_cast<std::size_t>(to - lowest_)));
 }
 
@@ -115,13 +119,15 @@ double deviation(std::uint64_t count, const ExactSum& values, const ExactSum& sq
   for (int i = second.begin; i < second.end; ++i) {
     const Unsigned product = Unsigned{second.words[i]} * count;
     Signed* const digit = &difference[second.lowest + i - lowest];
-    digit[0] += low_word(product), digit[1] += high_word(product);
+    digit[0] += low_word(product);
+    digit[1] += high_word(product);
   }
   for (int i = sum.begin; i < sum.end; ++i) {
     for (int j = sum.begin; j < sum.end; ++j) {
       const Unsigned product = Unsigned{sum.words[i]} * sum.words[j];
       Signed* const digit = &difference[2 * sum.lowest + i + j - lowest];
-      digit[0] -= low_word(product), digit[1] -= high_word(product);
+      digit[0] -= low_word(product);
+      digit[1] -= high_word(product);
     }
   }
   const Magnitude spread{std::span{difference}.first(size), lowest};

@@ -1,10 +1,12 @@
 // Items in order, with repeats, of which any can be had by its place. Everything takes O(log n).
 //
 // It is a B+ tree whose inner nodes count what is below each child. Every node but the root is between a quarter full
-// and full, and its items are one array, so a search touches few cache lines.
+// and full, and its items are one array, so a search touches few cache lines. The benchmark `plumbing` compares it with
+// Boost's ranked index.
 #pragma once
 
 #include <algorithm>
+#include <cassert>
 #include <cstddef>
 #include <iterator>
 #include <numeric>
@@ -27,7 +29,7 @@ class SortedBag {
     root_.split(0);
   }
 
-  /// One that equals it, which must be there.
+  /// Erases one item that equals this. There must be one.
   void erase(const Item& item) {
     root_.erase(item);
     --size_;
@@ -38,6 +40,7 @@ class SortedBag {
   [[nodiscard]] const Item& greatest() const { return root_.items.back(); }
 
   [[nodiscard]] const Item& at(std::size_t place) const {
+    assert(place < size_);
     const Node* node = &root_;
     while (!node->children.empty()) {
       std::size_t child = 0;
@@ -71,7 +74,10 @@ class SortedBag {
     }
 
     void insert(const Item& item) {
-      if (children.empty()) return void(items.insert(at(items, place_of(item)), item));
+      if (children.empty()) {
+        items.insert(at(items, place_of(item)), item);
+        return;
+      }
       const std::size_t child = std::min(place_of(item), items.size() - 1);
       children[child].insert(item);
       ++counts[child];
@@ -81,7 +87,11 @@ class SortedBag {
 
     void erase(const Item& item) {
       const std::size_t place = place_of(item);
-      if (children.empty()) return void(items.erase(at(items, place)));
+      assert(place < items.size());
+      if (children.empty()) {
+        items.erase(at(items, place));
+        return;
+      }
       children[place].erase(item);
       --counts[place];
       if (children[place].items.size() < MaxItems / 4) return merge(place == 0 ? 0 : place - 1);
@@ -99,7 +109,9 @@ class SortedBag {
     }
 
     void give_tail(std::size_t start, Node& to) {
-      move_tail(items, start, to.items), move_tail(counts, start, to.counts), move_tail(children, start, to.children);
+      move_tail(items, start, to.items);
+      move_tail(counts, start, to.counts);
+      move_tail(children, start, to.children);
     }
 
     void review(std::size_t child) {
@@ -114,10 +126,12 @@ class SortedBag {
       adopt(child + 1, std::move(upper));
     }
 
-    /// With the one after it.
+    /// Merges a child with the one after it.
     void merge(std::size_t child) {
       children[child + 1].give_tail(0, children[child]);
-      items.erase(at(items, child + 1)), counts.erase(at(counts, child + 1)), children.erase(at(children, child + 1));
+      items.erase(at(items, child + 1));
+      counts.erase(at(counts, child + 1));
+      children.erase(at(children, child + 1));
       review(child);
       if (children[child].items.size() > MaxItems) split(child);
     }

@@ -215,7 +215,7 @@ Time AlarmState::next_due(Time instant) const {
 
 std::vector<const AlarmState::Key*> AlarmState::keys() const {
   std::vector<const Key*> all;
-  keys_.find_any([&all](const Key& key) { return all.push_back(&key), false; });
+  keys_.for_each([&all](const Key& key) { all.push_back(&key); });
   std::ranges::sort(all, is_lower);
   return all;
 }

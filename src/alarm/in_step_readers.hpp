@@ -27,7 +27,7 @@ class InStepReaders {
 
   [[nodiscard]] const Trace& own_trace() const { return trace_; }
 
-  /// Over the first so many steps of the part.
+  /// Shows the trace the first so many steps of the part.
   void trace(std::size_t steps) {
     while (!traced_.empty() && traced_.front().step < steps) {
       const std::span<const window::Delta> step = first_step(traced_);
@@ -36,7 +36,8 @@ class InStepReaders {
     }
   }
 
-  /// Likewise. Returns a scope in which to evaluate a message's terms.
+  /// Brings the messages' aggregates up to the first so many steps of the part. It returns a scope in which to evaluate
+  /// a message's terms.
   expr::Scope scope_for_messages(std::size_t steps) {
     std::span<const window::Delta> due{for_messages_.begin(),
                                        std::ranges::lower_bound(for_messages_, steps, {}, &window::Delta::step)};

@@ -2,7 +2,6 @@
 #include <utility>
 
 #include <infuse/batch.hpp>
-#include <infuse/detail/rows.hpp>
 
 #include "api/lookup.hpp"
 #include "plan/plan.hpp"
@@ -11,7 +10,7 @@
 namespace infuse {
 namespace {
 
-using detail::index_of;
+using api::index_of;
 using Kind = store::Input::Kind;
 
 std::span<const Value> whole_row(const RecordInfo& record, std::span<const Value> values) {
@@ -28,10 +27,11 @@ struct Row {
     for (const NamedValue& given : fields) {
       const auto field = std::ranges::find(record.fields, given.name(), &FieldInfo::name);
       if (field == record.fields.end()) {
-        refuse(given.name(), detail::not_given(record, given.name()));
-      } else if (!std::exchange(values[static_cast<std::size_t>(field - record.fields.begin())], given.value())
-                      .missing()) {
-        refuse(given.name(), fmt::format("field '{}' is given twice", given.name()));
+        refuse(given.name(), api::not_given(record, given.name()));
+      } else {
+        Value& value = values[static_cast<std::size_t>(field - record.fields.begin())];
+        if (!value.missing()) refuse(given.name(), fmt::format("field '{}' is given twice", given.name()));
+        value = given.value();
       }
     }
   }
@@ -60,7 +60,7 @@ store::Chunk& Batch::chunk() {
 }
 
 Batch& Batch::push(std::string_view record, const Fields& fields, const Label& label) {
-  const RecordInfo& info = detail::pushable(rules_.record(record));
+  const RecordInfo& info = api::pushable(rules_.record(record));
   Row row{info, fields};
   if (!row.fault) return push(info, {row.values.data(), row.values.size()}, label);
   chunk().append_fault(Kind::push, index_of(info, rules_.records()), label, std::move(*row.fault));
@@ -68,13 +68,13 @@ Batch& Batch::push(std::string_view record, const Fields& fields, const Label& l
 }
 
 Batch& Batch::push(const RecordInfo& record, std::span<const Value> values, const Label& label) {
-  const std::uint32_t type = index_of<RecordInfo>(detail::pushable(record), detail::Access::program(rules_).records);
+  const std::uint32_t type = index_of<RecordInfo>(api::pushable(record), detail::Access::program(rules_).records);
   chunk().append(Kind::push, type, type, record, whole_row(record, values), label);
   return *this;
 }
 
 Batch& Batch::add(std::string_view context, const Label& label, const Fields& fields) {
-  const ContextInfo& info = detail::managed(rules_.context(context));
+  const ContextInfo& info = api::managed(rules_.context(context));
   Row row{*info.record, fields};
   if (!row.fault) return add(info, label, {row.values.data(), row.values.size()});
   chunk().append_fault(Kind::add, index_of(info, rules_.contexts()), label, std::move(*row.fault));
@@ -82,14 +82,14 @@ Batch& Batch::add(std::string_view context, const Label& label, const Fields& fi
 }
 
 Batch& Batch::add(const ContextInfo& context, const Label& label, std::span<const Value> values) {
-  const std::uint32_t number = index_of(detail::managed(context), rules_.contexts());
+  const std::uint32_t number = index_of(api::managed(context), rules_.contexts());
   const RecordInfo& record = *context.record;
   chunk().append(Kind::add, number, index_of(record, rules_.records()), record, whole_row(record, values), label);
   return *this;
 }
 
 Batch& Batch::remove(std::string_view context, const Label& label) {
-  chunk().append_removal(index_of(detail::managed(rules_.context(context)), rules_.contexts()), label);
+  chunk().append_removal(index_of(api::managed(rules_.context(context)), rules_.contexts()), label);
   return *this;
 }
 
@@ -125,12 +125,47 @@ Batch& Batch::group(const Batch& changes) {
   return *this;
 }
 
-void detail::push_rows(Batch& batch, const RecordInfo& record, std::span<const Value> values,
-                       std::span<const Label> labels) {
-  const std::uint32_t type = index_of(pushable(record), Access::rules(batch).records());
+Batch& Batch::push_rows(const RecordInfo& record, std::span<const Value> values, std::span<const Label> labels) {
+  const std::uint32_t type = index_of(api::pushable(record), rules_.records());
   if (values.size() != labels.size() * record.fields.size())
     throw UsageError("there must be a value for each field of each row");
-  Access::chunk_to_fill(batch).append_pushes(type, record, values, labels);
+  chunk().append_pushes(type, record, values, labels);
+  return *this;
+}
+
+Batch& Batch::push_columns(const RecordInfo& record, const std::vector<Column>& columns,
+                           std::span<const Label> labels) {
+  const std::size_t fields = record.fields.size();
+  if (columns.size() != fields) {
+    throw UsageError(syntax::printable(fmt::format("{} has {}, and each needs a column; {} given", record.name,
+                                                   syntax::counted(fields, "field"), columns.size())));
+  }
+  std::size_t rows = labels.size();
+  for (const Column& column : columns) rows = std::max(rows, column.size_);
+  const auto is_short = [rows](const Column& column) { return column.read_ != nullptr && column.size_ < rows; };
+  if (std::ranges::any_of(columns, is_short) || (!labels.empty() && labels.size() < rows))
+    throw UsageError("the columns and the labels must all have the same length");
+
+  // A few rows at a time stay in the nearest cache.
+  constexpr std::size_t rows_at_once = 256;
+  std::vector<Value> values(std::min(rows, rows_at_once) * fields);
+  const std::vector<Label> no_labels(labels.empty() ? std::min(rows, rows_at_once) : 0);
+  for (std::size_t first = 0; first < rows; first += rows_at_once) {
+    const std::size_t count = std::min(rows_at_once, rows - first);
+    for (std::size_t field = 0; field < fields; ++field) {
+      const Column& column = columns[field];
+      if (column.read_ != nullptr) column.read_(column.values_, first, count, &values[field], fields);
+    }
+    push_rows(record, std::span{values}.first(count * fields),
+              labels.empty() ? std::span{no_labels}.first(count) : labels.subspan(first, count));
+  }
+  return *this;
+}
+
+Batch& Batch::refuse_change(const Label& label, std::string message, std::string field) {
+  chunk().append_fault(store::Input::Kind::add, 0, label,
+                       {Refusal::Reason::bad_field, std::move(field), std::move(message)});
+  return *this;
 }
 
 std::size_t Batch::size() const { return chunk_ ? chunk_->size() : 0; }

@@ -15,7 +15,7 @@ Outcome run(const Call& call, const Batch& batch) {
 }
 
 std::uint32_t number_of(std::string_view constraint, const Rules& rules) {
-  return static_cast<std::uint32_t>(detail::index_of("constraint", constraint, rules.constraints()));
+  return static_cast<std::uint32_t>(api::index_of("constraint", constraint, rules.constraints()));
 }
 
 }  // namespace
@@ -71,6 +71,41 @@ Outcome Checker::drop(const Record& record) {
   if (!Access::program(call->rules()).has_verdicts())
     throw UsageError("a drop would change nothing in these rules; add 'resolve CONSTRAINT manually'");
   return call->drop(Access::element(record));
+}
+
+void Checker::observe(std::function<void(RecordView)> on_record) {
+  const Call call{core_};
+  const std::uint32_t first_view = Access::program(call->rules()).first_view;
+  call.core().trace([on_record = std::move(on_record), first_view](std::span<const window::Delta> step, Time) {
+    for (const window::Delta& delta : step) {
+      const bool is_added = delta.enters && delta.element->managed && delta.source < first_view;
+      if (delta.source == window::pushed || is_added) on_record(Access::make<RecordView>(*delta.element));
+    }
+  });
+}
+
+void Checker::retag(const std::function<std::uint64_t(std::uint64_t)>& new_tag) {
+  const Call call{core_};
+  const state::Contents contents = call->state().contents;
+  for (base::Element* element : contents.live) element->tag = new_tag(element->tag);
+  for (base::Element* element : contents.gone) element->tag = new_tag(element->tag);
+  call->timeline().retag_waiting(new_tag);
+}
+
+void Checker::count_refused(std::uint64_t pushed, std::uint64_t refused) {
+  const Call call{core_};
+  call->count_refused(pushed, refused);
+}
+
+Options Checker::options() const {
+  const Call call{core_};
+  return call->options();
+}
+
+std::optional<Refusal> Checker::first_troubling_refusal() const {
+  const Call call{core_};
+  const std::optional<Refusal>& first = call->delivery().first_refusal();
+  return first && (runtime::is_malformed(*first) || call->stats().steps == 0) ? first : std::nullopt;
 }
 
 Outcome Checker::reload(const Rules& rules) {

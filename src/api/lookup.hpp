@@ -7,16 +7,17 @@
 #include <span>
 #include <string_view>
 
-#include <infuse/detail/text.hpp>
 #include <infuse/rules.hpp>
 
-namespace infuse::detail {
+#include "syntax/text.hpp"
+
+namespace infuse::api {
 
 template <typename Info>
 std::string unknown(std::string_view kind, std::string_view name, std::span<const Info> known) {
   std::vector<std::string_view> names(known.size());
   std::ranges::transform(known, names.begin(), &Info::name);
-  return detail::printable(fmt::format("unknown {} '{}'{}", kind, name, detail::did_you_mean(name, names)));
+  return syntax::printable(fmt::format("unknown {} '{}'{}", kind, name, syntax::did_you_mean(name, names)));
 }
 
 template <typename Info>
@@ -37,7 +38,7 @@ inline std::size_t readable_index(const RecordInfo& record, std::string_view nam
 inline std::string not_given(const RecordInfo& record, std::string_view name) {
   if (std::ranges::count(record.computed, name, &FieldInfo::name) == 0)
     return unknown("field", name, std::span{record.fields});
-  return printable(fmt::format("field '{}' is computed by the rules, and cannot be given", name));
+  return syntax::printable(fmt::format("field '{}' is computed by the rules, and cannot be given", name));
 }
 
 /// Out of line, so that the checks on a record's way in stay small.
@@ -64,4 +65,4 @@ inline const ContextInfo& managed(const ContextInfo& context) {
   return context;
 }
 
-}  // namespace infuse::detail
+}  // namespace infuse::api

@@ -4,16 +4,18 @@
 
 #include <ostream>
 
-#include <infuse/detail/text.hpp>
 #include <infuse/outcome.hpp>
 
 #include "base/element.hpp"
 #include "base/values.hpp"
 #include "language/program.hpp"
 
+#include "api/wording.hpp"
+#include "syntax/text.hpp"
+
 namespace infuse {
 
-using detail::printable;
+using syntax::printable;
 
 namespace {
 
@@ -60,7 +62,7 @@ std::ostream& operator<<(std::ostream& out, const Event& event) {
 }
 
 std::ostream& operator<<(std::ostream& out, const Alarm& alarm) {
-  out << printable(fmt::format("{} ({})", detail::name_with_key(alarm), alarm.info().severity));
+  out << printable(fmt::format("{} ({})", alarm.name_with_key(), alarm.info().severity));
   print_message_and_bindings(alarm.message(), alarm.violation(), out);
   print_reason(alarm.violation(), out);
   return out;
@@ -70,26 +72,21 @@ std::ostream& operator<<(std::ostream& out, const AlarmEvent& event) {
   if (event.time) out << Value{*event.time} << ' ';
   if (event.opened()) return out << "opened " << event.alarm;
   const std::uint64_t count = event.alarm.violations();
-  return out << printable(fmt::format("closed {} after {} violation{}{}", detail::name_with_key(event.alarm), count,
-                                      count == 1 ? "" : "s", detail::unusual_cause(event)));
+  return out << printable(fmt::format("closed {} after {} violation{}{}", event.alarm.name_with_key(), count,
+                                      count == 1 ? "" : "s", api::unusual_cause(event)));
 }
 
 std::ostream& operator<<(std::ostream& out, const Verdict& verdict) {
   if (verdict.time) out << Value{*verdict.time} << ' ';
-  out << detail::name_of(verdict.kind);
+  out << name_of(verdict.kind);
   if (verdict.cause) out << " by " << printable(verdict.cause->constraint());
   return out << ": " << verdict.record;
 }
 
-std::string detail::unusual_cause(const AlarmEvent& event) {
-  if (!event.cause || event.cause == AlarmEvent::Cause::recovered) return "";
-  return fmt::format(" ({})", name_of(*event.cause));
-}
-
-std::string detail::name_with_key(const Alarm& alarm) {
-  std::vector<std::string> parts(alarm.key().size());
-  std::ranges::transform(alarm.key(), parts.begin(), [](Value part) { return to_string(part); });
-  return parts.empty() ? alarm.info().name : fmt::format("{} [{}]", alarm.info().name, fmt::join(parts, ", "));
+std::string Alarm::name_with_key() const {
+  std::vector<std::string> parts(key().size());
+  std::ranges::transform(key(), parts.begin(), [](Value part) { return to_string(part); });
+  return parts.empty() ? info().name : fmt::format("{} [{}]", info().name, fmt::join(parts, ", "));
 }
 
 std::ostream& operator<<(std::ostream& out, const Refusal& refusal) {

@@ -34,8 +34,19 @@ std::uint64_t RecordView::tag() const { return element_->tag; }
 const RecordInfo& RecordView::info() const { return *element_->record; }
 std::span<const Value> RecordView::values() const { return {element_->values(), info().fields.size()}; }
 
+std::optional<Time> RecordView::time() const {
+  const std::optional<std::size_t> field = info().time_field();
+  return field ? values()[*field].get<std::optional<Time>>() : std::nullopt;
+}
+
+std::optional<Time> RecordView::time_if_late() const {
+  return element_->came_late() ? std::optional{element_->time} : std::nullopt;
+}
+
+bool RecordView::is_managed() const { return element_->managed; }
+
 Value RecordView::operator[](std::string_view field) const {
-  return element_->values()[detail::readable_index(info(), field)];
+  return element_->values()[api::readable_index(info(), field)];
 }
 
 Value RecordView::at(const RecordInfo* record, std::size_t index) const {

@@ -1,5 +1,4 @@
 #include <infuse/checker.hpp>
-#include <infuse/detail/text.hpp>
 
 #include "api/lookup.hpp"
 #include "base/values.hpp"
@@ -8,6 +7,8 @@
 #include "partition/partitions.hpp"
 #include "plan/plan.hpp"
 #include "syntax/stack.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse {
 
@@ -28,10 +29,10 @@ std::shared_ptr<const plan::Plans> loaded(plan::Origin origin,
 
 }  // namespace
 
-Rules Rules::load(const std::string& path) { return parse(detail::read_source(path), path); }
+Rules Rules::load(const std::string& path) { return parse(syntax::read_source(path), path); }
 
 Rules Rules::parse(std::string_view text, std::string file_name) {
-  return Rules{loaded({std::move(file_name), std::string{text.substr(0, detail::max_source_bytes + 1)}})};
+  return Rules{loaded({std::move(file_name), std::string{text.substr(0, syntax::max_source_bytes + 1)}})};
 }
 
 Rules Rules::with_constants(const std::vector<NamedValue>& values) const {
@@ -57,15 +58,15 @@ std::span<const PredicateInfo> Rules::predicates() const { return plans_->progra
 std::span<const ConstraintInfo> Rules::constraints() const { return plans_->program.constraint_infos; }
 
 const RecordInfo& Rules::record(std::string_view name) const {
-  return records()[detail::index_of("record type", name, records())];
+  return records()[api::index_of("record type", name, records())];
 }
 
 const ContextInfo& Rules::context(std::string_view name) const {
-  return contexts()[detail::index_of("context", name, contexts())];
+  return contexts()[api::index_of("context", name, contexts())];
 }
 
 std::size_t Rules::readable_field(const RecordInfo& record, std::string_view name, Type as) {
-  const std::size_t index = detail::readable_index(record, name);
+  const std::size_t index = api::readable_index(record, name);
   if (const Type type = language::field_at(record, index).type; !detail::converts(type, as)) {
     throw UsageError(fmt::format("{}.{} is {}, not {}", record.name, name, base::a_name_of(type), base::a_name_of(as)));
   }
@@ -84,15 +85,39 @@ std::vector<std::string> warnings(const Rules& rules) {
   return all;
 }
 
-std::vector<detail::Share> detail::shares(const Rules& rules) {
-  std::vector<Share> all;
-  syntax::with_deep_stack([&] { all = partition::shares(Access::program(rules)); });
+std::vector<Partitioning> partitionings(const Rules& rules) {
+  std::vector<Partitioning> all;
+  syntax::with_deep_stack([&] { all = partition::partitionings(Access::program(rules)); });
   return all;
 }
 
-Rules detail::with_only(const Rules& rules, std::span<const std::size_t> constraints) {
+Rules Rules::with_only(std::span<const std::size_t> constraints) const {
+  const auto is_unknown = [this](std::size_t place) { return place >= this->constraints().size(); };
+  if (std::ranges::any_of(constraints, is_unknown) ||
+      std::ranges::adjacent_find(constraints, std::greater_equal{}) != constraints.end())
+    throw UsageError("with_only takes the places of some constraints, in rising order");
   const auto keep_only = [constraints](language::Program& program) { partition::keep_only(constraints, program); };
-  return Access::make<Rules>(loaded(Access::plans(rules).origin, keep_only));
+  return Rules{loaded(plans_->origin, keep_only)};
+}
+
+bool Rules::is_same_as(const Rules& other) const {
+  const plan::Origin& own = plans_->origin;
+  const plan::Origin& others = other.plans_->origin;
+  const auto spelt = [](const NamedValue& setting) { return std::pair{setting.name(), to_string(setting.value())}; };
+  return own.text == others.text && own.alarms_by == others.alarms_by &&
+         std::ranges::equal(own.settings, others.settings, {}, spelt, spelt);
+}
+
+bool Rules::is_momentary(std::string_view constraint) const {
+  const language::Program& program = plans_->program;
+  const language::Constraint& own = program.constraints[api::index_of("constraint", constraint, constraints())];
+  return language::is_momentary(own, program) || language::is_resolved_at_once(own, program);
+}
+
+bool Rules::drops_records(std::string_view constraint) const {
+  const language::Program& program = plans_->program;
+  const language::Constraint& own = program.constraints[api::index_of("constraint", constraint, constraints())];
+  return own.resolution && program.resolutions[*own.resolution].victims != 0;
 }
 
 }  // namespace infuse

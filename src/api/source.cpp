@@ -19,7 +19,7 @@ std::vector<std::size_t> bind(const RecordInfo& record, std::span<const MemberIn
   for (const auto& [name, type] : members) {
     const auto place = static_cast<std::size_t>(std::ranges::find(fields, name, &FieldInfo::name) - fields.begin());
     if (name && place == fields.size()) {
-      faults.push_back(not_given(record, *name));
+      faults.push_back(api::not_given(record, *name));
     } else if (std::ranges::count(places, place) > 0) {
       faults.push_back(fmt::format("'{}' is bound twice", name.value_or("the id")));
     } else if (name && !converts(type, fields[place].type)) {
@@ -40,10 +40,10 @@ std::vector<std::size_t> bind(const RecordInfo& record, std::span<const MemberIn
 }
 
 std::uint32_t holder(const Rules& rules, std::string_view context, const RecordInfo& record) {
-  const ContextInfo& info = managed(rules.context(context));
+  const ContextInfo& info = api::managed(rules.context(context));
   if (info.record != &record)
     throw UsageError(fmt::format("{} holds {}, not {}", info.name, info.record->name, record.name));
-  return index_of(info, rules.contexts());
+  return api::index_of(info, rules.contexts());
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ Outcome SourceBase::give(std::optional<std::string_view> context, const void* fi
   const Rules& rules = call->rules();
   if (&Access::plans(rules) != &Access::plans(binding.rules)) binding.follow(rules);
   const RecordInfo& record = *binding.record;
-  const std::uint32_t type = index_of(context ? record : pushable(record), rules.records());
+  const std::uint32_t type = api::index_of(context ? record : api::pushable(record), rules.records());
   const std::uint32_t target = context ? holder(rules, *context, record) : type;
   const auto kind = context ? store::Input::Kind::add : store::Input::Kind::push;
 

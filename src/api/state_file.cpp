@@ -6,11 +6,12 @@
 
 #include <fstream>
 
-#include <infuse/detail/text.hpp>
 #include <infuse/state_file.hpp>
 
 #include "snapshot/frame.hpp"
 #include "snapshot/snapshot.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse {
 namespace {
@@ -21,7 +22,7 @@ namespace fs = std::filesystem;
 constexpr std::string_view delivery_mark = "infuse delivered\n";
 
 [[noreturn]] void fail(const fs::path& path, std::string_view what, int error = 0) {
-  throw SnapshotError(fmt::format("{}: {}{}", detail::printable(path.string()), what,
+  throw SnapshotError(fmt::format("{}: {}{}", syntax::printable(path.string()), what,
                                   error == 0 ? "" : ": " + std::generic_category().message(error)));
 }
 
@@ -82,7 +83,7 @@ std::string first_bytes(const fs::path& path, std::size_t count) {
 void require_ours(const fs::path& path, std::string_view signature, const fs::path& state) {
   const std::string start = first_bytes(path, signature.size());
   if (!signature.starts_with(start) && start.find_first_not_of('\0') != std::string::npos)
-    fail(state, fmt::format("keeping the state there would overwrite {}", detail::printable(path.filename().string())));
+    fail(state, fmt::format("keeping the state there would overwrite {}", syntax::printable(path.filename().string())));
 }
 
 std::string mark_for(const fs::path& snapshot) {

@@ -1,9 +1,10 @@
 #include "base/calendar.hpp"
 
-#include <infuse/detail/time_format.hpp>
-#include <infuse/detail/zones.hpp>
-
 #include "base/values.hpp"
+
+#include "base/time_format.hpp"
+
+#include "base/zones.hpp"
 
 namespace infuse::base {
 
@@ -23,7 +24,7 @@ std::optional<Time> parse_time(const std::string& text) {
   if (text.size() != date_size && text.find_first_of("T ") != date_size) return std::nullopt;
   for (const char* clock : {"T%T", " %T", "T%H:%M", " %H:%M", ""}) {
     for (const char* offset : {"%z", ""}) {
-      const detail::TimeFormat format{std::string{"%F"}.append(clock).append(offset)};
+      const base::TimeFormat format{std::string{"%F"}.append(clock).append(offset)};
       if (const std::optional<Time> time = format.parse(text)) return is_in_calendar(*time) ? time : std::nullopt;
     }
   }
@@ -32,4 +33,4 @@ std::optional<Time> parse_time(const std::string& text) {
 
 }  // namespace infuse::base
 
-bool infuse::detail::is_time_zone(const std::string& name) { return base::find_zone(name).has_value(); }
+bool infuse::base::is_time_zone(const std::string& name) { return base::find_zone(name).has_value(); }

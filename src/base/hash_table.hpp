@@ -25,7 +25,7 @@ class HashTable {
       delete static_cast<Node*>(&item);
       return false;
     });
-    while (spare_) ::operator delete(std::exchange(spare_, spare_->next));
+    while (spare_) ::operator delete(take_spare());
   }
 
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -47,7 +47,7 @@ class HashTable {
   /// Adds a default item, whatever is there.
   Item& insert(std::uint64_t hash) {
     if (size_ >= room_) grow();
-    void* memory = spare_ ? (--spares_, std::exchange(spare_, spare_->next)) : ::operator new(sizeof(Node));
+    void* memory = spare_ ? take_spare() : ::operator new(sizeof(Node));
     Node* const node = new (memory) Node;
     node->hash = hash;
     node->next = std::exchange(bucket(hash), node);
@@ -71,7 +71,10 @@ class HashTable {
   bool find_any(const auto& visit) const {
     const auto walk = [&](Node* node) {
       while (node) {
-        if (visit(static_cast<Item&>(*std::exchange(node, node->next)))) return true;
+        // The visit may delete the node.
+        Node* const next = node->next;
+        if (visit(static_cast<Item&>(*node))) return true;
+        node = next;
       }
       return false;
     };
@@ -81,7 +84,22 @@ class HashTable {
     return false;
   }
 
+  /// Visits every item, in no order.
+  void for_each(const auto& visit) const {
+    find_any([&visit](Item& item) {
+      visit(item);
+      return false;
+    });
+  }
+
  private:
+  void* take_spare() {
+    auto* const taken = spare_;
+    spare_ = taken->next;
+    --spares_;
+    return taken;
+  }
+
   struct Node;
 
   struct Header {

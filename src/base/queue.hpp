@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <cstddef>
 #include <span>
 #include <utility>
@@ -19,13 +20,23 @@ class Queue {
   [[nodiscard]] std::span<const Item> items() const { return std::span{items_}.subspan(first_); }
 
   void push_back(Item item) {
-    if (items_.size() == items_.capacity() && first_ >= size())
-      items_.erase(items_.begin(), items_.begin() + static_cast<std::ptrdiff_t>(std::exchange(first_, 0)));
+    if (items_.size() == items_.capacity() && first_ >= size()) {
+      items_.erase(items_.begin(), items_.begin() + static_cast<std::ptrdiff_t>(first_));
+      first_ = 0;
+    }
     items_.push_back(std::move(item));
   }
 
-  void pop_front() { ++first_; }
-  void pop_back() { items_.pop_back(); }
+  void pop_front() {
+    assert(!empty());
+    ++first_;
+  }
+
+  void pop_back() {
+    assert(!empty());
+    items_.pop_back();
+  }
+
   void erase(const Item& item) { items_.erase(items_.begin() + (&item - items_.data())); }
 
  private:

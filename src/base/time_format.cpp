@@ -4,12 +4,13 @@
 #include <array>
 #include <cassert>
 
-#include <infuse/detail/text.hpp>
-#include <infuse/detail/time_format.hpp>
-
 #include "syntax/characters.hpp"
 
-namespace infuse::detail {
+#include "syntax/text.hpp"
+
+#include "base/time_format.hpp"
+
+namespace infuse::base {
 namespace {
 
 constexpr std::string_view fraction_marks = ".,:";
@@ -254,8 +255,8 @@ TimeFormat::TimeFormat(std::string_view format) : text_(format) {
     ++at;
     if (at == format.size() || known.find(format[at]) == std::string_view::npos) {
       throw UsageError(
-          printable(fmt::format("unknown directive '{}'; use %Y %y %m %b %d %j %a %H %I %p %M %S %f %z %F %T",
-                                slice(format.substr(at - 1), 0, 2))));
+          syntax::printable(fmt::format("unknown directive '{}'; use %Y %y %m %b %d %j %a %H %I %p %M %S %f %z %F %T",
+                                        syntax::slice(format.substr(at - 1), 0, 2))));
     }
     // Seconds may always have a fraction, so this makes it optional, and lets it follow any mark.
     const bool is_usual_fraction = format[at] == 'f' && directives_.ends_with('S') &&
@@ -319,4 +320,4 @@ std::optional<Duration> parse_offset(std::string_view text) {
   return in.is_at_end() ? offset : std::nullopt;
 }
 
-}  // namespace infuse::detail
+}  // namespace infuse::base

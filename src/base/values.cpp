@@ -6,10 +6,11 @@
 #include <array>
 #include <ostream>
 
-#include <infuse/detail/fields.hpp>
-#include <infuse/detail/text.hpp>
-
 #include "syntax/units.hpp"
+
+#include "syntax/text.hpp"
+
+#include <infuse/rules.hpp>
 
 namespace infuse {
 namespace base {
@@ -62,7 +63,7 @@ std::string to_string(Value value) {
     case Type::real:
       return fmt::to_string(number(value));
     case Type::text:
-      return detail::json_quoted(text(value));
+      return syntax::json_quoted(text(value));
     case Type::integer:
       return fmt::to_string(whole(value));
     case Type::boolean:
@@ -84,17 +85,17 @@ double in_single_precision(double number) {
 
 }  // namespace
 
-bool detail::stands_for_missing(Value value, const FieldReading& reading) {
-  if (base::is_text(value)) return std::ranges::count(reading.missing_words, base::text(value)) > 0;
+bool FieldReading::means_missing(Value value) const {
+  if (base::is_text(value)) return std::ranges::count(missing_words, base::text(value)) > 0;
   if (value.missing() || !base::is_number(*value.type())) return false;
-  return std::ranges::any_of(reading.missing_numbers, [given = base::number(value)](double number) {
+  return std::ranges::any_of(missing_numbers, [given = base::number(value)](double number) {
     return given == number || given == in_single_precision(number);
   });
 }
 
-std::vector<double> detail::numbers_for_missing(const FieldReading& reading) {
-  std::vector<double> numbers = reading.missing_numbers;
-  std::ranges::transform(reading.missing_numbers, std::back_inserter(numbers), in_single_precision);
+std::vector<double> FieldReading::numbers_for_missing() const {
+  std::vector<double> numbers = missing_numbers;
+  std::ranges::transform(missing_numbers, std::back_inserter(numbers), in_single_precision);
   return numbers;
 }
 

@@ -37,7 +37,10 @@ void write_backlog(const Cleaner::Backlog& backlog, protozero::pbf_builder<Held>
     row.add_uint64(Row::kind, static_cast<std::uint64_t>(kind));
     row.add_uint64(Row::tag, tag);
     row.add_string(Row::text, text);
-    if (fate) row.add_uint64(Row::is_refused, fate->is_refused ? 1 : 0), row.add_string(Row::reason, fate->reason);
+    if (fate) {
+      row.add_uint64(Row::is_refused, fate->is_refused ? 1 : 0);
+      row.add_string(Row::reason, fate->reason);
+    }
   }
   if (backlog.form) {
     out.add_string(Held::encoding, backlog.form->encoding);

@@ -1,19 +1,26 @@
 // The command `check`.
-#include <infuse/detail/insight.hpp>
 
 #include "cli/interrupt.hpp"
 #include "cli/reporter.hpp"
 #include "cli/run.hpp"
-#include "write/report/report.hpp"
+
+#include <infuse/checker.hpp>
+#include <infuse/report.hpp>
+#include "read/error.hpp"
 
 namespace infuse::cli {
 namespace {
+
+/// Whether a file that starts like this is a report, of this release or an earlier one.
+bool is_start_of_report(std::string_view start) {
+  return start.starts_with("<!doctype html>") && start.find("<title>infuse report</title>") != std::string_view::npos;
+}
 
 std::optional<ReplacedFile> report_file_of(Setup& setup) {
   const std::optional<std::string>& path = setup.arguments.report;
   if (!path) return std::nullopt;
   setup.files_in_use.add_output(*path, "--report");
-  require_earlier_output(*path, "--report", "report", io::Report::is_start_of_page);
+  require_earlier_output(*path, "--report", "report", is_start_of_report);
   return ReplacedFile{*path, "the report"};
 }
 
@@ -43,7 +50,10 @@ class Check final : Subcommand {
     reporter_.report(verdict);
   }
 
-  void on_refusal(const Refusal& refusal) override { reporter_.report(refusal); }
+  void on_refusal(const Refusal& refusal) override {
+    if (report_) report_->note(refusal);
+    reporter_.report(refusal);
+  }
 
   void on_part(StreamPart& part) override { entries_ += part.batch.size(); }
   void before_reload(const LoadedRules& other) override { reporter_.widen_to(other); }
@@ -58,10 +68,8 @@ class Check final : Subcommand {
 
   /// Once the checker has the report's rules.
   void start_report() {
-    Checker& checker = run_.job().checker();
-    report_ = std::make_unique<io::Report>(setup_.loaded.rules, *setup_.sources.names);
-    detail::observe(checker, [this](RecordView record) { report_->note(record); });
-    for (const Alarm& alarm : checker.alarms()) report_->note({AlarmEvent::Kind::opened, 0, alarm.since(), alarm});
+    report_ = std::make_unique<Report>(
+        run_.job().checker(), ReportOptions{setup_.arguments.rules.path, *setup_.sources.names, messages_.wording()});
   }
 
   Exit check_all() {
@@ -101,21 +109,18 @@ class Check final : Subcommand {
 
   /// A run that was cut short writes what it has only where there is no earlier report.
   void write_report(const Summary& summary, bool interrupted) {
-    const std::unique_ptr<io::Report> report = std::move(report_);
+    const std::unique_ptr<Report> report = std::move(report_);
     if (!report) return;
     if (summary.is_cut_short && report_file_->has_earlier_content()) {
       messages_.console().say(io::located(*setup_.arguments.report, 0, "note: the earlier report is left as it was"));
       return;
     }
-    const Checker& checker = run_.job().checker();
-    const io::RunFacts facts{setup_.arguments.rules.path, summary, messages_.wording(), interrupted,
-                             messages_.first_refusals()};
-    report_file_->replace(report->page(facts, checker.alarms(), checker.clock()));
+    report_file_->replace(report->page(run_.job().checker(), summary, interrupted));
   }
 
   Setup setup_;
   std::optional<ReplacedFile> report_file_ = report_file_of(setup_);
-  std::unique_ptr<io::Report> report_;
+  std::unique_ptr<Report> report_;
   Messages messages_{setup_};
   ResultBuffer out_{messages_.console(), setup_.saves_before_writing()};
   Reporter reporter_{setup_, out_};

@@ -5,10 +5,10 @@
 #include <map>
 #include <memory>
 
-#include <infuse/detail/text.hpp>
-
 #include "cli/commands.hpp"
 #include "read/csv/row_splitter.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::cli {
 
@@ -27,9 +27,9 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, Target& targ
 }
 
 inline Duration duration_of(const std::string& option, const std::string& given) {
-  const std::optional<Duration> duration = detail::parse_duration(given);
+  const std::optional<Duration> duration = syntax::parse_duration(given);
   if (!duration || *duration < Duration::zero()) {
-    throw CLI::ValidationError(option, fmt::format("expected a duration such as 5s, in {}", detail::unit_names));
+    throw CLI::ValidationError(option, fmt::format("expected a duration such as 5s, in {}", syntax::unit_names));
   }
   return *duration;
 }
@@ -79,8 +79,9 @@ inline void add_checking_options(CLI::App& command, CheckArguments& arguments) {
   command.add_option("--clock", arguments.clock, "What moves the clock; default the newest record")
       ->type_name("records|wall|FIELD");
   add_duration(command, "--reorder", arguments.reorder, "Sort records that are out of order by at most this");
-  const auto set_max_jump = [&options](const std::string& given) {
-    options.max_jump = given == "none" ? std::nullopt : std::optional{duration_of("--max-jump", given)};
+  const auto set_max_jump = [&arguments](const std::string& given) {
+    arguments.is_max_jump_given = true;
+    arguments.options.max_jump = given == "none" ? std::nullopt : std::optional{duration_of("--max-jump", given)};
   };
   command
       .add_option_function<std::string>("--max-jump", set_max_jump,

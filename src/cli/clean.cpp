@@ -1,9 +1,10 @@
 // The command `clean`.
 #include <algorithm>
-#include <infuse/detail/insight.hpp>
 
 #include "cli/interrupt.hpp"
 #include "cli/run.hpp"
+
+#include <infuse/checker.hpp>
 
 namespace infuse::cli {
 namespace {
@@ -13,18 +14,16 @@ class CleanTotals {
  public:
   void note(const Verdict& verdict) {
     if (verdict.kind != Verdict::Kind::withdrawn) return;
-    const std::span<const Value> values = verdict.record.values();
-    const auto time = std::ranges::find(values, Type::time, &Value::type);
+    const std::optional<Time> time = verdict.record.time();
     Withdrawals& own = withdrawals_[verdict.record.info().name];
     ++own.count;
-    if (time != values.end() && verdict.time)
-      own.hold = std::max(own.hold, std::optional(*verdict.time - time->get<Time>()));
+    if (time && verdict.time) own.hold = std::max(own.hold, std::optional(*verdict.time - *time));
   }
 
   void tell(const Summary& summary, std::uint64_t unchecked, const Rules& rules, Console& console) const {
     const Stats& stats = summary.stats;
     for (const auto& [type, own] : withdrawals_) {
-      console.say(detail::printable(fmt::format(
+      console.say(syntax::printable(fmt::format(
           "note: {} withdrawn after passing, and so written all the same{}", counted(own.count, type + " row"),
           own.hold ? fmt::format("; 'hold {} {}' would have kept {} back", type, to_string(*own.hold),
                                  own.count == 1 ? "it" : "them")
@@ -32,9 +31,9 @@ class CleanTotals {
     }
     std::string causes;
     for (const ConstraintStats& own : stats.constraints) {
-      const std::string name = detail::printable(own.name);
+      const std::string name = syntax::printable(own.name);
       if (own.dropped > 0) causes += fmt::format("\n  {}: {}", name, own.dropped);
-      if (own.raised > 0 && !detail::drops_records(rules, own.name)) {
+      if (own.raised > 0 && !rules.drops_records(own.name)) {
         console.say(fmt::format("note: {} had {}, but no 'resolve' drops its records, so their rows are written", name,
                                 counted(own.raised, "violation")));
       }
@@ -115,7 +114,8 @@ class Clean final : Subcommand {
   void on_refusal(const Refusal& refusal) override { cleaner_.note(refusal); }
 
   void on_part(StreamPart& part) override {
-    if (!part.source.pieces.empty()) cleaner_.expect(std::exchange(part.source, {}), transcriber_->form());
+    if (part.source.pieces.empty()) return;
+    cleaner_.expect(std::exchange(part.source, {}), transcriber_->form());
   }
 
   void flush() override { cleaner_.flush(); }

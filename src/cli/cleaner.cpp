@@ -4,16 +4,17 @@
 
 #include <cstring>
 
-#include <infuse/detail/insight.hpp>
-
 #include "cli/console.hpp"
 #include "read/text.hpp"
 #include "write/episodes_csv.hpp"
 
+#include <infuse/checker.hpp>
+#include "syntax/json.hpp"
+
 namespace infuse::cli {
 namespace {
 
-using detail::json_quoted;
+using syntax::Json;
 using Kind = SourceText::Piece::Kind;
 
 std::string_view without_line_end(std::string_view row) { return row.substr(0, row.find_last_not_of("\r\n") + 1); }
@@ -88,14 +89,14 @@ Cleaner::Backlog Cleaner::sync(bool is_last) {
 }
 
 void Cleaner::start_rejects() {
-  if (form_->has_byte_order_mark) rejected_.pending = detail::byte_order_mark;
+  if (form_->has_byte_order_mark) rejected_.pending = syntax::byte_order_mark;
   if (!header_.empty()) rejected_.append(fmt::format("reject_reason{}{}", form_->delimiter, header_));
 }
 
 void Cleaner::expect(SourceText text, const io::Form& form) {
   if (!form_) {
     form_ = form;
-    if (form.has_byte_order_mark) kept_.pending = detail::byte_order_mark;
+    if (form.has_byte_order_mark) kept_.pending = syntax::byte_order_mark;
     start_rejects();
   }
   waiting_.push_back(std::move(text));
@@ -103,7 +104,7 @@ void Cleaner::expect(SourceText text, const io::Form& form) {
 }
 
 void Cleaner::note(const Verdict& verdict) {
-  if (verdict.kind == Verdict::Kind::withdrawn || detail::is_managed(verdict.record)) return;
+  if (verdict.kind == Verdict::Kind::withdrawn || verdict.record.is_managed()) return;
   if (rejected_before_verdict_.erase(verdict.record.tag()) > 0) return;
   Fate fate;
   if (verdict.passed_unchecked()) {
@@ -156,7 +157,10 @@ void Cleaner::write_decided(bool call_is_over) {
     const auto fate = fates_.extract(tag);
     if (!fate && (kind == Kind::record || (kind == Kind::command && !call_is_over))) return;
     const std::string_view text = take_piece();
-    if (kind == Kind::header) header_ = text, start_rejects();
+    if (kind == Kind::header) {
+      header_ = text;
+      start_rejects();
+    }
     fate && !fate.mapped().reason.empty() ? reject(io::Place::of(tag), fate.mapped(), text) : kept_.append(text);
   }
 }
@@ -170,11 +174,13 @@ void Cleaner::reject(io::Place place, const Fate& fate, std::string_view row) {
     return rejected_.append(fmt::format("{}{}{}", reason, form_->delimiter, row));
   }
   row = without_line_end(row);
-  rejected_.append(fmt::format(
-      R"({{"file":{},"line":{},"reason":{},{}}}{})", json_quoted(file), place.line, json_quoted(fate.reason),
-      fate.is_refused || !io::trimmed(row).starts_with('{') ? R"("text":)" + json_quoted(row)
-                                                            : fmt::format(R"("record":{})", row),
-      '\n'));
+  Json object = Json::object({{"file", file}, {"line", place.line}, {"reason", fate.reason}});
+  if (fate.is_refused || !io::trimmed(row).starts_with('{')) {
+    object.add("text", row);
+  } else {
+    object.add("record", Json::from_text(std::string{row}));
+  }
+  rejected_.append(object.text() + '\n');
 }
 
 void Cleaner::flush() {

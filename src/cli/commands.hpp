@@ -32,6 +32,7 @@ struct CheckArguments {
   ReadOptions reading;
   Options options;
   std::optional<Duration> reorder;  ///< These two go into the options. A state needs to know whether they were given.
+  bool is_max_jump_given = false;
   std::optional<Steps> steps;
   io::OutputFormat format = io::OutputFormat::text;
   std::optional<std::string> by;

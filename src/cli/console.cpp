@@ -74,7 +74,8 @@ void Console::show_progress(std::uint64_t records, double fraction) {
 }
 
 void Console::clear_progress() {
-  if (std::exchange(showing_, false)) write_all(STDERR_FILENO, "\r\x1b[K");
+  if (showing_) write_all(STDERR_FILENO, "\r\x1b[K");
+  showing_ = false;
 }
 
 void ResultBuffer::flush() {

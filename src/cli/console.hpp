@@ -6,14 +6,14 @@
 #include <string>
 #include <string_view>
 
-#include <infuse/detail/text.hpp>
+#include "syntax/text.hpp"
 
 namespace infuse::cli {
 
 /// Thrown when nobody reads the results any more.
 struct OutputClosed {};
 
-using detail::counted;
+using syntax::counted;
 
 /// Returns 0, or the `errno` of the failure.
 int write_all(int descriptor, std::string_view text);

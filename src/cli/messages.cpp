@@ -7,7 +7,6 @@ namespace infuse::cli {
 namespace {
 
 constexpr std::uint64_t shown_per_cause = 10;
-constexpr std::size_t kept_refusals = 200;
 
 /// Not from `getrusage`, which can give the peak of the program that started this one.
 double peak_mebibytes() {
@@ -51,9 +50,8 @@ void Messages::tell(const Refusal& refusal) {
   if (count == shown_per_cause)
     line +=
         fmt::format(" (more like this are only counted{})", arguments_.is_live() ? " for the rest of this minute" : "");
-  line = detail::printable(line);
+  line = syntax::printable(line);
   console_.say(line);
-  if (first_refusals_.size() < kept_refusals) first_refusals_.push_back(line);
 }
 
 std::uint64_t Messages::take_hidden() {

@@ -30,9 +30,6 @@ class Messages {
   /// For `--stats`.
   void tell(const Stats& stats);
 
-  /// The first refusals, as they were shown.
-  [[nodiscard]] const std::vector<std::string>& first_refusals() const { return first_refusals_; }
-
  private:
   using Wall = std::chrono::steady_clock;
 
@@ -46,7 +43,6 @@ class Messages {
   Wall::time_point minute_start_ = start_;
   std::map<std::pair<std::size_t, std::string>, std::uint64_t> counts_;  // These are by file and cause.
   std::uint64_t hidden_ = 0;
-  std::vector<std::string> first_refusals_;
 };
 
 }  // namespace infuse::cli

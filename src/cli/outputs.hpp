@@ -16,7 +16,7 @@ class FilesInUse {
   /// Throws InputError if the run already uses the file. `writer` is the option that names it.
   void add_output(const std::string& path, const std::string& writer);
 
-  /// Likewise, if standard output is a regular file.
+  /// Standard output counts as an output too, if it is a regular file.
   void add_standard_output();
 
  private:

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <set>
 
-#include <infuse/detail/insight.hpp>
-#include <infuse/detail/text.hpp>
-
 #include "write/episodes_csv.hpp"
+
+#include "syntax/text.hpp"
+
+#include <infuse/checker.hpp>
 
 namespace infuse::cli {
 
@@ -28,9 +29,8 @@ void Reporter::widen_to(const LoadedRules& loaded) {
   }
   for (const ConstraintInfo& constraint : loaded.rules.constraints()) {
     if (arguments_.format == io::OutputFormat::csv || (!all && alarmed.contains(constraint.name))) continue;
-    written_[constraint.name].clearings =
-        arguments_.format == io::OutputFormat::json ||
-        (arguments_.is_live() && !detail::is_momentary(loaded.rules, constraint.name));
+    written_[constraint.name].clearings = arguments_.format == io::OutputFormat::json ||
+                                          (arguments_.is_live() && !loaded.rules.is_momentary(constraint.name));
   }
 }
 
@@ -49,8 +49,15 @@ void Reporter::narrow_to(const LoadedRules& loaded, const Checker& checker) {
 void Reporter::report(const Event& event) {
   const auto written = written_.find(event.violation.constraint());
   if (written == written_.end()) return;
-  if (event.raised()) ++raised_, ++written->second.raised;
-  event.raised() ? ++standing_ : --standing_;
+  if (event.raised()) {
+    ++raised_;
+    ++written->second.raised;
+  }
+  if (event.raised()) {
+    ++standing_;
+  } else {
+    --standing_;
+  }
   if (event.raised() || written->second.clearings) writer_.append(event, out_.pending);
   out_.flush_if_large();
 }
@@ -58,8 +65,15 @@ void Reporter::report(const Event& event) {
 void Reporter::report(const AlarmEvent& event) {
   const auto shown = shown_.find(event.alarm.info().name);
   if (shown == shown_.end()) return;
-  if (event.opened()) ++opened_, ++shown->second;
-  event.opened() ? ++open_ : --open_;
+  if (event.opened()) {
+    ++opened_;
+    ++shown->second;
+  }
+  if (event.opened()) {
+    ++open_;
+  } else {
+    --open_;
+  }
   writer_.append(event, out_.pending);
   out_.flush_if_large();
 }
@@ -93,7 +107,7 @@ std::string Reporter::findings(bool interrupted) const {
   if (dropped_ > 0) text += fmt::format(", {} dropped", counted(dropped_, "record"));
   if (withdrawn_ > 0) text += fmt::format(", {} withdrawn", counted(withdrawn_, "record"));
   const auto list = [&text](const std::string& name, std::uint64_t count) {
-    if (count > 0) text += fmt::format("\n  {}: {}", detail::printable(name), count);
+    if (count > 0) text += fmt::format("\n  {}: {}", syntax::printable(name), count);
   };
   for (const AlarmInfo& alarm : alarms()) list("alarm " + alarm.name, shown_.at(alarm.name));
   for (const ConstraintInfo& constraint : loaded_.rules.constraints()) {

@@ -114,7 +114,7 @@ std::optional<RowOutput::Position> RowOutput::sync() {
 }
 
 void RowOutput::fail(int error) const {
-  throw std::system_error(error, std::generic_category(), detail::printable(what_));
+  throw std::system_error(error, std::generic_category(), syntax::printable(what_));
 }
 
 }  // namespace infuse::cli

@@ -1,10 +1,11 @@
 // The commands that read rules and no data.
-#include <infuse/detail/text.hpp>
 #include <infuse/infuse.hpp>
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "java_import/java_import.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::cli {
 
@@ -23,7 +24,7 @@ Exit explain_rules(const RulesArguments& arguments) {
 }
 
 Exit import_rules(const ImportArguments& arguments) {
-  const auto read = [](const std::string& path) { return io::SourceFile{path, detail::read_source(path)}; };
+  const auto read = [](const std::string& path) { return io::SourceFile{path, syntax::read_source(path)}; };
   io::JavaProject project{read(arguments.rules), read(arguments.patterns), std::nullopt, arguments.managed};
   if (!arguments.definitions.empty()) project.definitions = read(arguments.definitions);
   write_results(io::import_java(project));

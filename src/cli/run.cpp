@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include <infuse/detail/insight.hpp>
-
 #include "cli/interrupt.hpp"
+
+#include <infuse/checker.hpp>
 
 namespace infuse::cli {
 
@@ -86,7 +86,7 @@ void Run::resume() {
   }
 
   const LoadedRules saved{checker.rules(), setup_.earlier->shown_alarms};
-  if (detail::are_alike(saved.rules, setup_.loaded.rules)) {
+  if (saved.rules.is_same_as(setup_.loaded.rules)) {
     subcommand_.after_reload(setup_.loaded, checker);
   } else {
     subcommand_.before_reload(saved);
@@ -174,7 +174,7 @@ void Run::reload(const LoadedRules& loaded) {
   subcommand_.after_reload(loaded, job_.checker());
   messages_.console().say(io::located(arguments_.rules.path, 0, "note: these rules have been reloaded"));
   for (const std::string& context : partial) {
-    messages_.console().say(detail::printable(
+    messages_.console().say(syntax::printable(
         fmt::format("note: {} is new or changed, so it starts with only the records that were still live", context)));
   }
 }
@@ -183,7 +183,7 @@ void Run::read_rules_again() {
   const LoadedRules old = setup_.loaded;
   try {
     const LoadedRules loaded = load_rules(arguments_);
-    if (detail::are_alike(loaded.rules, old.rules)) {
+    if (loaded.rules.is_same_as(old.rules)) {
       messages_.console().say(io::located(arguments_.rules.path, 0, "note: these rules have not changed"));
       subcommand_.reload(nullptr);
       return;
@@ -192,7 +192,7 @@ void Run::read_rules_again() {
     clock_field_of(arguments_, loaded.rules);
     subcommand_.reload([&] { reload(loaded); });
   } catch (const std::exception& error) {
-    if (!detail::are_alike(job_.checker().rules(), old.rules)) throw;  // It was the writing that failed.
+    if (!job_.checker().rules().is_same_as(old.rules)) throw;  // It was the writing that failed.
     setup_.loaded = old;
     subcommand_.after_reload(old, job_.checker());
     messages_.console().say(fmt::format("{}\nnote: the rules were not reloaded, and the old ones go on", error.what()));

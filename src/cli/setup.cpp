@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include <infuse/detail/insight.hpp>
-
 #include "cli/interrupt.hpp"
 #include "read/time/times.hpp"
+
+#include <infuse/checker.hpp>
 
 namespace infuse::cli {
 namespace {
@@ -30,7 +30,7 @@ Time parse_time(std::string_view text) {
     return io::TimeParser{FieldReading{}}.parse(text);
   } catch (const io::BadRecord&) {
     throw UsageError(
-        detail::printable("--rewind: expected a time such as 2026-04-03T12:00:00Z, not " + io::excerpt(text)));
+        syntax::printable("--rewind: expected a time such as 2026-04-03T12:00:00Z, not " + io::excerpt(text)));
   }
 }
 
@@ -79,22 +79,25 @@ Checker Setup::open_checker(Purpose purpose) {
   if (!restored) return Checker{loaded.rules, own};
 
   earlier = bookmark_of(*restored, purpose);
-  if (earlier->pushed + earlier->rejected > 0)
-    detail::count_refused(restored->checker, earlier->pushed, earlier->rejected);
-  own = detail::options_of(restored->checker);
+  if (earlier->pushed + earlier->rejected > 0) restored->checker.count_refused(earlier->pushed, earlier->rejected);
+  own = restored->checker.options();
+  const std::optional<Duration> asked_max_jump = options.max_jump;
   std::tie(options.reorder, options.max_jump, options.application_clock) =
       std::tie(own.reorder, own.max_jump, own.application_clock);
   if (arguments.reorder.value_or(own.reorder) != own.reorder)
     throw io::InputError(
         *arguments.state, 0,
         "its --reorder cannot be turned off, as records may be waiting; give a short one, such as 1us");
+  if (arguments.is_max_jump_given && asked_max_jump != own.max_jump)
+    throw io::InputError(*arguments.state, 0,
+                         "its --max-jump cannot be set back to the default; give a near one, such as 299d");
   if (arguments.steps.value_or(own.steps) != own.steps)
     throw io::InputError(*arguments.state, 0, "it was saved with --steps change, and keeps that");
   if (!arguments.clock && !earlier->clock.empty()) arguments.clock = earlier->clock;
   if (own.application_clock && arguments.clock.value_or("records") == "records")
     throw io::InputError(*arguments.state, 0,
                          "its records do not move its clock, so it needs --clock wall or --clock FIELD");
-  if (detail::are_alike(loaded.rules, restored->checker.rules())) loaded.rules = restored->checker.rules();
+  if (loaded.rules.is_same_as(restored->checker.rules())) loaded.rules = restored->checker.rules();
   renumber_files(restored->checker);
   return std::move(restored->checker);
 }
@@ -127,7 +130,7 @@ void Setup::renumber_files(Checker& restored) {
     if (is_new) earlier->files.push_back(file < names.size() ? names[file] : *arguments.state);
     return io::Place{number->second, line}.tag();
   };
-  detail::retag(restored, std::cref(new_tag));
+  restored.retag(std::cref(new_tag));
   if (!earlier->backlog) return;
   for (Cleaner::Backlog::Row& row : earlier->backlog->rows) row.tag = row.tag == 0 ? 0 : new_tag(row.tag);
 }

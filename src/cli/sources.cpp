@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include <infuse/detail/text.hpp>
+#include "syntax/text.hpp"
 
 namespace infuse::cli {
 namespace {
@@ -18,7 +18,7 @@ ReadOptions with_map(ReadOptions options, const std::vector<std::string>& argume
   for (const std::string& argument : arguments) {
     const auto [field, column] = split_pair(argument, "--map FIELD=COLUMN");
     if (!options.map.emplace(field, column).second)
-      throw UsageError(detail::printable(fmt::format("--map: '{}' is given twice", field)));
+      throw UsageError(syntax::printable(fmt::format("--map: '{}' is given twice", field)));
   }
   return options;
 }
@@ -49,8 +49,8 @@ std::string clock_field_of(const CheckArguments& arguments, const Rules& rules) 
     }
   }
   if (std::ranges::count(known, name) > 0) return name;
-  const std::string hint = detail::did_you_mean(name, known);
-  throw UsageError(detail::printable(fmt::format(
+  const std::string hint = syntax::did_you_mean(name, known);
+  throw UsageError(syntax::printable(fmt::format(
       "--clock: expected records, wall or a time field, not '{}'{}", name,
       hint.empty() ? fmt::format("; for a column of that name, add '{}: time' after the record's own time", name)
                    : hint)));

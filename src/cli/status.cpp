@@ -5,33 +5,34 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "write/json.hpp"
 
 namespace infuse::cli {
 namespace {
 
-std::vector<std::string> key_of(const SavedAlarm& alarm, std::string (*spell)(Value)) {
-  std::vector<std::string> parts;
-  parts.reserve(alarm.key.size());
-  for (const NamedValue& part : alarm.key) parts.push_back(spell(part.value()));
-  return parts;
-}
-
 std::string json_line(const SavedAlarm& alarm) {
-  using detail::json_quoted;
-  return fmt::format(
-      R"({{"state":"{}","alarm":{},"constraint":{},"severity":{},"key":[{}],"since":{},"violations":{},"message":{}}}{})",
-      alarm.is_open ? "open" : "waiting", json_quoted(alarm.info.name), json_quoted(alarm.info.constraint),
-      json_quoted(alarm.info.severity), fmt::join(key_of(alarm, io::json_value), ","), io::json_value(alarm.since),
-      alarm.violations, alarm.is_open ? json_quoted(alarm.message) : "null", '\n');
+  using syntax::Json;
+  const Json key = Json::array(alarm.key, [](const NamedValue& part) { return io::json_of(part.value()); });
+  const Json object = Json::object({{"state", alarm.is_open ? "open" : "waiting"},
+                                    {"alarm", alarm.info.name},
+                                    {"constraint", alarm.info.constraint},
+                                    {"severity", alarm.info.severity},
+                                    {"key", key},
+                                    {"since", io::json_of(alarm.since)},
+                                    {"violations", alarm.violations},
+                                    {"message", alarm.is_open ? Json{alarm.message} : Json{}}});
+  return object.text() + '\n';
 }
 
 std::string text_line(const SavedAlarm& alarm) {
   std::string line = alarm.info.name;
-  if (!alarm.key.empty()) line += fmt::format(" [{}]", fmt::join(key_of(alarm, to_string), ", "));
+  std::vector<std::string> key(alarm.key.size());
+  std::ranges::transform(alarm.key, key.begin(), [](const NamedValue& part) { return to_string(part.value()); });
+  if (!key.empty()) line += fmt::format(" [{}]", fmt::join(key, ", "));
   line += fmt::format(" is {} ({}", alarm.is_open ? "open" : "waiting", alarm.info.severity);
   if (alarm.since) line += ", failing since " + to_string(alarm.since);
   line += alarm.message.empty() ? ")" : "): " + alarm.message;
-  return detail::printable(line) + '\n';
+  return syntax::printable(line) + '\n';
 }
 
 }  // namespace

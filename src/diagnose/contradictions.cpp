@@ -160,7 +160,7 @@ class Prover {
   [[nodiscard]] bool is_its_time(const Expr& term) const {
     if (term.op != Op::field) return false;
     const ContextInfo& info = program_.context_infos[context(term.variable)];
-    return !info.managed && language::time_field(*info.record) == term.index;
+    return !info.managed && info.record->time_field() == term.index;
   }
 
   [[nodiscard]] std::uint32_t context(std::uint32_t variable) const { return constraint_.variables[variable].context; }

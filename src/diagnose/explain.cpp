@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <set>
 
-#include <infuse/detail/text.hpp>
-
 #include "diagnose/warnings.hpp"
 #include "expr/box_test.hpp"
 #include "partition/partitions.hpp"
 #include "plan/strategy.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::diagnose {
 namespace {
@@ -100,7 +100,11 @@ class Explainer {
     }
     for (std::size_t number = 1; number < join.queries.size(); ++number) {
       const plan::Query& query = join.queries[number];
-      query.aggregation ? explain_aggregate(join, number, paths.blocks[number]) : explain(query, paths.blocks[number]);
+      if (query.aggregation) {
+        explain_aggregate(join, number, paths.blocks[number]);
+      } else {
+        explain(query, paths.blocks[number]);
+      }
     }
     explain_split(join);
     if (!join.trigger) explain_memory(paths);
@@ -351,8 +355,8 @@ std::string explain(const language::Program& program) {
   std::vector<std::string> lines;
   std::vector<bool> used(program.contexts.size());
   std::vector<std::string> splits(program.constraints.size());
-  for (const detail::Share& share : partition::shares(program)) {
-    for (const std::size_t number : share.constraints) splits[number] = share.description;
+  for (const Partitioning& partitioning : partition::partitionings(program)) {
+    for (const std::size_t number : partitioning.constraints) splits[number] = partitioning.description;
   }
   for (std::size_t number = 0; number < program.constraints.size(); ++number) {
     Explainer{program, program.constraints[number], lines}.explain(program.constraint_infos[number].name,
@@ -378,7 +382,7 @@ std::string explain(const language::Program& program) {
   for (const std::string& warning : warnings(program)) lines.push_back("warning: " + warning);
   if (program.constraints.empty()) lines.emplace_back("warning: there are no constraints");
   std::string text;
-  for (const std::string& line : lines) text += detail::printable(line) + '\n';
+  for (const std::string& line : lines) text += syntax::printable(line) + '\n';
   return text;
 }
 

@@ -51,7 +51,8 @@ bool NearMiss::holds(const Node& node) {
   if (node.op == Op::all) return std::ranges::all_of(node.parts, part_holds) != node.negated;
   if (node.op == Op::any) return std::ranges::any_of(node.parts, part_holds) != node.negated;
   const auto is_witness = [&](const auto& member) {
-    return scope_.bound[node.variable] = member.second, holds(node.parts.front());
+    scope_.bound[node.variable] = member.second;
+    return holds(node.parts.front());
   };
   return std::any_of(elements_of(node.variable).rbegin(), elements_of(node.variable).rend(), is_witness) !=
          node.negated;

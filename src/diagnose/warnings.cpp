@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include <infuse/detail/text.hpp>
-
 #include "diagnose/contradictions.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::diagnose {
 namespace {
@@ -162,7 +162,7 @@ Warning of_context(std::uint32_t context, const Program& program) {
 std::vector<std::string> warnings(const Program& program) {
   std::vector<std::string> all;
   const auto add = [&all](std::string_view kind, const std::string& name, const Warning& warning) {
-    if (warning) all.push_back(detail::printable(fmt::format("{} {} {}", kind, name, *warning)));
+    if (warning) all.push_back(syntax::printable(fmt::format("{} {} {}", kind, name, *warning)));
   };
   for (std::size_t type = 0; type < program.records.size(); ++type) {
     const RecordInfo& record = program.records[type];

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <limits>
 
-#include <infuse/detail/text.hpp>
-
 #include "base/geometry.hpp"
 #include "base/values.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::expr::arithmetic {
 
@@ -60,8 +60,8 @@ inline Value pow(Value a, Value b) { return finite(std::pow(number(a), number(b)
 inline Value sin(Value a) { return std::sin(number(a)); }
 inline Value cos(Value a) { return std::cos(number(a)); }
 inline Value atan2(Value y, Value x) { return std::atan2(number(y), number(x)); }
-inline Value length(Value text) { return detail::code_points(base::text(text)); }
-inline Value slice(Value text, Value from, Value to) { return detail::slice(base::text(text), whole(from), whole(to)); }
+inline Value length(Value text) { return syntax::code_points(base::text(text)); }
+inline Value slice(Value text, Value from, Value to) { return syntax::slice(base::text(text), whole(from), whole(to)); }
 inline Value seconds(Value duration) { return number(duration) / 1e6; }
 
 template <double (*Metric)(base::Point, base::Point)>

@@ -118,7 +118,10 @@ void ConditionTrie::sift(std::span<base::Element* const> elements, base::Element
   if (!has_tables_) return;
   for (base::Element* const& element : elements) {
     scope.bound[0] = element;
-    pass_tables(scope, [&](std::uint32_t exit) { return visit(exit, std::span{&element, 1}), false; });
+    pass_tables(scope, [&](std::uint32_t exit) {
+      visit(exit, std::span{&element, 1});
+      return false;
+    });
   }
 }
 

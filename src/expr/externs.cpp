@@ -5,7 +5,7 @@
 
 namespace infuse::expr {
 
-std::optional<bool> Externs::call(const language::Expr& call, std::span<const detail::Argument> arguments) {
+std::optional<bool> Externs::call(const language::Expr& call, std::span<const Predicates::Argument> arguments) {
   if (cancelled_.load(std::memory_order_relaxed)) throw std::runtime_error("the calling thread was cancelled");
   if (interrupt_) interrupt_();
   try {
@@ -22,10 +22,10 @@ std::optional<bool> Externs::call(const language::Expr& call, std::span<const de
   return std::nullopt;
 }
 
-void Externs::note(const language::Expr& call, std::span<const detail::Argument> arguments, std::string message) {
+void Externs::note(const language::Expr& call, std::span<const Predicates::Argument> arguments, std::string message) {
   if (call.whole == repeating_constraint + 1) return;
   Failure failure{{}, call.index, std::move(message)};
-  for (const detail::Argument& argument : arguments) {
+  for (const Predicates::Argument& argument : arguments) {
     if (const auto* record = std::get_if<RecordView>(&argument)) {
       failure.arrivals.push_back(failure.records.emplace_back(&detail::Access::element(*record))->arrival);
     }

@@ -42,14 +42,14 @@ class Externs {
       : definitions_(std::move(definitions)), interrupt_(interrupt) {}
 
   /// Nothing if it threw.
-  std::optional<bool> call(const language::Expr& call, std::span<const detail::Argument> arguments);
+  std::optional<bool> call(const language::Expr& call, std::span<const Predicates::Argument> arguments);
 
   [[nodiscard]] bool failed() const { return !failures_.empty(); }
   Failures take_failures() { return std::exchange(failures_, {}); }
   [[nodiscard]] std::uint64_t throws() const { return throws_; }
 
  private:
-  void note(const language::Expr& call, std::span<const detail::Argument> arguments, std::string message);
+  void note(const language::Expr& call, std::span<const Predicates::Argument> arguments, std::string message);
 
   std::vector<detail::Predicate> definitions_;
   const std::function<void()>& interrupt_;

@@ -26,7 +26,8 @@ struct Range {
   /// For ends that were rounded from exact ints, or that overflowed.
   static Range rounded(double low, double high) {
     const auto slack = [](double end) { return std::abs(end) >= 0x1p53 ? std::abs(end) * 0x1p-51 : 0; };
-    low = std::min(low, greatest), high = std::max(high, -greatest);
+    low = std::min(low, greatest);
+    high = std::max(high, -greatest);
     return {std::max(low - slack(low), -greatest), std::min(high + slack(high), greatest)};
   }
 

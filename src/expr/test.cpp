@@ -119,7 +119,7 @@ Test matches(const Expr& expr) {
 
 Test call(const Expr& expr) {
   return [expr, terms = compile_terms(expr.operands)](const Scope& scope) {
-    boost::container::small_vector<detail::Argument, 8> arguments;
+    boost::container::small_vector<Predicates::Argument, 8> arguments;
     for (std::size_t i = 0; i < terms.size(); ++i) {
       if (const Expr& operand = expr.operands[i]; operand.op == Op::record) {
         arguments.emplace_back(detail::Access::make<RecordView>(*scope.bound[operand.variable]));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <functional>
 #include <memory>
 #include <span>
@@ -49,6 +50,7 @@ class Index {
     Bucket& bucket = found ? *found : buckets_.insert(word);
     if (bucket.count_ == bucket.few_.size()) [[unlikely]]
       return insert_in_large_bucket(bucket, element);
+    assert(std::ranges::count(bucket.few(), element) == 0);
     bucket.few_[bucket.count_++] = element;
   }
 
@@ -80,7 +82,11 @@ class Index {
   }
 
   [[gnu::noinline]] void erase_from_large_bucket(Bucket& bucket, const base::Element* element) {
-    bucket.large_bucket_->size() == 1 ? buckets_.erase(bucket) : bucket.large_bucket_->erase(element);
+    if (bucket.large_bucket_->size() == 1) {
+      buckets_.erase(bucket);
+    } else {
+      bucket.large_bucket_->erase(element);
+    }
   }
 
   std::uint32_t key_offset_ = 0;

@@ -52,7 +52,8 @@ double RTree::cost(const Box& box) const {
 /// The one whose cost grows least, and of those the cheapest.
 std::size_t RTree::best_lane(const Node& node, const Box& point) const {
   std::array<double, lanes> before, after;
-  before.fill(1), after.fill(1);
+  before.fill(1);
+  after.fill(1);
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
     const expr::Ranges& ranges = node.boxes[axis];
     const Range own = point[axis];

@@ -6,12 +6,13 @@
 #include <map>
 #include <set>
 
-#include <infuse/detail/text.hpp>
 #include <infuse/rules.hpp>
 
 #include "java_import/xml_file.hpp"
 #include "read/error.hpp"
 #include "read/text.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::io {
 namespace {
@@ -20,7 +21,7 @@ constexpr std::size_t max_formula_depth = 60;
 
 /// As a rule file spells it.
 std::string name_in(const XmlFile& file, XmlNode node, std::string_view name) {
-  if (name.empty() || detail::printable(name, "`") != name)
+  if (name.empty() || syntax::printable(name, "`") != name)
     file.fail(node, fmt::format("{} cannot be a name", excerpt(name)));
   const auto in_word = [](char c) { return is_digit(c) || c == '_' || (to_lower(c) >= 'a' && to_lower(c) <= 'z'); };
   const bool reserved = is_one_of(name, {"forall", "exists", "in", "not", "and", "or", "implies", "true", "false"});
@@ -66,7 +67,10 @@ class Importer {
     const std::string name = name_in(patterns_, pattern, patterns_.text(pattern, "id"));
     contexts_.insert(name);
     const XmlNode freshness = patterns_.find(pattern, "freshness"), matcher = patterns_.find(pattern, "matcher");
-    if (project_.managed) patterns_.pass_over(freshness), patterns_.pass_over(matcher);
+    if (project_.managed) {
+      patterns_.pass_over(freshness);
+      patterns_.pass_over(matcher);
+    }
     if (project_.managed || (!freshness && !matcher)) return fmt::format("context {} of {} managed\n", name, record_);
     return fmt::format("context {} of {}{} keep {}\n", name, record_, matcher ? " where " + where(matcher) : "",
                        freshness ? window(freshness) : "all");
@@ -184,7 +188,7 @@ class Importer {
   }
 
   static std::string literal(const XmlFile& document, XmlNode node, std::string_view value, Type type) {
-    if (type == Type::text) return detail::json_quoted(value);
+    if (type == Type::text) return syntax::json_quoted(value);
     value = without_white_space(value);
     const auto harmless = [](char c) {
       return is_digit(c) || c == '.' || c == '-' || (to_lower(c) >= 'a' && to_lower(c) <= 'z');

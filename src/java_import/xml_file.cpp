@@ -47,9 +47,9 @@ void declare_if_internal(void* parser, const xmlChar* name, int type, const xmlC
 }  // namespace
 
 XmlFile::XmlFile(const SourceFile& file, std::string_view root_name) : name_(file.name) {
-  if (file.text.size() > detail::max_source_bytes)
+  if (file.text.size() > syntax::max_source_bytes)
     throw InputError(name_, 0,
-                     fmt::format("the file is larger than the limit of {} MiB", detail::max_source_bytes >> 20));
+                     fmt::format("the file is larger than the limit of {} MiB", syntax::max_source_bytes >> 20));
   const std::unique_ptr<xmlParserCtxt, void (*)(xmlParserCtxt*)> parser{xmlNewParserCtxt(), xmlFreeParserCtxt};
   if (!parser) throw std::bad_alloc{};
   XmlFault fault;
@@ -97,7 +97,10 @@ XmlNode XmlFile::child(XmlNode node, std::string_view name) const {
 std::string XmlFile::whole_text(XmlNode node) const {
   std::string text;
   for (XmlNode next = node->children; next; next = next->next) {
-    if (is_text(next)) text += as_text(next->content), read_.insert(next);
+    if (is_text(next)) {
+      text += as_text(next->content);
+      read_.insert(next);
+    }
   }
   return text;
 }
@@ -139,7 +142,11 @@ void XmlFile::gather_unread(XmlNode node, std::set<std::string>& told, std::stri
     const std::string_view text = is_text(next) ? without_white_space(as_text(next->content)) : "";
     if (!text.empty() && !read_.contains(next)) tell(node, "the text " + excerpt(text));
     if (next->type != XML_ELEMENT_NODE || passed_over_.contains(next)) continue;
-    read_.contains(next) ? gather_unread(next, told, lines) : tell(next, fmt::format("<{}>", name_of(next)));
+    if (read_.contains(next)) {
+      gather_unread(next, told, lines);
+    } else {
+      tell(next, fmt::format("<{}>", name_of(next)));
+    }
   }
 }
 

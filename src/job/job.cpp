@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <infuse/detail/parts.hpp>
-#include <infuse/detail/text.hpp>
 #include <infuse/job.hpp>
 
 #include "job/live_clock.hpp"
@@ -10,6 +8,10 @@
 #include "job/saver.hpp"
 #include "job/tally.hpp"
 #include "runtime/core.hpp"
+
+#include "syntax/text.hpp"
+
+#include "job/parts.hpp"
 
 namespace infuse {
 namespace {
@@ -158,7 +160,7 @@ class Job::Impl {
     detach();
     if (!options_.clock_field.empty() && !checker_.clock() &&
         Call { Access::core(checker_) } -> timeline().waiting() > 0) {
-      throw ReadError(detail::printable(
+      throw ReadError(syntax::printable(
           fmt::format("no record had a value for the clock's field '{}', so no time passed", options_.clock_field)));
     }
     is_cut_short_ = is_stopped_ && is_repeatable_;
@@ -283,7 +285,7 @@ class Job::Impl {
   const Batch& batch_to_check() {
     if (options_.clock_field.empty() && are_same(part_.batch.rules(), converted_.rules())) return part_.batch;
     converted_.clear();
-    for (detail::PartCursor entry{part_, options_.clock_field}; !entry.done(); entry.next()) {
+    for (job::PartCursor entry{part_, options_.clock_field}; !entry.done(); entry.next()) {
       if (const std::optional<Time> time = entry.clock_time()) converted_.advance(*time);
       entry.copy_to(converted_);
     }

@@ -5,11 +5,12 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <infuse/detail/parts.hpp>
-#include <infuse/detail/text.hpp>
-
 #include "api/lookup.hpp"
 #include "runtime/core.hpp"
+
+#include "syntax/text.hpp"
+
+#include "job/parts.hpp"
 
 namespace infuse::job {
 namespace {
@@ -28,7 +29,7 @@ Loading::Loading(const Checker& checker, const std::vector<std::string>& context
   const runtime::Call call{detail::Access::core(checker)};
   const state::Contents contents = call->timeline().contents();
   for (const std::string& name : contexts) {
-    Context& context = contexts_[detail::managed(rules_.context(name)).name];
+    Context& context = contexts_[api::managed(rules_.context(name)).name];
     for (const std::uint64_t arrival : contents.members.at(name)) {
       const base::Element& element = *state::Contents::find(contents.live, arrival);
       context.unnamed.emplace(base::id_text(element.id),
@@ -40,7 +41,7 @@ Loading::Loading(const Checker& checker, const std::vector<std::string>& context
 void Loading::fail(std::uint64_t tag, std::string_view context, std::string_view why) const {
   const std::string place = stream_.place_of(tag);
   throw ReadError(
-      detail::printable(fmt::format("{}{}cannot load {}: {}", place, place.empty() ? "" : ": ", context, why)));
+      syntax::printable(fmt::format("{}{}cannot load {}: {}", place, place.empty() ? "" : ": ", context, why)));
 }
 
 void Loading::add(const StreamPart& part) {
@@ -48,7 +49,7 @@ void Loading::add(const StreamPart& part) {
   const store::Chunk& chunk = *detail::Access::chunk(part.batch);
   const Rules& rules = part.batch.rules();
   std::vector<Value> values;
-  detail::PartCursor cursor{part, ""};
+  job::PartCursor cursor{part, ""};
   for (const store::Input& input : chunk.inputs()) {
     if (input.kind != store::Input::Kind::add) fail(input.tag, "this", "it is no addition to a managed context");
     const ContextInfo& info = rules.contexts()[input.target];
@@ -65,7 +66,7 @@ void Loading::add(const StreamPart& part) {
 
     Context& context = contexts_[info.name];
     if (!context.named.insert(id).second)
-      fail(input.tag, info.name, fmt::format("an earlier row has the id '{}' too", detail::slice(id, 0, 40)));
+      fail(input.tag, info.name, fmt::format("an earlier row has the id '{}' too", syntax::slice(id, 0, 40)));
     const auto present = context.unnamed.extract(id);
     if (!present || present.mapped() != spelling) cursor.copy_to(changes_);
     cursor.next();

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <deque>
 
-#include <infuse/detail/parts.hpp>
-
 #include "window/jump_guard.hpp"
+
+#include "job/parts.hpp"
 
 namespace infuse {
 namespace {
@@ -47,8 +47,8 @@ class MergeInput {
     progress_ = part->progress;
     is_resumable_ = part->is_resumable;
     last_active_ = Steady::now();
-    const detail::PartCursor cursor{*part, context.clock_field};
-    for (detail::PartCursor entry = cursor; !entry.done(); entry.next()) times_.push_back(entry.time());
+    const job::PartCursor cursor{*part, context.clock_field};
+    for (job::PartCursor entry = cursor; !entry.done(); entry.next()) times_.push_back(entry.time());
     parts_.push_back({std::move(part), cursor});
     find_head(out);
     return status;
@@ -66,7 +66,7 @@ class MergeInput {
  private:
   struct OpenPart {
     std::unique_ptr<StreamPart> part;
-    detail::PartCursor cursor;
+    job::PartCursor cursor;
   };
 
   void find_head(StreamPart& out) {
@@ -136,7 +136,7 @@ class MergedStream final : public RecordStream {
  private:
   Status fill(StreamPart& part, Steady::time_point deadline) {
     const Steady::time_point busy_until = Steady::now() + live_patience;  // A stream may give empty parts for long.
-    for (std::size_t bytes = 0; part.batch.size() < detail::entries_per_part && bytes < detail::bytes_per_part;) {
+    for (std::size_t bytes = 0; part.batch.size() < StreamPart::enough_entries && bytes < job::bytes_per_part;) {
       MergeInput* const awaited = first_awaited();
       MergeInput* const next = awaited ? nullptr : next_to_go();
       if (next) {

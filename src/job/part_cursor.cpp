@@ -2,12 +2,12 @@
 #include <cassert>
 #include <cstring>
 
-#include <infuse/detail/parts.hpp>
-
 #include "api/lookup.hpp"
 #include "plan/plan.hpp"
 #include "store/chunk.hpp"
 #include "store/refusals.hpp"
+
+#include "job/parts.hpp"
 
 namespace infuse {
 
@@ -22,7 +22,7 @@ void StreamPart::clear() {
   is_resumable = true;
 }
 
-namespace detail {
+namespace job {
 namespace {
 
 using store::Input;
@@ -52,8 +52,8 @@ std::uint32_t type_number(const RecordInfo& record, const Rules& rules) {
 std::uint32_t target_in(const Rules& rules, const Input& input, const Rules& own_rules) {
   if (&Access::program(rules) == &Access::program(own_rules)) return input.target;
   if (input.kind == InputKind::push)
-    return type_number(pushable(rules.record(own_rules.records()[input.target].name)), rules);
-  return index_of(managed(rules.context(own_rules.contexts()[input.target].name)), rules.contexts());
+    return type_number(api::pushable(rules.record(own_rules.records()[input.target].name)), rules);
+  return api::index_of(api::managed(rules.context(own_rules.contexts()[input.target].name)), rules.contexts());
 }
 
 /// The input is no group.
@@ -330,10 +330,5 @@ std::vector<Refusal> take_refusals(Batch& batch) {
   return refusals;
 }
 
-void refuse_change(Batch& batch, const Label& label, std::string message, std::string field) {
-  Access::chunk_to_fill(batch).append_fault(InputKind::add, 0, label,
-                                            {Refusal::Reason::bad_field, std::move(field), std::move(message)});
-}
-
-}  // namespace detail
+}  // namespace job
 }  // namespace infuse

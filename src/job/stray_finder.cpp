@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include <infuse/detail/parts.hpp>
-
 #include "base/access.hpp"
 #include "store/chunk.hpp"
 #include "store/refusals.hpp"
 #include "window/jump_guard.hpp"
 
-namespace infuse::detail {
+#include "job/parts.hpp"
+
+namespace infuse::job {
 
 void StrayFinder::add(Time time, std::uint64_t position) {
   if (run_.length > 0 && std::chrono::abs(time - last_) > max_jump_) {
@@ -122,4 +122,4 @@ void refuse_last_as_stray(Batch& batch, const StrayFinder::Stray& stray) {
                             is_ahead ? "ahead" : "behind", to_string(stray.time), to_string(stray.neighbour))});
 }
 
-}  // namespace infuse::detail
+}  // namespace infuse::job

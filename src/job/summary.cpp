@@ -5,14 +5,15 @@
 #include <algorithm>
 #include <ostream>
 
-#include <infuse/detail/text.hpp>
 #include <infuse/options.hpp>
 #include <infuse/summary.hpp>
+
+#include "syntax/text.hpp"
 
 namespace infuse {
 namespace {
 
-using detail::counted;
+using syntax::counted;
 
 /// It is rounded up, so that it is enough and easy to type.
 Duration rounded_up(Duration duration) {
@@ -51,7 +52,7 @@ std::string lacking_records(const Undecided& undecided) {
 }
 
 std::vector<std::string> printable_lines(std::vector<std::string> lines) {
-  for (std::string& line : lines) line = detail::printable(line);
+  for (std::string& line : lines) line = syntax::printable(line);
   return lines;
 }
 

@@ -14,7 +14,10 @@ namespace {
 
 /// Searches mostly go from the newest, and clearings from the oldest.
 void put_in_order(std::span<ops::LinkEvent> events) {
-  if (std::is_sorted(events.rbegin(), events.rend())) return std::ranges::reverse(events), void();
+  if (std::is_sorted(events.rbegin(), events.rend())) {
+    std::ranges::reverse(events);
+    return;
+  }
   if (!std::is_sorted(events.begin(), events.end())) std::sort(events.begin(), events.end());
 }
 
@@ -104,7 +107,11 @@ Value JoinShard::value(std::uint32_t aggregate, expr::Scope& scope, std::string*
   if (!feed.concerns_aggregates) return;
   for (const std::uint32_t number : feed.summaries) {
     KeyedSummary& summary = *summaries_[number];
-    summary.lags() ? lagging_.push_back({&summary, delta.element}) : summary.add(delta.element);
+    if (summary.lags()) {
+      lagging_.push_back({&summary, delta.element});
+    } else {
+      summary.add(delta.element);
+    }
   }
   reviews_concerned_ |= !feed.reviews.empty();
 }

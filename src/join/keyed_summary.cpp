@@ -1,6 +1,7 @@
 #include "join/keyed_summary.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <numeric>
 
 namespace infuse::join {
@@ -74,7 +75,13 @@ KeyedSummary::Group* KeyedSummary::find_group() {
                                   [element](const Member& member) { return member.element == element; }));
   }
   Group& group = *find_group();
-  if (--group.size == 0) return groups_.erase(*std::exchange(recent_, nullptr));
+  assert(group.size > 0 && &group == recent_);
+  --group.size;
+  if (group.size == 0) {
+    recent_ = nullptr;
+    groups_.erase(group);
+    return;
+  }
   for (auto accumulator = group.columns.begin(); const aggregate::Column& column : plan_.columns) {
     if (const Value value = column.value(scope); !value.missing()) (*accumulator)->remove(value, *element);
     ++accumulator;

@@ -61,7 +61,7 @@ class Standing {
   }
 
   void for_each(std::uint32_t clause, const auto& visit) const {
-    by_clause_[clause].find_any([&](const Violation& violation) { return show(violation, visit), false; });
+    by_clause_[clause].for_each([&](const Violation& violation) { show(violation, visit); });
   }
 
  private:

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include <infuse/detail/text.hpp>
-
 #include "language/program.hpp"
 #include "syntax/units.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::language {
 namespace {
@@ -22,7 +22,7 @@ void require_field(const std::string& field, const Program& program) {
   }
   if (std::ranges::count(known, field) == 0)
     throw UsageError(
-        detail::printable(fmt::format("no record type has a field '{}'{}", field, detail::did_you_mean(field, known))));
+        syntax::printable(fmt::format("no record type has a field '{}'{}", field, syntax::did_you_mean(field, known))));
 }
 
 /// Whether the constraint judges each record once, and that record alone says which key it is evidence for.

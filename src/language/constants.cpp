@@ -5,11 +5,11 @@
 #include <charconv>
 #include <cmath>
 
-#include <infuse/detail/text.hpp>
-
 #include "base/calendar.hpp"
 #include "base/values.hpp"
 #include "syntax/units.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::language {
 namespace {
@@ -31,7 +31,7 @@ Value read_as(Type type, std::string_view text) {
     case Type::time:
       return base::parse_time(std::string{text});
     case Type::duration:
-      return detail::parse_duration(text);
+      return syntax::parse_duration(text);
     default:
       const Value whole = parse_number<std::int64_t>(text);
       return whole.missing() ? Value{parse_number<double>(text)} : whole;
@@ -57,7 +57,7 @@ Expr overridden(const Expr& declared, const NamedValue& setting) {
   const Value given = setting.value();
   const Value value = base::is_text(given) ? read_as(declared.type, base::text(given)) : given;
   if (suits(value, declared.type)) return constant(base::as_type(value, declared.type));
-  throw UsageError(detail::printable(fmt::format("the constant '{}' takes {}, not {:.80}", setting.name(),
+  throw UsageError(syntax::printable(fmt::format("the constant '{}' takes {}, not {:.80}", setting.name(),
                                                  example_of(declared.type), to_string(given))));
 }
 

@@ -38,8 +38,8 @@ class Definer {
     for (const NamedValue& setting : settings_) {
       if (symbols_.constant_names.find(setting.name())) continue;
       throw UsageError(
-          detail::printable(fmt::format("the rules have no constant '{}'{}", setting.name(),
-                                        detail::did_you_mean(setting.name(), symbols_.constant_names.all()))));
+          syntax::printable(fmt::format("the rules have no constant '{}'{}", setting.name(),
+                                        syntax::did_you_mean(setting.name(), symbols_.constant_names.all()))));
     }
     for (std::vector<Definition>* definitions : {&constants_, &callables_}) {
       for (Definition& definition : *definitions) define_from(definition);
@@ -82,7 +82,11 @@ class Definer {
     while (!path.empty()) {
       auto& [definition, uses] = path.back();
       if (uses.empty()) {
-        definition->declaration->kind == Kind::constant ? define_constant(*definition) : define_callable(*definition);
+        if (definition->declaration->kind == Kind::constant) {
+          define_constant(*definition);
+        } else {
+          define_callable(*definition);
+        }
         definition->state = State::done;
         path.pop_back();
         continue;

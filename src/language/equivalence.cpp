@@ -6,8 +6,9 @@ namespace {
 /// With names in place of the numbers of fields, predicates and contexts.
 Expr by_names(Expr expr, std::span<const Variable> variables, const Program& program) {
   const auto context = [&]() -> const ContextInfo& { return program.context_infos[variables[expr.variable].context]; };
-  if (expr.op == Op::field) expr.text = field_at(*context().record, std::exchange(expr.index, 0)).name;
-  if (expr.op == Op::call) expr.text = program.predicates[std::exchange(expr.index, 0)].name;
+  if (expr.op == Op::field) expr.text = field_at(*context().record, expr.index).name;
+  if (expr.op == Op::call) expr.text = program.predicates[expr.index].name;
+  if (expr.op == Op::field || expr.op == Op::call) expr.index = 0;
   if (expr.is_quantifier() || expr.op == Op::aggregate) expr.text = context().name;
   for (Expr& operand : expr.operands) operand = by_names(std::move(operand), variables, program);
   return expr;

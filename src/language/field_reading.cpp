@@ -3,10 +3,10 @@
 #include <array>
 #include <charconv>
 
-#include <infuse/detail/time_format.hpp>
-
 #include "base/calendar.hpp"
 #include "language/typing.hpp"
+
+#include "base/time_format.hpp"
 
 namespace infuse::language {
 namespace {
@@ -77,7 +77,7 @@ class ReadingChecker {
     const std::optional<std::string> format = text_of(node, "a format");
     if (!format) return;
     try {
-      reading_.time_format = detail::TimeFormat{*format}.text();
+      reading_.time_format = base::TimeFormat{*format}.text();
     } catch (const UsageError& fault) {
       report_.error(node.token.offset, fault.what());
     }
@@ -87,7 +87,7 @@ class ReadingChecker {
     const std::optional<std::string> zone = text_of(node, "a time zone");
     if (!zone) return;
     reading_.time_zone = *zone;
-    if (base::find_zone(*zone) || detail::parse_offset(*zone)) return;
+    if (base::find_zone(*zone) || base::parse_offset(*zone)) return;
     report_.error(
         node.token.offset,
         fmt::format(R"(this machine's tz database has no zone {:.80}; a zone is like "Europe/Berlin" or "+01:00")",

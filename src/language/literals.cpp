@@ -6,9 +6,9 @@
 #include <charconv>
 #include <cmath>
 
-#include <infuse/detail/text.hpp>
-
 #include "syntax/units.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::language {
 namespace {
@@ -62,8 +62,8 @@ std::optional<Expr> read_number(const Token& token, bool negative, syntax::Repor
   if (stop == end) return constant(real);
 
   const std::string_view unit{stop, end};
-  if (!syntax::unit_size(unit)) return refuse(fmt::format("unknown unit '{}'; use {}", unit, detail::unit_names));
-  const std::optional<Duration> duration = detail::parse_duration(text);
+  if (!syntax::unit_size(unit)) return refuse(fmt::format("unknown unit '{}'; use {}", unit, syntax::unit_names));
+  const std::optional<Duration> duration = syntax::parse_duration(text);
   if (!duration) return refuse("this is longer than the limit of 10,000 years");
   return constant(*duration);
 }

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include <infuse/detail/text.hpp>
-
 #include "language/syntax_tree.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::language {
 
@@ -49,7 +49,7 @@ class Names {
     if (excuses(name.text)) return std::nullopt;
     for (const Token& token : tokens_) also.push_back(token.text);
     report.error(name.offset,
-                 fmt::format("unknown {} '{}'{}", kind_, name.text, detail::did_you_mean(name.text, also)));
+                 fmt::format("unknown {} '{}'{}", kind_, name.text, syntax::did_you_mean(name.text, also)));
     return std::nullopt;
   }
 

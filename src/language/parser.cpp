@@ -9,11 +9,11 @@
 #include <array>
 #include <boost/locale/utf.hpp>
 
-#include <infuse/detail/text.hpp>
-
 #include "language/hints.hpp"
 #include "language/syntax_tree.hpp"
 #include "syntax/lexing.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::language {
 namespace {
@@ -360,7 +360,7 @@ std::string not_a_declaration(std::string_view text) {
   std::vector<std::string_view> plausible(declaration_words.begin(), declaration_words.end());
   plausible.insert(plausible.end(), {"and", "or", "implies", "keep", "after"});
   return "expected an operator, or a record, context, const, function, predicate, constraint, alarm, resolve or hold" +
-         detail::did_you_mean(first_word(text), plausible);
+         syntax::did_you_mean(first_word(text), plausible);
 }
 
 bool starts_line(std::string_view before) {

@@ -5,12 +5,12 @@
 #include <ranges>
 #include <utility>
 
-#include <infuse/detail/text.hpp>
-
 #include "language/definitions.hpp"
 #include "language/field_reading.hpp"
 #include "language/resolutions.hpp"
 #include "language/typing.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::language {
 namespace {
@@ -89,11 +89,10 @@ class Loader {
     RecordInfo& record = program_.records.emplace_back(RecordInfo{std::string{declaration.name.text}});
     symbols_.fields.emplace_back(record.name + " field").excuse(tree_.broken);
     std::vector<const TypedName*>& given = given_fields_.emplace_back();
-    bool timed = false;
     for (const TypedName& field : declaration.members) {
       if (field.term || !add_field(field, record.fields)) continue;
       given.push_back(&field);
-      if (record.fields.back().type == Type::time && !std::exchange(timed, true) && field.optional)
+      if (field.optional && record.time_field() == record.fields.size() - 1)
         report_.error(field.name.offset, "a record's first time field is its time, and cannot be optional");
     }
     std::vector<const Node*> terms;
@@ -110,7 +109,7 @@ class Loader {
       fields.push_back({std::string{field.name.text}, *type, field.optional || computed});
       return true;
     }
-    const std::string hint = detail::did_you_mean(field.type.text, type_names(computed));
+    const std::string hint = syntax::did_you_mean(field.type.text, type_names(computed));
     report_.error(
         field.type.offset,
         find_type(field.type.text, true)
@@ -254,12 +253,6 @@ class Loader {
 };
 
 }  // namespace
-
-std::optional<std::uint32_t> time_field(const RecordInfo& record) {
-  const auto field = std::ranges::find(record.fields, Type::time, &FieldInfo::type);
-  if (field == record.fields.end()) return std::nullopt;
-  return static_cast<std::uint32_t>(field - record.fields.begin());
-}
 
 Program load(syntax::Report& report, std::span<const NamedValue> settings, Evaluate evaluate) {
   return Loader{report, evaluate}.load(settings);

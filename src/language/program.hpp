@@ -155,9 +155,6 @@ bool can_be_missing(const Expr& term, const Constraint& constraint, const Progra
 /// Whether the operation can be missing even where none of its operands is, as a division by zero is.
 bool is_partial(const Expr& term);
 
-/// The field that holds a record's time: its first of that type.
-std::optional<std::uint32_t> time_field(const RecordInfo& record);
-
 /// An element has the given fields, and then the computed ones.
 inline std::size_t field_count(const RecordInfo& record) { return record.fields.size() + record.computed.size(); }
 inline const FieldInfo& field_at(const RecordInfo& record, std::size_t index) {

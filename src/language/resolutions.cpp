@@ -45,7 +45,7 @@ void add_resolution(const Declaration& declaration, std::uint32_t constraint, Pr
     if (resolution.victims == 0) {
       report.error(declaration.victim->offset,
                    fmt::format("expected 'latest', 'all', 'worst' or a variable of {}{}", declaration.name.text,
-                               detail::did_you_mean(declaration.victim->text, choices)));
+                               syntax::did_you_mean(declaration.victim->text, choices)));
     }
     resolution = {constraint, Policy::variable, resolution.victims & links_of(resolved)};
   }

@@ -2,6 +2,8 @@
 
 #include <functional>
 
+#include "language/program.hpp"
+
 namespace infuse::language {
 namespace {
 
@@ -9,7 +11,7 @@ class TextKeyFinder {
  public:
   explicit TextKeyFinder(const Program& program) : program_(program) {}
 
-  std::vector<detail::TextKey> find() && {
+  std::vector<TextKey> find() && {
     for (std::uint32_t context = 0; context < program_.contexts.size(); ++context) {
       const RecordInfo& record = program_.records[program_.type_of(context)];
       add_fields(record, program_.contexts[context].window.per);
@@ -47,7 +49,7 @@ class TextKeyFinder {
   }
 
   /// Keys that share a field become one.
-  void add(detail::TextKey key) {
+  void add(TextKey key) {
     if (key.fields.empty()) return;
     for (auto other = keys_.begin(); other != keys_.end();) {
       if (std::ranges::none_of(key.fields, [&](const std::string& field) { return other->fields.contains(field); })) {
@@ -70,7 +72,7 @@ class TextKeyFinder {
   }
 
   void add_terms(std::span<const Expr> terms, const RecordOf& record_of) {
-    detail::TextKey key;
+    TextKey key;
     for (const Expr& term : terms) {
       if (term.op == Op::constant && term.type == Type::text) key.literals.insert(term.text);
       if (term.op == Op::field && is_given_text(*record_of(term.variable), term.index))
@@ -85,11 +87,11 @@ class TextKeyFinder {
   }
 
   const Program& program_;
-  std::vector<detail::TextKey> keys_;
+  std::vector<TextKey> keys_;
 };
 
 }  // namespace
 
-std::vector<detail::TextKey> find_text_keys(const Program& program) { return TextKeyFinder{program}.find(); }
+std::vector<TextKey> find_text_keys(const Program& program) { return TextKeyFinder{program}.find(); }
 
 }  // namespace infuse::language

@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <set>
 
-#include <infuse/detail/text.hpp>
-
 #include "base/values.hpp"
 #include "language/hints.hpp"
 #include "language/literals.hpp"
 #include "syntax/units.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::language {
 namespace {
@@ -102,7 +102,7 @@ std::optional<Duration> Typing::span(const Node& node, std::string_view what) {
 
 std::optional<Duration> Typing::age(const Node& node, const RecordInfo& record, std::string_view what) {
   const std::optional<Duration> age = span(node, what);
-  if (age && !time_field(record))
+  if (age && !record.time_field())
     error(start_of(node), fmt::format("'{}' is given no time field to count this from", record.name));
   return age;
 }
@@ -265,7 +265,7 @@ const Typing::Local* Typing::resolve_local(const Token& name) {
   std::vector<std::string_view> known = symbols_.constant_names.all();
   known.insert(known.end(), {"true", "false"});
   for (const Local& local : locals_) known.push_back(local.name);
-  std::string hint = detail::did_you_mean(name.text, known);
+  std::string hint = syntax::did_you_mean(name.text, known);
   if (const auto owner = std::find_if(locals_.rbegin(), locals_.rend(), has_it); owner != locals_.rend()) {
     hint = fmt::format("; write '{}.{}'", owner->name, name.text);
   } else if (symbols_.callable_names.find(name.text)) {

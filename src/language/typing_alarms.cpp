@@ -75,13 +75,18 @@ bool Typing::read_message(const Node& node, std::vector<Alarm::Piece>& pieces) {
       rest.remove_prefix(is_brace ? 1 : 0);
       continue;
     }
-    if (next == '}') return error(here, "this closes nothing; write '}}' for a brace"), false;
+    if (next == '}') {
+      error(here, "this closes nothing; write '}}' for a brace");
+      return false;
+    }
     const std::optional<Node> inside = parse_term(rest, here.offset + 1, last, report_);
     Result term = inside ? alarm_term(*inside) : std::nullopt;
     if (!term) return false;
     const std::size_t end = rest.find('}');
-    if (end == std::string_view::npos || (end > 0 && rest.front() != ':'))
-      return error(here, "expected '{TERM}' or '{TERM:FORMAT}'; write '{{' for a brace"), false;
+    if (end == std::string_view::npos || (end > 0 && rest.front() != ':')) {
+      error(here, "expected '{TERM}' or '{TERM:FORMAT}'; write '{{' for a brace");
+      return false;
+    }
     std::string format{end == 0 ? "" : rest.substr(1, end - 1)};
     if (!is_modest(format) || !base::formatted(sample_of(term->type), format)) {
       error(here, fmt::format("'{:.20}' is no format for {}; a format is like '.1f', '>8' or, for a time, '%H:%M'",

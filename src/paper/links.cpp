@@ -25,7 +25,8 @@ void LinkGenerator::append_product(std::span<const Link> left, std::span<const L
 }
 
 void LinkGenerator::generate(const Formula& formula, Node& node) const {
-  if (!std::exchange(node.links_stale, false)) return;
+  if (!node.links_stale) return;
+  node.links_stale = false;
   node.links.clear();
   if (formula.kind == Formula::Kind::forall) return generate_universal(formula, node);
   if (formula.kind == Formula::Kind::exists) return;

@@ -130,7 +130,10 @@ ops::LinkEvent TreeEngine::event_of(std::uint32_t step, bool raised, const ops::
   if (!raised || shape_.readings.empty()) return {step, constraint_, raised, link};
   expr::Scope scope = scope_.fresh();
   language::Variables bound = 0;
-  for (const auto& [variable, element] : link) scope.bound[variable] = element, bound |= language::only(variable);
+  for (const auto& [variable, element] : link) {
+    scope.bound[variable] = element;
+    bound |= language::only(variable);
+  }
   reason::Readings readings;
   for (const auto& [needed, term] : shape_.readings)
     readings.values.push_back((needed & ~bound) == 0 ? std::optional<base::OwnedValue>{term(scope)} : std::nullopt);

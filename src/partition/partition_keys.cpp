@@ -118,7 +118,10 @@ class KeySearch {
   /// A real is left out, as values that are equal can hash apart, and a bool makes too few parts.
   void choose_from(std::set<Input>::const_iterator input, std::optional<Type> type) {
     constexpr std::size_t most_tried = 2000;
-    if (input == needs_.inputs.end()) return partition_key_.empty() ? void() : judge();
+    if (input == needs_.inputs.end()) {
+      if (!partition_key_.empty()) judge();
+      return;
+    }
     if (input->managed && ++tried_ < most_tried) choose_from(std::next(input), type);
     const std::vector<FieldInfo>& fields = record_of(*input, program_).fields;
     for (std::uint32_t field = 0; field < fields.size() && ++tried_ < most_tried; ++field) {
@@ -139,13 +142,20 @@ class KeySearch {
     };
     const bool is_usable = std::ranges::all_of(constraints_, is_anchored) && passes(1, windows()) &&
                            passes(2, lookbacks()) && passes(3, drops()) && passes(4, alarms());
-    is_usable ? found_.usable.push_back(partition_key_) : void(has_refused_ = true);
+    if (is_usable) {
+      found_.usable.push_back(partition_key_);
+    } else {
+      has_refused_ = true;
+    }
   }
 
   /// The key that got furthest has the obstacle that is most worth knowing.
   bool passes(int stage, std::string obstacle) {
     if (obstacle.empty()) return true;
-    if (stage > std::exchange(furthest_, std::max(furthest_, stage))) found_.obstacle = std::move(obstacle);
+    if (stage > furthest_) {
+      furthest_ = stage;
+      found_.obstacle = std::move(obstacle);
+    }
     return false;
   }
 

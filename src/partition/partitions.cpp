@@ -7,10 +7,8 @@
 namespace infuse::partition {
 namespace {
 
-using detail::Share;
-
 struct Bundle {
-  Share::By by = Share::By::nothing;
+  Partitioning::By by = Partitioning::By::nothing;
   std::vector<std::size_t> constraints;
   std::set<Input> inputs;
   PartitionKeys partition_keys;
@@ -45,21 +43,21 @@ Bundle bundle_of(std::vector<std::size_t> constraints, const language::Program& 
       bundle.inputs.insert({false, type});
   }
   for (const Input input : bundle.inputs) {
-    if (input.managed || language::time_field(record_of(input, program))) continue;
+    if (input.managed || record_of(input, program).time_field()) continue;
     bundle.obstacle = fmt::format("{} has no time to put its records in order", record_of(input, program).name);
     return bundle;
   }
   if (needs.unbounded.empty()) bundle.reach = needs.reach;
-  bundle.by = !bundle.partition_keys.usable.empty() ? Share::By::key
-              : bundle.reach                        ? Share::By::time
-                                                    : Share::By::nothing;
+  bundle.by = !bundle.partition_keys.usable.empty() ? Partitioning::By::key
+              : bundle.reach                        ? Partitioning::By::time
+                                                    : Partitioning::By::nothing;
   bundle.obstacle = fmt::format("{}, and {}", bundle.partition_keys.obstacle, needs.unbounded);
   return bundle;
 }
 
 bool absorb(const Bundle& more, Bundle& bundle) {
-  if (more.by != bundle.by || more.by == Share::By::nothing) return false;
-  if (more.by == Share::By::key) {
+  if (more.by != bundle.by || more.by == Partitioning::By::nothing) return false;
+  if (more.by == Partitioning::By::key) {
     std::vector<PartitionKey> common = bundle.partition_keys.usable;
     std::erase_if(common, [&](const PartitionKey& partition_key) {
       return std::ranges::count(more.partition_keys.usable, partition_key) == 0;
@@ -73,47 +71,48 @@ bool absorb(const Bundle& more, Bundle& bundle) {
   return true;
 }
 
-Share share_of(Bundle bundle, const language::Program& program) {
+Partitioning partitioning_of(Bundle bundle, const language::Program& program) {
   std::ranges::sort(bundle.constraints);
-  Share share{.by = bundle.by, .constraints = std::move(bundle.constraints)};
+  Partitioning partitioning{.by = bundle.by, .constraints = std::move(bundle.constraints)};
   std::vector<std::string> keys, copied;
   for (const Input input : bundle.inputs) {
     const RecordInfo& record = record_of(input, program);
     const std::string& name = input.managed ? program.context_infos[input.number].name : record.name;
-    std::vector<std::string>& fields = (input.managed ? share.contexts : share.types)[name];
+    std::vector<std::string>& fields = (input.managed ? partitioning.contexts : partitioning.types)[name];
     for (const PartitionKey& partition_key : bundle.partition_keys.usable) {
-      if (share.by == Share::By::key && partition_key.contains(input))
+      if (partitioning.by == Partitioning::By::key && partition_key.contains(input))
         fields.push_back(record.fields[partition_key.at(input)].name);
     }
     if (!fields.empty()) keys.push_back(fmt::format("{} of {}", fmt::join(fields, ", "), name));
     if (fields.empty() && input.managed) copied.push_back(name);
   }
-  if (share.by == Share::By::time) share.overlap = *bundle.reach;
-  share.description = share.by == Share::By::nothing ? "in no exact way, since " + bundle.obstacle
-                      : share.by == Share::By::key   ? fmt::format("by key ({})", fmt::join(keys, "; "))
-                                                     : "by slices of time that overlap by " + to_string(share.overlap);
-  if (share.by != Share::By::nothing && !copied.empty())
-    share.description += fmt::format(", with all of {} in each part", fmt::join(copied, " and "));
-  return share;
+  if (partitioning.by == Partitioning::By::time) partitioning.overlap = *bundle.reach;
+  partitioning.description = partitioning.by == Partitioning::By::nothing ? "in no exact way, since " + bundle.obstacle
+                             : partitioning.by == Partitioning::By::key
+                                 ? fmt::format("by key ({})", fmt::join(keys, "; "))
+                                 : "by slices of time that overlap by " + to_string(partitioning.overlap);
+  if (partitioning.by != Partitioning::By::nothing && !copied.empty())
+    partitioning.description += fmt::format(", with all of {} in each part", fmt::join(copied, " and "));
+  return partitioning;
 }
 
 }  // namespace
 
-std::vector<Share> shares(const language::Program& program) {
+std::vector<Partitioning> partitionings(const language::Program& program) {
   std::vector<Bundle> apart, together;
   for (std::vector<std::size_t>& constraints : inseparable_sets(program))
     apart.push_back(bundle_of(std::move(constraints), program));
   // Those with the least choice go first.
   std::ranges::stable_sort(apart, {}, [](const Bundle& bundle) { return bundle.partition_keys.usable.size(); });
-  const bool has_slices = std::ranges::count(apart, Share::By::time, &Bundle::by) > 0;
+  const bool has_slices = std::ranges::count(apart, Partitioning::By::time, &Bundle::by) > 0;
   for (Bundle& bundle : apart) {
-    if (has_slices && bundle.reach && bundle.partition_keys.any_would_do) bundle.by = Share::By::time;
+    if (has_slices && bundle.reach && bundle.partition_keys.any_would_do) bundle.by = Partitioning::By::time;
     const auto takes_it = [&bundle](Bundle& other) { return absorb(bundle, other); };
-    if (bundle.by == Share::By::nothing || std::ranges::none_of(together, takes_it))
+    if (bundle.by == Partitioning::By::nothing || std::ranges::none_of(together, takes_it))
       together.push_back(std::move(bundle));
   }
-  std::vector<Share> all(together.size());
-  std::ranges::transform(together, all.begin(), [&](const Bundle& bundle) { return share_of(bundle, program); });
+  std::vector<Partitioning> all(together.size());
+  std::ranges::transform(together, all.begin(), [&](const Bundle& bundle) { return partitioning_of(bundle, program); });
   return all;
 }
 

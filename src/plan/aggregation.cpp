@@ -35,7 +35,11 @@ void choose_grouping(Aggregation& aggregation, std::span<const Expr> conditions,
       keys.push_back(condition);
     } else if (condition.op == Op::unequal && condition.operands[0].op == Op::record) {
       const std::uint32_t other = condition.operands[0].variable ^ condition.operands[1].variable ^ target.variable;
-      can_lag&& window(other).momentary ? void(grouping.lags = true) : grouping.left_out.push_back(other);
+      if (can_lag && window(other).momentary) {
+        grouping.lags = true;
+      } else {
+        grouping.left_out.push_back(other);
+      }
     } else {
       return give_up(condition);
     }

@@ -61,7 +61,11 @@ Clauses united(const Expr& all, std::size_t most) {
     Clauses side = clauses_of(operand, most);
     if (!side || clauses.size() >= most) return std::nullopt;
     for (Clause& clause : *side) {
-      clause.links == 0 ? linkless.push_back(is_met(clause)) : clauses.push_back(std::move(clause));
+      if (clause.links == 0) {
+        linkless.push_back(is_met(clause));
+      } else {
+        clauses.push_back(std::move(clause));
+      }
     }
   }
   if (!linkless.empty()) {

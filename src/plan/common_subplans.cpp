@@ -25,7 +25,11 @@ std::vector<Likeness> likeness(const JoinedClause& clause) {
     context = source.context;
     for (const Expr& condition : source.filter) {
       const std::optional<expr::Threshold> threshold = expr::Threshold::of(condition);
-      threshold ? void(families.insert(threshold->family())) : void(filter.insert(condition));
+      if (threshold) {
+        families.insert(threshold->family());
+      } else {
+        filter.insert(condition);
+      }
     }
     for (const Guard& guard : path.hops.front().guards) guards.push_back(guard.own);
   }
@@ -53,7 +57,8 @@ void for_each_guard(JoinedClause& clause, const auto& visit) {
   };
   std::ranges::for_each(clause.paths.links, in_path);
   for (auto& [witness, owners, delta_queries] : clause.paths.blocks) {
-    in_path(witness), in_path(owners);
+    in_path(witness);
+    in_path(owners);
     std::ranges::for_each(delta_queries, in_path);
   }
 }

@@ -50,7 +50,7 @@ struct ComputedField {
 
 /// The words of one record type's elements.
 struct ElementLayout {
-  std::optional<std::uint32_t> time_field;
+  std::optional<std::size_t> time_field;
   std::uint32_t words = 0;  ///< In all, which is also the offset of the bits.
   std::vector<StoredKey> keys;
 

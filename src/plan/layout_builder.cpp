@@ -10,7 +10,7 @@ LayoutBuilder::LayoutBuilder(const language::Program& program)
   for (const RecordInfo& record : program.records) {
     const auto& [fields, lookbacks] = program.computations[layouts_.types.size()];
     ElementLayout& layout =
-        layouts_.types.emplace_back(ElementLayout{.time_field = language::time_field(record), .lookbacks = lookbacks});
+        layouts_.types.emplace_back(ElementLayout{.time_field = record.time_field(), .lookbacks = lookbacks});
     layout.hold = program.holds[layouts_.types.size() - 1];
     for (const auto& [term, needed] : fields)
       layout.computed.push_back({expr::Term{term}, record.computed[layout.computed.size()].type, needed});

@@ -91,7 +91,11 @@ class NetworkBuilder {
     // Inner ones have higher numbers, and are needed by those around them.
     for (std::size_t number = blocks_.size(); number-- > 1;) {
       const BlockPaths& paths = joined.paths.blocks[number];
-      join_->queries[number].aggregation ? add_aggregate(number, paths) : add_block(number, paths);
+      if (join_->queries[number].aggregation) {
+        add_aggregate(number, paths);
+      } else {
+        add_block(number, paths);
+      }
     }
   }
 

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <infuse/detail/text.hpp>
-
 #include "plan/meetings.hpp"
 #include "plan/unknowns.hpp"
 #include "syntax/stack.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::plan {
 
@@ -62,7 +62,7 @@ const Plan& Plans::get(Steps steps, Engine engine, bool traced) const {
   if (steps == Steps::change && program.has_verdicts())
     throw UsageError("'resolve', 'hold' and 'passed' need a step for each record, and not for each change");
   if (steps == Steps::change && program.declared_contexts < program.contexts.size()) {
-    throw UsageError(detail::printable(fmt::format(
+    throw UsageError(syntax::printable(fmt::format(
         "a variable ranges over the record type {}, which needs a step for each record, and not for each change",
         program.context_infos[program.declared_contexts].name)));
   }

@@ -49,7 +49,10 @@ class Builder {
       extract_blocks(condition, number, queries_[number].incriminates);
       add_condition(std::move(condition), queries_[number]);
     }
-    if (!queries_[number].aggregation) return void(queries_[number].upkeep = upkeep(queries_[number]));
+    if (!queries_[number].aggregation) {
+      queries_[number].upkeep = upkeep(queries_[number]);
+      return;
+    }
     Expr term = queries_[number].aggregation->written.operands[1];
     extract_aggregates(term, number);
     queries_[number].aggregation->term = std::move(term);

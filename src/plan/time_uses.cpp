@@ -77,7 +77,7 @@ class DisorderTests {
   }
 
   [[nodiscard]] bool is_time_field(const Expr& term, Scope scope) const {
-    return term.op == Op::field && language::time_field(program_.records[type_of(term, scope)]) == term.index;
+    return term.op == Op::field && program_.records[type_of(term, scope)].time_field() == term.index;
   }
 
   Role role_of(const Expr& given, Scope given_scope) {

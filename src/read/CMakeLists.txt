@@ -10,7 +10,7 @@ add_library(infuse_readers OBJECT
   csv/table_top.cpp
   json/json_items.cpp json/json_keys.cpp json/json_reader.cpp json/line_protocol.cpp
   stream/file_reader.cpp stream/file_stream.cpp stream/order_scan.cpp stream/sorted_stream.cpp stream/sorter.cpp
-  stream/transcriber.cpp)
+  stream/stream_tools.cpp stream/transcriber.cpp)
 infuse_configure_component(infuse_readers)
 set(reading_libraries simdjson::simdjson Iconv::Iconv ICU::i18n ICU::uc ZLIB::ZLIB Zstd::Zstd SQLite::SQLite3 RE2::RE2 absl::time)
 target_link_libraries(infuse_readers PRIVATE ${reading_libraries} SnapshotHeaders::SnapshotHeaders)

@@ -7,21 +7,22 @@
 #include <string>
 #include <string_view>
 
-#include <infuse/detail/text.hpp>
 #include <infuse/read.hpp>
+
+#include "syntax/text.hpp"
 
 namespace infuse::io {
 
 /// `FILE:LINE: message`, safe for a terminal. Line 0 is the whole file.
 inline std::string located(std::string_view file, std::uint64_t line, std::string_view message) {
-  return detail::printable(line == 0 ? fmt::format("{}: {}", file, message)
+  return syntax::printable(line == 0 ? fmt::format("{}: {}", file, message)
                                      : fmt::format("{}:{}: {}", file, line, message));
 }
 
 /// The start of some text from a file, for a message.
 inline std::string excerpt(std::string_view text) {
   constexpr std::int64_t shown = 40;
-  const std::string_view start = detail::slice(text, 0, shown);
+  const std::string_view start = syntax::slice(text, 0, shown);
   return fmt::format("'{}{}'", start, start.size() < text.size() ? "..." : "");
 }
 

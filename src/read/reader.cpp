@@ -71,7 +71,7 @@ void Entry::start(Kind own_kind, std::uint64_t first_line, std::uint64_t line_co
 Time Entry::own_time() const {
   if (fault || (kind != Kind::push && kind != Kind::advance)) return Time::min();
   if (kind == Kind::advance) return time;
-  const std::optional<std::size_t> field = own_time_field(*record);
+  const std::optional<std::size_t> field = record->time_field();
   return field ? values[*field].get<std::optional<Time>>().value_or(Time::min()) : Time::min();
 }
 

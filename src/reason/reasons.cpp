@@ -57,10 +57,14 @@ class Reasons::Question final : expr::Aggregates {
       return causes.size() > before;
     };
     const auto any_part = [](const Node&) { return true; };
-    if (node.op != Op::all)
-      return void(explain_those([](const Node& part) { return !part.premise; }) || explain_those(any_part));
-    if ((node.quantifiers & bound_) != 0)
-      return void(explain_those([this](const Node& part) { return (part.quantifiers & bound_) != 0; }));
+    if (node.op != Op::all) {
+      if (!explain_those([](const Node& part) { return !part.premise; })) explain_those(any_part);
+      return;
+    }
+    if ((node.quantifiers & bound_) != 0) {
+      explain_those([this](const Node& part) { return (part.quantifiers & bound_) != 0; });
+      return;
+    }
     if (explain_those([this](const Node& part) { return is_false(part) == true; })) return;
     std::vector<std::string> suspects;
     for (const Node& part : node.parts) {

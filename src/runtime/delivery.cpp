@@ -1,6 +1,7 @@
 #include "runtime/delivery.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <unordered_set>
 
 #include "ops/violations.hpp"
@@ -10,7 +11,11 @@ namespace {
 
 template <typename Result>
 void give(Result result, const std::function<void(const Result&)>& taker, std::vector<Result>& otherwise) {
-  taker ? taker(result) : otherwise.push_back(std::move(result));
+  if (taker) {
+    taker(result);
+  } else {
+    otherwise.push_back(std::move(result));
+  }
 }
 
 }  // namespace
@@ -34,13 +39,18 @@ alarm::Alarms::Events Delivery::without_doubts(alarm::Alarms::Events events) con
 
 void Delivery::events(const window::LogPart& part, std::span<const ops::LinkEvent* const> with_doubts) {
   const std::uint32_t step = with_doubts.front()->step;
+  assert(with_doubts.back()->step == step && step < part.instants.size());
   const alarm::Alarms::Events events = without_doubts(with_doubts);
   give_verdicts_and_refusals(part, step);
   if (!alarms_.empty()) alarms_.pass_until(step, part.instants[step], part);
   in_step_readers_.trace(step + 1);
   for (const ops::LinkEvent* event : events) {
     ++(event->raised ? counts_[event->constraint].raised : counts_[event->constraint].cleared);
-    event->raised ? ++standing_ : --standing_;
+    if (event->raised) {
+      ++standing_;
+    } else {
+      --standing_;
+    }
   }
   if (standing_ > max_violations_) throw TooManyViolations{worst().name, max_violations_};
   for (const ops::LinkEvent* event : events) {

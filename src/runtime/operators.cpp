@@ -1,6 +1,7 @@
 #include "runtime/operators.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <numeric>
 
 #include "join/join_shard.hpp"
@@ -87,7 +88,10 @@ void Operators::run_ready(std::size_t enough, const std::function<void()>& meanw
   };
   std::size_t deltas = 0;
   double ns = 0;
-  for (const Unit* unit : ready_) deltas += unit->rest.size(), ns += expected_ns(unit);
+  for (const Unit* unit : ready_) {
+    deltas += unit->rest.size();
+    ns += expected_ns(unit);
+  }
 
   if (tuning_.before_each_job || (workers_.concurrent() && ns >= ns_worth_waking_a_thread)) {
     // The slowest start first, so that the threads finish together.
@@ -99,7 +103,13 @@ void Operators::run_ready(std::size_t enough, const std::function<void()>& meanw
     return workers_.for_each(ready_.size(), job, meanwhile);
   }
   const bool timed = workers_.concurrent() && deltas >= deltas_worth_timing;
-  for (Unit* unit : ready_) timed ? unit->run_timed(enough) : unit->run(enough);
+  for (Unit* unit : ready_) {
+    if (timed) {
+      unit->run_timed(enough);
+    } else {
+      unit->run(enough);
+    }
+  }
   if (meanwhile) meanwhile();
 }
 
@@ -107,7 +117,9 @@ void Operators::check(const window::LogPart& part, resolve::PendingResults* pend
                       const std::function<void()>& meanwhile) {
   concerned_.clear();
   for (const auto& [reader, deltas] : part.inboxes) concerned_.emplace_back(&units_[reader])->rest = deltas;
-  if (!std::exchange(started_, true)) {
+  if (!started_) {
+    // Every operator checks the first step, even if that changed nothing for it.
+    started_ = true;
     concerned_.resize(units_.size());
     std::iota(concerned_.begin(), concerned_.end(), units_.data());
   }
@@ -150,8 +162,10 @@ void Operators::deliver_before(std::uint32_t step, const Deliver& deliver) {
   for (auto first = merged_.begin(); first != merged_.end();) {
     const auto last =
         std::find_if(first, merged_.end(), [&](const ops::LinkEvent* event) { return event->step != (*first)->step; });
-    deliver({std::exchange(first, last), last});
+    deliver({first, last});
+    first = last;
   }
+  assert(std::ranges::is_sorted(merged_, in_order));
   for (Unit* unit : concerned_) unit->events.erase(unit->events.begin(), end_in(unit));
 }
 

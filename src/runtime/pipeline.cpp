@@ -1,5 +1,7 @@
 #include "runtime/pipeline.hpp"
 
+#include <cassert>
+
 #include <fmt/format.h>
 
 #include "ops/violations.hpp"
@@ -85,7 +87,10 @@ Outcome Pipeline::run(const auto& take_one, bool draining) {
     const auto fill_part = [&] {
       // An input that is refused makes no step, but takes memory all the same.
       for (std::size_t taken = 0; taken < tuning_.steps_per_part && !timeline_.is_part_full(); ++taken) {
-        if (!take_one()) return void(more = false);
+        if (!take_one()) {
+          more = false;
+          return;
+        }
       }
     };
     fill_part();
@@ -114,6 +119,7 @@ void Pipeline::check_part(const std::function<void()>& meanwhile) {
   const window::LogPart& part = timeline_.writer().seal();
   resolve::PendingResults* const pending = resolver_ ? &resolver_->seal() : nullptr;
   delivery_.start(part, pending, timeline_.take_refusals());
+  assert(std::ranges::is_sorted(part.instants));
   if (!part.instants.empty()) {
     operators_.check(
         part, pending, [this, &part](auto events) { delivery_.events(part, events); }, meanwhile);
@@ -121,7 +127,10 @@ void Pipeline::check_part(const std::function<void()>& meanwhile) {
     meanwhile();
   }
   delivery_.finish(part);
-  for (base::Element* element : retired) stores_.recycle(element);
+  for (base::Element* element : retired) {
+    assert(element->retainers == 0);
+    stores_.recycle(element);
+  }
 }
 
 Outcome Pipeline::apply(const store::Chunk& first, const Chunks& more) {
@@ -131,20 +140,30 @@ Outcome Pipeline::apply(const store::Chunk& first, const Chunks& more) {
     while (intake_.finished()) {
       const store::Chunk* next = more ? more() : nullptr;
       if (!next) return false;
-      intake_.open(*next, std::exchange(opened, opened + next->size()));
+      intake_.open(*next, opened);
+      opened += next->size();
     }
-    return intake_.take(), true;
+    intake_.take();
+    return true;
   });
 }
 
 Outcome Pipeline::catch_up() {
-  return run([this] { return timeline_.catch_up(), false; });
+  return run([this] {
+    timeline_.catch_up();
+    return false;
+  });
 }
 
 Outcome Pipeline::drain() {
-  bool caught_up = false;
-  return run([&] { return std::exchange(caught_up, true) ? timeline_.drain_one() : (timeline_.catch_up(true), true); },
-             true);
+  bool has_caught_up = false;
+  const auto take_one = [&] {
+    if (has_caught_up) return timeline_.drain_one();
+    timeline_.catch_up(true);
+    has_caught_up = true;
+    return true;
+  };
+  return run(take_one, true);
 }
 
 Outcome Pipeline::settle() {
@@ -157,7 +176,10 @@ Outcome Pipeline::settle() {
 
 Outcome Pipeline::drop(const base::Element& element) {
   return run([&] {
-    if (const base::Element* own = stores_.find(element)) return resolver_->drop(*own), false;
+    if (const base::Element* own = stores_.find(element)) {
+      resolver_->drop(*own);
+      return false;
+    }
     timeline_.note(store::refuse(Refusal::Reason::bad_id, store::label_of(element),
                                  "it is no longer live, so it cannot be dropped"),
                    0);

@@ -4,10 +4,11 @@
 
 #include <algorithm>
 
-#include <infuse/detail/dynamic_predicates.hpp>
-#include <infuse/detail/text.hpp>
-
 #include "base/values.hpp"
+
+#include "syntax/text.hpp"
+
+#include <infuse/predicates.hpp>
 
 namespace infuse::runtime {
 namespace {
@@ -42,7 +43,7 @@ std::vector<Predicate> resolve_predicates(const language::Program& program, cons
     if (!external) {
       resolved.emplace_back();
     } else if (definition == defined.end()) {
-      faults.push_back(fmt::format("extern predicate '{}' is not defined{}", name, detail::did_you_mean(name, names)));
+      faults.push_back(fmt::format("extern predicate '{}' is not defined{}", name, syntax::did_you_mean(name, names)));
     } else if (definition->parameters != any_parameters() &&
                !std::ranges::equal(parameters, definition->parameters, passes_as)) {
       faults.push_back(fmt::format("extern predicate '{}' takes {}, but its definition takes {}", name,
@@ -71,7 +72,9 @@ std::vector<PredicateError> take_errors(expr::Externs& externs, const Rules& rul
 
 }  // namespace infuse::runtime
 
-void infuse::detail::define_for_any(Predicates& predicates, std::string name,
-                                    std::function<bool(std::span<const Argument>)> call) {
-  Access::defined(predicates).push_back({std::move(name), runtime::any_parameters(), std::move(call)});
+infuse::Predicates& infuse::Predicates::define_for_any(std::string name,
+                                                       std::function<bool(std::span<const Argument>)> function) {
+  std::erase_if(defined_, [&name](const detail::Predicate& earlier) { return earlier.name == name; });
+  defined_.push_back({std::move(name), runtime::any_parameters(), std::move(function)});
+  return *this;
 }

@@ -136,8 +136,7 @@ class Reader {
               "a value does not fit its field");
     }
     finish();
-    if (const auto time = language::time_field(info); time && !values[*time].missing())
-      header.time = values[*time].get<Time>();
+    if (const auto time = info.time_field(); time && !values[*time].missing()) header.time = values[*time].get<Time>();
     return (*builder_.stores)[type].make_like(header, values.data());
   }
 
@@ -152,7 +151,8 @@ class Reader {
     for (const auto& [type, number] : value_fields) {
       if (has(number)) return detail::Access::from_word(type, static_cast<std::uint64_t>(whole(number)));
     }
-    return whole(ValueField::missing), Value{};
+    whole(ValueField::missing);
+    return Value{};
   }
 
   protozero::pbf_reader in_;
@@ -172,7 +172,11 @@ void check_records(state::Contents& contents) {
     for (std::uint64_t before = 0; Element * element : *elements) {
       require(std::exchange(before, element->arrival) < element->arrival && before <= contents.arrivals,
               "its records are out of order");
-      elements == &contents.live ? require_whole(*element) : void(element->fate = Element::Fate::passed);
+      if (elements == &contents.live) {
+        require_whole(*element);
+      } else {
+        element->fate = Element::Fate::passed;
+      }
     }
   }
 }
@@ -181,7 +185,7 @@ void check_waiting(const state::Contents& contents, const Rules& rules) {
   for (const std::vector<Element*>* records : {&contents.suspects, &contents.far_behind}) {
     for (const Element* record : *records) {
       require(contents.newest && !record->managed && record->fate == Element::Fate::undecided &&
-                  language::time_field(*record->record),
+                  record->record->time_field(),
               "a suspect record is amiss");
       require_whole(*record);
     }

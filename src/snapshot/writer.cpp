@@ -57,7 +57,7 @@ class Writer {
     record.add(RecordField::type, element->record - records_);
     record.add(RecordField::arrival, element->arrival);
     if (element->tag != 0) record.add(RecordField::tag, element->tag);
-    if (!language::time_field(*element->record)) record.add(RecordField::time, element->time);
+    if (!element->record->time_field()) record.add(RecordField::time, element->time);
     if (element->managed) record.add(RecordField::managed, true);
     if (element->fate != Element::Fate::undecided) record.add(RecordField::fate, element->fate);
     if (element->is_unscreened()) record.add(RecordField::unscreened, true);

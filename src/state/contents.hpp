@@ -54,7 +54,7 @@ struct Contents {
   std::uint64_t arrivals = 0;
 
   std::vector<base::Element*> live;  ///< By arrival.
-  std::vector<base::Element*> gone;  ///< Likewise: those that only an alarm or a dispute still names.
+  std::vector<base::Element*> gone;  ///< Only an alarm or a dispute still names these. They are in order too.
 
   /// Of the managed contexts, and of those `passed` ones in whose `keep last` a withdrawal can leave a gap.
   std::map<std::string, Arrivals> members;

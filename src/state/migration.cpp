@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <infuse/detail/text.hpp>
-
 #include "language/equivalence.hpp"
 #include "plan/plan.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::state {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 using base::Element;
 using language::Program;
 
-[[noreturn]] void refuse(const std::string& why) { throw UsageError(detail::printable("cannot reload: " + why)); }
+[[noreturn]] void refuse(const std::string& why) { throw UsageError(syntax::printable("cannot reload: " + why)); }
 
 /// Turns the records of one type into those of its namesake.
 class Conversion {
@@ -25,8 +25,7 @@ class Conversion {
     store_ = &stores[static_cast<std::size_t>(to - program.records.begin())];
     for (std::size_t field = 0; field < language::field_count(*to); ++field)
       sources_.push_back(source_of(language::field_at(*to, field), from));
-    if (const auto time = language::time_field(*to);
-        time && sources_[*time] && sources_[*time] != language::time_field(from))
+    if (const auto time = to->time_field(); time && sources_[*time] && sources_[*time] != from.time_field())
       fault_ = fmt::format("'{}' would become the time of {}", to->fields[*time].name, to->name);
   }
 
@@ -88,7 +87,7 @@ void convert_records(Contents& contents, const Program& from, const Program& to,
   for (std::vector<Element*>* records : {&contents.suspects, &contents.far_behind}) {
     for (Element*& record : *records) {
       record = converted(require(record), true);
-      if (!language::time_field(*record->record))
+      if (!record->record->time_field())
         refuse(fmt::format("{} would lose its time, while one of them waits to be checked", record->record->name));
     }
   }

@@ -54,7 +54,7 @@ class Rewinder {
   }
 
   bool refuse_if_ahead(const base::Element& element) {
-    const std::optional<std::uint32_t> field = language::time_field(*element.record);
+    const std::optional<std::uint32_t> field = element.record->time_field();
     if (element.managed || !field) return false;
     const Time own = element.values()[*field].get<Time>();
     if (own <= time_) return false;

@@ -7,9 +7,9 @@
 #include <cassert>
 #include <cmath>
 
-#include <infuse/detail/fields.hpp>
-
 #include "language/program.hpp"
+
+#include <infuse/rules.hpp>
 
 namespace infuse::store {
 namespace {
@@ -93,7 +93,7 @@ Input Chunk::labelled(Kind kind, std::uint32_t target, const Label& label) {
   if (type >= tables_.size()) tables_.resize(type + 1);
   Table& table = tables_[type];
   while (table.rows_ + rows > table.capacity_) table.grow(record.fields.size());
-  table.time_field_ = language::time_field(record);
+  table.time_field_ = record.time_field();
   if (table.room_ == 0) {
     table.declares_missing_ = std::ranges::any_of(record.reading, declares_missing);
     tables_in_use_.push_back(type);
@@ -125,7 +125,8 @@ void Chunk::append_values(Kind kind, std::uint32_t target, std::uint32_t type, c
     } else {
       return append_mended(kind, target, type, record, values, label);
     }
-    cell += stride, ++field;
+    cell += stride;
+    ++field;
   }
   if (plain_id) [[likely]] {
     inputs_.push_back({kind, false, Access::kind(label.id), false, target, row, Access::word(label.id), label.tag});
@@ -179,7 +180,7 @@ void Chunk::append_pushes(std::uint32_t type, const RecordInfo& record, std::spa
   std::vector<Fault> refused;
   for (std::size_t field = 0; field < values.size(); ++field) {
     const FieldInfo& info = record.fields[field];
-    const bool stands_for_missing = detail::stands_for_missing(values[field], record.reading[field]);
+    const bool stands_for_missing = record.reading[field].means_missing(values[field]);
     if (stands_for_missing) mended[field] = Value{};
     if (is_sound(mended[field], info.type)) continue;
     const std::optional<std::string> fault = mend(mended[field], info);

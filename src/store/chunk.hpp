@@ -53,7 +53,7 @@ class Table {
   void forget_missing_from(std::size_t row);
 
   std::size_t fields_ = 0;
-  std::optional<std::uint32_t> time_field_;
+  std::optional<std::size_t> time_field_;
   std::size_t rows_ = 0;
   std::size_t capacity_ = 0;
   std::size_t room_ = 0;  // the capacity, or 0 until the chunk lists it as in use

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cassert>
 #include <deque>
 #include <span>
 #include <vector>
@@ -49,6 +50,7 @@ class Store {
 
   /// Nothing in the checker points to it any more. A window frees a block for each that it takes, so some are kept.
   void recycle(base::Element* element) {
+    assert(owns(*element));
     const std::size_t size_class = element->size_class_;
     const bool shown = element->owners_.load(std::memory_order_acquire) > 1;
     if (shown || size_class >= spare_.size() || spare_[size_class].size() >= max_spares_) return disown(element);

@@ -9,13 +9,13 @@
 #include <ostream>
 #include <system_error>
 
-#include <infuse/detail/text.hpp>
+#include "syntax/text.hpp"
 
 namespace infuse {
 namespace {
 
 std::string describe(const Diagnostic& diagnostic) {
-  std::string text = detail::printable(diagnostic.file);
+  std::string text = syntax::printable(diagnostic.file);
   if (diagnostic.line != 0) text += fmt::format(":{}:{}", diagnostic.line, diagnostic.column);
   text += ": " + diagnostic.message;
   if (!diagnostic.excerpt.empty()) text += '\n' + diagnostic.excerpt;
@@ -49,25 +49,25 @@ std::string excerpt(std::string_view before, std::string_view after) {
   const auto shown = [](std::string_view part) {
     std::string spaced{part};
     std::ranges::replace(spaced, '\t', ' ');
-    return detail::printable(spaced);
+    return syntax::printable(spaced);
   };
-  const std::string left = shown(detail::slice(before, -excerpt_reach, std::ssize(before)));
-  return fmt::format("  {}{}\n  {:{}}^", left, shown(detail::slice(after, 0, excerpt_reach)), "",
-                     detail::code_points(left));
+  const std::string left = shown(syntax::slice(before, -excerpt_reach, std::ssize(before)));
+  return fmt::format("  {}{}\n  {:{}}^", left, shown(syntax::slice(after, 0, excerpt_reach)), "",
+                     syntax::code_points(left));
 }
 
 }  // namespace
 
 Report::Report(std::string file, std::string_view text) : file_(std::move(file)), text_(text) {
-  if (text_.size() > detail::max_source_bytes) {
-    refuse_file(file_, fmt::format("the file is larger than the limit of {} MiB", detail::max_source_bytes >> 20));
+  if (text_.size() > syntax::max_source_bytes) {
+    refuse_file(file_, fmt::format("the file is larger than the limit of {} MiB", syntax::max_source_bytes >> 20));
   }
-  if (text_.starts_with(detail::byte_order_mark)) text_.remove_prefix(detail::byte_order_mark.size());
+  if (text_.starts_with(syntax::byte_order_mark)) text_.remove_prefix(syntax::byte_order_mark.size());
   for (std::size_t at = 0; at < text_.size(); ++at) {
     const bool lone_return = text_[at] == '\r' && text_.substr(at + 1, 1) != "\n";
     if (text_[at] == '\n' || lone_return) line_starts_.push_back(at + 1);
   }
-  if (const std::size_t valid = detail::valid_prefix(text_); valid != text_.size()) {
+  if (const std::size_t valid = syntax::valid_prefix(text_); valid != text_.size()) {
     error(valid, "this is not UTF-8; save the file as UTF-8");
     throw_if_failed();
   }
@@ -98,18 +98,18 @@ Diagnostic Report::locate(const Fault& fault) const {
   const std::string_view rest = text_.substr(fault.offset);
   return {.file = file_,
           .line = line,
-          .column = detail::code_points(before) + 1,
-          .message = detail::printable(fault.message),
+          .column = syntax::code_points(before) + 1,
+          .message = syntax::printable(fault.message),
           .excerpt = excerpt(before, rest.substr(0, rest.find_first_of("\r\n")))};
 }
 
 }  // namespace syntax
 
-std::string detail::read_source(const std::filesystem::path& path) {
+std::string syntax::read_source(const std::filesystem::path& path) {
   std::ifstream file{path, std::ios::binary};
   std::string text;
   std::array<char, 1 << 16> block{};
-  while (file && text.size() <= detail::max_source_bytes) {
+  while (file && text.size() <= syntax::max_source_bytes) {
     file.read(block.data(), block.size());
     text.append(block.data(), static_cast<std::size_t>(file.gcount()));
   }

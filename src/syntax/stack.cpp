@@ -29,7 +29,10 @@ void with_deep_stack(const std::function<void()>& work) {
 
   std::packaged_task<void()> task{work};
   std::future<void> done = task.get_future();
-  const auto run = [](void* given) -> void* { return (*static_cast<decltype(task)*>(given))(), nullptr; };
+  const auto run = [](void* given) -> void* {
+    (*static_cast<decltype(task)*>(given))();
+    return nullptr;
+  };
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, 4 * needed_bytes);

@@ -4,7 +4,7 @@
 #include <array>
 #include <numeric>
 
-#include <infuse/detail/text.hpp>
+#include "syntax/text.hpp"
 
 namespace infuse::detail {
 namespace {

@@ -3,18 +3,18 @@
 #include <charconv>
 #include <cmath>
 
-#include <infuse/detail/text.hpp>
+#include "syntax/text.hpp"
 
-namespace infuse::detail {
+namespace infuse::syntax {
 
 std::optional<std::chrono::microseconds> parse_duration(std::string_view text) {
   double count = 0;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  const std::optional<std::chrono::microseconds> unit = syntax::unit_size({stop, text.data() + text.size()});
+  const std::optional<std::chrono::microseconds> unit = unit_size({stop, text.data() + text.size()});
   if (error != std::errc{} || !unit) return std::nullopt;
   const std::chrono::duration<double, std::micro> exact = count * *unit;
-  if (!(std::abs(exact.count()) <= static_cast<double>(syntax::max_duration.count()))) return std::nullopt;
+  if (!(std::abs(exact.count()) <= static_cast<double>(max_duration.count()))) return std::nullopt;
   return std::chrono::round<std::chrono::microseconds>(exact);
 }
 
-}  // namespace infuse::detail
+}  // namespace infuse::syntax

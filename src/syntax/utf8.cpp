@@ -4,9 +4,9 @@
 #include <boost/locale/utf.hpp>
 #include <iterator>
 
-#include <infuse/detail/text.hpp>
+#include "syntax/text.hpp"
 
-namespace infuse::detail {
+namespace infuse::syntax {
 namespace {
 
 namespace utf = boost::locale::utf;
@@ -91,4 +91,4 @@ std::string json_quoted(std::string_view text) {
   return out += '"';
 }
 
-}  // namespace infuse::detail
+}  // namespace infuse::syntax

@@ -113,7 +113,10 @@ void Timeline::shortlist(const state::Contents& contents) {
     if (const auto last = std::ranges::adjacent_find(slice, differ); last != slice.end())
       slice = {slice.begin(), last + 1};
     rest = rest.subspan(slice.size());
-    for (Element* element : slice) writer_.retain(element), resume_verdict(element, holds);
+    for (Element* element : slice) {
+      writer_.retain(element);
+      resume_verdict(element, holds);
+    }
     if (slice.front()->managed) continue;
     const std::size_t type = type_of(*slice.front());
     stores_[type].mark(slice, std::nullopt, scope_);

@@ -1,4 +1,6 @@
 // The one way by which a pushed record enters its windows, with or without verdicts.
+#include <cassert>
+
 #include "timeline/timeline.hpp"
 #include "window/fed_contexts_inline.hpp"
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cassert>
 #include <span>
 
 #include <infuse/options.hpp>
@@ -8,8 +9,9 @@
 
 namespace infuse::window {
 
-/// Its layout has a field for that.
+/// The element's own time. Its layout must have a time field.
 inline Time time_of(const base::Element& element, const plan::ElementLayout& layout) {
+  assert(layout.time_field);
   return Time{Duration{base::whole(element.values()[*layout.time_field])}};
 }
 
@@ -32,20 +34,21 @@ class DeltaWriter {
   /// The instant of the steps that follow.
   [[nodiscard]] Time clock() const { return clock_; }
   void set_clock(Time time) {
+    assert(time >= clock_);
     if (clock_ == no_time) first_clock_ = time;
     clock_ = time;
   }
 
   [[nodiscard]] std::uint64_t arrivals() const { return arrivals_; }
 
-  /// Before any step.
+  /// It is called before any step.
   void resume(Time clock, std::uint64_t arrivals, std::uint64_t steps) {
     set_clock(clock);
     arrivals_ = arrivals;
     log_.count_from(steps);
   }
 
-  /// Even under Steps::change.
+  /// Makes one step of all these changes, even under Steps::change.
   void in_one_step(const auto& changes) {
     const Steps usual = std::exchange(steps_, Steps::record);
     changes();
@@ -60,8 +63,12 @@ class DeltaWriter {
     element.time = layout.time_field ? time_of(element, layout) : clock_;
   }
 
-  /// For a window group that it enters now or later, or for a table of last values.
-  void retain(base::Element* element) { live_ += element->retainers++ == 0 ? 1 : 0; }
+  /// Keeps the element live, for a window group that it enters now or later, a table of last values or a verdict.
+  void retain(base::Element* element) {
+    assert(element->retainers < UINT16_MAX);
+    live_ += element->retainers == 0 ? 1 : 0;
+    ++element->retainers;
+  }
 
   [[gnu::always_inline]] void enter(const DeltaLog::MarkWord* window_group, const base::Element* element) {
     log_.write(window_group, element, true);
@@ -73,18 +80,20 @@ class DeltaWriter {
   }
 
   [[gnu::always_inline]] void release(base::Element* element) {
-    live_ -= --element->retainers == 0 ? 1 : 0;
+    assert(element->retainers > 0 && live_ > 0);
+    --element->retainers;
+    live_ -= element->retainers == 0 ? 1 : 0;
     retire_unless_retained(element);
   }
 
   void retire_unless_retained(base::Element* element) { retired_.append(element, element->retainers == 0); }
 
-  /// After each single entry, exit or replacement.
+  /// It is called after each single entry, exit or replacement.
   void end_change() {
     if (steps_ == Steps::change) step();
   }
 
-  /// After a record, a group or an instant, which is a step even if it changed nothing.
+  /// It is called after a record, a group or an instant, which is a step even if it changed nothing.
   void end_step() {
     if (steps_ == Steps::record || !stepped_) step();
     stepped_ = false;

@@ -268,7 +268,11 @@ void FedContexts::readmit(Element* element, const plan::ElementLayout& layout) {
     const bool passed = window_groups_[number].plan.window.passed;
     if (passed && element->fate == Element::Fate::undecided) return;
     if (element->is_dropped()) writer_.log().erase_marks(number, element, !passed, false);
-    window_groups_[number].newest ? enter_among_newest(number, element) : arrive(number, element);
+    if (window_groups_[number].newest) {
+      enter_among_newest(number, element);
+    } else {
+      arrive(number, element);
+    }
   });
 }
 

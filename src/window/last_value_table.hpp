@@ -35,7 +35,10 @@ class LastValueTable {
   [[nodiscard]] DepartureLog& forgotten() { return forgotten_; }
 
   void remember(base::Element* element) {
-    if (!would_keep(*element)) return found_ ? forget(*found_) : void();
+    if (!would_keep(*element)) {
+      if (found_) forget(*found_);
+      return;
+    }
     Entry& entry = found_ ? *found_ : by_key_.insert(hash_);
     if (found_) release(entry);
     writer_.retain(entry.element = element);
@@ -44,7 +47,7 @@ class LastValueTable {
 
   [[nodiscard]] std::vector<std::uint64_t> members() const {
     std::vector<std::uint64_t> arrivals;
-    by_key_.find_any([&arrivals](const Entry& entry) { return arrivals.push_back(entry.element->arrival), false; });
+    by_key_.for_each([&arrivals](const Entry& entry) { arrivals.push_back(entry.element->arrival); });
     return arrivals;
   }
 

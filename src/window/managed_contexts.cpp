@@ -71,7 +71,7 @@ void ManagedContexts::apply(const Edit& edit) {
 
 std::vector<std::vector<std::uint64_t>> ManagedContexts::members() const {
   std::vector<std::vector<std::uint64_t>> arrivals(program_.declared_contexts);
-  members_.find_any([&](const Member& one) { return arrivals[one.context].push_back(one.element->arrival), false; });
+  members_.for_each([&](const Member& one) { arrivals[one.context].push_back(one.element->arrival); });
   return arrivals;
 }
 

@@ -83,7 +83,11 @@ class Newest {
 
   void expire(const base::Element& oldest) {
     Peers& peers = *peers_of(oldest);
-    peers.size() == 1 ? by_key_.erase(peers) : peers.erase_oldest();
+    if (peers.size() == 1) {
+      by_key_.erase(peers);
+    } else {
+      peers.erase_oldest();
+    }
   }
 
   [[nodiscard]] bool contains(base::Element* element) const {
@@ -93,13 +97,17 @@ class Newest {
 
   [[nodiscard]] std::vector<std::uint64_t> members() const {
     std::vector<std::uint64_t> arrivals;
-    by_key_.find_any([&arrivals](const Peers& peers) { return peers.list(arrivals), false; });
+    by_key_.for_each([&arrivals](const Peers& peers) { peers.list(arrivals); });
     return arrivals;
   }
 
   void erase(base::Element* member) {
     Peers& peers = *peers_of(*member);
-    peers.size() == 1 ? by_key_.erase(peers) : peers.erase(member);
+    if (peers.size() == 1) {
+      by_key_.erase(peers);
+    } else {
+      peers.erase(member);
+    }
   }
 
  private:

@@ -1,9 +1,12 @@
-# The output formats and the report, for the command and the Python package.
-add_library(infuse_writers STATIC episodes_csv.cpp events.cpp report/plots.cpp report/report.cpp)
+# Results as JSON, and the report. They are compiled once, into infuse::write and into the front ends.
+add_library(infuse_writers OBJECT episodes_csv.cpp events.cpp json.cpp report/episodes.cpp report/plots.cpp report/report.cpp)
 infuse_configure_component(infuse_writers)
-set_source_files_properties(report/plots.cpp report/report.cpp PROPERTIES UNITY_GROUP _)
 target_include_directories(infuse_writers INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(infuse_writers PUBLIC infuse::infuse fmt::fmt)
+
+infuse_add_library(infuse_write write $<TARGET_OBJECTS:infuse_writers>)
+set_target_properties(infuse_write PROPERTIES LINKER_LANGUAGE CXX)
+target_link_libraries(infuse_write PUBLIC infuse::infuse)
 
 # The report's page goes into the program as one string.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS report/page.html report/page.css report/page.js)

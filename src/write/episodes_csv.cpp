@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <infuse/detail/text.hpp>
+#include "syntax/text.hpp"
 
 namespace infuse::io {
 
 std::string csv_cell(std::string_view text) {
   std::string safe;
   bool starts = true;
-  for (const char c : detail::printable(text)) {
+  for (const char c : syntax::printable(text)) {
     if (starts && std::string_view{"=+-@"}.find(c) != std::string_view::npos) safe += '\'';
     starts = c == ';' || (starts && (c == ' ' || c == '"'));
     safe.append(c == '"' ? 2 : 1, c);

@@ -36,7 +36,4 @@ struct EventWriter {
   void append(const Refusal& refusal, std::string& out) const;
 };
 
-/// As `json` writes it.
-std::string json_value(Value value);
-
 }  // namespace infuse::io

@@ -1,22 +1,43 @@
-"""Dependencies between the folders of src/ point one way, and the command sees only installed headers."""
+"""Dependencies between folders point one way, and the front ends use the engine only as any program can."""
 
 import re
 import unittest
 
 from harness import ROOT
 
-CORE = """syntax base language expr aggregate reason plan partition diagnose store index window ops join
-    paper state resolve timeline alarm runtime snapshot api job""".split()
-ALLOWED = {folder: CORE[: place + 1] for place, folder in enumerate(CORE)}
-ALLOWED |= {"adapt": ["syntax", "adapt"], "read": ["read"], "write": ["read", "write"], "java_import": ["read", "java_import"]}
-ALLOWED["cli"] = ["read", "write", "java_import", "cli"]
+CORE = """syntax base language expr aggregate reason plan partition diagnose store index window ops join paper state resolve
+    timeline alarm runtime snapshot api job""".split()
+TEXT = ["syntax/text.hpp", "syntax/json.hpp"]
+FRONT_END = [*TEXT, "read/", "write/"]
+
+# These are the starts of the private headers that each folder may include.
+ALLOWED = {folder: [f"{earlier}/" for earlier in CORE[: place + 1]] for place, folder in enumerate(CORE)} | {
+    "adapt": ["syntax/", "adapt/"],
+    "read": [*TEXT, "read/", "base/time_format.hpp", "base/zones.hpp", "api/subjects.hpp", "job/parts.hpp"],
+    "write": [*TEXT, "write/", "read/place.hpp", "api/subjects.hpp", "api/wording.hpp", "report_page.hpp"],
+    "java_import": [*TEXT, "java_import/", "read/"],
+    "cli": [*FRONT_END, "java_import/", "cli/"],
+    "native": [*FRONT_END, "native/"],
+}
+SOURCES = [(path, path.relative_to(top).parts[0]) for top in [ROOT / "src", ROOT / "python"] for path in top.rglob("*.[ch]pp")]
 
 
 class Layers(unittest.TestCase):
     def test_every_include(self):
-        sources = list((ROOT / "src").rglob("*.[ch]pp"))
-        self.assertGreater(len(sources), 100)
-        for path in sources:
-            folder = path.relative_to(ROOT / "src").parts[0]
-            for used in re.findall(r'^#include "(\w+)/', path.read_text(), re.MULTILINE):
-                self.assertIn(used, ALLOWED[folder], path)
+        self.assertEqual({folder for _, folder in SOURCES}, set(ALLOWED))
+        for path, folder in SOURCES:
+            for header in re.findall(r'^#include "(.+)"', path.read_text(), re.MULTILINE):
+                self.assertTrue(header.startswith(tuple(ALLOWED[folder])), f"{path} includes {header}")
+
+    def test_only_the_core_reaches_into_public_types(self):
+        for path, folder in SOURCES:
+            if folder not in CORE:
+                self.assertEqual(re.findall(r"(?<!CLI::)\bdetail::\w+", path.read_text()), [], path)
+
+    def test_the_front_ends_name_no_part_of_the_engine(self):
+        for path, folder in SOURCES:
+            if folder in ["cli", "native"]:
+                self.assertEqual(re.findall(rf"\b(?:{'|'.join(CORE[1:])})::\w+", path.read_text()), [], path)
+
+    def test_no_second_api_is_installed(self):
+        self.assertEqual([path.name for path in (ROOT / "include/infuse").iterdir() if path.is_dir()], ["adapt"])

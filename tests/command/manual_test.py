@@ -37,8 +37,13 @@ class Manual(CommandTest):
                         self.assertTrue(squeezed(text) in examples, "this is in no example")
         self.assertLessEqual({"rules", "console", "cpp"}, seen)
 
+    def test_the_source_files_that_are_named_exist(self):
+        for page in [ROOT / "CONTRIBUTING.md", ROOT / "docs/architecture.md"]:
+            for path in re.findall(r"`([\w/]+/\w+\.(?:[ch]pp|py))`", page.read_text()):
+                self.assertTrue(any((ROOT / top / path).exists() for top in [".", "src", "include/infuse"]), f"{page.name}: {path}")
+
     def test_links_lead_somewhere(self):
-        for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for page in [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *(ROOT / "docs").glob("*.md")]:
             for target in re.findall(r"\]\((?!https?:)([\w./-]+)(?:#[\w-]+)?\)", page.read_text()):
                 self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
 

@@ -105,6 +105,8 @@ class State(LiveTest):
         self.assert_error(self.infuse("check", "small.rules", self.write("y.new", "at,k,v\n"), "--state", "y"), "overwrite")
         self.infuse("check", "small.rules", "--state", "s", "--reorder", "1h", input="at,k,v\n0,a,1\n")
         self.assert_error(self.infuse("check", "small.rules", "--state", "s", "--reorder", "0s"), "cannot be turned off")
+        self.infuse("check", "small.rules", "--state", "j", "--max-jump", "1h", input="at,k,v\n0,a,1\n")
+        self.assert_error(self.infuse("check", "small.rules", "--state", "j", "--max-jump", "300d"), "cannot be set back")
         self.assert_error(self.infuse("check", "small.rules", self.write("bad.csv", "x\n"), "--state", "s"), "this covers 1 record")
 
     def test_the_time_that_a_live_run_was_down_is_no_jump(self):

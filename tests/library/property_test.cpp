@@ -131,12 +131,12 @@ TEST_CASE("every engine and schedule keeps the promises on aggregates and comput
                         "worked out each time", "arrives", "threads share it", "'previous' keeps"});
 }
 
-TEST_CASE("aggregates are right in long windows", "[no-sanitizer]") {
+TEST_CASE("aggregates are right in long windows") {
   const Tally tally = compare(naive::Style::long_windows, {Engine::automatic}, {Schedule::immediate}, 10);
   CHECK(tally.violated > tally.cases / 3);
 }
 
-TEST_CASE("alarms open and close as the manual says, on every engine and however the input is cut", "[no-sanitizer]") {
+TEST_CASE("alarms open and close as the manual says, on every engine and however the input is cut") {
   std::size_t reactions = 0;
   std::size_t changed_by_doubt = 0;
   const std::size_t cases = Tally{}.cases / 2;
@@ -168,7 +168,7 @@ TEST_CASE("every record gets the model's verdict, on every engine and beside agg
   CHECK(tally.verdicts["withdrawn"] > tally.cases / 50);
 }
 
-TEST_CASE("a constraint that can never fire has no violation, and every violation has a reason", "[no-sanitizer]") {
+TEST_CASE("a constraint that can never fire has no violation, and every violation has a reason") {
   std::size_t dead = 0;
   const std::size_t cases = Tally{}.cases;
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + cases; ++seed) {
@@ -187,7 +187,7 @@ TEST_CASE("a constraint that can never fire has no violation, and every violatio
   CHECK(dead > cases / 100);
 }
 
-TEST_CASE("box trees lose nothing that the runtime tree finds", "[no-sanitizer]") {
+TEST_CASE("R-trees lose nothing that the runtime tree finds") {
   std::size_t events = 0;
   const std::size_t cases = Tally{}.cases / 5;
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + cases; ++seed) {

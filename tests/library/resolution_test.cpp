@@ -19,7 +19,7 @@ infuse::Outcome read(infuse::Checker& checker, infuse::Duration time, double cel
 Lines verdicts(const infuse::Outcome& outcome) {
   Lines lines;
   for (const Verdict& verdict : outcome.verdicts)
-    lines.emplace_back(infuse::detail::name_of(verdict.kind)).append(" ").append(verdict.record.id());
+    lines.emplace_back(infuse::name_of(verdict.kind)).append(" ").append(verdict.record.id());
   return lines;
 }
 

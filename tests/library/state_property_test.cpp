@@ -3,13 +3,13 @@
 #include <sstream>
 #include <unordered_set>
 
-#include <infuse/detail/insight.hpp>
-
 #include "base/access.hpp"
 #include "naive/promises.hpp"
 #include "naive/shrink.hpp"
 #include "support/catch.hpp"
 #include "support/setting.hpp"
+
+#include <infuse/checker.hpp>
 
 namespace {
 
@@ -77,7 +77,7 @@ TEST_CASE("saving and restoring changes nothing, into any engine and number of t
     std::mt19937_64 random{seed};
     const auto restart = [&](Checker& checker) {
       if (random() % 2 == 0) return;
-      const infuse::Options old = infuse::detail::options_of(checker);
+      const infuse::Options old = checker.options();
       // A runtime tree counts a constraint's first step even if that did not concern it.
       const infuse::Options options{
           .engine = checker.stats().steps == 0 ? old.engine : engines[random() % engines.size()],
@@ -97,7 +97,7 @@ TEST_CASE("saving and restoring changes nothing, into any engine and number of t
   CHECK(restores > setting("INFUSE_CASES", 800));
 }
 
-TEST_CASE("a reload that only moves the declarations changes nothing but the count of steps", "[no-sanitizer]") {
+TEST_CASE("a reload that only moves the declarations changes nothing but the count of steps") {
   for_each_scenario([&](naive::Scenario& scenario, std::uint64_t seed) {
     const naive::Setup setup = with_reactions(scenario, seed);
     const std::array editions{
@@ -116,7 +116,7 @@ TEST_CASE("a reload that only moves the declarations changes nothing but the cou
   });
 }
 
-TEST_CASE("after a reload, what stands is what would stand had the new rules seen it all", "[no-sanitizer]") {
+TEST_CASE("after a reload, what stands is what would stand had the new rules seen it all") {
   std::size_t changes = 0;
   for_each_scenario([&](naive::Scenario& scenario, std::uint64_t seed) {
     naive::Scenario earlier = scenario;

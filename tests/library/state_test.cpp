@@ -252,7 +252,7 @@ TEST_CASE("an alarm goes on through a reload if its constraint and its key do") 
   read(checker, 70s, "hall", 33);
   Lines seen;
   checker.deliver_to({.on_alarm = [&](const infuse::AlarmEvent& event) {
-    seen.push_back(fmt::format("{}{} {}", event.opened() ? '+' : '-', infuse::detail::name_with_key(event.alarm),
+    seen.push_back(fmt::format("{}{} {}", event.opened() ? '+' : '-', event.alarm.name_with_key(),
                                infuse::to_string(*event.time - at(0s))));
   }});
   checker.reload(Rules::parse(

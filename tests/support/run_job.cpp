@@ -20,7 +20,7 @@ void print_event(const infuse::Event& event) {
 }
 
 void print_verdict(const infuse::Verdict& verdict) {
-  fmt::print("{} {} {}\n", infuse::detail::name_of(verdict.kind), verdict.record.id(), text_of(verdict.time));
+  fmt::print("{} {} {}\n", infuse::name_of(verdict.kind), verdict.record.id(), text_of(verdict.time));
 }
 
 void print_refusal(const infuse::Refusal& refusal) { fmt::print("refused {}\n", refusal.id); }

@@ -9,9 +9,11 @@
 #include <utility>
 
 #include <infuse/adapt/runner.hpp>
-#include <infuse/detail/insight.hpp>
-#include <infuse/detail/text.hpp>
 #include <infuse/job.hpp>
+
+#include <infuse/checker.hpp>
+
+#include <infuse/diagnostic.hpp>
 
 namespace infuse::adapt {
 
@@ -77,7 +79,7 @@ class Driver {
   };
 
   void start(const Checker& checker) {
-    if (!detail::options_of(checker).all_verdicts)
+    if (!checker.options().all_verdicts)
       throw UsageError("a Driver needs the records that pass, so set Options::all_verdicts");
     feeds_ = connect(runner_.machine(), rules_);
     tell(runner_.start());

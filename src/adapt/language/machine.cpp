@@ -1,11 +1,11 @@
 // The two ways to a Machine. The builder writes a text and has it parsed, so both get the same checks and messages.
 #include <fmt/format.h>
 
-#include <infuse/detail/text.hpp>
-
 #include "adapt/language/tree.hpp"
 #include "adapt/output/spelling.hpp"
 #include "syntax/stack.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::adapt {
 
@@ -19,7 +19,7 @@ Machine Machine::parse(std::string_view text, std::string file) {
   return Machine{std::move(model)};
 }
 
-Machine Machine::load(const std::filesystem::path& path) { return parse(detail::read_source(path), path.string()); }
+Machine Machine::load(const std::filesystem::path& path) { return parse(syntax::read_source(path), path.string()); }
 
 const Model& model_of(const Machine& machine) { return *machine.model_; }
 

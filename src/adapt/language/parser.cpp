@@ -2,9 +2,9 @@
 // at the next one, and a run reports all the broken declarations.
 #include <fmt/format.h>
 
-#include <infuse/detail/text.hpp>
-
 #include "adapt/language/tokens.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::adapt::tree {
 namespace {
@@ -199,7 +199,7 @@ class Parser {
   Token next_token() {
     read(x3::eps);
     const Token word{at_, std::find_if_not(at_, end_, is_word)};
-    return word.empty() ? detail::slice({at_, end_}, 0, 1) : word;
+    return word.empty() ? syntax::slice({at_, end_}, 0, 1) : word;
   }
 
   template <typename Part>
@@ -236,7 +236,7 @@ class Parser {
     std::vector<std::string_view> words{declaration_words.begin(), declaration_words.end()};
     words.insert(words.end(), other_words.begin(), other_words.end());
     if (!is_among(property_words, token)) words.insert(words.end(), property_words.begin(), property_words.end());
-    return fmt::format("'{}'{}", detail::slice(token, 0, longest_shown), detail::did_you_mean(token, words));
+    return fmt::format("'{}'{}", syntax::slice(token, 0, longest_shown), syntax::did_you_mean(token, words));
   }
 
   Report& report_;
@@ -255,7 +255,11 @@ std::string on_one_line(Token text) {
     if (at == end) return line;
     if (at != before && !line.empty()) line += ' ';
     Token rest{at, end};
-    *at == '"' ? void(take_constant(rest)) : rest.remove_prefix(1);
+    if (*at == '"') {
+      take_constant(rest);
+    } else {
+      rest.remove_prefix(1);
+    }
     line.append(at, end - rest.size());
     at = end - rest.size();
   }

@@ -6,9 +6,9 @@
 #include <bit>
 #include <unordered_set>
 
-#include <infuse/detail/text.hpp>
-
 #include "adapt/language/type_inference.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::adapt {
 namespace {
@@ -246,7 +246,7 @@ class Resolver {
   template <typename Item>
   std::optional<Id> look_up(const Declared<Item>& declared, std::string_view what, Token name) {
     if (const auto id = declared.find(name)) return id;
-    error(name, fmt::format("unknown {} '{}'{}", what, name, detail::did_you_mean(name, declared.names())));
+    error(name, fmt::format("unknown {} '{}'{}", what, name, syntax::did_you_mean(name, declared.names())));
     return std::nullopt;
   }
 

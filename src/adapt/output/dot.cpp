@@ -5,10 +5,10 @@
 #include <map>
 #include <set>
 
-#include <infuse/detail/text.hpp>
-
 #include "adapt/model.hpp"
 #include "adapt/output/spelling.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::adapt {
 namespace {
@@ -41,9 +41,9 @@ std::string attributes(std::string label, const Kinds& kinds, std::string_view s
 /// The user's text as part of a label, in which Graphviz would read backslashes and entities.
 std::string as_label(std::string_view text) {
   constexpr std::int64_t longest = 120;
-  const std::string_view shown = detail::slice(text, 0, longest);
+  const std::string_view shown = syntax::slice(text, 0, longest);
   std::string label;
-  for (const char c : detail::printable(shown)) {
+  for (const char c : syntax::printable(shown)) {
     label += c == '&' ? "&amp;" : c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
   }
   return shown.size() < text.size() ? label + "..." : label;
@@ -100,7 +100,11 @@ class Drawing {
     for (const Id id : transitions) {
       const std::string& from = model_.states[model_.transitions[id].source].name;
       const Kinds& kinds = marks_[{from, rule.name}];
-      rule.wildcard.empty() ? draw_edge(from, id, kinds) : anywhere.insert(kinds.begin(), kinds.end());
+      if (rule.wildcard.empty()) {
+        draw_edge(from, id, kinds);
+      } else {
+        anywhere.insert(kinds.begin(), kinds.end());
+      }
     }
     if (rule.wildcard.empty()) return;
     const std::string from = "sources of " + rule.name;

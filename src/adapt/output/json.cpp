@@ -1,66 +1,53 @@
-#include <fmt/format.h>
-
 #include <array>
 
 #include <infuse/adapt.hpp>
-#include <infuse/detail/text.hpp>
 
 #include "adapt/output/spelling.hpp"
+#include "syntax/json.hpp"
 
 namespace infuse::adapt {
 namespace {
 
-std::string json(const std::string& text) { return detail::json_quoted(text); }
+using syntax::Json;
 
-std::string json(const Step& step) {
-  return fmt::format(R"({{"{}":{}{}}})", name_of(step.verb), json(step.name),
-                     step.verb == Step::Verb::report ? R"(,"values":)" + json_object(step.values) : "");
+Json json_of(const Step& step) {
+  Json object = Json::object({{name_of(step.verb), step.name}});
+  if (step.verb == Step::Verb::report) object.add("values", json_object(step.values));
+  return object;
 }
 
-std::string json(Finding::Cause cause) {
-  return json(std::array{"impossible", "outranked", "unreached"}.at(static_cast<std::size_t>(cause)));
-}
+Json json_of(const std::string& text) { return text; }
 
 template <typename Item>
-std::string json(const std::vector<Item>& items) {
-  std::string list = "[";
-  for (const Item& item : items) {
-    if (list.size() > 1) list += ',';
-    list += json(item);
-  }
-  return list += ']';
+Json json_of(const std::vector<Item>& items) {
+  return Json::array(items, [](const Item& item) { return json_of(item); });
 }
 
 }  // namespace
 
 std::string to_json(const Finding& finding) {
-  std::string object = fmt::format(R"({{"kind":"{}")", name_of(finding.kind));
-  const auto field = [&](std::string_view key, const std::string& value) {
-    object += fmt::format(R"(,"{}":{})", key, value);
-  };
-  field("state", json(finding.state));
-  field("rules", json(finding.rules));
-  if (!finding.states.empty()) field("states", json(finding.states));
-  if (!finding.property.empty()) field("property", json(finding.property));
-  if (finding.cause) field("cause", json(*finding.cause));
-  if (!finding.outranked_by.empty()) field("outranked_by", json(finding.outranked_by));
+  constexpr std::array causes{"impossible", "outranked", "unreached"};
+  Json object =
+      Json::object({{"kind", name_of(finding.kind)}, {"state", finding.state}, {"rules", json_of(finding.rules)}});
+  if (!finding.states.empty()) object.add("states", json_of(finding.states));
+  if (!finding.property.empty()) object.add("property", finding.property);
+  if (finding.cause) object.add("cause", causes.at(static_cast<std::size_t>(*finding.cause)));
+  if (!finding.outranked_by.empty()) object.add("outranked_by", json_of(finding.outranked_by));
   const std::optional<Hazard>& hazard = finding.hazard;
   if (hazard) {
-    field("sensor", json(hazard->sensor));
-    field("awaits", json(hazard->awaits));
-    field("delay_ms", hazard->delay ? std::to_string(hazard->delay->count()) : "null");
+    object.add("sensor", json_of(hazard->sensor)).add("awaits", json_of(hazard->awaits));
+    object.add("delay_ms", hazard->delay ? Json{hazard->delay->count()} : Json{});
   }
-  if (!finding.count.empty()) field("count", json(finding.count));
-  if (finding.example) field("example", json(*finding.example));
-  if (!finding.values.empty()) field("values", json_object(finding.values));
+  if (!finding.count.empty()) object.add("count", finding.count);
+  if (finding.example) object.add("example", json_of(*finding.example));
+  if (!finding.values.empty()) object.add("values", json_object(finding.values));
   if (hazard) {
-    field("early", json(hazard->early));
-    field("settled", json(hazard->settled));
-    if (!hazard->reports.empty()) field("reports", json(hazard->reports));
+    object.add("early", json_of(hazard->early)).add("settled", json_of(hazard->settled));
+    if (!hazard->reports.empty()) object.add("reports", json_of(hazard->reports));
   }
-  if (!finding.loop.empty()) field("loop", json(finding.loop));
-  if (finding.trace) field("trace", json(*finding.trace));
-  return object += '}';
+  if (!finding.loop.empty()) object.add("loop", json_of(finding.loop));
+  if (finding.trace) object.add("trace", json_of(*finding.trace));
+  return std::move(object).text();
 }
 
 }  // namespace infuse::adapt

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include <infuse/detail/text.hpp>
+#include "syntax/text.hpp"
 
 namespace infuse::adapt {
 namespace {
@@ -41,7 +41,7 @@ std::string spelt(Runner::Time time) {
 std::string spelt(const Scalar& value) {
   if (const bool* truth = std::get_if<bool>(&value)) return *truth ? "true" : "false";
   if (const double* number = std::get_if<double>(&value)) return fmt::format("{}", *number);
-  return detail::json_quoted(std::get<std::string>(value));
+  return syntax::json_quoted(std::get<std::string>(value));
 }
 
 std::string spelt(std::span<const VariableValue> values, std::string_view sign, std::string_view separator) {
@@ -67,12 +67,10 @@ std::string_view name_of(Step::Verb verb) {
   return std::array{"fire", "set", "clear", "report"}.at(static_cast<std::size_t>(verb));
 }
 
-std::string json_object(std::span<const VariableValue> values) {
-  std::string object = "{";
-  for (const auto& [name, value] : values) {
-    object += fmt::format("{}{}:{}", object.size() > 1 ? "," : "", detail::json_quoted(name), spelt(value));
-  }
-  return object += '}';
+syntax::Json json_object(std::span<const VariableValue> values) {
+  syntax::Json object = syntax::Json::object();
+  for (const auto& [name, value] : values) object.add(name, syntax::Json::from_text(spelt(value)));
+  return object;
 }
 
 }  // namespace infuse::adapt

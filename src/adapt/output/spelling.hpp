@@ -9,6 +9,7 @@
 #include <infuse/adapt.hpp>
 
 #include "adapt/domain.hpp"
+#include "syntax/json.hpp"
 
 namespace infuse::adapt {
 
@@ -32,6 +33,6 @@ std::string_view type_name(const Scalar& value);
 
 std::string_view name_of(Step::Verb verb);
 
-std::string json_object(std::span<const VariableValue> values);
+syntax::Json json_object(std::span<const VariableValue> values);
 
 }  // namespace infuse::adapt

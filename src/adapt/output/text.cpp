@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include <infuse/detail/text.hpp>
-
 #include "adapt/output/reasons.hpp"
 #include "adapt/output/replay.hpp"
 #include "adapt/output/spelling.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::adapt {
 namespace {
@@ -31,7 +31,7 @@ class Writer {
   std::string text() && {
     const auto [sentence, remedy] = explain();
     std::string text =
-        fmt::format("{}:{}: {}: {}\n", detail::printable(model_.file), finding_.line, name_of(finding_.kind), sentence);
+        fmt::format("{}:{}: {}: {}\n", syntax::printable(model_.file), finding_.line, name_of(finding_.kind), sentence);
     const auto line = [&](std::string_view label, const std::string& value) {
       text += fmt::format("  {:<8}{}\n", label, value);
     };
@@ -131,7 +131,7 @@ class Writer {
     }
     reasons_.decide(std::get<Formula>(property->claim).in(state_));
     reasons_.decide_stable();
-    return {fmt::format("the machine rests in {} while '{}' is false", states(), detail::printable(property->text)),
+    return {fmt::format("the machine rests in {} while '{}' is false", states(), syntax::printable(property->text)),
             "add a rule that leaves those states in time, or correct the actions on the way"};
   }
 

@@ -5,9 +5,9 @@
 
 #include <cmath>
 
-#include <infuse/detail/text.hpp>
-
 #include "adapt/output/spelling.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::adapt {
 
@@ -196,7 +196,7 @@ void Runner::Core::rest(Events& events) {
   const auto judge = [&](std::size_t index, const Formula& formula, Event::Kind kind) {
     const bool was_broken = is_broken_[index];
     is_broken_[index] = !now_.holds(formula);
-    if (is_broken_[index] && !was_broken) events.push_back(event(kind, detail::printable(claim(index)) + " is false"));
+    if (is_broken_[index] && !was_broken) events.push_back(event(kind, syntax::printable(claim(index)) + " is false"));
   };
   const std::vector<Property>& properties = model_->properties;
   if (const auto& invariant = model_->states[now_.state].invariant) {

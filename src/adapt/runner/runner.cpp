@@ -4,10 +4,10 @@
 #include <array>
 #include <ostream>
 
-#include <infuse/detail/text.hpp>
-
 #include "adapt/output/spelling.hpp"
 #include "adapt/runner/core.hpp"
+
+#include "syntax/text.hpp"
 
 namespace infuse::adapt {
 
@@ -72,17 +72,18 @@ std::string_view name_of(Runner::Event::Kind kind) {
 }  // namespace
 
 std::string Runner::Event::json() const {
-  std::string object = fmt::format(R"({{"event":"{}")", name_of(kind));
-  const auto text = [&](std::string_view key, std::string_view value) {
-    if (!value.empty()) object += fmt::format(R"(,"{}":{})", key, detail::json_quoted(value));
+  using syntax::Json;
+  Json object = Json::object({{"event", name_of(kind)}});
+  const auto add_unless_empty = [&object](std::string_view key, std::string_view value) {
+    if (!value.empty()) object.add(key, value);
   };
-  text("rule", rule);
-  text(rule.empty() ? "state" : "from", from);
-  text("to", to);
-  time ? text("time", spelt(*time)) : void(object += R"(,"time":null)");
-  if (kind == Kind::fired || kind == Kind::started) object += R"(,"settings":)" + json_object(settings);
-  text("message", message);
-  return object += '}';
+  add_unless_empty("rule", rule);
+  add_unless_empty(rule.empty() ? "state" : "from", from);
+  add_unless_empty("to", to);
+  object.add("time", time ? Json{spelt(*time)} : Json{});
+  if (kind == Kind::fired || kind == Kind::started) object.add("settings", json_object(settings));
+  add_unless_empty("message", message);
+  return std::move(object).text();
 }
 
 std::ostream& operator<<(std::ostream& out, const Runner::Event& event) {

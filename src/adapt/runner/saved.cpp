@@ -10,8 +10,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include <infuse/detail/text.hpp>
 #include <infuse/outcome.hpp>
+
+#include "syntax/text.hpp"
 
 namespace infuse::adapt {
 namespace {
@@ -149,6 +150,6 @@ Saved decode(std::string_view bytes) {
   }
 }
 
-void refuse_saved(std::string_view why) { throw SnapshotError("the saved state " + detail::printable(why)); }
+void refuse_saved(std::string_view why) { throw SnapshotError("the saved state " + syntax::printable(why)); }
 
 }  // namespace infuse::adapt

@@ -96,8 +96,10 @@ void check_running_cycles(const CheckContext& context) {
     const auto [rule, source, target] = context.model.transitions[id];
     if (context.findings.ignores(Kind::cycle, source, {rule})) leads[id] = bddfalse;
   }
-  find_loops(context, std::move(leads),
-             [&](const Ids& loop, Goal goal) { return file_loop(context, loop, std::move(goal)), false; });
+  find_loops(context, std::move(leads), [&](const Ids& loop, Goal goal) {
+    file_loop(context, loop, std::move(goal));
+    return false;
+  });
 }
 
 }  // namespace infuse::adapt

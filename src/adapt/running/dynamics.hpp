@@ -41,7 +41,7 @@ class Dynamics {
   [[nodiscard]] bool contains(bdd set, const Assignment& assignment) const;
   /// A member that keeps what it can of an assignment, and has likely values for the rest.
   [[nodiscard]] Assignment choose(bdd set, Assignment like) const;
-  /// Likewise, among the members that one report of the sensor leads to.
+  /// It does the same as the one above, among the members that one report of the sensor leads to.
   [[nodiscard]] Assignment after_report(const Assignment& from, Id sensor, const bdd& set) const {
     return choose(around(only(from), sensor) & set, from);
   }

@@ -54,7 +54,8 @@ class Recovery {
       if (!is_empty(unable(*state) & stable)) leaving = dynamics_.before_reports(*state, leaving);
       const bdd larger =
           able_[*state] | (leaving & context_.scope.possible(*state) & (over == Over::all ? bddtrue : stable));
-      if (std::exchange(able_[*state], larger) == larger) continue;
+      if (able_[*state] == larger) continue;
+      able_[*state] = larger;
       if (effort && bdd_nodecount(larger) > budget_of_nodes() / largest_share) return false;
       for (const Id entry : model_.states[*state].entries) pending.add(model_.transitions[entry].source);
     }
@@ -75,8 +76,10 @@ class Recovery {
       for (const Id rival : model_.states[source].exits)
         forced[id] -= rival == id ? bddfalse : dynamics_.activation.leads[rival];
     }
-    return find_loops(context_, std::move(forced),
-                      [&](const Ids&, Goal goal) { return pending_finding.goal = std::move(goal), true; });
+    return find_loops(context_, std::move(forced), [&](const Ids&, Goal goal) {
+      pending_finding.goal = std::move(goal);
+      return true;
+    });
   }
 
   [[nodiscard]] bool always_comes_to_rest_and_recovers() const {

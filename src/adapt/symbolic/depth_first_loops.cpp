@@ -17,10 +17,18 @@ std::optional<Ids> DepthFirstLoops::loop() && {
     while (choices.back().untried.empty()) {
       choices.pop_back();
       if (choices.empty()) return std::nullopt;
-      choices.back().at_front ? path_.pop_front() : path_.pop_back();
+      if (choices.back().at_front) {
+        path_.pop_front();
+      } else {
+        path_.pop_back();
+      }
     }
     auto& [at_front, untried] = choices.back();
-    at_front ? path_.push_front(untried.back().transition) : path_.push_back(untried.back().transition);
+    if (at_front) {
+      path_.push_front(untried.back().transition);
+    } else {
+      path_.push_back(untried.back().transition);
+    }
     origins = without_repeats(untried.back().origins, at_front);
     untried.pop_back();
   }

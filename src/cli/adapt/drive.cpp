@@ -29,7 +29,7 @@ class Drive final : Subcommand {
 
   Exit run() {
     try {
-      model_text_ = detail::read_source(arguments_.model);
+      model_text_ = syntax::read_source(arguments_.model);
       saved_runner_ = setup_.earlier ? setup_.earlier->runner : std::nullopt;
       const adapt::Runner runner = runner_from(saved_runner_, model_text_);
       run_.resume();
@@ -86,7 +86,7 @@ class Drive final : Subcommand {
   void add_to(Bookmark& bookmark) override { bookmark.runner = driver_ ? driver_->runner().save() : saved_runner_; }
 
   void reload(const std::function<void()>& reload_rules) override {
-    const std::string text = detail::read_source(arguments_.model);
+    const std::string text = syntax::read_source(arguments_.model);
     if (text == model_text_) return Subcommand::reload(reload_rules);
     driver_->replace_runner(runner_from(driver_->runner().save(), text), reload_rules);
     model_text_ = text;

@@ -86,12 +86,17 @@ std::string summary(const adapt::Machine& machine, Method method, std::size_t fi
 /// Stops once nobody reads them any more.
 void write_findings(const adapt::Machine& machine, std::span<const adapt::Finding> findings, Method method,
                     std::string_view format) {
-  if (format == "dot") return void(write_results(to_dot(machine, findings)));
+  if (format == "dot") {
+    write_results(to_dot(machine, findings));
+    return;
+  }
   constexpr std::size_t flush_bytes = std::size_t{64} << 10;
   std::string text;
   for (const adapt::Finding& finding : findings) {
     text += (format == "json" ? to_json(finding) : to_text(machine, finding)) + '\n';
-    if (text.size() >= flush_bytes && !write_results(std::exchange(text, {}))) return;
+    if (text.size() < flush_bytes) continue;
+    if (!write_results(text)) return;
+    text.clear();
   }
   write_results(format == "json" ? text : text + summary(machine, method, findings.size()));
 }

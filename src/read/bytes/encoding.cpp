@@ -47,7 +47,7 @@ bool is_utf8(std::string_view text) { return simdjson::validate_utf8(text.data()
 
 Converter::Converter(const std::string& from, const std::string& to) : handle_(iconv_open(to.c_str(), from.c_str())) {
   if (reinterpret_cast<std::intptr_t>(handle_) == -1)
-    throw UsageError(detail::printable(
+    throw UsageError(syntax::printable(
         fmt::format("--encoding: unknown encoding {}; 'iconv -l' lists them", excerpt(from == "UTF-8" ? to : from))));
 }
 
@@ -118,11 +118,11 @@ void Decoder::start() {
   has_started_ = true;
   if (const std::optional<std::string> other = other_binary_format(bytes_)) throw Unreadable(*other);
   const bool says_all = !given_.empty() && encode("\n", given_) == line_feed_in(given_);
-  const bool asks_icu = !says_all || bytes_.starts_with(detail::byte_order_mark);
+  const bool asks_icu = !says_all || bytes_.starts_with(syntax::byte_order_mark);
   const std::string seen = asks_icu ? unicode_encoding_of(std::string_view{bytes_}.substr(0, start_bytes)) : "";
   if (!seen.empty() || !given_.empty()) use(seen.empty() ? given_ : seen);
 
-  const std::string mark = encode(std::string{detail::byte_order_mark}, encoding_);
+  const std::string mark = encode(std::string{syntax::byte_order_mark}, encoding_);
   has_mark_ = !mark.empty() && bytes_.starts_with(mark);
   if (has_mark_) bytes_.erase(0, mark.size());
 }

@@ -49,7 +49,8 @@ void Lines::notify(std::uint64_t line, std::string_view message) const {
 
 std::optional<std::string_view> Lines::next() {
   previous_end_ = "\n";
-  if (std::exchange(last_end_, '\n') == '\r') {
+  if (last_end_ == '\r') {
+    last_end_ = '\n';
     const bool with_feed = (start_ < buffer_.size() || read_more()) && buffer_[start_] == '\n';
     previous_end_ = with_feed ? "\r\n" : "\r";
     start_ += with_feed ? 1 : 0;

@@ -102,7 +102,7 @@ bool RowJudge::has_a_value(std::span<const std::string_view> cells, const Column
 bool RowJudge::is_record(std::span<const std::string_view> cells, const Header& header) {
   const ColumnLayout& layout = header.layout;
   if (!has_cell_for_each_column(cells, header)) return false;
-  const std::optional<std::size_t> time = own_time_field(*layout.record);
+  const std::optional<std::size_t> time = layout.record->time_field();
   if (!time) return has_a_value(cells, layout) && reads(cells, layout);
 
   // A title may be a date alone.

@@ -139,7 +139,7 @@ RowBlock PlainRows::read(Lines& lines) {
 }
 
 std::span<const Time> PlainRows::read_times(Lines& lines) {
-  const std::optional<std::size_t> field = own_time_field(*layout_.record);
+  const std::optional<std::size_t> field = layout_.record->time_field();
   times_.clear();
   if (!field) return times_;
   const Cell& time = cells_[*field];

@@ -16,7 +16,7 @@ void skip_to(Lines& lines, std::uint64_t line) {
 /// Files that were joined keep their byte order marks.
 bool row_is(const TableRows& rows, const std::vector<std::string>& names) {
   const auto unmarked = [](std::string_view cell) {
-    return cell.substr(cell.starts_with(detail::byte_order_mark) ? detail::byte_order_mark.size() : 0);
+    return cell.substr(cell.starts_with(syntax::byte_order_mark) ? syntax::byte_order_mark.size() : 0);
   };
   return std::ranges::equal(rows.cells(), names, {}, unmarked);
 }

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include <infuse/detail/fields.hpp>
-
 #include "read/error.hpp"
 #include "read/text.hpp"
+
+#include <infuse/rules.hpp>
 
 namespace infuse::io {
 namespace {
@@ -110,7 +110,7 @@ Value CellParser::missing_value(std::string_view cell) const {
 }
 
 Value CellParser::unless_it_stands_for_missing(Value value) const {
-  if (!detail::stands_for_missing(value, reading_)) return value;
+  if (!reading_.means_missing(value)) return value;
   return missing_value(value.type() == Type::text ? value.get<std::string>() : to_string(value));
 }
 
@@ -156,8 +156,7 @@ Value CellParser::parse_trimmed(std::string_view cell) {
   if (says_missing(cell)) return missing_value(cell);
   if (field_.type == Type::integer || field_.type == Type::real)
     return unless_it_stands_for_missing(parse_number(cell, *mark_));
-  if (!reading_.missing_numbers.empty() && detail::stands_for_missing(parse_all<double>(cell), reading_))
-    return missing_value(cell);
+  if (!reading_.missing_numbers.empty() && reading_.means_missing(parse_all<double>(cell))) return missing_value(cell);
   if (field_.type == Type::time) return times_->parse(cell);
   if (const std::optional<bool> truth = parse_bool(cell)) return *truth;
   throw BadRecord(excerpt(cell) + " is not true or false");
@@ -168,7 +167,7 @@ Value CellParser::parse_number(std::string_view cell, DecimalMark& mark) const {
   const std::optional<double> real = parse_all<double>(number);
   if (field_.type == Type::integer) {
     if (const std::optional<std::int64_t> whole = parse_int(number)) return *whole;
-    if (detail::stands_for_missing(real, reading_)) return real;
+    if (reading_.means_missing(real)) return real;
   } else if (real && std::isfinite(*real)) {
     return *real;
   }

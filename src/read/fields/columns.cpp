@@ -127,7 +127,7 @@ class Matcher {
 
   /// pandas and R write an index of times so.
   void take_unnamed_time() {
-    const std::optional<std::size_t> field = own_time_field(record_);
+    const std::optional<std::size_t> field = record_.time_field();
     if (!field || layout_.columns[*field] != ColumnLayout::absent ||
         mapped(record_, record_.fields[*field].name, options_))
       return;
@@ -178,7 +178,7 @@ std::string name_for_map(std::span<const std::string_view> names, std::size_t co
 
 std::string missing_field(const FieldInfo& field, std::string_view wanted, std::span<const std::string_view> names) {
   return fmt::format("field '{}' is missing: there is no '{}' (--map {}=NAME gives it another name){}", field.name,
-                     wanted, field.name, detail::did_you_mean(wanted, {names.begin(), names.end()}));
+                     wanted, field.name, syntax::did_you_mean(wanted, {names.begin(), names.end()}));
 }
 
 ColumnLayout match_columns(const RecordInfo& record, std::span<const std::string_view> names,

@@ -33,10 +33,10 @@ void require_field(std::string_view option, std::string_view name, const std::ve
   for (const RecordInfo& record : rules.records()) {
     if (std::ranges::count(record.computed, name, &FieldInfo::name) > 0)
       throw UsageError(
-          detail::printable(fmt::format("{}: '{}' is computed by the rules, and is not read", option, name)));
+          syntax::printable(fmt::format("{}: '{}' is computed by the rules, and is not read", option, name)));
   }
-  throw UsageError(detail::printable(
-      fmt::format("{}: unknown field '{}'{}", option, name, detail::did_you_mean(name, {known.begin(), known.end()}))));
+  throw UsageError(syntax::printable(
+      fmt::format("{}: unknown field '{}'{}", option, name, syntax::did_you_mean(name, {known.begin(), known.end()}))));
 }
 
 }  // namespace
@@ -95,12 +95,6 @@ void check_field_names(const ReadOptions& options, const Rules& rules) {
   known.emplace_back("@id");
   for (const RecordInfo& record : rules.records()) known.push_back(record.name + ".@id");
   for (const auto& [field, column] : options.map) require_field("--map", field, known, rules);
-}
-
-std::optional<std::size_t> own_time_field(const RecordInfo& record) {
-  const auto field = std::ranges::find(record.fields, Type::time, &FieldInfo::type);
-  if (field == record.fields.end()) return std::nullopt;
-  return static_cast<std::size_t>(field - record.fields.begin());
 }
 
 }  // namespace infuse::io

@@ -20,7 +20,4 @@ FieldReading reading_of(const RecordInfo& record, std::size_t field, const ReadO
 /// Throws UsageError if `--map` or `--missing` names a field that these rules do not read.
 void check_field_names(const ReadOptions& options, const Rules& rules);
 
-/// The place of the field that holds a record's own time.
-std::optional<std::size_t> own_time_field(const RecordInfo& record);
-
 }  // namespace infuse::io

@@ -7,6 +7,8 @@
 #include "read/folding.hpp"
 #include "read/text.hpp"
 
+#include "api/subjects.hpp"
+
 namespace infuse::io {
 namespace {
 
@@ -30,7 +32,7 @@ void KeySpellings::use_rules(const Rules& rules) {
   if (rules_ && rules_->records().data() == rules.records().data()) return;
   *this = {};
   rules_ = rules;
-  for (const detail::TextKey& key : detail::text_keys(rules)) {
+  for (const language::TextKey& key : api::text_keys(rules)) {
     for (const RecordInfo& record : rules.records()) {
       for (std::size_t field = 0; field < record.fields.size(); ++field) {
         if (record.fields[field].type == Type::text && key.fields.contains(record.fields[field].name))

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include <infuse/detail/fields.hpp>
+#include <infuse/rules.hpp>
 
 namespace infuse::io {
 

@@ -36,7 +36,7 @@ CellParser& RecordParsers::parser_for(const RecordInfo& record, std::size_t fiel
 
 std::span<CellParser* const> RecordParsers::of(const RecordInfo& record) {
   if (const auto known = by_record_.find(&record); known != by_record_.end()) return known->second;
-  const std::optional<std::size_t> own_time = own_time_field(record);
+  const std::optional<std::size_t> own_time = record.time_field();
   std::vector<CellParser*> parsers;
   for (std::size_t field = 0; field < record.fields.size(); ++field) {
     parsers.push_back(&parser_for(record, field));

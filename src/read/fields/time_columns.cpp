@@ -36,7 +36,7 @@ class TimeColumns {
  private:
   void inspect(std::size_t field) {
     const std::size_t column = layout_.columns[field];
-    const bool is_own_time = field == own_time_field(*layout_.record);
+    const bool is_own_time = field == layout_.record->time_field();
     const bool is_unnamed = is_own_time && layout_.has_unnamed_time;
     const FieldReading reading = reading_of(*layout_.record, field, options_);
     const std::string_view first = first_cell(column);
@@ -48,8 +48,8 @@ class TimeColumns {
     if (reading.time_unit || (first_kinds.is_whole_time && !may_be_date) || (is_count && !is_unnamed)) return;
     if (!is_own_time && !first_kinds.is_date && !first_kinds.is_clock && !may_be_date && !first.empty()) return;
 
-    const std::optional<detail::TimeFormat> format =
-        reading.time_format.empty() ? std::nullopt : std::optional{detail::TimeFormat{reading.time_format}};
+    const std::optional<base::TimeFormat> format =
+        reading.time_format.empty() ? std::nullopt : std::optional{base::TimeFormat{reading.time_format}};
     const bool is_read_as_given = format && format->parse(first);
     if (is_read_as_given && format->has_clock() && format->has_year()) return;
 

@@ -131,15 +131,15 @@ const ColumnLayout& KeyFinder::find(const RecordInfo& record, element object, Me
   std::optional<element> fields = is_push ? value_of("fields") : std::nullopt;
   if (fields && fields->is_object()) {
     const std::optional<element> time = value_of("timestamp"), tags = value_of("tags");
-    const auto time_field = std::ranges::find(record.fields, Type::time, &FieldInfo::type);
-    const bool has_time = time && time_field != record.fields.end();
+    const std::optional<std::size_t> time_field = record.time_field();
+    const bool has_time = time && time_field;
     if (has_time) {
       timestamp_ = members.keys.size();
-      members.append(time_field->name, *time);
+      members.append(record.fields[*time_field].name, *time);
     }
     const simdjson::dom::object inner = fields->get_object().value_unsafe();
     for (const auto [key, value] : inner) {
-      if (!has_time || key != time_field->name) members.append(key, value);
+      if (!has_time || key != record.fields[*time_field].name) members.append(key, value);
     }
     layers[1] = members.keys.size();
     append_object(tags ? &*tags : nullptr, members);
@@ -202,7 +202,11 @@ ColumnLayout KeyFinder::match(const RecordInfo& record, std::span<const std::str
     std::set<std::string> own;
     for (std::string_view& key : layer) {
       const std::string letters = key.starts_with('@') ? std::string{key} : letters_and_digits(key);
-      above.contains(letters) ? void(key = {}) : void(own.insert(letters));
+      if (above.contains(letters)) {
+        key = {};
+      } else {
+        own.insert(letters);
+      }
     }
     above.merge(own);
   }
@@ -222,7 +226,7 @@ void KeyFinder::note(ColumnLayout& layout, element object, std::span<const std::
     const std::optional<std::string> path = path_to(object, letters_and_digits(info.name), hinted_depth);
     const std::string hint = path ? fmt::format("; try --map {}={}", info.name, *path) : "";
     if (!info.optional) layout.fault += hint;
-    sought.hints[field] = path ? hint : detail::did_you_mean(info.name, {keys.begin(), keys.end()});
+    sought.hints[field] = path ? hint : syntax::did_you_mean(info.name, {keys.begin(), keys.end()});
   }
   if (layout.fault.empty() && layout.matched > 0) return;
 

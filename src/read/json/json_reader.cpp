@@ -280,9 +280,9 @@ class JsonReader final : public Reader {
     if (advances_) return *advances_;
     const FieldInfo field{"@advance", Type::time};
     const auto timed =
-        std::ranges::find_if(types_, [](const RecordInfo* type) { return own_time_field(*type).has_value(); });
+        std::ranges::find_if(types_, [](const RecordInfo* type) { return type->time_field().has_value(); });
     FieldReading reading =
-        timed == types_.end() ? reading_by(options_, field) : reading_of(**timed, *own_time_field(**timed), options_);
+        timed == types_.end() ? reading_by(options_, field) : reading_of(**timed, *(*timed)->time_field(), options_);
     return advances_.emplace(field, std::move(reading), parsers_.decimal_mark());
   }
 

@@ -7,7 +7,7 @@
 namespace infuse::io {
 namespace {
 
-using detail::json_quoted;
+using syntax::json_quoted;
 
 class PointParser {
  public:

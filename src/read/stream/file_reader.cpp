@@ -1,8 +1,9 @@
 // The public face of the readers.
-#include <infuse/detail/parts.hpp>
 #include <infuse/read.hpp>
 
 #include "read/stream/inputs.hpp"
+
+#include "job/parts.hpp"
 
 namespace infuse {
 namespace {
@@ -60,9 +61,9 @@ std::optional<FileReader::Part> FileReader::next() {
   while (given.empty()) {
     if (read(given, std::chrono::hours{1}) == Status::ended) return std::nullopt;
   }
-  detail::number_records(given.batch, pushed_);
-  std::vector<Refusal> refusals = detail::take_refusals(given.batch);
-  for (Refusal& refusal : refusals) refusal.message = detail::printable(place_of(refusal.tag) + ": " + refusal.message);
+  job::number_records(given.batch, pushed_);
+  std::vector<Refusal> refusals = job::take_refusals(given.batch);
+  for (Refusal& refusal : refusals) refusal.message = syntax::printable(place_of(refusal.tag) + ": " + refusal.message);
   return Part{std::move(given.batch), std::move(refusals), std::move(given.notes)};
 }
 

@@ -1,11 +1,12 @@
 // Turns the entries of files and pipes into a stream's parts.
 #include <algorithm>
 
-#include <infuse/detail/parts.hpp>
-#include <infuse/detail/rows.hpp>
-
 #include "read/bytes/coroutine.hpp"
 #include "read/stream/inputs.hpp"
+
+#include "job/parts.hpp"
+
+#include <infuse/batch.hpp>
 
 namespace infuse::io {
 namespace {
@@ -92,7 +93,7 @@ class FileStream final : public RecordStream {
   void fill() {
     try {
       while (next_file_ < files_.size()) {
-        if (part_->batch.size() >= detail::entries_per_part || bytes_in_part_ >= detail::bytes_per_part) return;
+        if (part_->batch.size() >= StreamPart::enough_entries || bytes_in_part_ >= job::bytes_per_part) return;
         read_some();
       }
     } catch (const Stopped&) {
@@ -156,7 +157,7 @@ class FileStream final : public RecordStream {
       labels_[i] = {rows.ids[i], place.tag()};
       if (transcriber_) transcriber_->cut(PieceKind::record, place, 1, *reader_, part_->source);
     }
-    detail::push_rows(part_->batch, *rows.record, rows.values, labels_);
+    part_->batch.push_rows(*rows.record, rows.values, labels_);
     inspect_keys(*rows.record, rows.values, rows.first_line);
   }
 
@@ -183,7 +184,7 @@ class FileStream final : public RecordStream {
       part_->batch.refuse(Refusal::Reason::bad_field, {entry.id, place.tag()}, entry.fault->what(),
                           entry.fault->field());
     } else {
-      detail::refuse_change(part_->batch, {Value{}, place.tag()}, entry.fault->what(), entry.fault->field());
+      part_->batch.refuse_change({Value{}, place.tag()}, entry.fault->what(), entry.fault->field());
     }
   }
 

@@ -1,11 +1,11 @@
 // Gives the records of finished input in order of time.
 #include <algorithm>
 
-#include <infuse/detail/parts.hpp>
-
 #include "read/place.hpp"
 #include "read/stream/order_scan.hpp"
 #include "read/stream/sorter.hpp"
+
+#include "job/parts.hpp"
 
 namespace infuse::io {
 namespace {
@@ -81,7 +81,7 @@ class SortedStream final : public RecordStream {
     sorter_.emplace();
     read_part_.emplace(context_->rules);
     if (context_->max_jump)
-      stray_finders_.resize(context_->rules.records().size(), detail::StrayFinder{*context_->max_jump});
+      stray_finders_.resize(context_->rules.records().size(), job::StrayFinder{*context_->max_jump});
   }
 
   Status fill(StreamPart& part, Duration patience) {
@@ -94,7 +94,7 @@ class SortedStream final : public RecordStream {
     }
     if (status == Status::more) add(*read_part_, part);
     if (status != Status::ended) return status;
-    for (detail::StrayFinder& finder : stray_finders_) strays_.merge(finder.finish(context_->clock.has_value()));
+    for (job::StrayFinder& finder : stray_finders_) strays_.merge(finder.finish(context_->clock.has_value()));
     stray_finders_.clear();
     phase_ = Phase::draining;
     return Status::more;
@@ -104,8 +104,8 @@ class SortedStream final : public RecordStream {
   void add(StreamPart& unsorted, StreamPart& part) {
     part.notes = std::move(unsorted.notes);
     if (unsorted.progress) part.progress = *unsorted.progress / 2;
-    if (numbers_) detail::number_records(unsorted.batch, pushed_);
-    detail::PartCursor entry{unsorted, context_->clock_field};
+    if (numbers_) job::number_records(unsorted.batch, pushed_);
+    job::PartCursor entry{unsorted, context_->clock_field};
     for (entry.pass_other_text(part); !entry.done(); entry.pass_other_text(part)) {
       if (entry.is_refused()) {
         entry.copy_to(part);
@@ -116,13 +116,13 @@ class SortedStream final : public RecordStream {
     }
   }
 
-  void add(const detail::PartCursor& entry, StreamPart& part) {
+  void add(const job::PartCursor& entry, StreamPart& part) {
     const Time time = entry.time();
     if (time != Time::min() && time < newest_.time && entry.record_type() && !has_told_) {
       has_told_ = true;
       part.was_reordered = true;
       part.notes.push_back(
-          detail::printable(place_of(entry.tag()) +
+          syntax::printable(place_of(entry.tag()) +
                             ": note: this is the first record that is out of order, so the input was sorted by time"));
     }
     const Sorter::Key key{time, input_of_file_.at(Place::of(entry.tag()).file)};
@@ -139,16 +139,16 @@ class SortedStream final : public RecordStream {
   Status drain(StreamPart& part) {
     if (part.batch.rules().records().data() != context_->rules.records().data()) part.batch = Batch{context_->rules};
     for (std::size_t bytes = 0;
-         sorter_ && part.batch.size() < detail::entries_per_part && bytes < detail::bytes_per_part;) {
+         sorter_ && part.batch.size() < StreamPart::enough_entries && bytes < job::bytes_per_part;) {
       const std::optional<Sorter::Item> item = sorter_->next();
       if (!item) {
         sorter_.reset();
         break;
       }
-      detail::unpack(item->bytes, part);
+      job::unpack(item->bytes, part);
       bytes += item->bytes.size();
       if (const auto stray = strays_.find(item->number); stray != strays_.end())
-        detail::refuse_last_as_stray(part.batch, stray->second);
+        job::refuse_last_as_stray(part.batch, stray->second);
     }
     part.is_in_order = true;
     if (sorter_ && is_repeatable()) part.progress = (1 + sorter_->share_given()) / 2;
@@ -173,8 +173,8 @@ class SortedStream final : public RecordStream {
   Sorter::Key newest_;
   bool has_told_ = false;
   std::string bytes_;
-  std::vector<detail::StrayFinder> stray_finders_;  // There is one for each record type.
-  std::map<std::uint64_t, detail::StrayFinder::Stray> strays_;
+  std::vector<job::StrayFinder> stray_finders_;  // There is one for each record type.
+  std::map<std::uint64_t, job::StrayFinder::Stray> strays_;
   std::exception_ptr failure_;  // What was read before it is still sorted and given.
 };
 

@@ -6,7 +6,9 @@ namespace infuse::io {
 
 void Transcriber::Copy::extend(std::string_view text) {
   text_.erase(0, std::exchange(taken_, 0));
-  if (!text.empty() && std::exchange(awaits_feed_, false) && text.front() == '\n') {
+  const bool ends_last_line = awaits_feed_ && text.starts_with('\n');
+  if (!text.empty()) awaits_feed_ = false;
+  if (ends_last_line) {
     line_ -= ends_in_both_ ? 0 : 1;
     text.remove_prefix(ends_in_both_ ? 1 : 0);
   }

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include <infuse/detail/time_format.hpp>
-#include <infuse/detail/zones.hpp>
-
 #include "read/error.hpp"
+
+#include "base/time_format.hpp"
+
+#include "base/zones.hpp"
 
 namespace infuse::io {
 namespace {
@@ -19,10 +20,10 @@ Time time_of(absl::Time instant) { return Time{Duration{absl::ToUnixMicros(insta
 }  // namespace
 
 LocalTimes::LocalTimes(std::string zone) : name_(std::move(zone)) {
-  if (detail::is_time_zone(name_) && absl::LoadTimeZone(name_, &zone_)) return;
-  const std::optional<Duration> offset = detail::parse_offset(name_);
+  if (base::is_time_zone(name_) && absl::LoadTimeZone(name_, &zone_)) return;
+  const std::optional<Duration> offset = base::parse_offset(name_);
   if (!offset) {
-    throw UsageError(detail::printable(
+    throw UsageError(syntax::printable(
         fmt::format("--timezone: unknown zone {}; give one like Europe/Berlin or +01:00", excerpt(name_))));
   }
   zone_ = absl::FixedTimeZone(static_cast<int>(*offset / std::chrono::seconds{1}));

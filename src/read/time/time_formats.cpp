@@ -11,7 +11,7 @@
 namespace infuse::io {
 namespace {
 
-using detail::TimeFormat;
+using base::TimeFormat;
 
 constexpr std::size_t longest_time = 100;
 

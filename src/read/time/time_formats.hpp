@@ -6,13 +6,13 @@
 #include <unordered_map>
 #include <vector>
 
-#include <infuse/detail/time_format.hpp>
+#include "base/time_format.hpp"
 
 namespace infuse::io {
 
 /// One way to read a text as a time.
 struct TimeCandidate {
-  detail::TimeFormat format;
+  base::TimeFormat format;
 
   /// What a column must agree on, such as "dmy" for the day first. Its cells may differ in the rest of their format.
   std::string reading;
@@ -30,7 +30,7 @@ class TimeCandidates {
 };
 
 /// The formats in which a whole number is a likely date, as 20260403 is in `%Y%m%d`.
-std::vector<const detail::TimeFormat*> date_formats_of(std::int64_t number);
+std::vector<const base::TimeFormat*> date_formats_of(std::int64_t number);
 
 /// The start of an interval of ISO 8601, or else the text as it is.
 std::string_view start_of_interval(std::string_view text);

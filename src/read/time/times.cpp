@@ -10,7 +10,7 @@
 namespace infuse::io {
 namespace {
 
-using detail::TimeFormat;
+using base::TimeFormat;
 
 /// After so many numbers that can only be seconds, one that looks like a date does so by chance.
 constexpr std::uint64_t enough_seconds = 100;

@@ -83,7 +83,7 @@ class TimeParser {
  private:
   static constexpr bool marks_fraction(char c) { return c == '.' || c == ':' || c == ','; }
 
-  Time parse_as(std::string_view text, const detail::TimeFormat& format);
+  Time parse_as(std::string_view text, const base::TimeFormat& format);
   bool is_new_evidence(std::string_view text);
   Time parse_by_shape(std::string_view text);
   void settle_reading(std::string_view text, const std::vector<TimeCandidate>& candidates);
@@ -95,7 +95,7 @@ class TimeParser {
   Time settle_count(const TimeCount& count);
   void look_ahead_at_counts();
 
-  std::optional<detail::TimeFormat> format_;
+  std::optional<base::TimeFormat> format_;
   std::optional<TimeUnit> unit_;
   std::optional<LocalTimes> local_;
   Notify notify_;
@@ -114,7 +114,7 @@ class TimeParser {
 
   // These are for numbers with no unit.
   TimeEvidence number_evidence_;
-  std::optional<detail::TimeFormat> digits_format_;
+  std::optional<base::TimeFormat> digits_format_;
   std::uint64_t plain_seconds_ = 0;
   bool has_looked_at_numbers_ = false;
 

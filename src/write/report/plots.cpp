@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include <infuse/detail/text.hpp>
+#include "syntax/text.hpp"
 
 namespace infuse::io {
 namespace {
+
+using syntax::Json;
 
 constexpr std::size_t points_before = 30, points_during = 100, points_after = 15, max_sources = 50'000;
 
@@ -19,7 +21,7 @@ double plotted(Value value) {
   return value.type() == Type::duration ? value.get<std::chrono::duration<double>>().count() : value.get<double>();
 }
 
-std::string source_of(RecordView record, const detail::Subject& subject) {
+std::string source_of(RecordView record, const api::Subject& subject) {
   std::string source;
   for (const std::string& field : subject.key)
     source.append(source.empty() ? "" : ", ").append(field).append(" ").append(to_string(record[field]));
@@ -28,12 +30,12 @@ std::string source_of(RecordView record, const detail::Subject& subject) {
 
 }  // namespace
 
-std::string json_time(std::optional<Time> time) {
-  return time ? fmt::to_string(std::chrono::floor<std::chrono::milliseconds>(time->time_since_epoch()).count())
-              : "null";
+Json json_time(std::optional<Time> time) {
+  if (!time) return {};
+  return std::chrono::floor<std::chrono::milliseconds>(time->time_since_epoch()).count();
 }
 
-Plot::Plot(const detail::Subject& subject, std::string source, std::vector<Point> before, std::vector<Time> blamed)
+Plot::Plot(const api::Subject& subject, std::string source, std::vector<Point> before, std::vector<Time> blamed)
     : subject_(subject),
       source_(std::move(source)),
       points_(std::move(before)),
@@ -51,39 +53,30 @@ bool Plot::add(const Point& point) {
   return true;
 }
 
-std::string Plot::json() const {
-  const auto listed = [](const auto& items, const auto& spell) {
-    std::vector<std::string> spelt(items.size());
-    std::ranges::transform(items, spelt.begin(), spell);
-    return fmt::format("[{}]", fmt::join(spelt, ","));
-  };
-  std::string fields;
+Json Plot::json() const {
+  Json fields = Json::array();
   for (std::size_t field = 0; field < subject_.fields.size(); ++field) {
     const auto value = [field](const Point& point) {
-      return std::isnan(point.values[field]) ? "null" : fmt::format("{:.9g}", point.values[field]);
+      return std::isnan(point.values[field]) ? Json{} : Json::from_text(fmt::format("{:.9g}", point.values[field]));
     };
-    fields += fmt::format(R"({}{{"name":{},"values":{}}})", field == 0 ? "" : ",",
-                          detail::json_quoted(subject_.fields[field]), listed(points_, value));
+    fields.push(Json::object({{"name", subject_.fields[field]}, {"values", Json::array(points_, value)}}));
   }
-  return fmt::format(R"({{"source":{},"stride":{},"blamed":{},"times":{},"fields":[{}]}})",
-                     detail::json_quoted(detail::slice(source_, 0, 200)), stride_, listed(blamed_, json_time),
-                     listed(points_, [](const Point& point) { return json_time(point.time); }), fields);
+  return Json::object({{"source", syntax::slice(source_, 0, 200)},
+                       {"stride", stride_},
+                       {"blamed", Json::array(blamed_, json_time)},
+                       {"times", Json::array(points_, [](const Point& point) { return json_time(point.time); })},
+                       {"fields", fields}});
 }
 
 Plots::Plots(const Rules& rules) {
   for (const AlarmInfo& alarm : rules.alarms()) {
-    for (detail::Subject& subject : detail::subjects(rules, alarm)) {
-      const std::vector<FieldInfo>& fields = subject.record->fields;
-      const auto time = std::ranges::find(fields, Type::time, &FieldInfo::type);
-      if (time == fields.end()) continue;
+    for (api::Subject& subject : api::subjects(rules, alarm)) {
+      const std::optional<std::size_t> time_field = subject.record->time_field();
+      if (!time_field) continue;
       subject.fields.resize(std::min(subject.fields.size(), Plot::max_fields));
-      const auto known = std::ranges::find(topics_, subject, &Topic::subject);
-      Topic* const topic = known != topics_.end() ? known->get()
-                                                  : topics_
-                                                        .emplace_back(std::make_unique<Topic>(Topic{
-                                                            subject, static_cast<std::size_t>(time - fields.begin())}))
-                                                        .get();
-      by_alarm_.emplace(&alarm, topic);
+      auto topic = std::ranges::find(topics_, subject, &Topic::subject);
+      if (topic == topics_.end()) topic = topics_.insert(topic, std::make_unique<Topic>(Topic{subject, *time_field}));
+      by_alarm_.emplace(&alarm, topic->get());
     }
   }
 }

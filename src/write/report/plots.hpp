@@ -9,7 +9,10 @@
 #include <memory>
 #include <unordered_map>
 
-#include <infuse/detail/insight.hpp>
+#include <infuse/checker.hpp>
+
+#include "api/subjects.hpp"
+#include "syntax/json.hpp"
 
 namespace infuse::io {
 
@@ -22,15 +25,15 @@ class Plot {
     std::array<double, max_fields> values;  ///< NaN for missing.
   };
 
-  Plot(const detail::Subject& subject, std::string source, std::vector<Point> before, std::vector<Time> blamed);
+  Plot(const api::Subject& subject, std::string source, std::vector<Point> before, std::vector<Time> blamed);
 
   /// False once it wants no more.
   bool add(const Point& point);
   void close() { closed_ = true; }
-  [[nodiscard]] std::string json() const;
+  [[nodiscard]] syntax::Json json() const;
 
  private:
-  const detail::Subject& subject_;
+  const api::Subject& subject_;
   std::string source_;
   std::vector<Point> points_;
   std::vector<Time> blamed_;
@@ -51,15 +54,15 @@ class Plots {
   std::shared_ptr<Plot> start(const Alarm& alarm);
 
  private:
-  struct Source {
+  struct History {
     std::vector<Plot::Point> recent;
     std::vector<std::shared_ptr<Plot>> collecting;
   };
 
   struct Topic {
-    detail::Subject subject;
+    api::Subject subject;
     std::size_t time_field;
-    std::unordered_map<std::string, Source> sources;
+    std::unordered_map<std::string, History> sources;
   };
 
   std::vector<std::unique_ptr<Topic>> topics_;
@@ -68,6 +71,6 @@ class Plots {
 };
 
 /// As JSON: milliseconds since 1970, or null.
-std::string json_time(std::optional<Time> time);
+syntax::Json json_time(std::optional<Time> time);
 
 }  // namespace infuse::io

@@ -1,4 +1,4 @@
-// For the rule language and the readers that ship with infuse. Like all in `detail`, it may change in any release.
+// For the rule language and the readers that ship with infuse.
 #pragma once
 
 #include <optional>
@@ -7,7 +7,7 @@
 
 #include <infuse/value.hpp>
 
-namespace infuse::detail {
+namespace infuse::base {
 
 /// A way to write a time, such as `%d/%m/%Y %H:%M`.
 ///
@@ -46,4 +46,4 @@ class INFUSE_API TimeFormat {
 /// Reads an offset from UTC, such as `+01:00`, `-0530`, `GMT+1` or `Z`.
 INFUSE_API std::optional<Duration> parse_offset(std::string_view text);
 
-}  // namespace infuse::detail
+}  // namespace infuse::base

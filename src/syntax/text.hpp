@@ -1,4 +1,4 @@
-// How infuse spells text, for the programs that ship with it. Like all in `detail`, it may change in any release.
+// How infuse reads and spells text. Every folder may use this, the command and the Python module too.
 #pragma once
 
 #include <chrono>
@@ -10,9 +10,10 @@
 #include <string_view>
 #include <vector>
 
+#include <infuse/diagnostic.hpp>
 #include <infuse/export.hpp>
 
-namespace infuse::detail {
+namespace infuse::syntax {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 constexpr std::string_view unit_names = "us, ms, s, min, h or d";
@@ -33,8 +34,7 @@ INFUSE_API std::string printable(std::string_view text, std::string_view also = 
 /// The text as a JSON string, quotes included. Stray bytes become U+FFFD.
 INFUSE_API std::string json_quoted(std::string_view text);
 
-/// "; did you mean 'x'?" for the known name that `misspelt` most resembles, or "" if none is close.
-INFUSE_API std::string did_you_mean(std::string_view misspelt, const std::vector<std::string_view>& known);
+using detail::did_you_mean;
 
 /// `2 records`
 inline std::string counted(std::uint64_t count, std::string_view noun) {
@@ -47,4 +47,4 @@ INFUSE_API std::optional<std::chrono::microseconds> parse_duration(std::string_v
 /// Reads a source file, stopping just past the size limit. Throws LoadError if it cannot.
 INFUSE_API std::string read_source(const std::filesystem::path& path);
 
-}  // namespace infuse::detail
+}  // namespace infuse::syntax

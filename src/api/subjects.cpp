@@ -1,14 +1,17 @@
-#include <set>
+#include "api/subjects.hpp"
 
-#include <infuse/detail/insight.hpp>
+#include <set>
 
 #include "api/lookup.hpp"
 #include "language/text_keys.hpp"
-#include "runtime/core.hpp"
+#include "plan/plan.hpp"
 
-namespace infuse::detail {
+#include <infuse/checker.hpp>
+
+namespace infuse::api {
 namespace {
 
+using detail::Access;
 using language::Expr;
 using language::Op;
 
@@ -84,42 +87,6 @@ class Reads {
 
 }  // namespace
 
-void observe(Checker& checker, std::function<void(RecordView)> on_record) {
-  const runtime::Call call{Access::core(checker)};
-  call.core().trace([on_record = std::move(on_record), first_view = Access::program(call->rules()).first_view](
-                        std::span<const window::Delta> step, Time) {
-    for (const window::Delta& delta : step) {
-      if (delta.source == window::pushed || (delta.enters && delta.element->managed && delta.source < first_view))
-        on_record(Access::make<RecordView>(*delta.element));
-    }
-  });
-}
-
-Options options_of(const Checker& checker) {
-  const runtime::Call call{Access::core(checker)};
-  return call->options();
-}
-
-void count_refused(Checker& checker, std::uint64_t pushed, std::uint64_t refused) {
-  const runtime::Call call{Access::core(checker)};
-  call->count_refused(pushed, refused);
-}
-
-bool are_alike(const Rules& a, const Rules& b) {
-  const plan::Origin &x = Access::plans(a).origin, &y = Access::plans(b).origin;
-  const auto spelt = [](const NamedValue& setting) { return std::pair{setting.name(), to_string(setting.value())}; };
-  return x.text == y.text && x.alarms_by == y.alarms_by && std::ranges::equal(x.settings, y.settings, {}, spelt, spelt);
-}
-
-void retag(Checker& checker, const std::function<std::uint64_t(std::uint64_t)>& new_tag) {
-  const runtime::Call call{Access::core(checker)};
-  const state::Contents contents = call->state().contents;
-  for (const std::vector<base::Element*>* elements : {&contents.live, &contents.gone}) {
-    for (base::Element* element : *elements) element->tag = new_tag(element->tag);
-  }
-  call->timeline().retag_waiting(new_tag);
-}
-
 std::vector<Subject> subjects(const Rules& rules, const AlarmInfo& alarm) {
   const language::Program& program = Access::program(rules);
   const language::Alarm& own = program.alarms[index_of(alarm, rules.alarms())];
@@ -132,32 +99,8 @@ std::vector<Subject> subjects(const Rules& rules, const AlarmInfo& alarm) {
   return all;
 }
 
-bool is_momentary(const Rules& rules, std::string_view constraint) {
-  const language::Program& program = Access::program(rules);
-  const language::Constraint& own = program.constraints[index_of("constraint", constraint, rules.constraints())];
-  return language::is_momentary(own, program) || language::is_resolved_at_once(own, program);
+std::vector<language::TextKey> text_keys(const Rules& rules) {
+  return language::find_text_keys(Access::program(rules));
 }
 
-bool drops_records(const Rules& rules, std::string_view constraint) {
-  const language::Program& program = Access::program(rules);
-  const std::optional<std::size_t> resolution =
-      program.constraints[index_of("constraint", constraint, rules.constraints())].resolution;
-  return resolution && program.resolutions[*resolution].victims != 0;
-}
-
-std::vector<TextKey> text_keys(const Rules& rules) { return language::find_text_keys(Access::program(rules)); }
-
-bool is_managed(RecordView record) { return Access::element(record).managed; }
-
-std::optional<Time> time_if_late(RecordView record) {
-  const base::Element& element = Access::element(record);
-  return element.came_late() ? std::optional{element.time} : std::nullopt;
-}
-
-std::optional<Refusal> troubling_refusal(const Checker& checker) {
-  const runtime::Call call{Access::core(checker)};
-  const std::optional<Refusal>& first = call->delivery().first_refusal();
-  return first && (runtime::is_malformed(*first) || call->stats().steps == 0) ? first : std::nullopt;
-}
-
-}  // namespace infuse::detail
+}  // namespace infuse::api

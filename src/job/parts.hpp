@@ -1,4 +1,4 @@
-// For the streams that ship with infuse. Like all in `detail`, it may change in any release.
+// What merging, sorting and the readers need in order to take a stream's parts apart.
 #pragma once
 
 #include <array>
@@ -7,10 +7,9 @@
 
 #include <infuse/stream.hpp>
 
-namespace infuse::detail {
+namespace infuse::job {
 
-/// A part is full at either.
-constexpr std::size_t entries_per_part = 8192;
+/// A part of a file is full once it has come from so many bytes, even if it has few entries.
 constexpr std::uint64_t bytes_per_part = std::uint64_t{1} << 20;
 
 /// Walks through the entries of a part, each with its text. A group is one entry. The part must outlive it.
@@ -46,7 +45,7 @@ class INFUSE_API PartCursor {
   /// Appends the entry. If the batch is for other rules, all is matched by name, and what does not fit is refused.
   void copy_to(Batch& batch) const;
 
-  /// Likewise, with its text. It returns about how many bytes that took.
+  /// Appends the entry with its text. It returns about how many bytes that took.
   std::size_t copy_to(StreamPart& to) const;
 
   /// Appends the entry and its text as bytes, which only this process can read, and only under the same rules.
@@ -70,9 +69,6 @@ INFUSE_API void number_records(Batch& batch, std::uint64_t& pushed);
 
 /// Takes the entries that could not be read out of the batch, and the refusals of single values.
 INFUSE_API std::vector<Refusal> take_refusals(Batch& batch);
-
-/// As `Batch::refuse`, for a change or an advance, which takes no position among the pushed records.
-INFUSE_API void refuse_change(Batch& batch, const Label& label, std::string message, std::string field);
 
 /// Finds the records of a finished input whose times are wrong, before sorting hides where they stood.
 ///
@@ -127,4 +123,4 @@ class INFUSE_API StrayFinder {
 /// Has the batch's last record refused as this stray, unless it is refused already.
 INFUSE_API void refuse_last_as_stray(Batch& batch, const StrayFinder::Stray& stray);
 
-}  // namespace infuse::detail
+}  // namespace infuse::job

@@ -3,17 +3,19 @@
 #include <set>
 #include <sstream>
 
-#include <infuse/detail/insight.hpp>
-
 #include "api/lookup.hpp"
 #include "diagnose/near_miss.hpp"
 #include "runtime/core.hpp"
 
-namespace infuse::detail {
+#include <infuse/why.hpp>
+
+namespace infuse {
 
 using base::Element;
+using detail::Access;
+using syntax::printable;
 
-class Inquiry::Notes {
+class RecordExplainer::Notes {
  public:
   Notes(const Rules& given, std::size_t constraint, std::string id, std::function<std::string(RecordView)> place)
       : rules(given),
@@ -30,8 +32,11 @@ class Inquiry::Notes {
       const bool is_new = source == window::pushed || (enters && element->managed && source < program_.first_view);
       if (is_new && base::id_text(element->id) == id_ && ++namesakes_ <= max_cases) cases_.push_back({element});
       if (!contexts_.contains(source)) continue;
-      enters ? void(present_[source].emplace(element->arrival, element))
-             : void(present_[source].erase(element->arrival));
+      if (enters) {
+        present_[source].emplace(element->arrival, element);
+      } else {
+        present_[source].erase(element->arrival);
+      }
       if (Case* own = case_of(element)) (enters ? own->entered : own->left).emplace(source, instant);
     }
     for (Case& own : cases_) {
@@ -76,7 +81,11 @@ class Inquiry::Notes {
           out << "  " << printable(passage(own, context)) << '\n';
       }
       out << own.fate;
-      own.blames > 0 ? tell_blame(own, out) : tell_acquittal(own, out);
+      if (own.blames > 0) {
+        tell_blame(own, out);
+      } else {
+        tell_acquittal(own, out);
+      }
     }
     if (namesakes_ > max_cases) out << fmt::format("\n{} more records have this id.\n", namesakes_ - max_cases);
     return out.str();
@@ -184,15 +193,16 @@ class Inquiry::Notes {
   std::size_t namesakes_ = 0;
 };
 
-Inquiry::Inquiry(const Rules& rules, std::string_view constraint, std::string id,
-                 std::function<std::string(RecordView)> place) {
+RecordExplainer::RecordExplainer(const Rules& rules, std::string_view constraint, std::string id,
+                                 std::function<std::string(RecordView)> place) {
   if (std::ranges::any_of(rules.predicates(), &PredicateInfo::external))
-    throw UsageError("an inquiry cannot call an extern predicate");
-  notes_ = std::make_shared<Notes>(rules, index_of("constraint", constraint, rules.constraints()), std::move(id),
+    throw UsageError("a record cannot be explained under rules that have an extern predicate");
+  if (!place) place = [](RecordView record) { return "record " + record.id(); };
+  notes_ = std::make_shared<Notes>(rules, api::index_of("constraint", constraint, rules.constraints()), std::move(id),
                                    std::move(place));
 }
 
-Checker Inquiry::checker(Options options) const {
+Checker RecordExplainer::checker(Options options) const {
   options.all_violations = true;
   options.all_verdicts = Access::program(notes_->rules).has_verdicts();
   const auto trace = [notes = notes_](std::span<const window::Delta> step, Time instant) {
@@ -202,10 +212,16 @@ Checker Inquiry::checker(Options options) const {
       std::make_unique<runtime::Pipeline>(notes_->rules, options, base::Tuning{}, trace)));
 }
 
-void Inquiry::note(const Event& event) { notes_->note(event); }
-void Inquiry::note(const Verdict& verdict) { notes_->note(verdict); }
-bool Inquiry::found() const { return notes_->found(); }
-bool Inquiry::blamed() const { return notes_->blamed(); }
-std::string Inquiry::answer() const { return notes_->answer(); }
+void RecordExplainer::note(const Event& event) { notes_->note(event); }
+void RecordExplainer::note(const Verdict& verdict) { notes_->note(verdict); }
 
-}  // namespace infuse::detail
+void RecordExplainer::note(const Outcome& outcome) {
+  for (const Event& event : outcome.events) note(event);
+  for (const Verdict& verdict : outcome.verdicts) note(verdict);
+}
+
+bool RecordExplainer::found() const { return notes_->found(); }
+bool RecordExplainer::blamed() const { return notes_->blamed(); }
+std::string RecordExplainer::answer() const { return notes_->answer(); }
+
+}  // namespace infuse

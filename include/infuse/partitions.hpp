@@ -1,19 +1,18 @@
-// How rules split over machines, for the Python package. Like all in `detail`, it may change in any release.
+// How rules split over machines, as Spark needs to know.
 #pragma once
 
 #include <cstdint>
 #include <map>
-#include <span>
 #include <string>
 #include <vector>
 
 #include <infuse/rules.hpp>
 
-namespace infuse::detail {
+namespace infuse {
 
 /// Some constraints that split alike, with their alarms and resolutions. It holds for input in order of time, whose
 /// managed contexts are filled in one step before the first record and then left alone.
-struct Share {
+struct Partitioning {
   enum class By : std::uint8_t { key, time, nothing };
 
   By by = By::nothing;
@@ -28,10 +27,7 @@ struct Share {
   std::string description;  ///< For people. If nothing splits it, why.
 };
 
-/// Each constraint is in one.
-INFUSE_API std::vector<Share> shares(const Rules& rules);
+/// Each constraint is in one of them. `Rules::with_only` gives the rules for each.
+INFUSE_API std::vector<Partitioning> partitionings(const Rules& rules);
 
-/// The rules with one share's constraints alone. A snapshot of their checker has all of them.
-INFUSE_API Rules with_only(const Rules& rules, std::span<const std::size_t> constraints);
-
-}  // namespace infuse::detail
+}  // namespace infuse
