@@ -1,6 +1,6 @@
 // Writes JSON, for every output that has it.
 //
-// A value is kept as its text, and not as a tree, which makes writing an event several times quicker than with a
+// A value is kept as its text, and not as a tree, which makes writing an event quicker than with a
 // general library; the benchmark `plumbing` compares the two. Strings are escaped by `json_quoted`, so they are safe on
 // a terminal.
 #pragma once
