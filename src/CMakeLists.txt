@@ -11,7 +11,7 @@ infuse_add_library(infuse infuse
   language/literals.cpp language/parser.cpp language/program.cpp language/resolutions.cpp language/spelling.cpp
   language/text_keys.cpp language/typing.cpp language/typing_alarms.cpp language/typing_calls.cpp
   language/typing_history.cpp
-  expr/box_test.cpp expr/condition_trie.cpp expr/externs.cpp expr/fused.cpp expr/key.cpp expr/ranges.cpp expr/term.cpp
+  expr/box_filter.cpp expr/condition_trie.cpp expr/externs.cpp expr/fused.cpp expr/key.cpp expr/ranges.cpp expr/term.cpp
   expr/test.cpp
   aggregate/accumulator.cpp aggregate/exact_sum.cpp
   reason/reasons.cpp reason/wording.cpp

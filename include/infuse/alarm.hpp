@@ -24,7 +24,7 @@ class INFUSE_API Alarm {
   /// The values of its `per` terms. Their text lasts as long as this alarm.
   [[nodiscard]] std::span<const Value> key() const;
 
-  /// For people, as in `hot ["attic"]`.
+  /// It names the alarm for people, as in `hot ["attic"]`.
   [[nodiscard]] std::string name_with_key() const;
 
   /// When the key began to fail. Nothing if the clock was not yet set.

@@ -38,7 +38,7 @@ class INFUSE_API Batch {
   Batch& remove(std::string_view context, const Label& label);
   Batch& advance(Time time);
 
-  /// The same with no name to look up: one value for each field, in the order declared.
+  /// These two look up no name, and take one value for each field, in the order declared.
   Batch& push(const RecordInfo& record, std::span<const Value> values, const Label& label = {});
   Batch& add(const ContextInfo& context, const Label& label, std::span<const Value> values);
 

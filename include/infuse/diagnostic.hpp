@@ -15,7 +15,7 @@ namespace infuse {
 struct Diagnostic {
   std::string file;
   std::size_t line = 0;    ///< From 1, or 0 when the fault is the whole file's.
-  std::size_t column = 0;  ///< From 1, in code points.
+  std::size_t column = 0;  ///< It counts from 1, in code points.
   std::string message;     ///< Ends with a suggestion when a name looks misspelt.
   std::string excerpt;     ///< The source line and, below it, a caret.
 };

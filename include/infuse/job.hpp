@@ -129,7 +129,7 @@ class INFUSE_API Job {
   [[nodiscard]] std::uint64_t pushed() const;
   [[nodiscard]] std::uint64_t pushed_at_last_save() const;
 
-  /// Of the run so far, without `unhandled`.
+  /// It sums up the run so far, without `unhandled`.
   [[nodiscard]] Summary summary() const;
 
   /// Replaces `JobSink::results`. Use it in place of `Checker::deliver_to`, since the job must see the alarms first.

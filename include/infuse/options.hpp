@@ -14,8 +14,8 @@ enum class Engine : std::uint8_t {
   automatic,  ///< An indexed join for each constraint that suits one, and `infuse` for the rest.
   ecc,        ///< Everything anew, on one thread.
   con_c,      ///< Everything anew, concurrently.
-  pcc,        ///< Only what changed, on one thread.
-  infuse,     ///< Only what changed, concurrently.
+  pcc,        ///< It checks only what changed, on one thread.
+  infuse,     ///< It checks only what changed, concurrently.
 };
 
 /// Which steps of one call the paper's engines check together. A join always goes step by step.
@@ -34,7 +34,7 @@ struct Options {
   // These change the speed.
   Engine engine = Engine::automatic;
   Schedule schedule = Schedule::immediate;  ///< Under `immediate`, every event is exact.
-  std::size_t threads = 0;                  ///< At most this many; 0 is every core, and 1 starts no thread.
+  std::size_t threads = 0;                  ///< It uses at most this many; 0 is every core, and 1 starts no thread.
 
   // These change the results.
   Steps steps = Steps::record;

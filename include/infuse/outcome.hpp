@@ -42,7 +42,7 @@ struct Refusal {
   std::optional<std::size_t> index;  ///< Its place in this call's batch or span; nothing if it had to wait.
   std::string id;
   std::uint64_t tag;
-  std::string field;  ///< For `bad_field` and `bad_value`.
+  std::string field;  ///< It is given for `bad_field` and `bad_value`.
   std::string message;
 };
 
@@ -59,11 +59,12 @@ struct PredicateError {
 
 /// All that one call brought about.
 struct Outcome {
-  /// By step, then constraint, then cleared before raised, then their records' arrival.
+  /// They are ordered by step, then constraint, then cleared before raised, then their records' arrival.
   std::vector<Event> events;
   std::vector<Refusal> refusals;
 
-  /// At most 100 for each constraint: those of the earliest records. `Stats::predicate_errors` counts them all.
+  /// There are at most 100 for each constraint: those of the earliest records. `Stats::predicate_errors` counts them
+  /// all.
   std::vector<PredicateError> errors;
 
   /// In the order that they came about; at one time by declaration, then closed before opened, then by key.
@@ -72,7 +73,8 @@ struct Outcome {
   /// In the order that they came about. Records that pass are here only with `Options::all_verdicts`.
   std::vector<Verdict> verdicts = {};
 
-  /// Of a reload: the contexts that are new or changed, and so have only those of their records that were still live.
+  /// After a reload, these are the contexts that are new or changed, and so have only those of their records that were
+  /// still live.
   std::vector<std::string> partial_contexts = {};
 };
 

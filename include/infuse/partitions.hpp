@@ -24,7 +24,7 @@ struct Partitioning {
   std::map<std::string, std::vector<std::string>> contexts;
 
   Duration overlap{};       ///< A slice of time also needs the records of so long before it.
-  std::string description;  ///< For people. If nothing splits it, why.
+  std::string description;  ///< It is for people. If nothing splits them, it says why.
 };
 
 /// Each constraint is in one of them. `Rules::with_only` gives the rules for each.

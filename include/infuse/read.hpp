@@ -22,7 +22,7 @@ struct ReadOptions {
   std::optional<Format> format = std::nullopt;
   std::string encoding = {};
   std::string record = {};                      ///< The record type, where several are fed.
-  std::map<std::string, std::string> map = {};  ///< From FIELD, TYPE.FIELD or @id to a column, a key or a path.
+  std::map<std::string, std::string> map = {};  ///< It maps FIELD, TYPE.FIELD or @id to a column, a key or a path.
   std::vector<std::string> columns = {};
   std::optional<char> delimiter = std::nullopt;  ///< A space stands for any run of blanks.
   bool quotes = true;
@@ -51,7 +51,7 @@ class INFUSE_API FileReader final : public RecordStream {
   struct Part {
     Batch batch;
     std::vector<Refusal> refusals;   ///< The rows and the optional values that could not be read, and so are left out.
-    std::vector<std::string> notes;  ///< For people: what was passed over, assumed or never found.
+    std::vector<std::string> notes;  ///< They tell people what was passed over, assumed or never found.
   };
 
   /// Both throw UsageError for options that do not fit the rules, and the first throws ReadError if it cannot open the

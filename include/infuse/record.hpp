@@ -24,7 +24,7 @@ class INFUSE_API RecordView {
 
   [[nodiscard]] const RecordInfo& info() const;
 
-  /// In the order of `info().fields`.
+  /// They are in the order of `info().fields`.
   [[nodiscard]] std::span<const Value> values() const;
 
   /// The value of its first time field, if it has one.

@@ -106,9 +106,9 @@ class INFUSE_API Rules {
   static Rules load(const std::string& path);
   static Rules parse(std::string_view text, std::string file_name = "<rules>");
 
-  /// The same rules, loaded with other values for some constants: `with_constants({{"limit", 35}, {"span", 5min}})`.
-  /// A text is read as its constant's type. Throws UsageError for an unknown name or a value of another type, and
-  /// LoadError if the rules have a fault with these values.
+  /// It gives the same rules, loaded with other values for some constants: `with_constants({{"limit", 35}, {"span",
+  /// 5min}})`. A text is read as its constant's type. Throws UsageError for an unknown name or a value of another type,
+  /// and LoadError if the rules have a fault with these values.
   [[nodiscard]] Rules with_constants(const std::vector<NamedValue>& values) const;
 
   /// The same rules, with an alarm of its own name for each constraint that has none. Its key is this field of the
@@ -130,7 +130,7 @@ class INFUSE_API Rules {
   Rules(const Rules&) = default;
   Rules& operator=(const Rules&) = default;
 
-  /// In the order of their declarations.
+  /// They are in the order of their declarations.
   [[nodiscard]] std::span<const RecordInfo> records() const;
   [[nodiscard]] std::span<const ContextInfo> contexts() const;
   [[nodiscard]] std::span<const PredicateInfo> predicates() const;

@@ -15,7 +15,7 @@ namespace infuse {
 struct ServiceOptions {
   enum class WhenFull : std::uint8_t { block, refuse };
 
-  std::size_t capacity = 10'000;  ///< Of the queue.
+  std::size_t capacity = 10'000;  ///< The queue holds at most this many.
   WhenFull when_full = WhenFull::block;
 
   /// Takes what the sink, a posted task or the checker throws, on the service's thread.
@@ -60,7 +60,7 @@ class INFUSE_API Service {
     return result.get();
   }
 
-  /// By `call`.
+  /// It asks the service's thread, as `call` does.
   [[nodiscard]] Summary summary();
   Outcome reload(const Rules& rules);
   void save(const StateFile& file, std::string_view bookmark = {});

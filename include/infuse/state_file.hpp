@@ -54,7 +54,7 @@ struct SavedAlarm {
 struct SavedStatus {
   std::optional<Time> clock;
   std::uint64_t records = 0;
-  std::vector<SavedAlarm> alarms;  ///< By declaration, and then by key.
+  std::vector<SavedAlarm> alarms;  ///< They are ordered by declaration, and then by key.
 };
 
 /// Says what is failing in a state file. It takes no lock, so it also works while a run holds the state, and it needs

@@ -54,7 +54,7 @@ struct INFUSE_API StreamPart {
   static constexpr std::size_t enough_entries = 8192;
 
   Batch batch;
-  std::vector<std::string> notes;  ///< For people: what was passed over, assumed or never found.
+  std::vector<std::string> notes;  ///< They tell people what was passed over, assumed or never found.
   SourceText source;
   std::optional<double> progress;  ///< How much of the input has been read, from 0 to 1, if its size is known.
 
@@ -114,7 +114,8 @@ class INFUSE_API RecordStream {
   /// Whether the input has an end and could be given again, as a file can and a pipe cannot.
   [[nodiscard]] virtual bool is_repeatable() const { return false; }
 
-  /// For messages: where the record with this tag came from, as in `rooms.csv:17`. It is empty if the tag does not say.
+  /// It says, for messages, where the record with this tag came from, as in `rooms.csv:17`. It is empty if the tag does
+  /// not say.
   [[nodiscard]] virtual std::string place_of(std::uint64_t /*tag*/) const { return {}; }
 };
 

@@ -59,9 +59,10 @@ struct INFUSE_API Summary {
 
   Stats stats;                   ///< The checker's counts, for this run alone.
   std::uint64_t violations = 0;  ///< Those raised by the constraints that have no alarm.
-  std::uint64_t alarms = 0;      ///< Those that opened.
+  std::uint64_t alarms = 0;      ///< It counts the alarms that opened.
 
-  /// Of `stats.refused`, the optional values that were refused by themselves. Their records were checked without them.
+  /// This part of `stats.refused` counts the optional values that were refused by themselves. Their records were
+  /// checked without them.
   std::uint64_t refused_values = 0;
 
   // Any of these means that something went unchecked, and so do refusals and predicate errors in `stats`.
@@ -83,7 +84,7 @@ struct INFUSE_API Summary {
 
   [[nodiscard]] std::uint64_t refused_records() const { return stats.refused - refused_values; }
 
-  /// For people, such as `2 refused, 1 value refused`. It is empty if nothing was.
+  /// It words the counts for people, as in `2 refused, 1 value refused`. It is empty if nothing was.
   [[nodiscard]] std::string refusals() const;
 
   [[nodiscard]] bool all_checked() const;
@@ -93,10 +94,10 @@ struct INFUSE_API Summary {
   /// For a sink that has its own idea of what counts as found.
   [[nodiscard]] Status status(bool has_found) const;
 
-  /// For people: a sentence for each way in which something went unchecked. Refusals have their own messages.
+  /// It gives people a sentence for each way in which something went unchecked. Refusals have their own messages.
   [[nodiscard]] std::vector<std::string> warnings(const Wording& wording) const;
 
-  /// For people: a sentence for each other thing that is worth knowing.
+  /// It gives people a sentence for each other thing that is worth knowing.
   [[nodiscard]] std::vector<std::string> notes(const Wording& wording) const;
 };
 

@@ -16,7 +16,7 @@ struct Verdict {
   Kind kind;
   std::uint64_t step;        ///< The last before it.
   std::optional<Time> time;  ///< The clock then.
-  Record record;             ///< With the caller's id and tag.
+  Record record;             ///< It has the caller's id and tag.
 
   /// Nothing if it passed, or if the application dropped it.
   std::optional<Violation> cause;

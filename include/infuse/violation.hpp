@@ -26,7 +26,7 @@ class INFUSE_API Violation {
   [[nodiscard]] const std::string& constraint() const { return info_->name; }
   [[nodiscard]] const std::string& message() const { return info_->message; }
 
-  /// In the order of their quantifiers. Empty for a constraint that is false with no one to blame.
+  /// They are in the order of their quantifiers. There are none for a constraint that is false with no one to blame.
   [[nodiscard]] const std::vector<Binding>& bindings() const { return bindings_; }
 
   /// Nothing if this violation does not bind the variable.

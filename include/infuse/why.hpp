@@ -31,7 +31,7 @@ class INFUSE_API RecordExplainer {
   /// Whether a violation of the constraint has bound it.
   [[nodiscard]] bool blamed() const;
 
-  /// For people. The wording may change between releases.
+  /// It is worded for people. The wording may change between releases.
   [[nodiscard]] std::string answer() const;
 
  private:

@@ -41,7 +41,7 @@ class Configuration {
  private:
   const Model* model_;
   std::vector<Cell> cells_;     // by each quantity's first variable, as formulas name it
-  std::vector<Scalar> values_;  // by quantity
+  std::vector<Scalar> values_;  // It is indexed by quantity.
 };
 
 }  // namespace infuse::adapt

@@ -27,7 +27,7 @@ struct Leading {
   int exponent;
   bool more;  // some bit below these is set
 
-  /// To the nearest, and a tie to even. It has at least 64 bits.
+  /// It rounds to the nearest, and a tie to even. It has at least 64 bits.
   [[nodiscard]] double rounded() const {
     const int width = word_bits + static_cast<int>(std::bit_width(high_word(bits)));
     const int dropped = std::max(width - Dyadic::precision, Dyadic::least_exponent - exponent);

@@ -175,8 +175,12 @@ void AlarmState::reconsider_postponed(Time instant, Listener& listener) {
 }
 
 void AlarmState::announce_changes(Listener& listener) {
-  std::ranges::sort(
-      changing_, [](const Key* a, const Key* b) { return !a->episode != !b->episode ? !b->episode : is_lower(a, b); });
+  // Closings come before openings, and each are ordered by key.
+  std::ranges::sort(changing_, [](const Key* a, const Key* b) {
+    const bool a_closes = a->episode != nullptr;
+    const bool b_closes = b->episode != nullptr;
+    return a_closes != b_closes ? a_closes : is_lower(a, b);
+  });
   for (Key* key : changing_) {
     if (key->episode) {
       listener.close(*key);

@@ -110,7 +110,7 @@ class AlarmState {
   /// The first instant at whose end something would open or close.
   [[nodiscard]] Time next_due(Time instant) const;
 
-  /// In order.
+  /// They are ordered by their values.
   [[nodiscard]] std::vector<const Key*> keys() const;
 
   /// When its wait to open or to close began, if it has one.
@@ -151,8 +151,8 @@ class AlarmState {
   Timers waiting_;
   Timers postponed_;
   Timers recovering_;
-  std::vector<Key*> touched_;    // in this step
-  std::vector<Key*> unsettled_;  // in this instant, of those that are not open and have to wait
+  std::vector<Key*> touched_;    // These changed in this step.
+  std::vector<Key*> unsettled_;  // These changed in this instant, are not open, and have to wait.
   std::vector<Key*> changing_;
 };
 

@@ -22,7 +22,7 @@ class Alarms {
   [[nodiscard]] bool empty() const { return states_.empty(); }
   [[nodiscard]] bool has_alarm_on(std::uint32_t constraint) const { return !by_constraint_[constraint].empty(); }
 
-  /// Before any other call about a part.
+  /// It is called before any other call about a part.
   void start(const window::LogPart& part) {
     records_ = awaits_records_ ? part.traced : std::span<const window::Delta>{};
   }
@@ -42,7 +42,7 @@ class Alarms {
   /// The earliest time at which something would open or close.
   [[nodiscard]] std::optional<Time> next_due() const;
 
-  /// By declaration, and then by key.
+  /// They are ordered by declaration, and then by key.
   [[nodiscard]] std::vector<Alarm> open() const;
 
   /// The constraints that have a failing key whose alarm has not opened yet.
@@ -54,7 +54,8 @@ class Alarms {
   /// Puts the keys back. It empties the state's, so that their memory is free for the violations to be found again.
   void resume_keys(state::State& state);
 
-  /// In place of `take`, for a first step that raises all that stands. It opens and closes what the state does not fit.
+  /// It is called in place of `take`, for a first step that raises all that stands. It opens and closes what the state
+  /// does not fit.
   void resume(Events standing, const std::vector<bool>& is_new, const window::LogPart& part);
 
  private:
@@ -104,12 +105,12 @@ class Alarms {
   InStepReaders& in_step_readers_;
   Give give_;
   std::deque<AlarmState> states_;
-  std::vector<std::optional<Duration>> silence_windows_;  // by alarm
+  std::vector<std::optional<Duration>> silence_windows_;  // It is indexed by alarm.
   std::vector<std::vector<std::uint32_t>> by_constraint_;
-  std::vector<std::uint64_t> blank_;  // an element whose every value is missing, for a variable that is not bound
+  std::vector<std::uint64_t> blank_;  // It is an element with no values, for a variable that is not bound.
 
   Time instant_ = window::no_time;     // the earliest that has not ended
-  Time next_concern_ = window::never;  // no alarm state has an earlier one
+  Time next_concern_ = window::never;  // No alarm state has an earlier one.
   std::vector<state::Absence> absences_;
   bool awaits_first_clock_ = false;
   bool has_given_up_waiting_ = false;

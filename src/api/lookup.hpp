@@ -27,7 +27,7 @@ std::size_t index_of(std::string_view kind, std::string_view name, std::span<con
   return static_cast<std::size_t>(found - known.begin());
 }
 
-/// Of a given or a computed field, among an element's values.
+/// It gives the place of a given or a computed field among an element's values.
 inline std::size_t readable_index(const RecordInfo& record, std::string_view name) {
   const auto computed = std::ranges::find(record.computed, name, &FieldInfo::name);
   if (computed == record.computed.end()) return index_of("field", name, std::span{record.fields});

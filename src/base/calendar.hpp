@@ -9,7 +9,7 @@
 
 namespace infuse::base {
 
-/// By its name in the system's tz database, such as "Europe/Berlin".
+/// It finds a zone by its name in the system's tz database, such as "Europe/Berlin".
 std::optional<absl::TimeZone> find_zone(const std::string& name);
 
 inline absl::Time to_absl(Time time) { return absl::FromUnixMicros(time.time_since_epoch().count()); }

@@ -69,7 +69,7 @@ class Element {
   Time time;
   std::uint16_t retainers = 0;  ///< It counts the window groups, tables and verdicts that keep it live.
   bool managed = false;
-  Fate fate = Fate::undecided;  ///< Only kept up where records get verdicts.
+  Fate fate = Fate::undecided;  ///< It is kept up only where records get verdicts.
 
  private:
   friend store::Store;
@@ -78,7 +78,7 @@ class Element {
   std::uint32_t inherited_ : 1 = 0;
   std::uint32_t unscreened_ : 1 = 0;
   std::uint32_t word_count_ : 23 = 0;
-  std::uint32_t place_ = 0;  // among its store's elements
+  std::uint32_t place_ = 0;  // This is its place among its store's elements.
   mutable std::atomic<std::uint32_t> owners_ = 1;
 };
 

@@ -145,7 +145,7 @@ class HashTable {
 
   Node** buckets_ = &first_bucket_;
   std::size_t mask_ = 0;
-  std::size_t moved_ = 0;  // the buckets below this have been split into `doubled_`
+  std::size_t moved_ = 0;  // The buckets below this have been split into `doubled_`.
   std::size_t size_ = 0;
   std::size_t room_ = 0;
   Spare* spare_ = nullptr;

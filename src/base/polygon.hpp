@@ -30,7 +30,7 @@ class Polygon {
   struct Scale {
     double origin = 0;
     double cells_per_unit = 0;
-    double first = 0, last = size - 1;  // not constants, for which GCC would clamp by branches
+    double first = 0, last = size - 1;  // With constants, GCC would clamp by branches.
 
     [[nodiscard]] double place(double coordinate) const { return (coordinate - origin) * cells_per_unit; }
     [[nodiscard]] std::size_t cell(double coordinate) const {

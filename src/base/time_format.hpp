@@ -1,4 +1,4 @@
-// For the rule language and the readers that ship with infuse.
+// The rule language and the readers share these formats of times.
 #pragma once
 
 #include <optional>

@@ -19,7 +19,7 @@ inline bool is_text(Value value) { return detail::Access::kind(value) == Type::t
 
 constexpr bool is_number(Type type) { return type == Type::integer || type == Type::real; }
 
-/// In the years 0 to 9999.
+/// Whether the time is in the years 0 to 9999.
 constexpr bool is_in_calendar(Time time) {
   using namespace std::chrono;
   constexpr Time first = sys_days{year{0} / 1 / 1}, end = sys_days{year{10'000} / 1 / 1};
@@ -120,7 +120,7 @@ inline std::uint64_t mix(std::uint64_t seed, std::uint64_t word) {
 /// No two addresses have the same.
 inline std::uint64_t hash_of_address(const void* address) { return mix(0, reinterpret_cast<std::uintptr_t>(address)); }
 
-/// For a long text or a real.
+/// It hashes a long text or a real.
 std::uint64_t hash_at_length(std::uint64_t seed, Value value);
 
 /// Equal values hash alike: 3 and 3.0, 0.0 and -0.0.

@@ -1,4 +1,4 @@
-// For the readers that ship with infuse.
+// The readers accept the same names of zones as the rules do.
 #pragma once
 
 #include <string>

@@ -15,12 +15,12 @@ struct Bookmark {
   std::uint64_t pushed = 0;
   std::uint64_t rejected = 0;
 
-  std::vector<std::string> files;  ///< By their numbers in tags.
+  std::vector<std::string> files;  ///< A record's tag has the place of its file here.
   std::string clock;
   std::uint64_t shown_alarms = 0;
   std::uint64_t loaded = 0;                 ///< A digest of what `--load` gave.
-  std::optional<Cleaner::Backlog> backlog;  ///< Of `clean`.
-  std::optional<std::string> runner;        ///< Of `run`.
+  std::optional<Cleaner::Backlog> backlog;  ///< Only `clean` has one.
+  std::optional<std::string> runner;        ///< Only `run` has one.
   std::string unwritten;                    ///< The results that were made durable before they were written.
 };
 

@@ -53,7 +53,7 @@ class CleanTotals {
     std::optional<Duration> hold;
   };
 
-  std::map<std::string, Withdrawals> withdrawals_;  // by record type
+  std::map<std::string, Withdrawals> withdrawals_;  // It is indexed by record type.
 };
 
 std::optional<std::string> checked_rejects(const CleanArguments& arguments, Setup& setup) {

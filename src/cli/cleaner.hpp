@@ -52,7 +52,7 @@ class Cleaner {
   void note(const Verdict& verdict);
   void note(const Refusal& refusal);
 
-  /// After each call of the checker.
+  /// It is called after each call of the checker.
   void flush();
 
   /// The rows that went to the rejects because they came too late to be checked.

@@ -24,10 +24,10 @@ class Messages {
   /// In a live run, starts a new minute if it is time to.
   void let_time_pass();
 
-  /// At the end of the run.
+  /// It is called at the end of the run.
   void tell(const Summary& summary);
 
-  /// For `--stats`.
+  /// It writes what `--stats` asks for.
   void tell(const Stats& stats);
 
  private:

@@ -14,7 +14,7 @@ class Reporter {
  public:
   Reporter(const Setup& setup, ResultBuffer& out);
 
-  // A reload has the events of both its editions, and then one of them goes on.
+  // During a reload, it reports the results of the old and the new rules. Afterwards it keeps only those in force.
   void widen_to(const LoadedRules& loaded);
   void narrow_to(const LoadedRules& loaded, const Checker& checker);
 

@@ -25,7 +25,8 @@ class RowOutput {
   RowOutput(int descriptor, std::string what, bool has_quotes)
       : descriptor_(descriptor), what_(std::move(what)), has_quotes_(has_quotes) {}
 
-  /// Before the first write. It has no effect if this is another file than the one that the position is in.
+  /// It is called before the first write. It has no effect if this is another file than the one that the position is
+  /// in.
   void resume_at(const Position& position) { resumed_ = position; }
 
   /// The text is whole rows in UTF-8, and is written in the form's encoding. Returns false if the reader has gone.

@@ -130,7 +130,7 @@ void Run::tell_what_is_saved() {
                                                   counted(job_.pushed_at_last_save(), "record"))));
 }
 
-/// While the files are as they were, so is what the data has since done to their contexts.
+/// Files that have not changed are not loaded again, so what the data has since done to their contexts stays.
 void Run::load(bool again) {
   const io::Input& files = setup_.sources.loads;
   if (files.empty()) return;

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "diagnose/warnings.hpp"
-#include "expr/box_test.hpp"
+#include "expr/box_filter.hpp"
 #include "partition/partitions.hpp"
 #include "plan/strategy.hpp"
 
@@ -177,7 +177,7 @@ class Explainer {
     if (said_.insert(line).second) lines_.push_back(line);
   }
 
-  /// With its aggregates back in.
+  /// It puts the aggregates back into the formula.
   [[nodiscard]] Expr as_written(Expr expr) const {
     if (expr.op == Op::summary) return join_->queries[expr.index].aggregation->written;
     for (Expr& operand : expr.operands) operand = as_written(std::move(operand));

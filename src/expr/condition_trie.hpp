@@ -57,7 +57,7 @@ class ConditionTrie {
     std::vector<Case> rungs;  // the weakest first
   };
 
-  using Routes = std::map<language::Expr, std::vector<Route>>;  // by their next condition
+  using Routes = std::map<language::Expr, std::vector<Route>>;  // It is indexed by their next condition.
 
   ConditionTrie(std::vector<Route>&& routes, std::size_t depth);
   void add_table(const Threshold::Family& family, Routes&& members, std::size_t depth);

@@ -17,7 +17,8 @@ namespace infuse::expr {
 /// The application's predicates, and what they threw. Any thread may call them.
 class Externs {
  public:
-  /// Of each constraint, in one call of the checker. Those of the earliest records are kept, whichever threw first.
+  /// So many are kept for each constraint, in one call of the checker. Those of the earliest records are kept,
+  /// whichever threw first.
   static constexpr std::size_t max_failures = 100;
 
   struct Failure {
@@ -31,7 +32,7 @@ class Externs {
     }
   };
 
-  /// By constraint, from 1. 0 has those of every `where`.
+  /// The key is the constraint's number, from 1. 0 has those of every `where`.
   using Failures = std::map<std::size_t, std::set<Failure>>;
 
   /// It stands for a constraint that repeats another's calls, whose failures are therefore not noted again.

@@ -1,5 +1,9 @@
 #include "expr/ranges.hpp"
 
+#include <algorithm>
+#include <array>
+#include <cassert>
+
 #include "base/geometry.hpp"
 #include "base/values.hpp"
 
@@ -80,7 +84,9 @@ Range Range::of(Value number) {
 }
 
 bool can_enclose(Op op) {
-  return op >= Op::add && op <= Op::meters && op != Op::remainder && op != Op::length && op != Op::slice;
+  constexpr std::array known{Op::add, Op::subtract, Op::multiply, Op::divide,  Op::negate,   Op::abs,   Op::min,
+                             Op::max, Op::sqrt,     Op::floor,    Op::seconds, Op::distance, Op::meters};
+  return std::ranges::count(known, op) > 0;
 }
 
 void enclose(Op op, const Ranges* const* operands, Ranges& result) {
@@ -110,6 +116,7 @@ void enclose(Op op, const Ranges* const* operands, Ranges& result) {
     case Op::distance:
       return for_each_lane(distance, operands, result);
     default:
+      assert(op == Op::meters);
       return for_each_lane(meters, operands, result);
   }
 }

@@ -23,7 +23,7 @@ struct Range {
   double low = greatest;
   double high = -greatest;
 
-  /// For ends that were rounded from exact ints, or that overflowed.
+  /// It widens ends that were rounded from exact ints, or that overflowed.
   static Range rounded(double low, double high) {
     const auto slack = [](double end) { return std::abs(end) >= 0x1p53 ? std::abs(end) * 0x1p-51 : 0; };
     low = std::min(low, greatest);

@@ -39,7 +39,7 @@ struct Scope {
   Aggregates* aggregates = nullptr;
   std::array<const base::Element*, language::max_variables> bound;
 
-  /// With nothing bound, and no time spent on clearing.
+  /// It gives a scope with nothing bound, and spends no time on clearing it.
   [[nodiscard]] Scope fresh() const {
     Scope scope;
     scope.externs = externs;
@@ -56,7 +56,7 @@ class OuterVariables {
     for (const language::Expr& operand : subquery.operands) variables_.push_back(operand.variable);
   }
 
-  /// With them alone bound, from 0.
+  /// It gives a scope in which only these are bound, numbered from 0.
   [[nodiscard]] Scope from(const Scope& outer) const {
     Scope inner = outer.fresh();
     for (std::size_t i = 0; i < variables_.size(); ++i) inner.bound[i] = outer.bound[variables_[i]];

@@ -24,7 +24,7 @@ class Bucket {
  private:
   friend class Index;
 
-  std::size_t count_ = 0;  // stays full once there is a large bucket
+  std::size_t count_ = 0;  // It stays full once there is a large bucket.
   std::unique_ptr<LargeBucket> large_bucket_;
   std::array<const base::Element*, 6> few_{};
 };
@@ -61,7 +61,8 @@ class Index {
     if (bucket->large_bucket_) [[unlikely]]
       return erase_from_large_bucket(*bucket, element);
     auto& few = bucket->few_;
-    if (few[0] != element) std::swap(few[0], *std::ranges::find(few, element));  // seldom, as the oldest leaves first
+    if (few[0] != element)
+      std::swap(few[0], *std::ranges::find(few, element));  // This is rare, as the oldest leaves first.
     few = {few[1], few[2], few[3], few[4], few[5]};
     --bucket->count_;
   }

@@ -14,7 +14,7 @@ namespace infuse::index {
 
 /// What lets a search use an R-tree.
 struct Narrowing {
-  const expr::BoxTest& test;
+  const expr::BoxFilter& test;
   const expr::Scope& scope;
   std::uint32_t tree;
   std::size_t worth_a_tree;  ///< A scan that is longer than this.
@@ -47,14 +47,14 @@ class LargeBucket {
  private:
   struct Entry {
     std::uint64_t arrival;
-    const base::Element* element;  // null for a gap
+    const base::Element* element;  // It is null for a gap.
   };
 
   struct Tree {
     explicit Tree(std::span<const plan::Axis> axes) : boxes(axes) {}
 
     RTree boxes;
-    std::uint64_t through = 0;  // it has the elements that arrived up to this
+    std::uint64_t through = 0;  // It has the elements that arrived up to this.
     std::size_t taken = 0;
     bool in_use = false;
   };

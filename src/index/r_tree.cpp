@@ -203,15 +203,15 @@ void RTree::split(Node& node) {
   }
 }
 
-void RTree::evaluate(const expr::BoxTest& test, const expr::Scope& scope, Knowns& knowns) const {
+void RTree::evaluate(const expr::BoxFilter& test, const expr::Scope& scope, Knowns& knowns) const {
   knowns.resize(test.knowns().size());
   for (std::size_t i = 0; const auto& [term, ranked_on] : test.knowns()) {
     knowns[i++].fill(ranked_on ? ranks_[*ranked_on].of(term(scope)) : Range::of(term(scope)));
   }
 }
 
-bool RTree::find(const expr::BoxTest& test, const expr::Scope& scope, const Visitor& visit) {
-  Knowns knowns = std::move(spare_knowns_);  // a visit may search this tree too
+bool RTree::find(const expr::BoxFilter& test, const expr::Scope& scope, const Visitor& visit) {
+  Knowns knowns = std::move(spare_knowns_);  // A visit may search this tree too.
   evaluate(test, scope, knowns);
   const bool stopped = find(*root_, test, knowns, visit);
   spare_knowns_ = std::move(knowns);
@@ -219,7 +219,7 @@ bool RTree::find(const expr::BoxTest& test, const expr::Scope& scope, const Visi
 }
 
 // The newest first, since a witness is best that will stay longest.
-bool RTree::find(const Node& node, const expr::BoxTest& test, const Knowns& knowns, const Visitor& visit) {
+bool RTree::find(const Node& node, const expr::BoxFilter& test, const Knowns& knowns, const Visitor& visit) {
   std::uint32_t open = test.may_hold(node.boxes.data(), knowns.data()) & ((1U << node.count) - 1);
   if (open == 0) return false;
   int lane = std::countr_zero(open);
@@ -233,9 +233,9 @@ bool RTree::find(const Node& node, const expr::BoxTest& test, const Knowns& know
 }
 
 /// How much of one axis the search cannot rule out, by cutting it into lanes and closing in on those that stay open.
-std::optional<double> RTree::open_width(std::size_t axis, const Box& whole, const expr::BoxTest& test,
+std::optional<double> RTree::open_width(std::size_t axis, const Box& whole, const expr::BoxFilter& test,
                                         const Knowns& knowns) const {
-  std::array<expr::Ranges, expr::BoxTest::max_axes> boxes;
+  std::array<expr::Ranges, expr::BoxFilter::max_axes> boxes;
   for (std::size_t other = 0; other < axes_.size(); ++other) boxes[other].fill(whole[other]);
   Range stretch = whole[axis];
   for (int round = 0;; ++round) {
@@ -253,7 +253,7 @@ std::optional<double> RTree::open_width(std::size_t axis, const Box& whole, cons
   }
 }
 
-void RTree::learn(const expr::BoxTest& test, const expr::Scope& scope) {
+void RTree::learn(const expr::BoxFilter& test, const expr::Scope& scope) {
   evaluate(test, scope, spare_knowns_);
   const Box whole = box_of(*root_);
   for (std::size_t axis = 0; axis < axes_.size(); ++axis) {

@@ -28,13 +28,13 @@ class RTree {
   void erase(const base::Element* element);
 
   /// Visits each element that may pass the test, the newer mostly first, and returns whether it was stopped.
-  bool find(const expr::BoxTest& test, const expr::Scope& scope, const Visitor& visit);
+  bool find(const expr::BoxFilter& test, const expr::Scope& scope, const Visitor& visit);
 
   /// Fits the boxes made from now on to searches like this one.
-  void learn(const expr::BoxTest& test, const expr::Scope& scope);
+  void learn(const expr::BoxFilter& test, const expr::Scope& scope);
 
  private:
-  using Box = std::array<expr::Range, expr::BoxTest::max_axes>;
+  using Box = std::array<expr::Range, expr::BoxFilter::max_axes>;
   using Knowns = std::vector<expr::Ranges>;
 
   struct Node {
@@ -45,7 +45,7 @@ class RTree {
     std::size_t count = 0;
     bool is_leaf;
     std::vector<expr::Ranges> boxes;                  // by axis
-    std::array<std::uint64_t, expr::lanes> newest{};  // no element below has a later arrival
+    std::array<std::uint64_t, expr::lanes> newest{};  // No element below has a later arrival.
     std::array<const base::Element*, expr::lanes> elements{};
     std::array<std::unique_ptr<Node>, expr::lanes> children;
   };
@@ -63,17 +63,17 @@ class RTree {
   [[nodiscard]] std::uint32_t best_half(const Node& node) const;
   void split(Node& node);
 
-  void evaluate(const expr::BoxTest& test, const expr::Scope& scope, Knowns& knowns) const;
-  static bool find(const Node& node, const expr::BoxTest& test, const Knowns& knowns, const Visitor& visit);
-  [[nodiscard]] std::optional<double> open_width(std::size_t axis, const Box& whole, const expr::BoxTest& test,
+  void evaluate(const expr::BoxFilter& test, const expr::Scope& scope, Knowns& knowns) const;
+  static bool find(const Node& node, const expr::BoxFilter& test, const Knowns& knowns, const Visitor& visit);
+  [[nodiscard]] std::optional<double> open_width(std::size_t axis, const Box& whole, const expr::BoxFilter& test,
                                                  const Knowns& knowns) const;
 
   std::span<const plan::Axis> axes_;
-  std::vector<Ranks> ranks_;  // by axis
+  std::vector<Ranks> ranks_;  // It is indexed by axis.
   std::unique_ptr<Node> root_;
   base::HashTable<Place> places_;
-  std::array<double, expr::BoxTest::max_axes> widths_{};  // 0 until a search has shown one
-  std::array<double, expr::BoxTest::max_axes> scales_{};
+  std::array<double, expr::BoxFilter::max_axes> widths_{};  // 0 until a search has shown one
+  std::array<double, expr::BoxFilter::max_axes> scales_{};
   Knowns spare_knowns_;
 };
 

@@ -54,17 +54,15 @@ class Job::Impl {
         saver_(checker_, sink_, options_),
         part_(checker_.rules()),
         converted_(checker_.rules()) {
-    if (!options_.clock_field.empty() && !Call { Access::core(checker_) } -> options().application_clock)
+    if (!options_.clock_field.empty() && !pipeline()->options().application_clock)
       throw UsageError("a clock field needs Options::application_clock");
-    const Sink checkers = Call { Access::core(checker_) } -> delivery().sink();
+    const Sink checkers = pipeline()->delivery().sink();
     deliver_to(combined(sink_.results, checkers));
     if (options_.live) excuse_time_before_first_record();
-    newest_at_start_ = Call { Access::core(checker_) } -> timeline().newest();
+    newest_at_start_ = pipeline()->timeline().newest();
   }
 
-  [[nodiscard]] std::uint64_t pushed() const {
-    return Call { Access::core(checker_) } -> pushed();
-  }
+  [[nodiscard]] std::uint64_t pushed() const { return pipeline()->pushed(); }
   [[nodiscard]] std::uint64_t pushed_at_last_save() const { return saver_.pushed_at_last_save(); }
 
   void deliver_to(Sink results) {
@@ -102,7 +100,7 @@ class Job::Impl {
     is_repeatable_ = stream.is_repeatable();
     stream.start(stream_context());
     stream_rules_ = checker_.rules();
-    const Options own = Call { Access::core(checker_) } -> options();
+    const Options own = pipeline()->options();
     if (options_.live && !live_clock_) {
       live_clock_.emplace(checker_, own.application_clock && options_.clock_field.empty(), now(),
                           [this](Outcome outcome) { take(std::move(outcome)); });
@@ -134,7 +132,7 @@ class Job::Impl {
       check_arrived();
       return false;
     }
-    if (status == RecordStream::Status::more) check_part();
+    if (status == RecordStream::Status::more) check_batch();
     if (is_resumable_) saver_.save_if_due();
     return true;
   }
@@ -158,8 +156,7 @@ class Job::Impl {
 
   Summary finish() {
     detach();
-    if (!options_.clock_field.empty() && !checker_.clock() &&
-        Call { Access::core(checker_) } -> timeline().waiting() > 0) {
+    if (!options_.clock_field.empty() && !checker_.clock() && pipeline()->timeline().waiting() > 0) {
       throw ReadError(syntax::printable(
           fmt::format("no record had a value for the clock's field '{}', so no time passed", options_.clock_field)));
     }
@@ -226,6 +223,9 @@ class Job::Impl {
   [[nodiscard]] Checker& checker() { return checker_; }
 
  private:
+  /// It gives access to the engine until the end of the expression.
+  [[nodiscard]] Call pipeline() const { return Call{Access::core(checker_)}; }
+
   [[nodiscard]] job::Moment now() const { return {options_.system_time(), options_.steady_time()}; }
 
   [[nodiscard]] StreamContext stream_context() const {
@@ -292,7 +292,7 @@ class Job::Impl {
     return converted_;
   }
 
-  void check_part() {
+  void check_batch() {
     for (const std::string& line : part_.notes) note(line);
     is_resumable_ = part_.is_resumable;
     if (part_.was_reordered && options_.clock_field.empty()) tally_.note_reordering();
@@ -323,7 +323,7 @@ class Job::Impl {
   Duration let_time_pass(const job::Moment& moment) {
     const std::optional<Duration> wait = live_clock_->let_time_pass(moment);
     const std::optional<Time> time = live_clock_->is_running() ? live_clock_->time_at(moment) : std::nullopt;
-    const Duration reorder = Call { Access::core(checker_) } -> timeline().reorder();
+    const Duration reorder = pipeline()->timeline().reorder();
     if (time && sink_.after_checking) must_save_ |= sink_.after_checking(*time - reorder);
     commit();
     return wait.value_or(longest_wait);
@@ -387,16 +387,14 @@ class Job::Impl {
   }
 
   void end_input(bool drains) {
-    if (!options_.state) Call {
-        Access::core(checker_)
-      } -> delivery().alarms().await_first_clock(false);
+    if (!options_.state) pipeline()->delivery().alarms().await_first_clock(false);
     has_ended_ = true;
     take(drains ? checker_.drain() : checker_.settle());
     commit();
   }
 
   void judge_suspects_before_pause() {
-    Outcome outcome = Call { Access::core(checker_) } -> judge_suspects_before_pause(now().system, newest_at_start_);
+    Outcome outcome = pipeline()->judge_suspects_before_pause(now().system, newest_at_start_);
     take(std::move(outcome));
     commit();
   }

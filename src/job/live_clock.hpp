@@ -82,7 +82,7 @@ class LiveClock {
   Take take_;
   Moment started_;
   std::optional<Restart> restart_;
-  std::vector<Time> times_;  // Those of the batch at hand.
+  std::vector<Time> times_;  // These are the times of the batch at hand.
 
   // These are for the system's time.
   std::optional<Time> quiet_at_;  // When the input was last empty, if nothing has arrived since.

@@ -19,7 +19,7 @@ class Loading {
   /// It is never 0.
   [[nodiscard]] std::uint64_t digest() const { return digest_ | 1; }
 
-  /// After the last part. It adds the removal of each element that the stream has not named.
+  /// It is called after the last part. It adds the removal of each element that the stream has not named.
   Batch take_changes();
 
  private:

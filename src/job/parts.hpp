@@ -55,7 +55,8 @@ class INFUSE_API PartCursor {
   [[nodiscard]] std::optional<SourceText::Piece> piece() const;
 
   const StreamPart* part_;
-  std::vector<std::optional<std::size_t>> clock_fields_;  // For each record type, the place of the clock's field.
+  std::vector<std::optional<std::size_t>>
+      clock_fields_;  // For each record type, it has the place of the clock's field.
   std::size_t input_ = 0;
   std::size_t piece_ = 0;
   std::size_t text_offset_ = 0;
@@ -86,7 +87,8 @@ class INFUSE_API StrayFinder {
   /// The records of one type, in the order of the input. `position` is the caller's name for the record.
   void add(Time time, std::uint64_t position);
 
-  /// By position. If an earlier run has set the clock, the first record needs no others to agree with it.
+  /// It gives the strays by their positions. If an earlier run has set the clock, the first record needs no others to
+  /// agree with it.
   [[nodiscard]] std::map<std::uint64_t, Stray> finish(bool has_clock);
 
  private:
@@ -117,7 +119,7 @@ class INFUSE_API StrayFinder {
   Run run_;
   Time last_;
   std::uint64_t records_ = 0;
-  std::map<Time, Cluster> clusters_;  // By their earliest time.
+  std::map<Time, Cluster> clusters_;  // They are ordered by their earliest time.
 };
 
 /// Has the batch's last record refused as this stray, unless it is refused already.

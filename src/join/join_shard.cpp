@@ -94,7 +94,7 @@ Value JoinShard::value(std::uint32_t aggregate, expr::Scope& scope, std::string*
 
 [[gnu::always_inline]] inline void JoinShard::delta_query(const plan::DeltaQuery& delta_query, const Element* changed,
                                                           bool block_gains) {
-  const bool can_only_clear = block_gains != delta_query.incriminates;
+  const bool can_only_clear = block_gains != delta_query.witness_raises;
   if (can_only_clear && !standing_.has_any(delta_query.clause)) return;
   if (!delta_query.key_index || !shares_key(delta_query, changed)) search_from(changed, delta_query.search);
 }
@@ -228,7 +228,7 @@ void JoinShard::update_witnesses(Step step) {
   for_each(false, &plan::Feed::witness_in, [this](std::uint32_t block, const Element* witness) {
     owners_.clear();
     witnesses_[block].forget_witness(witness, owners_);
-    std::ranges::sort(owners_, {}, &Element::arrival);  // as an index likes them
+    std::ranges::sort(owners_, {}, &Element::arrival);  // An index is quickest in this order.
     for (const Element* owner : owners_) {
       if (seek_witness(block, owner)) continue;
       for (const plan::DeltaQuery& one : network_.blocks[block].delta_queries) delta_query(one, owner, false);

@@ -76,12 +76,12 @@ class JoinShard final : public ops::Operator, expr::Blocks, expr::Aggregates {
   const plan::Network& network_;
   Searcher searcher_;
   Standing standing_;
-  std::vector<Witnesses> witnesses_;  // by block
+  std::vector<Witnesses> witnesses_;  // It is indexed by block.
   std::vector<std::unique_ptr<KeyedSummary>> summaries_;
   const ops::ExecutionContext& execution_;
   expr::Scope scope_;
 
-  // Of the step being checked.
+  // These are about the step that is being checked.
   std::uint32_t step_ = 0;
   std::size_t emitted_ = 0;
   std::size_t raised_ = 0;
@@ -92,7 +92,7 @@ class JoinShard final : public ops::Operator, expr::Blocks, expr::Aggregates {
   std::size_t distinct_dirty_ = 0;
   const base::Element* witness_found_ = nullptr;
   std::vector<const base::Element*> owners_;
-  std::vector<const base::Element*> members_;  // a stack, as one scan can start another
+  std::vector<const base::Element*> members_;  // It is a stack, as one scan can start another.
   std::vector<std::pair<KeyedSummary*, const base::Element*>> lagging_;
   std::vector<window::Delta> sorted_step_;
 };

@@ -28,7 +28,7 @@ class KeyedSummary {
     std::size_t size = 0;
     boost::container::small_vector<std::unique_ptr<aggregate::Accumulator>, 2> columns;
     boost::container::small_vector<Value, 1> key;
-    std::forward_list<std::string> texts;  // of the key
+    std::forward_list<std::string> texts;  // These are the key's texts.
   };
 
   struct Member {
@@ -46,11 +46,11 @@ class KeyedSummary {
 
   const plan::SummaryPlan& plan_;
   base::HashTable<Group> groups_;
-  base::HashTable<Member> members_;  // by identity, if the plan asks for them
+  base::HashTable<Member> members_;  // They are kept only if the plan asks for them.
   Group none_;
 
-  std::vector<Value> key_ = std::vector<Value>(plan_.key.size());  // the one that was read last
-  Group* recent_ = nullptr;  // a change is mostly followed by questions about its own group
+  std::vector<Value> key_ = std::vector<Value>(plan_.key.size());  // This key was read last.
+  Group* recent_ = nullptr;  // A change is mostly followed by questions about its own group.
 };
 
 }  // namespace infuse::join

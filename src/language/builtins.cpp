@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 
 #include "base/values.hpp"
 
@@ -170,6 +171,8 @@ std::optional<Type> result_type(Op op, std::span<const Type> operands) {
     case Op::inside:
       return given(numbers, Type::boolean);
     default:
+      // Every other operation needs a case of its own above.
+      assert(op == Op::less || op == Op::less_equal || op == Op::greater || op == Op::greater_equal);
       return given(orderable, Type::boolean);
   }
 }

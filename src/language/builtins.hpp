@@ -14,7 +14,7 @@ struct Builtin {
   std::string_view name;
   Op op;
   std::size_t arity;
-  std::string_view takes;  ///< In words, for a diagnostic.
+  std::string_view takes;  ///< It words the arguments for a diagnostic.
   std::size_t more = 0;    ///< How many arguments it can take beyond its arity.
 
   [[nodiscard]] bool is_function() const { return name.front() >= 'a' && name != "in"; }
@@ -32,7 +32,7 @@ struct AggregateInfo {
   std::string_view takes;
 };
 
-/// By kind.
+/// They are indexed by kind.
 std::span<const AggregateInfo> aggregates();
 const AggregateInfo* find_aggregate(std::string_view name);
 std::optional<Type> result_type(Aggregate kind, Type values);

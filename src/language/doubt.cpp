@@ -97,6 +97,7 @@ Outline::Outline(const Expr& formula) : conclusion(formula) {
   }
 }
 
+/// Whether the term can be missing although its operands are not, for another reason than an overflow.
 bool is_partial(const Expr& term) {
   if (term.op != Op::divide && term.op != Op::remainder)
     return term.op == Op::sqrt || term.op == Op::log || term.op == Op::pow;

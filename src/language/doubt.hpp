@@ -10,7 +10,7 @@ namespace infuse::language {
 struct Outline {
   explicit Outline(const Expr& formula);
 
-  Variables variables = 0;             ///< Those of the leading `forall`s.
+  Variables variables = 0;             ///< These are the variables of the leading `forall`s.
   std::vector<Expr> negated_premises;  ///< A binding passes the premises if all of these are false.
   Expr conclusion;
 };

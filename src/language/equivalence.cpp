@@ -3,7 +3,7 @@
 namespace infuse::language {
 namespace {
 
-/// With names in place of the numbers of fields, predicates and contexts.
+/// It puts names in place of the numbers of fields, predicates and contexts.
 Expr by_names(Expr expr, std::span<const Variable> variables, const Program& program) {
   const auto context = [&]() -> const ContextInfo& { return program.context_infos[variables[expr.variable].context]; };
   if (expr.op == Op::field) expr.text = field_at(*context().record, expr.index).name;

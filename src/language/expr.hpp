@@ -53,7 +53,8 @@ enum class Op : std::uint8_t {
   truth,      ///< A formula as a bool, which is missing where it is unknown.
   previous,   ///< The variable of a Lookback, and a term over it.
   aggregate,  ///< It binds a variable in a formula and a term. `index` is its kind, and `real` a quantile's share.
-  summary,    ///< Only in a plan: the aggregate numbered `index`. The operands are the outer variables that it reads.
+  summary,    ///< It occurs only in a plan, and is the aggregate numbered `index`. The operands are the outer variables
+              ///< that it reads.
   // Tests.
   equal,
   unequal,
@@ -69,8 +70,9 @@ enum class Op : std::uint8_t {
   contains,
   matches,
   inside,
-  call,   ///< Of an extern predicate. In a plan, `whole` is its constraint's number plus one.
-  block,  ///< Only in a plan: the `exists` numbered `index`. The operands are the outer variables that it reads.
+  call,   ///< It calls an extern predicate. In a plan, `whole` is its constraint's number plus one.
+  block,  ///< It occurs only in a plan, and is the `exists` numbered `index`. The operands are the outer variables that
+          ///< it reads.
   // Connectives. With no operands they are true and false.
   all,
   any,
@@ -110,8 +112,8 @@ struct Expr {
   bool negated = false;        ///< Of a test that is no comparison; see also plan::Clause.
   bool premise = false;        ///< It was written before `implies`, or after `where`. Only wording depends on that.
   bool leading = false;        ///< It is a `forall` or a premise as written, with no `and`, `or` or `not` around it.
-  std::uint32_t variable = 0;  ///< Of a field, record, parameter, quantifier or aggregate.
-  std::uint32_t index = 0;     ///< Of a field in its record, or an extern predicate among all; a pattern's size.
+  std::uint32_t variable = 0;  ///< A field, record, parameter, quantifier or aggregate has one.
+  std::uint32_t index = 0;     ///< It is a field's or an extern predicate's place, or a pattern's size.
   std::int64_t whole = 0;      ///< A constant is in one of these three.
   double real = 0;
   std::string text;
@@ -189,10 +191,10 @@ bool is_constant(const Expr& expr);
 /// It has a block or a summary, and so depends on other elements than the bound ones.
 inline bool has_subquery(const Expr& expr) { return contains(expr, Op::block) || contains(expr, Op::summary); }
 
-/// With the two variables exchanged.
+/// It exchanges the two variables.
 Expr swapped(Expr expr, std::uint32_t a, std::uint32_t b);
 
-/// With each variable numbered by its place in `order`. It has no quantifier or aggregate.
+/// It numbers each variable by its place in `order`. The expression has no quantifier or aggregate.
 Expr renumbered(Expr expr, std::span<const std::uint32_t> order);
 
 /// One spelling for all that differ only in the order of operands that commute exactly.

@@ -6,7 +6,7 @@
 
 namespace infuse::language {
 
-/// For a fault of syntax between these two texts. Empty if there is none.
+/// It gives a hint for a fault of syntax between these two texts, or nothing if there is none.
 std::string syntax_hint(std::string_view before, std::string_view after);
 
 /// For a name that is neither declared nor built in. Empty if there is none.

@@ -66,7 +66,7 @@ class Loader {
     return found;
   }
 
-  /// Of a kind that names something declared already, with the number of that.
+  /// It lists the declarations of a kind that names something declared already, each with the number of that.
   std::vector<std::pair<const Declaration*, std::uint32_t>> once_each(Declaration::Kind kind, std::string_view what,
                                                                       const Names& subjects) {
     std::vector<std::pair<const Declaration*, std::uint32_t>> found;

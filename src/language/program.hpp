@@ -19,14 +19,15 @@ struct Window {
   std::optional<Duration> keep;
   std::optional<std::size_t> last;
   std::vector<std::uint32_t> per;  ///< Fields.
-  bool momentary = false;          ///< For its own step alone: this is what a variable over a record type ranges over.
-  bool passed = false;             ///< Only once it has passed.
+  bool momentary =
+      false;  ///< It holds a record for its own step alone. This is what a variable over a record type ranges over.
+  bool passed = false;  ///< Only once it has passed.
 
   auto operator<=>(const Window&) const = default;
 };
 
 struct Context {
-  Expr where;  ///< Over variable 0.
+  Expr where;  ///< Its record is variable 0.
   Window window;
 };
 
@@ -59,8 +60,9 @@ struct Computation {
 
 struct Constraint {
   Expr formula;
-  std::vector<Variable> variables;  ///< In the order of their quantifiers, and then those of aggregates.
-  std::vector<Expr> aggregates;     ///< The distinct outermost ones, sorted.
+  std::vector<Variable>
+      variables;                 ///< Those of the quantifiers come first, in order, and then those of the aggregates.
+  std::vector<Expr> aggregates;  ///< The distinct outermost ones, sorted.
   std::optional<std::size_t> resolution;
 
   [[nodiscard]] std::uint32_t place_of(const Expr& aggregate) const {
@@ -88,7 +90,8 @@ struct Alarm {
   std::optional<Duration> clear_after;
   bool closes_at_good_record = false;  ///< It stays open until a record of its key satisfies the constraint.
 
-  /// In place of `key`: this field, by variable, of the bound element that arrived last among those that have one.
+  /// It stands in place of `key`. The key is then this field, by variable, of the bound element that arrived last among
+  /// those that have one.
   std::optional<std::vector<std::optional<std::uint32_t>>> by_field;
 };
 

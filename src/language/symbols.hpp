@@ -31,7 +31,7 @@ struct Symbols {
   Names contexts{"context"};
   Names callable_names{"predicate or function"};
   Names constant_names{"constant"};
-  std::vector<Names> fields;  ///< For each record type.
+  std::vector<Names> fields;  ///< There is one for each record type.
   std::vector<std::optional<Callable>> callables;
   std::vector<std::optional<Expr>> constants;
 

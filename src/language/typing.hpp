@@ -23,7 +23,7 @@ class Typing {
   Result body(const Node& node, const Callable& callable);
   std::optional<Constraint> constraint(const Node& node);
 
-  /// Of the record's field with this index. Adds the lookbacks that it needs.
+  /// It types the record's field with this index, and adds the lookbacks that it needs.
   Result computed_field(const Node& node, const RecordInfo& record, std::uint32_t index,
                         std::vector<Lookback>& lookbacks);
 
@@ -53,7 +53,7 @@ class Typing {
     return results.size() == count ? std::optional{std::move(results)} : std::nullopt;
   }
 
-  // In typing.cpp.
+  // These are in typing.cpp.
   void enter_record(const RecordInfo& record, std::string_view place);
   std::optional<Duration> span(const Node& node, std::string_view what);
   Result within_height(Result checked, const Token& at);
@@ -72,7 +72,7 @@ class Typing {
   bool grow(std::size_t size, const Token& at);
   std::nullopt_t error(const Token& at, std::string message);
 
-  // In typing_calls.cpp.
+  // These are in typing_calls.cpp.
   Result call(const Node& node);
   Result unknown_call(const Node& node);
   Result declared_call(const Node& node, const Callable& callable);
@@ -86,7 +86,7 @@ class Typing {
   Result zone(const Node& node);
   Result pattern(const Node& node);
 
-  // In typing_history.cpp.
+  // These are in typing_history.cpp.
   Result aggregate(const Node& node);
   Result aggregate_parts(const Node& node, const AggregateInfo& info);
   Result share(const Node& node, const AggregateInfo& info);
@@ -96,7 +96,7 @@ class Typing {
   std::optional<Lookback> lookback(const Node& node);
   bool reads_only_earlier_fields(const Expr& expr, const Token& at);
 
-  // In typing_alarms.cpp.
+  // These are in typing_alarms.cpp.
   void enter_constraint(const Constraint& constraint, Alarm& alarm);
   Result alarm_term(const Node& node);
   bool read_message(const Node& node, std::vector<Alarm::Piece>& pieces);
@@ -112,7 +112,7 @@ class Typing {
   std::string_view aggregate_ban_;
   bool bare_fields_ = false;
 
-  // Of a computed field.
+  // It is set while a computed field is typed.
   std::vector<Lookback>* lookbacks_ = nullptr;
   std::uint32_t own_field_ = 0;
 };

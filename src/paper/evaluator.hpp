@@ -51,7 +51,7 @@ class Evaluator {
   const plan::Shape& shape_;
   std::vector<const Members*> members_;
   const ConcurrentPoints& points_;
-  std::vector<Cost> costs_;  // by formula
+  std::vector<Cost> costs_;  // It is indexed by formula.
   language::Variables changed_ = 0;
 };
 

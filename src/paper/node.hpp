@@ -18,7 +18,8 @@ struct Node {
   /// An innermost quantifier has no children, and keeps only the elements that decide it.
   std::vector<const base::Element*> deciding;
 
-  /// Those of a false node, unless stale. A true node's links never reach a violation, so they are not generated.
+  /// These are a false node's links, unless they are stale. A true node's links never reach a violation, so they are
+  /// not generated.
   std::vector<ops::Link> links;
 };
 

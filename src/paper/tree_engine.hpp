@@ -47,7 +47,7 @@ class TreeEngine final : public ops::Operator, public LastCheck, expr::Aggregate
   bool reuses_tree_;
   bool built_ = false;
   std::deque<Members> contexts_;
-  std::vector<const Members*> members_;  // by variable
+  std::vector<const Members*> members_;  // It is indexed by variable.
   ConcurrentPoints points_;
   Arranger arranger_;
   Evaluator evaluator_;

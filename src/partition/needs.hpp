@@ -22,12 +22,12 @@ const RecordInfo& record_of(Input input, const language::Program& program);
 
 class Needs {
  public:
-  /// With their alarms.
+  /// The constraints' alarms count too.
   Needs(std::span<const std::size_t> constraints, const language::Program& program);
 
   std::set<Input> inputs;
   std::set<std::uint32_t> contexts;
-  std::set<std::pair<std::size_t, std::size_t>> lookbacks;  ///< By type and number.
+  std::set<std::pair<std::size_t, std::size_t>> lookbacks;  ///< Each is a record type and a number.
   std::vector<const language::Alarm*> alarms;
 
   /// Nothing before so long ago bears on what stands now, unless `unbounded` says why not.

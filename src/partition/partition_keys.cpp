@@ -99,7 +99,7 @@ class KeyedScope {
     return ties;
   }
 
-  std::vector<std::optional<std::uint32_t>> fields_;  // by variable
+  std::vector<std::optional<std::uint32_t>> fields_;  // It is indexed by variable.
 };
 
 class KeySearch {

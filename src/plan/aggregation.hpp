@@ -12,7 +12,7 @@
 namespace infuse::plan {
 
 struct Grouping {
-  std::vector<language::Expr> own_key;  ///< Over variable 0.
+  std::vector<language::Expr> own_key;  ///< Its element is variable 0.
   std::vector<language::Expr> known_key;
   std::vector<language::Expr>
       mark_words;                       ///< Conditions on the outer variables alone. If one fails, the group is empty.
@@ -29,7 +29,7 @@ struct Aggregation {
   language::Expr written;
   language::Expr term;
   std::optional<Grouping> grouping;
-  language::Expr obstacle;  ///< With no grouping, the condition or the term that prevents one.
+  language::Expr obstacle;  ///< If there is no grouping, this is the condition or the term that prevents one.
 
   [[nodiscard]] aggregate::Question question() const { return {written.kind(), written.real}; }
 };

@@ -4,7 +4,7 @@
 #include <bit>
 #include <set>
 
-#include "expr/box_test.hpp"
+#include "expr/box_filter.hpp"
 #include "expr/threshold.hpp"
 
 namespace infuse::plan {

@@ -20,7 +20,7 @@ struct Target {
 
 /// The elements whose key equals that of the bound variables, or whose point is near theirs. With neither, all.
 struct Guard {
-  expr::KeyPlan own;  ///< Over variable 0, so that equal indexes compare equal.
+  expr::KeyPlan own;  ///< Its element is variable 0, so that equal indexes compare equal.
   expr::KeyPlan known;
 
   [[nodiscard]] bool has_grid() const { return own.metric != expr::Metric::none; }

@@ -34,11 +34,11 @@ struct Mark {
   std::vector<std::uint32_t> keys;  ///< Those of its layout that such an element needs.
   std::vector<Subscriber> subscribers;
   std::vector<std::uint32_t> unknown_in;  ///< A constraint for each test that such an element makes unknown.
-  std::vector<std::uint32_t> counters;    ///< Those that count such elements, to tell what went undecided.
+  std::vector<std::uint32_t> counters;    ///< These count such elements, to tell what went undecided.
 };
 
 struct StoredKey {
-  std::uint32_t offset;  ///< Of its words in an element.
+  std::uint32_t offset;  ///< This is the offset of its words in an element.
   expr::Key key;
 };
 
@@ -57,7 +57,7 @@ struct ElementLayout {
   /// The first bits say which of these window groups an element is bound for, and the rest are marks.
   std::uint32_t first_window_group = 0;
   std::uint32_t window_groups = 0;
-  std::vector<Mark> marks;  ///< By bit.
+  std::vector<Mark> marks;  ///< They are indexed by bit.
 
   expr::ConditionTrie wheres;  ///< Its exits are fed contexts.
 
@@ -91,7 +91,7 @@ struct WindowGroup {
   std::uint32_t name_rank = 0;
   std::vector<std::uint32_t> contexts;
 
-  std::vector<std::uint32_t> departure_logs = {};  ///< Those that hear when one of its elements leaves.
+  std::vector<std::uint32_t> departure_logs = {};  ///< These logs hear when one of its elements leaves.
   std::vector<Meeting> meetings = {};
   bool is_screened = false;  ///< A resolved constraint can blame its elements before they pass.
 };

@@ -48,7 +48,7 @@ class LayoutBuilder {
   const language::Program& program_;
   ElementLayouts layouts_;
   std::vector<std::map<expr::KeyPlan, std::uint32_t>> keys_;     // by record type
-  std::vector<std::map<std::set<language::Expr>, Mark>> marks_;  // by context
+  std::vector<std::map<std::set<language::Expr>, Mark>> marks_;  // It is indexed by context.
 };
 
 }  // namespace infuse::plan

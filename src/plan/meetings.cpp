@@ -152,8 +152,9 @@ class MeetingPlanner {
 
   const language::Program& program_;
   ElementLayouts& layouts_;
-  std::map<std::pair<std::uint32_t, std::vector<std::uint32_t>>, std::uint32_t> logs_;  // By window group and key.
-  std::set<std::pair<std::uint32_t, Meeting>> known_;                                   // With their window groups.
+  std::map<std::pair<std::uint32_t, std::vector<std::uint32_t>>, std::uint32_t>
+      logs_;                                           // They are found by window group and key.
+  std::set<std::pair<std::uint32_t, Meeting>> known_;  // Each is paired with its window group.
 };
 
 }  // namespace

@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "expr/box_test.hpp"
+#include "expr/box_filter.hpp"
 #include "expr/condition_trie.hpp"
 #include "expr/key.hpp"
 #include "plan/queries.hpp"
@@ -31,7 +31,7 @@ struct IndexPlan {
 struct Probe {
   std::uint32_t index;
   std::uint32_t tree;  ///< If its stage has a box test.
-  expr::Key key;       ///< Of the bound variables.
+  expr::Key key;       ///< It is computed from the bound variables.
 
   /// If the key is of one variable, that element has its words already. Otherwise the offset is 0.
   std::uint32_t stored_variable;
@@ -51,7 +51,7 @@ struct Stage;
 
 /// The condition trie's first exits are the stages, and the rest the goals.
 struct Fork {
-  std::vector<Stage> open_stages;  ///< Those with no test before them, which the condition trie knows nothing of.
+  std::vector<Stage> open_stages;  ///< These have no test before them, so the condition trie knows nothing of them.
   expr::ConditionTrie trie;
   std::vector<Stage> stages;
   std::vector<Goal> goals;
@@ -62,19 +62,19 @@ struct Stage {
   std::uint32_t variable;
   bool spares_first = false;  ///< The element of variable 0 is known to fail as this one too.
   std::vector<Probe> probes;
-  std::optional<expr::BoxTest> box;
+  std::optional<expr::BoxFilter> box;
   Fork then;
 };
 
-/// From a change in a block, as variable 0, to the bindings of a clause that need rechecking.
+/// It leads from a change in a block, as variable 0, to the bindings of a clause that need rechecking.
 struct DeltaQuery {
   std::uint32_t clause;
-  bool incriminates;
+  bool witness_raises;  ///< A new witness can only raise violations. Otherwise it can only clear them.
   Fork search;
 
-  /// Of a keyed block: only an element that is alone with its key here changes anything.
+  /// A keyed block has one. Only an element that is alone with its key here changes anything.
   std::optional<std::uint32_t> key_index;
-  expr::Test same_key;  ///< Of variables 0 and 1.
+  expr::Test same_key;  ///< It compares the keys of variables 0 and 1.
 };
 
 /// The elements of a feed by a key, and what aggregates need of each group. The terms are over variable 0.
@@ -103,7 +103,7 @@ struct Block {
   Upkeep upkeep;
   Fork witness;
 
-  // Of a witnessed block.
+  // Only a witnessed block has this.
   Fork owners;
   std::vector<std::uint32_t> lacking;     ///< Indexes of the owners that have no witness.
   std::vector<DeltaQuery> delta_queries;  ///< From an owner whose block has turned.
@@ -132,10 +132,11 @@ struct ClausePlan {
   std::uint32_t constraint;
   std::vector<std::uint32_t> variables;  ///< The link variables, as the constraint numbers them.
   std::vector<std::uint32_t> feeds;      ///< Beside those.
-  expr::Test violated;                   ///< Of the link variables, from 0. Only if it has subqueries or no links.
-  std::uint32_t home = 0;                ///< If it has no links, its shard, as in Subscriber.
-  std::vector<Reading> readings;         ///< Over the link variables, from 0.
-  std::size_t aggregates = 0;            ///< How many its constraint has.
+  expr::Test violated;  ///< It tests the link variables, numbered from 0. It is there only if the clause has subqueries
+                        ///< or no links.
+  std::uint32_t home = 0;         ///< If it has no links, its shard, as in Subscriber.
+  std::vector<Reading> readings;  ///< They read the link variables, numbered from 0.
+  std::size_t aggregates = 0;     ///< How many its constraint has.
 };
 
 struct Network {

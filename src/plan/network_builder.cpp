@@ -173,7 +173,7 @@ class NetworkBuilder {
     if (is_new && query.upkeep == Upkeep::witnessed) add_owners(number, paths.owners);
 
     for (const Path& path : paths.delta_queries) {
-      DeltaQuery delta_query{clause_, query.incriminates,
+      DeltaQuery delta_query{clause_, query.witness_raises,
                              searches_.merge({walk(path, {Goal::Kind::dirty, clause_, links_})})};
       if (query.upkeep == Upkeep::keyed) {
         delta_query.key_index = witness.legs.front().probes.front().index;
@@ -254,12 +254,12 @@ class NetworkBuilder {
   AggregateBuilder aggregates_;
   std::map<FeedSpec, std::uint32_t> feeds_;
   std::vector<const FeedSpec*> specs_;                // by feed
-  std::map<std::uint32_t, std::vector<Walk>> walks_;  // by the feed that starts them
+  std::map<std::uint32_t, std::vector<Walk>> walks_;  // It is indexed by the feed that starts them.
   std::map<std::tuple<Upkeep, std::vector<std::uint32_t>, std::vector<SearchBuilder::Leg>>, std::uint32_t>
       shared_blocks_;
   std::vector<std::set<std::uint32_t>> clause_feeds_;
 
-  // Of the clause being added.
+  // These are about the clause that is being added.
   const Join* join_ = nullptr;
   std::uint32_t clause_ = 0;
   std::vector<std::uint32_t> links_;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "expr/box_test.hpp"
+#include "expr/box_filter.hpp"
 
 namespace infuse::plan {
 namespace {

@@ -31,18 +31,18 @@ struct Path {
 };
 
 struct BlockPaths {
-  Path witness;  ///< From the outer variables; of an aggregate, to its elements.
-  Path owners;   ///< Of a witnessed block: from a new witness to the owners that lack one.
+  Path witness;  ///< It leads from the outer variables to a witness, or to an aggregate's elements.
+  Path owners;   ///< In a witnessed block, it leads from a new witness to the owners that lack one.
 
-  /// To the bindings of the link variables that need rechecking: from each of the block's variables, or from its owner.
-  /// A join with a trigger has none.
+  /// They lead to the bindings of the link variables that need rechecking: from each of the block's variables, or from
+  /// its owner. A join with a trigger has none.
   std::vector<Path> delta_queries;
 };
 
 struct Paths {
   explicit Paths(const Join& join);
 
-  std::vector<Path> links;         ///< From a new element of each link variable to its violations.
+  std::vector<Path> links;         ///< They lead from a new element of each link variable to its violations.
   std::vector<BlockPaths> blocks;  ///< Beside the queries, so the first is empty.
 };
 

@@ -34,7 +34,7 @@ struct Plan {
 
   /// One for each constraint that is numbered after the declared ones. Only the alarms hear of their violations.
   std::vector<DoubtSource> doubts;
-  std::vector<RequiredValues> required;  ///< For each declared constraint.
+  std::vector<RequiredValues> required;  ///< There is one for each declared constraint.
 
   /// The distinct sets of contexts that constraints read, and which of them each constraint has.
   std::vector<std::vector<std::uint32_t>> context_sets;

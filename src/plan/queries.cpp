@@ -46,7 +46,7 @@ class Builder {
     }
     queries_.push_back(std::move(query));
     for (Expr& condition : conditions) {
-      extract_blocks(condition, number, queries_[number].incriminates);
+      extract_blocks(condition, number, queries_[number].witness_raises);
       add_condition(std::move(condition), queries_[number]);
     }
     if (!queries_[number].aggregation) {
@@ -60,15 +60,15 @@ class Builder {
   }
 
  private:
-  void extract_blocks(Expr& condition, std::size_t parent, bool incriminates) {
-    incriminates = incriminates != condition.negated;
+  void extract_blocks(Expr& condition, std::size_t parent, bool witness_raises) {
+    witness_raises = witness_raises != condition.negated;
     if (condition.is_connective()) {
-      for (Expr& operand : condition.operands) extract_blocks(operand, parent, incriminates);
+      for (Expr& operand : condition.operands) extract_blocks(operand, parent, witness_raises);
     } else if (condition.op == Op::exists) {
       Query block{.variables = only(condition.variable),
                   .parent = parent,
                   .outer = free_variables(condition),
-                  .incriminates = incriminates};
+                  .witness_raises = witness_raises};
       block.conditions = conjuncts(std::move(condition.operands.front()));
       flatten(block);
       condition = {.op = Op::block,

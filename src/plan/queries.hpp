@@ -32,18 +32,18 @@ struct Query {
   /// A block or a summary in these has the number of its query as its `index`.
   std::vector<language::Expr> conditions;
 
-  // Of a block or an aggregate.
+  // A block or an aggregate is inside this query.
   std::size_t parent = 0;
   language::Variables outer = 0;
   Upkeep upkeep = Upkeep::searched;
-  bool incriminates = true;  ///< A witness can only raise violations. Otherwise it can only clear them.
+  bool witness_raises = true;  ///< A witness can only raise violations. Otherwise it can only clear them.
   std::optional<Aggregation> aggregation;
 };
 
 struct Join {
   Join(Clause clause, const language::Constraint& constraint, const language::Program& program);
 
-  /// Only to keep a term's aggregates, for whoever asks after a step. No change starts a search.
+  /// This join only keeps a term's aggregates, for whoever asks after a step. No change starts a search.
   static Join of_term(const language::Expr& term, const language::Constraint& constraint,
                       const language::Program& program);
 

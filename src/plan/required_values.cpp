@@ -120,7 +120,8 @@ class RequiredValueFinder {
   LayoutBuilder& layouts_;
   std::set<Field> excused_;
   std::map<std::uint32_t, std::set<Expr>> premises_;  // For each variable, the premises on it alone.
-  std::map<std::pair<std::size_t, std::uint32_t>, std::set<std::uint32_t>> given_behind_;  // By type and field.
+  std::map<std::pair<std::size_t, std::uint32_t>, std::set<std::uint32_t>>
+      given_behind_;  // They are found by type and field.
 };
 
 }  // namespace

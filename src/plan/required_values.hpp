@@ -24,7 +24,7 @@ struct RequiredForContext {
 struct RequiredValues {
   std::vector<RequiredForContext> of_contexts;
   std::vector<RequiredValue> of_premises;
-  std::vector<std::vector<RequiredValue>> of_tests;  ///< For each test of the conclusion.
+  std::vector<std::vector<RequiredValue>> of_tests;  ///< There is a list for each test of the conclusion.
 };
 
 /// The constraint ranges over the contexts that stand in for its own, and not over views.

@@ -16,11 +16,11 @@ struct Formula {
 
   Kind kind = Kind::leaf;
   std::uint32_t number = 0;             ///< Unique in its Shape.
-  std::uint32_t variable = 0;           ///< Of a quantifier.
+  std::uint32_t variable = 0;           ///< A quantifier binds this.
   language::Variables quantifiers = 0;  ///< This one and all below it, with the variables of its aggregates.
   std::vector<Formula> parts;
 
-  /// Of a leaf: it has the truth value `deciding` when `decides` holds, and the other one when not, or when unknown.
+  /// A leaf has the truth value `deciding` when `decides` holds, and the other one when not, or when unknown.
   expr::Test decides;
 
   /// The truth value of a part that settles this formula: false for `all` and `forall`.
@@ -36,7 +36,7 @@ struct Quantifier {
   bool binds_links = false;  ///< It is a `forall` with no `exists` above it.
   std::uint32_t context = 0;
   language::Variables nested = 0;    ///< The quantifiers that enclose it, and those that it encloses.
-  std::vector<Formula::Kind> above;  ///< From the root down.
+  std::vector<Formula::Kind> above;  ///< They are listed from the root down.
 };
 
 /// These engines scan its context each time. Its outer variables are numbered from 0, and its own comes next.
@@ -52,7 +52,7 @@ language::Expr with_scans(language::Expr expr, std::vector<ShapedAggregate>& agg
 struct Shape {
   explicit Shape(const language::Constraint& constraint);
 
-  std::vector<Quantifier> quantifiers;  ///< By variable.
+  std::vector<Quantifier> quantifiers;  ///< They are indexed by variable.
   std::vector<ShapedAggregate> aggregates;
   std::vector<std::pair<language::Variables, expr::Term>>
       readings;  ///< Beside Constraint::aggregates: what each needs bound.

@@ -16,9 +16,9 @@ struct JoinedClause {
 };
 
 struct Strategy {
-  language::Constraint constraint;    ///< Over the contexts or views that stand in for its own.
+  language::Constraint constraint;    ///< It ranges over the contexts or views that stand in for its own.
   std::vector<JoinedClause> clauses;  ///< None if it goes to the paper's runtime tree.
-  std::string objection;              ///< To a join, in that case.
+  std::string objection;              ///< If there are no clauses, this says why it is not joined.
 };
 
 /// Says whose doubts a constraint finds.

@@ -25,7 +25,7 @@ struct Entry {
   const ContextInfo* context = nullptr;
   Value id;
   std::vector<Value> values;
-  Time time;  ///< To advance to.
+  Time time;  ///< An advance moves the clock to this.
   std::vector<Entry> group;
   std::optional<BadRecord> fault;         ///< If it is refused.
   std::vector<BadRecord> refused_values;  ///< Those of a push's optional fields, which are left missing.
@@ -67,7 +67,7 @@ struct RowBlock {
 struct Form {
   std::string encoding;  ///< It is given only if the text was converted, because it lacks the line ends of ASCII.
   bool has_byte_order_mark = false;
-  char delimiter = 0;  ///< Of a table.
+  char delimiter = 0;  ///< Only a table has one.
   std::vector<std::string> header;
   std::uint64_t header_line = 0;
   std::uint64_t header_lines = 0;     ///< None if it has no header.

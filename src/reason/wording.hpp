@@ -26,7 +26,7 @@ class WordedTest {
   /// Why it is false, or unknown.
   [[nodiscard]] std::string why_not(const expr::Scope& scope) const;
 
-  /// The same without looking at any value.
+  /// It does the same without looking at any value.
   [[nodiscard]] std::string why_not() const;
 
  private:

@@ -1,4 +1,4 @@
-// For `drop worst`: the violations that wait for a verdict, and how many of them bind each record.
+// For `drop worst`, this keeps the violations that wait for a verdict, and how many of them bind each record.
 //
 // A record passes only when it is in none. So each dispute ends by a drop, and none outlasts its youngest hold.
 #pragma once
@@ -19,7 +19,7 @@ class Disputes {
   /// Null if it is in none.
   [[nodiscard]] const ops::LinkEvent* oldest_of(const base::Element& element) const;
 
-  /// Of those with no verdict yet, the one with the most blame, and then the one that arrived last.
+  /// Among the records with no verdict yet, it picks the one with the most blame, and then the one that arrived last.
   [[nodiscard]] const base::Element* worst_in(const ops::Link& dispute) const;
 
   void end_all_of(const base::Element& element);
@@ -30,7 +30,7 @@ class Disputes {
  private:
   struct DisputedRecord {
     base::SharedElement element;                // which may expire before its disputes end
-    std::list<const ops::LinkEvent*> disputes;  // the oldest first
+    std::list<const ops::LinkEvent*> disputes;  // The oldest comes first.
   };
 
   struct Order {

@@ -19,7 +19,7 @@ struct PendingResults {
     std::optional<Violation> cause;
   };
 
-  std::vector<ops::LinkEvent> events;  ///< Of the resolved constraints, by step.
+  std::vector<ops::LinkEvent> events;  ///< These are the resolved constraints' events, ordered by step.
   std::vector<PendingVerdict> verdicts;
 
   /// Nothing from that step on can be trusted.

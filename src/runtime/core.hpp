@@ -22,7 +22,7 @@ class Core {
   Outcome reload(const Rules& rules);
   Outcome rewind(Time time);
 
-  /// The same rules and state, with a trace from here on.
+  /// It keeps the same rules and state, with a trace from here on.
   void trace(const alarm::Trace& trace);
 
  private:
@@ -31,7 +31,7 @@ class Core {
   /// Goes on with a new pipeline, which takes over this state.
   Outcome replace_pipeline(const Rules& rules, state::State state, bool is_reload);
 
-  Rules first_rules_;  // which the predicates' field handles may point into
+  Rules first_rules_;  // The predicates' field handles may point into them.
   std::unique_ptr<Pipeline> pipeline_;
   std::atomic<bool> busy_ = false;
 };

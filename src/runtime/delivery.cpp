@@ -112,7 +112,7 @@ std::vector<bool> Delivery::give_changes(const window::LogPart& part, alarm::Ala
   return is_new;
 }
 
-/// Those that came after no more than so many of the part's steps.
+/// It gives those that came after no more than so many of the part's steps.
 void Delivery::give_verdicts_and_refusals(const window::LogPart& part, std::size_t steps) {
   for (; !verdicts_.empty() && verdicts_.front().steps <= steps; verdicts_ = verdicts_.subspan(1)) {
     give_refusals(part, steps);
@@ -137,7 +137,7 @@ void Delivery::finish(const window::LogPart& part) {
   if (!part.for_messages.empty()) in_step_readers_.scope_for_messages(part.instants.size());
 }
 
-/// Those that came after no more than so many steps, and before the next verdict.
+/// It gives those that came after no more than so many steps, and before the next verdict.
 void Delivery::give_refusals(const window::LogPart& part, std::size_t steps) {
   for (; refusals_given_ < refusals_.size(); ++refusals_given_) {
     auto& [refusal, steps_before, verdicts_before, instant] = refusals_[refusals_given_];

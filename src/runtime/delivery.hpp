@@ -19,7 +19,7 @@ inline bool is_malformed(const Refusal& refusal) {
 /// What stood and was open until a reload.
 struct Before {
   std::vector<Violation> violations;
-  std::vector<Alarm> alarms;  ///< Only those that the new rules do not go on with.
+  std::vector<Alarm> alarms;  ///< These are only those that the new rules do not go on with.
 };
 
 /// The end of the way: it makes the public results, counts them, and gives each to the sink or else to the outcome.
@@ -49,7 +49,7 @@ class Delivery {
   }
   void finish(const window::LogPart& part);
 
-  /// Those of one step. Throws TooManyViolations, before any is delivered, if they would pass the limit.
+  /// It takes the events of one step. Throws TooManyViolations, before any is delivered, if they would pass the limit.
   void events(const window::LogPart& part, std::span<const ops::LinkEvent* const> events);
 
   void errors(std::vector<PredicateError> errors);
@@ -85,8 +85,8 @@ class Delivery {
   std::uint64_t standing_ = 0;
   std::uint64_t dropped_ = 0;
   std::uint64_t withdrawn_ = 0;
-  std::span<resolve::PendingResults::PendingVerdict> verdicts_;  // those of the part that are still to come
-  std::vector<store::PlacedRefusal> refusals_;                   // of the part
+  std::span<resolve::PendingResults::PendingVerdict> verdicts_;  // These are still to come in the part.
+  std::vector<store::PlacedRefusal> refusals_;                   // These belong to the part.
   std::size_t refusals_given_ = 0;
   std::size_t verdicts_given_ = 0;
   std::optional<Refusal> first_refusal_;

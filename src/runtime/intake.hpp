@@ -64,7 +64,7 @@ class Intake {
   Inputs rest_;
   std::size_t index_ = 0;
   std::vector<base::Element*> made_;
-  std::span<base::Element* const> made_rest_;  // of a slice of pushes
+  std::span<base::Element* const> made_rest_;  // These were made for a slice of pushes, and are not yet pushed.
   const plan::ElementLayout* layout_ = nullptr;
   std::vector<window::Edit> edits_;
   std::uint64_t pushed_ = 0;

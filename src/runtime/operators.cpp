@@ -27,7 +27,7 @@ std::size_t shards_for(const plan::Network& network, std::size_t threads, const 
   return threads == 1 ? 1 : std::min(threads * shards_per_thread, max_shards);
 }
 
-/// By shard.
+/// It lists, for each shard, the clauses that bind no record.
 std::vector<std::vector<std::uint32_t>> linkless_clauses(const plan::Network& network, std::size_t shards) {
   std::vector<std::vector<std::uint32_t>> linkless(shards);
   for (std::uint32_t number = 0; const plan::ClausePlan& clause : network.clauses) {

@@ -42,7 +42,7 @@ class Operators {
   void reserve_events(std::size_t count);
   void release_events();
 
-  /// In order.
+  /// They are ordered by their records' arrival.
   [[nodiscard]] std::vector<ops::LinkEvent> standing(std::uint32_t constraint) const;
 
   /// Null for a constraint that is joined.
@@ -55,8 +55,8 @@ class Operators {
     std::span<const window::Delta> rest;
     std::vector<ops::LinkEvent> events;
     std::exception_ptr failure;
-    std::uint32_t failed_step = 0;  // if it has no deltas left
-    double ns_per_delta = 0;        // 0 until it has been timed
+    std::uint32_t failed_step = 0;  // It counts only if the unit has no deltas left.
+    double ns_per_delta = 0;        // It is 0 until the unit has been timed.
 
     [[nodiscard]] std::uint32_t next_step() const {
       return !rest.empty() ? rest.front().step : failure ? failed_step : UINT32_MAX;
@@ -71,11 +71,11 @@ class Operators {
   const base::Tuning& tuning_;
   base::Workers workers_;
   std::size_t shards_;
-  std::vector<Unit> units_;                               // the shards, and then the runtime trees
+  std::vector<Unit> units_;                               // The shards come first, and then the runtime trees.
   std::vector<paper::TreeEngine*> trees_;                 // by constraint
-  std::vector<std::unique_ptr<ops::Operator>> resolved_;  // their trees, and then their join
+  std::vector<std::unique_ptr<ops::Operator>> resolved_;  // Their trees come first, and then their join.
   ops::Operator* resolved_join_ = nullptr;
-  Unit resolved_events_;  // has no engine, only their events
+  Unit resolved_events_;  // It has no engine, and only brings the resolver's events to the merge.
   bool started_ = false;
 
   std::vector<Unit*> concerned_;

@@ -114,7 +114,7 @@ Outcome Pipeline::resolve(bool has_stepped) {
   });
 }
 
-void Pipeline::check_part(const std::function<void()>& meanwhile) {
+void Pipeline::check_part(const std::function<void()>& fill_next_part) {
   const std::span<base::Element* const> retired = timeline_.writer().seal_retired();
   const window::LogPart& part = timeline_.writer().seal();
   resolve::PendingResults* const pending = resolver_ ? &resolver_->seal() : nullptr;
@@ -122,9 +122,9 @@ void Pipeline::check_part(const std::function<void()>& meanwhile) {
   assert(std::ranges::is_sorted(part.instants));
   if (!part.instants.empty()) {
     operators_.check(
-        part, pending, [this, &part](auto events) { delivery_.events(part, events); }, meanwhile);
-  } else if (meanwhile) {
-    meanwhile();
+        part, pending, [this, &part](auto events) { delivery_.events(part, events); }, fill_next_part);
+  } else if (fill_next_part) {
+    fill_next_part();
   }
   delivery_.finish(part);
   for (base::Element* element : retired) {

@@ -29,7 +29,8 @@ class Pipeline {
 
   [[nodiscard]] state::State state() const;
 
-  /// Before any input. The state's records must be of its stores. It makes a step only in a reload, which has `before`.
+  /// It is called before any input. The state's records must be of its stores. It makes a step only in a reload, which
+  /// has `before`.
   Outcome resume(state::State& state, const Before* before);
 
   // Whatever these throw leaves the checker failed.
@@ -80,7 +81,7 @@ class Pipeline {
   /// Puts a name to what the work throws.
   void guarded(const std::function<void()>& work);
   Outcome run(const auto& take_one, bool draining = false);
-  void check_part(const std::function<void()>& meanwhile);
+  void check_part(const std::function<void()>& fill_next_part);
 
   Rules rules_;
   const plan::Plan& plan_;
@@ -95,7 +96,7 @@ class Pipeline {
   Intake intake_;
   Delivery delivery_;
   Batch spare_batch_;
-  Stats carried_;  // what to add to its own counts, after a restore or a reload
+  Stats carried_;  // This is added to its own counts, after a restore or a reload.
   state::Coverage earlier_coverage_;
   std::vector<std::uint64_t> counters_at_start_;  // A restore or a reload counts the live records again.
 };

@@ -1,4 +1,4 @@
-// Around a snapshot's body: the format's name, its version, the body's length, and a checksum.
+// The frame around a snapshot's body has the format's name, its version, the body's length, and a checksum.
 #pragma once
 
 #include <cstdint>

@@ -9,7 +9,7 @@
 
 namespace infuse::snapshot {
 
-using Number = std::uint32_t;  ///< Of a field.
+using Number = std::uint32_t;  ///< This is the number of a field in its message.
 
 /// All that is needed to make the checker that takes the state.
 struct Heading {

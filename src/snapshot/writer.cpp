@@ -9,7 +9,7 @@ namespace {
 
 using base::Element;
 
-/// Of one message. Every field that is neither optional nor repeated is written, so no message is empty.
+/// It writes one message. Every field that is neither optional nor repeated is written, so no message is empty.
 class Writer {
  public:
   Writer(std::string& body, const RecordInfo* records) : out_(body), records_(records) {}

@@ -53,13 +53,13 @@ struct Contents {
   base::OwnedValue mover;
   std::uint64_t arrivals = 0;
 
-  std::vector<base::Element*> live;  ///< By arrival.
+  std::vector<base::Element*> live;  ///< They are ordered by arrival.
   std::vector<base::Element*> gone;  ///< Only an alarm or a dispute still names these. They are in order too.
 
   /// Of the managed contexts, and of those `passed` ones in whose `keep last` a withdrawal can leave a gap.
   std::map<std::string, Arrivals> members;
   std::vector<LastValues> last_values;
-  std::vector<Hold> holds;  ///< By arrival.
+  std::vector<Hold> holds;  ///< They are ordered by arrival.
   std::vector<Waiting> waiting;
 
   // These wait for later records to show whether their times are right, and are in the order that they came.

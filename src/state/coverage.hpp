@@ -22,7 +22,7 @@ struct Coverage {
   void add(const language::Program& program, const plan::Plan& plan, const store::Stores& stores,
            std::span<const std::uint64_t> start);
 
-  /// For those of the constraints that lacked a value, in the order declared.
+  /// It has an item for each constraint that lacked a value, in the order declared.
   [[nodiscard]] std::vector<Undecided> undecided(std::span<const ConstraintInfo> declared) const;
 };
 

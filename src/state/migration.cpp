@@ -57,7 +57,7 @@ class Conversion {
 
   const RecordInfo* to_ = nullptr;
   store::Store* store_ = nullptr;
-  std::vector<std::optional<std::uint32_t>> sources_;  // by field
+  std::vector<std::optional<std::uint32_t>> sources_;  // It is indexed by field.
   std::string fault_;
   std::vector<Value> values_;
 };

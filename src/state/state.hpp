@@ -35,7 +35,7 @@ struct KeyState {
   /// A standing violation of a key that waits to open. There can be millions, so only a hash names it.
   struct Rank {
     std::uint64_t link = 0;   ///< See `link_hash`.
-    std::uint64_t place = 0;  ///< Among those raised for the key.
+    std::uint64_t place = 0;  ///< This is its place among those raised for the key.
   };
 
   /// Such a violation's reason, if the records alone do not give it again.

@@ -61,8 +61,7 @@ Fault bad_id() { return {Refusal::Reason::bad_id, {}, "it needs an id that is a 
 }
 
 void Table::grow(std::size_t fields) {
-  const std::size_t capacity =
-      capacity_ + capacity_ / 2 + 3;  // far from a power of two, where columns share cache sets
+  const std::size_t capacity = capacity_ + capacity_ / 2 + 3;  // At a power of two, the columns would share cache sets.
   std::vector<std::uint64_t> cells(fields * capacity);
   for (std::size_t field = 0; field < fields && rows_ > 0; ++field)
     std::copy_n(column(field), rows_, &cells[field * capacity]);
@@ -83,7 +82,7 @@ void Table::grow(std::size_t fields) {
 }
 
 Input Chunk::labelled(Kind kind, std::uint32_t target, const Label& label) {
-  if (kind != Kind::push && label.id.type() == Type::integer) {  // so that 7 and "7" are one id
+  if (kind != Kind::push && label.id.type() == Type::integer) {  // This makes 7 and "7" one id.
     return {kind, false, Type::text, false, target, 0, keep(base::id_text(label.id)), label.tag};
   }
   return {kind, false, Access::kind(label.id), false, target, 0, cell(label.id), label.tag};

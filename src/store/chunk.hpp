@@ -26,8 +26,9 @@ struct Input {
   Type id_type{};  ///< None if there is no id.
   bool has_refused_values = false;
   std::uint32_t target = 0;  ///< A record type or a context.
-  std::uint64_t row = 0;     ///< In its table or among the faults. For a group, how many inputs after this are in it.
-  std::uint64_t id = 0;      ///< As a cell. For `advance`, the time.
+  std::uint64_t row =
+      0;  ///< This is its place in its table or among the faults. For a group, how many inputs after this are in it.
+  std::uint64_t id = 0;  ///< As a cell. For `advance`, the time.
   std::uint64_t tag = 0;
 };
 
@@ -56,11 +57,11 @@ class Table {
   std::optional<std::size_t> time_field_;
   std::size_t rows_ = 0;
   std::size_t capacity_ = 0;
-  std::size_t room_ = 0;  // the capacity, or 0 until the chunk lists it as in use
+  std::size_t room_ = 0;  // It is the capacity, or 0 until the chunk lists the table as in use.
   bool has_missing_ = false;
   bool declares_missing_ = false;  // Some field has values that stand for missing.
   std::vector<std::uint64_t> cells_;
-  std::vector<bool> missing_;  // as far as the last that is
+  std::vector<bool> missing_;  // It goes only as far as the last missing value.
 };
 
 class Chunk {

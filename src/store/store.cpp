@@ -82,7 +82,7 @@ void Store::make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_
     element.id = Value{static_cast<std::int64_t>(number)};
     if (input.id_type == Type::text) element.id = owned(i, id);
     element.tag = input.tag;
-    element.arrival = first_number + i;  // until the timeline, which may reorder them, gives its own
+    element.arrival = first_number + i;  // The timeline, which may reorder them, replaces this.
     element.managed = input.kind == Input::Kind::add;
     element.fate = Element::Fate::undecided;
   }
@@ -174,7 +174,7 @@ void Store::count_marked(std::span<std::uint64_t> counters) const {
 }
 
 std::vector<Element*> Stores::live() const {
-  std::vector<std::pair<std::uint64_t, Element*>> by_arrival;  // so that sorting need not visit them
+  std::vector<std::pair<std::uint64_t, Element*>> by_arrival;  // Sorting these need not visit the elements.
   for (const std::unique_ptr<Store>& store : stores_) {
     if (!store) continue;
     for (Element* element : store->owned()) {

@@ -76,12 +76,12 @@ class Store {
   bool inherits_;
   std::size_t max_spares_ = (std::size_t{2} << 20) / fixed_bytes();
   std::deque<base::Element*> owned_;
-  std::array<std::vector<base::Element*>, 16> spare_;  // by how much text they hold
+  std::array<std::vector<base::Element*>, 16> spare_;  // It is indexed by how much text they hold.
   std::vector<std::size_t> text_bytes_;                // by input, while they are made
   std::vector<base::Element*> selections_;
-  std::vector<std::uint64_t> marked_ = std::vector<std::uint64_t>(layout_.marks.size());  // by bit
+  std::vector<std::uint64_t> marked_ = std::vector<std::uint64_t>(layout_.marks.size());  // It is indexed by bit.
   std::uint64_t made_ = 0;
-  std::vector<std::uint64_t> lacking_ = std::vector<std::uint64_t>(record_.fields.size());  // by field
+  std::vector<std::uint64_t> lacking_ = std::vector<std::uint64_t>(record_.fields.size());  // It is indexed by field.
 };
 
 /// One for each record type.
@@ -113,10 +113,10 @@ class Stores {
   /// Null until an element of the type is made.
   [[nodiscard]] const Store* of_type(std::size_t type) const { return stores_[type].get(); }
 
-  /// Between calls, by arrival.
+  /// It is called between the checker's calls, and orders them by arrival.
   [[nodiscard]] std::vector<base::Element*> live() const;
 
-  /// Between calls, the live element that a Record shows, or showed before a reload; or else null.
+  /// Between calls, it finds the live element that a Record shows, or showed before a reload; or else null.
   [[nodiscard]] const base::Element* find(const base::Element& shown) const;
 
   void recycle(base::Element* element) {

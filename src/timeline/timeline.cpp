@@ -29,7 +29,7 @@ Timeline::Timeline(const language::Program& program, const plan::Plan& plan, con
       managed_(program, plan.layouts, writer_),
       reorder_(std::min(options.reorder, syntax::max_duration)),
       max_jump_(max_jump_of(options)),
-      guarded_(reorder_ > Duration::zero() || options.application_clock),
+      may_hold_back_(reorder_ > Duration::zero() || options.application_clock),
       jump_guard_(options.application_clock ? std::nullopt : max_jump_, plan::longest_window(program)) {
   if (reorder_ < Duration::zero() || max_jump_.value_or(Duration::zero()) < Duration::zero()) {
     throw UsageError("reorder and max_jump cannot be negative");
@@ -38,13 +38,13 @@ Timeline::Timeline(const language::Program& program, const plan::Plan& plan, con
 
 void Timeline::push(std::span<base::Element* const>& elements, const plan::ElementLayout& layout, std::size_t& index) {
   const std::size_t believed = count_believed_at_once(elements, layout);
-  if (believed == 0 || guarded_) {
+  if (believed == 0 || may_hold_back_) {
     base::Element* const element = elements.front();
     elements = elements.subspan(1);
     if (believed == 0) {
       offer(element, index);
     } else {
-      push_guarded(element, layout, index);
+      push_or_hold_back(element, layout, index);
     }
     ++index;
     return;
@@ -57,12 +57,13 @@ void Timeline::push(std::span<base::Element* const>& elements, const plan::Eleme
   note(std::move(refusal), index - 1);
 }
 
-/// Counts those at the front that the jump guard has no question about. Where they go in one by one, it looks at one.
+/// Counts the records at the front whose times the jump guard has no question about, and notes them as heard. If
+/// records may be held back, it looks only at the first.
 std::size_t Timeline::count_believed_at_once(std::span<base::Element* const> elements,
                                              const plan::ElementLayout& layout) {
   if (!layout.time_field) return elements.size();
   if (suspects() > 0 || jump_guard_.is_starting(newest())) return 0;
-  if (guarded_) elements = elements.first(1);
+  if (may_hold_back_) elements = elements.first(1);
   const Time horizon = jump_guard_.horizon(newest());
   Time heard = heard_;
   std::size_t count = 0;
@@ -80,8 +81,8 @@ std::optional<Refusal> Timeline::push_one(base::Element* element, const plan::El
   return push_records(one, layout);
 }
 
-void Timeline::push_guarded(base::Element* element, const plan::ElementLayout& layout,
-                            std::optional<std::size_t> index) {
+void Timeline::push_or_hold_back(base::Element* element, const plan::ElementLayout& layout,
+                                 std::optional<std::size_t> index) {
   const bool timed = layout.time_field.has_value();
   const Time time = timed ? window::time_of(*element, layout) : window::no_time;
   if (timed && is_too_far_ahead_of_application(time)) return refuse_as_ahead_of_application(element, index);

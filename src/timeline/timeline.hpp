@@ -58,7 +58,7 @@ class Timeline {
   std::deque<base::Element*> take_far_behind() { return std::exchange(far_behind_, {}); }
   void offer_again(base::Element* element);
 
-  /// Between calls. `gone` is left empty.
+  /// It is called between the checker's calls, and leaves `gone` empty.
   [[nodiscard]] state::Contents contents() const;
 
   void retag_waiting(const std::function<std::uint64_t(std::uint64_t)>& new_tag);
@@ -104,7 +104,7 @@ class Timeline {
 
  private:
   struct Waiting {
-    base::Element* record;  // null for a group
+    base::Element* record;  // It is null for a group.
     const plan::ElementLayout* layout;
     std::vector<window::Edit> group;
   };
@@ -141,7 +141,7 @@ class Timeline {
   [[nodiscard]] bool is_behind() const { return reorder_ > Duration::zero() && writer_.clock() < newest_; }
   [[nodiscard]] std::size_t count_believed_at_once(std::span<base::Element* const> elements,
                                                    const plan::ElementLayout& layout);
-  void push_guarded(base::Element* element, const plan::ElementLayout& layout, std::optional<std::size_t> index);
+  void push_or_hold_back(base::Element* element, const plan::ElementLayout& layout, std::optional<std::size_t> index);
   std::optional<Refusal> push_one(base::Element* element, const plan::ElementLayout& layout);
   void release_until(Time time);
   void move_clock(Time time);
@@ -164,9 +164,9 @@ class Timeline {
   resolve::Resolver* resolver_ = nullptr;  // It is null unless records get verdicts.
   Duration reorder_;
   std::optional<Duration> max_jump_;
-  bool guarded_;
-  Time newest_ = window::no_time;  // only kept up with every record where it is guarded
-  Time heard_ = window::no_time;
+  bool may_hold_back_;             // With `reorder` or the application's clock, a record may have to wait for its turn.
+  Time newest_ = window::no_time;  // It is updated for every record only if `may_hold_back_`.
+  Time heard_ = window::no_time;   // `take_heard` gives it.
   window::JumpGuard jump_guard_;
   std::deque<base::Element*> suspects_;
   Time latest_suspect_ = Time::max();  // No suspect has a later time.

@@ -29,7 +29,7 @@ namespace infuse::timeline {
 
   // In its first step the record enters every context that does not wait for its verdict.
   if (resolver_ != nullptr) resolver_->await_verdict(element);
-  fed_.enter_unless_passed(element, layout);
+  fed_.enter_ordinary_contexts(element, layout);
   end_step();
 
   // In a second step it enters the `passed` contexts, and the variables over its type let go of it.

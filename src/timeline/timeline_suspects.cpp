@@ -30,7 +30,7 @@ void Timeline::believe(base::Element* element, std::optional<std::size_t> index)
   const Time time = own_time(*element);
   jump_guard_.note_believed(time, newest());
   heard_ = std::max(heard_, time);
-  push_guarded(element, layout_of(*element), index);
+  push_or_hold_back(element, layout_of(*element), index);
 }
 
 /// The clock is about to reach these by itself.
@@ -94,7 +94,7 @@ void Timeline::judge_suspects_before_pause(Time system, Time newest_at_start) {
 void Timeline::let_in_far_behind() {
   assert(!start_was_wrong_);
   for (; !far_behind_.empty(); far_behind_.pop_front())
-    push_guarded(far_behind_.front(), layout_of(*far_behind_.front()), std::nullopt);
+    push_or_hold_back(far_behind_.front(), layout_of(*far_behind_.front()), std::nullopt);
 }
 
 void Timeline::judge_far_behind_at_end() {

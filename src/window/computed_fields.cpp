@@ -33,7 +33,7 @@ Element* ComputedFields::finish(Element* element, const plan::ElementLayout& lay
   const std::span<Value> computed{element->values() + element->record->fields.size(), layout.computed.size()};
   if (std::ranges::any_of(computed, base::is_text)) {
     writer_.retire_unless_retained(std::exchange(element, store.make_like(*element, element->values())));
-    std::ranges::fill(computed, Value{});  // a predicate's error may show the old one
+    std::ranges::fill(computed, Value{});  // A predicate's error may show the old element.
   }
   store.mark({&element, 1}, managed_context, scope_);
   return element;

@@ -34,7 +34,8 @@ class FedContexts {
   /// Works out the computed fields, which may replace the element, and refuses it if it is too late or has no room.
   inline std::optional<Refusal> accept(base::Element*& element, const plan::ElementLayout& layout);
 
-  inline void enter_unless_passed(base::Element* element, const plan::ElementLayout& layout);
+  /// The ordinary contexts are those that are not declared `passed`.
+  inline void enter_ordinary_contexts(base::Element* element, const plan::ElementLayout& layout);
   void enter_passed(base::Element* element, const plan::ElementLayout& layout);
 
   /// The momentary group is what a variable over a record type ranges over. It holds each record for one step.
@@ -64,7 +65,7 @@ class FedContexts {
   /// While no record can be late, nobody asks what has left, so that is not noted. Afterwards anything may have left.
   void expect_order(bool is_expected);
 
-  /// In the order of `ElementLayouts::departure_logs`.
+  /// They are in the order of `ElementLayouts::departure_logs`.
   [[nodiscard]] std::span<DepartureLog> departure_logs() { return departure_logs_; }
   [[nodiscard]] std::span<const DepartureLog> departure_logs() const { return departure_logs_; }
 
@@ -75,8 +76,8 @@ class FedContexts {
   struct WindowGroup {
     const plan::WindowGroup& plan;
     const DeltaLog::MarkWord* mark_words;
-    std::optional<Duration> only_keep;  // if that is all there is to its window
-    std::size_t entries = 0;            // queues of timers
+    std::optional<Duration> only_keep;  // It is set if the window has nothing but a `keep`.
+    std::size_t entries = 0;            // These two are the numbers of its queues of timers.
     std::size_t exits = 0;
     std::unique_ptr<Newest> newest;
   };

@@ -73,8 +73,8 @@ namespace infuse::window {
   return screen(*element, layout);
 }
 
-[[gnu::always_inline]] inline void FedContexts::enter_unless_passed(base::Element* element,
-                                                                    const plan::ElementLayout& layout) {
+[[gnu::always_inline]] inline void FedContexts::enter_ordinary_contexts(base::Element* element,
+                                                                        const plan::ElementLayout& layout) {
   if (layout.traced) writer_.log().trace(element);
   for_each_window_group(
       *element, layout, [&](std::uint32_t number) __attribute__((always_inline)) {

@@ -75,7 +75,7 @@ class JumpGuard {
   /// The application has set the clock, so no record can show it wrong.
   void trust_clock() { history_.early_records = records_that_agree; }
 
-  /// For a refusal: the limit that a time passed, as in `300d after the newest so far, 2026-...`.
+  /// It words, for a refusal, the limit that a time passed, as in `300d after the newest so far, 2026-...`.
   [[nodiscard]] std::string limit_passed_by(Time time, Time newest) const;
 
  private:

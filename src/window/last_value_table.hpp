@@ -9,7 +9,7 @@
 
 namespace infuse::window {
 
-/// For `previous`: the record of each key that was accepted last. It keeps that one live, and makes no step.
+/// For `previous`, this has the record of each key that was accepted last. It keeps that one live, and makes no step.
 class LastValueTable {
  public:
   LastValueTable(const language::Lookback& plan, DeltaWriter& writer)

@@ -56,7 +56,7 @@ class ManagedContexts {
   DeltaWriter& writer_;
   std::vector<bool> is_filled_;
   base::HashTable<Member> members_;
-  std::vector<bool> superseded_;  // by a later edit of the same id in the group
+  std::vector<bool> superseded_;  // It is indexed by a later edit of the same id in the group.
 };
 
 }  // namespace infuse::window

@@ -13,7 +13,7 @@ namespace infuse::window {
 /// The members of a `keep last N per KEY` context, by key. Unless one is withdrawn, a key's oldest leaves first.
 class Newest {
  public:
-  /// Those of one key: a queue of the many that came in order, and a heap of the others.
+  /// The members of one key are a queue of the many that came in order, and a heap of the others.
   class Peers {
    public:
     [[nodiscard]] std::size_t size() const { return in_order_.size() + late_.size(); }

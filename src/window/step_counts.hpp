@@ -59,9 +59,9 @@ class StepCounts {
   }
 
   std::span<const std::vector<std::uint32_t>> sets_;
-  std::vector<Recent> recent_;  // by context
+  std::vector<Recent> recent_;  // It is indexed by context.
   std::vector<std::uint64_t> earlier_;
-  std::uint32_t word_ = 0;  // of the present step
+  std::uint32_t word_ = 0;  // This is the word of the present step.
   std::uint64_t bit_ = 1;
 };
 

@@ -122,7 +122,7 @@ class Timers {
     const Timer timer = queue.front();
     queue.pop();
     replay(number, queue.front().due);
-    __builtin_prefetch(queue.front().element);  // it was last touched a whole window ago
+    __builtin_prefetch(queue.front().element);  // It was last touched a whole window ago.
     return timer;
   }
 
@@ -137,7 +137,7 @@ class Timers {
     std::size_t at = leaves_ + queue;
     for (matches[at] = {due, queue}; at > 1; matches[at /= 2] = {due, queue}) {
       const Winner& rival = matches[at ^ 1];
-      queue ^= (queue ^ rival.queue) & -static_cast<std::size_t>(rival.due < due);  // no branch, as it is a toss-up
+      queue ^= (queue ^ rival.queue) & -static_cast<std::size_t>(rival.due < due);  // A branch would be mispredicted.
       due = std::min(due, rival.due);
     }
   }
@@ -151,10 +151,10 @@ class Timers {
   void replay_others() { replay(others_place_, others_.empty() ? never : others_.begin()->due); }
 
   std::vector<TimerQueue> queues_;
-  std::set<Timer> others_;  // they play as one more queue
+  std::set<Timer> others_;  // They count as one more queue.
   std::size_t others_place_;
   std::size_t leaves_;
-  std::vector<Winner> matches_;  // a complete binary tree, with its root at 1
+  std::vector<Winner> matches_;  // It is a complete binary tree, with its root at 1.
 };
 
 }  // namespace infuse::window

@@ -43,7 +43,7 @@ void append_json(const Result& result, const EventWriter& writer, std::string& o
   out.append(to_json(result, {writer.details, locate})).append("\n");
 }
 
-/// In its largest unit and the next: `2h 10min`.
+/// It writes a duration in its largest unit and the next: `2h 10min`.
 std::string roughly(Duration duration) {
   using namespace std::chrono;
   for (const auto& [large, small] : {std::pair<Duration, Duration>{days{1}, hours{1}}, {1h, 1min}, {1min, 1s}}) {

@@ -21,7 +21,7 @@ struct EventWriter {
   OutputFormat format = OutputFormat::text;
   std::vector<std::string> files;
   bool colour = false;
-  bool details = false;  ///< In `json`: the message, the reason, and each record's file and line.
+  bool details = false;  ///< It adds to `json` the message, the reason, and each record's file and line.
 
   /// `links` says nothing of a clearing, and `csv` nothing of a violation.
   void append(const Event& event, std::string& out) const;

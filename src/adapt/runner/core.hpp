@@ -35,7 +35,7 @@ class Runner::Core {
     std::vector<Ids> assumptions_of_sensor;
     std::vector<Ids> assumptions_of_rule;
     Ids written;                                                    // quantities
-    std::map<std::pair<Id, Id>, std::chrono::milliseconds> delays;  // by transition and sensor
+    std::map<std::pair<Id, Id>, std::chrono::milliseconds> delays;  // It is indexed by transition and sensor.
   };
 
   struct Hold {

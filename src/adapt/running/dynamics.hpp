@@ -60,7 +60,7 @@ class Dynamics {
   Ids variables_;
   std::vector<Ids> sensors_by_state_;
   std::vector<bdd> variables_by_sensor_;
-  std::vector<std::vector<Cell>> likely_cells_;  // by quantity
+  std::vector<std::vector<Cell>> likely_cells_;  // It is indexed by quantity.
 };
 
 }  // namespace infuse::adapt

@@ -28,7 +28,7 @@ class Orders {
   Assignment late_report(Id state, const Assignment& early, Id sensor);
 
  private:
-  using Effect = std::map<Id, Cell>;  // by quantity
+  using Effect = std::map<Id, Cell>;  // It is indexed by quantity.
 
   struct Ending {
     Id state;

@@ -10,7 +10,7 @@ namespace {
 void check_conflicts(const CheckContext& context) {
   const Model& model = context.model;
   const std::vector<bdd>& enabled = context.dynamics.activation.enabled;
-  std::map<Ids, PendingFinding> charges;  // by pair of rules
+  std::map<Ids, PendingFinding> pending_findings;  // It is indexed by pair of rules.
   for (Id state = 0; state < model.states.size(); ++state) {
     for (const std::span<const Id> rank : model.ranks(state)) {
       for (std::size_t i = 0; i < rank.size(); ++i) {
@@ -20,12 +20,12 @@ void check_conflicts(const CheckContext& context) {
           const bdd both = possible & enabled[rival];
           if (is_empty(both)) continue;
           const Ids pair{model.transitions[rank[i]].rule, model.transitions[rival].rule};
-          context.consider(charges.try_emplace(pair, Kind::nondeterminism, pair).first->second, {state, both});
+          context.consider(pending_findings.try_emplace(pair, Kind::nondeterminism, pair).first->second, {state, both});
         }
       }
     }
   }
-  for (auto& [pair, pending_finding] : charges) context.file(std::move(pending_finding));
+  for (auto& [pair, pending_finding] : pending_findings) context.file(std::move(pending_finding));
 }
 
 /// As under `reachable`, there is one finding for each state.

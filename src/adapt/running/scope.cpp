@@ -102,7 +102,7 @@ std::optional<Route> RunningScope::route_to(const Place& place) const {
   if (is_empty(goal.set)) return std::nullopt;
   if (std::optional<Route> route = known_route_to(goal)) return route;
 
-  std::vector<Layer> layers;  // by the number of firings that are still to come
+  std::vector<Layer> layers;  // It is indexed by the number of firings that are still to come.
   Layer seen;
   for (Layer next{{goal.state, goal.set}}; !next.empty();) {
     Layer& layer = layers.emplace_back();

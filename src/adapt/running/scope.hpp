@@ -42,7 +42,7 @@ class RunningScope {
     Id transition;
   };
 
-  using Layer = std::map<Id, bdd>;  // by state
+  using Layer = std::map<Id, bdd>;  // It is indexed by state.
 
   void enclose();
   [[nodiscard]] bdd blurred(Id state, const bdd& set, bool keeps_settings) const;

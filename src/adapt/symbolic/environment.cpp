@@ -13,7 +13,8 @@ namespace {
 Ids always_false(const VariableOrder& layout, const Group& group, const bdd& set) {
   const int top = layout.level_of[group.variables.front()];
   const int bottom = layout.level_of[group.variables.back()] + 1;
-  std::vector<int> free_until(static_cast<std::size_t>(bottom - top) + 1);  // by the level where the run starts
+  std::vector<int> free_until(static_cast<std::size_t>(bottom - top) +
+                              1);  // It is indexed by the level where the run starts.
   const Diagram diagram{set};
   const auto follow = [&](int from, std::uint32_t child) {
     int& until = free_until[static_cast<std::size_t>(from - top)];

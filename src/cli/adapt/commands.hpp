@@ -35,7 +35,7 @@ struct DriveArguments {
   bool hazards = false;
 };
 
-/// With its progress on a terminal.
+/// It verifies the machine, and shows the progress on a terminal.
 adapt::Verdict verify_in_view(const adapt::Machine& machine, adapt::Options options);
 
 /// What `method` may be.

@@ -29,13 +29,13 @@ class Coroutine {
     thread_.join();
   }
 
-  /// For the caller: runs the body until it yields or returns.
+  /// The caller calls it to run the body until it yields or returns.
   void resume() {
     give_turn_to(Turn::body);
     wait_for(Turn::caller);
   }
 
-  /// For the body: goes back to the caller until the next `resume`.
+  /// The body calls it to go back to the caller until the next `resume`.
   void yield() {
     give_turn_to(Turn::caller);
     wait_for(Turn::body);

@@ -48,7 +48,7 @@ class InputFile {
   /// How much of the buffer it has filled, where 0 is the end. Nothing if it would have to wait.
   std::optional<std::size_t> read(std::span<char> buffer);
 
-  /// For `Origin::reopen`. It is empty unless the file is regular, and what it gives must not outlive this.
+  /// It makes an `Origin::reopen`. It is empty unless the file is regular, and what it gives must not outlive this.
   [[nodiscard]] std::function<ReadBytes()> second_readers() const;
 
  private:

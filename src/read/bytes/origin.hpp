@@ -41,7 +41,7 @@ struct Origin {
   /// For an origin that is not finished: whether a read would give something, after waiting no longer than this.
   std::function<bool(Duration patience)> is_ready = nullptr;
 
-  /// For a regular file: gives a second way to read it, from the start.
+  /// For a regular file, it gives a second way to read it, from the start.
   std::function<ReadBytes()> reopen = nullptr;
 };
 

@@ -29,7 +29,7 @@ class TextSource {
   /// live one has nothing at hand.
   std::size_t look_ahead(std::size_t offset, std::span<char> buffer, bool waits);
 
-  /// For a regular file: reads on from where `read` is, to the very end, and keeps nothing. Otherwise it is empty.
+  /// For a regular file, it reads on from where `read` is, to the very end, and keeps nothing. Otherwise it is empty.
   [[nodiscard]] ReadBytes second_reader() const;
 
   [[nodiscard]] const Origin& origin() const { return origin_; }

@@ -149,7 +149,7 @@ class CsvReader final : public Reader {
   }
 
   void show_cells(const RecordParsers::IsWanted& is_wanted, const CellVisitor& visit) {
-    // The plain rows then stop before this one, and it is read again by itself.
+    // No user sees this fault. It makes PlainRows stop before this row, which is then read again by the careful path.
     if (reads_plain_) throw BadRecord("it needs a look ahead");
     std::vector<std::vector<std::size_t>> wanted;
     for (std::size_t field = 0; field < layout().columns.size(); ++field) {
@@ -214,7 +214,7 @@ class CsvReader final : public Reader {
   Sample later_rows_;
   std::set<std::string> told_;
 
-  std::vector<std::string> joined_;  // by field
+  std::vector<std::string> joined_;  // It is indexed by field.
   std::vector<std::string_view> parts_;
 };
 

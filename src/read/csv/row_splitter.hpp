@@ -45,7 +45,7 @@ class RowSplitter {
   bool padded_ = false;
   std::vector<std::string_view> cells_;
 
-  // For a row with quotes: its cells' text, and where each ends.
+  // For a row with quotes, these hold its cells' text, and where each ends.
   State state_ = State::unquoted;
   bool malformed_ = false;
   bool only_blanks_ = true;

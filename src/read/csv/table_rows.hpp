@@ -19,7 +19,7 @@ class TableRows {
   void split_by(std::vector<RowSplitter> splitters) { splitters_ = std::move(splitters); }
   [[nodiscard]] const std::vector<RowSplitter>& splitters() const { return splitters_; }
 
-  // By the first splitter.
+  // It is the row as the first splitter has split it.
   [[nodiscard]] const RowSplitter& row() const { return splitters_.front(); }
   [[nodiscard]] std::span<const std::string_view> cells() const { return row().cells(); }
   [[nodiscard]] bool is_blank() const;

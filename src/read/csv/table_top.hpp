@@ -14,7 +14,7 @@ class TableTop {
   /// Works all that out by previews, and then takes the lines before the first record. False if there is no row at all.
   bool read(Lines& lines);
 
-  /// For other rules, also while `read` waits. Throws InputError if the header does not fit them.
+  /// It matches the header to other rules, also while `read` waits. Throws InputError if the header does not fit them.
   void rebind(std::vector<const RecordInfo*> types, const std::string& file);
 
   /// Whether the present row is a header or units, and no record. Logs repeat them. It must see every row.

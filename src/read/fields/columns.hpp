@@ -15,7 +15,7 @@ struct ColumnLayout {
   static constexpr std::size_t absent = -1;
 
   const RecordInfo* record = nullptr;
-  std::vector<std::size_t> columns;                        ///< By field; the first, if it joins several.
+  std::vector<std::size_t> columns;  ///< It is indexed by field. One that joins several has its first here.
   std::map<std::size_t, std::vector<std::size_t>> joined;  ///< All the columns of each field that does.
   std::size_t id_column = absent;
   std::size_t matched = 0;

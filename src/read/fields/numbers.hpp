@@ -12,7 +12,7 @@
 
 namespace infuse::io {
 
-/// For any other number. It gives nothing unless the whole text is one.
+/// It parses any other number. It gives nothing unless the whole text is one.
 template <typename Number>
 std::optional<Number> parse_all(std::string_view text) {
   Number number{};
@@ -30,7 +30,7 @@ class Digits {
     return static_cast<std::size_t>(std::countr_zero(((word_ + 0x7676767676767676) | word_) & 0x8080808080808080)) / 8;
   }
 
-  /// Of the first 1 to 8. Neighbours are merged into pairs, fours and then the whole.
+  /// It gives the value of the first 1 to 8 digits. Neighbours are merged into pairs, fours and then the whole.
   [[nodiscard]] std::int64_t value(std::size_t count) const {
     std::uint64_t merged = word_ << (64 - 8 * count);
     merged = (merged * (10 * 0x100 + 1) >> 8) & 0x00FF00FF00FF00FF;

@@ -25,7 +25,7 @@ class RecordParsers {
   /// There is one for each field. The parsers last as long as this does, and the list until `forget_records`.
   std::span<CellParser* const> of(const RecordInfo& record);
 
-  /// For other rules.
+  /// It is called when the rules change.
   void forget_records() { by_record_.clear(); }
 
   [[nodiscard]] DecimalMark& decimal_mark() { return mark_; }

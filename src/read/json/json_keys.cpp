@@ -45,7 +45,7 @@ std::optional<element> at_path(element from, std::string_view path) {
   return follow(from, path);
 }
 
-/// To a key like this name in the nearest few objects within.
+/// It gives the path to a key like this name in the nearest few objects within.
 std::optional<std::string> path_to(element from, const std::string& name, int depth) {
   object members;
   if (depth == 0 || from.get(members) != simdjson::SUCCESS) return std::nullopt;

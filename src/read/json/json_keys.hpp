@@ -42,7 +42,7 @@ class KeyFinder {
   /// Whether that member is the "timestamp" beside "fields".
   [[nodiscard]] bool is_timestamp(std::size_t member) const { return member == timestamp_; }
 
-  /// For other rules.
+  /// It is called when the rules change.
   void forget();
 
   /// Of each optional field whose key no record has had: whether it was mapped, and what to tell the user.

@@ -11,7 +11,8 @@ namespace infuse::io {
 /// Unlike a comment, and the statement that starts an export.
 bool is_point(std::string_view line);
 
-/// The same point in Telegraf's JSON, with its measurement as "name". Throws BadRecord if the line is malformed.
+/// It gives the same point in Telegraf's JSON, with its measurement as "name". Throws BadRecord if the line is
+/// malformed.
 std::string point_as_json(std::string_view line);
 
 /// Whether the first line that is no comment is a point with a time. It takes none of the lines.

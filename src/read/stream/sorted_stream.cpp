@@ -190,13 +190,13 @@ std::unique_ptr<RecordStream> open_inputs(const std::vector<Input>& inputs, std:
   std::vector<std::unique_ptr<RecordStream>> streams;
   for (const Input& input : inputs) {
     streams.push_back(open_files(input, names, transcriber));
-    if (!sort && !sorts_all && is_regular(input))
-      streams.back() =
-          std::make_unique<SortedStream>(std::move(streams.back()), std::vector<Input>{input}, true, false);
+    if (!sort.has_value() && !sorts_all && is_regular(input))
+      streams.back() = std::make_unique<SortedStream>(std::move(streams.back()), std::vector<Input>{input},
+                                                      /*scans=*/true, /*numbers=*/false);
   }
   std::unique_ptr<RecordStream> merged = merge_by_time(std::move(streams));
   if (!sorts_all) return merged;
-  return std::make_unique<SortedStream>(std::move(merged), inputs, !sort, true);
+  return std::make_unique<SortedStream>(std::move(merged), inputs, /*scans=*/!sort.has_value(), /*numbers=*/true);
 }
 
 }  // namespace infuse::io

@@ -32,7 +32,7 @@ class Sorter {
   /// Returns the item's number, from 1.
   std::uint64_t add(Key key, std::string_view bytes);
 
-  /// After the last `add`. Nothing at the end, and valid until the next call.
+  /// It is called after the last `add`, and gives nothing at the end. An item is valid until the next call.
   std::optional<Item> next();
 
   [[nodiscard]] double share_given() const { return static_cast<double>(given_) / static_cast<double>(added_ + 1); }

@@ -1,4 +1,4 @@
-// For `infuse clean`: cuts the input into pieces as it is read, so that a row can go out as it came in.
+// For `infuse clean`, this cuts the input into pieces as it is read, so that a row can go out as it came in.
 #pragma once
 
 #include <map>

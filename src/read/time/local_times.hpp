@@ -14,7 +14,7 @@ namespace infuse::io {
 /// says which pass a time belongs to.
 class LocalTimes {
  public:
-  /// From a name such as Europe/Berlin, or an offset such as +01:00. Throws UsageError for any other.
+  /// It takes a name such as Europe/Berlin, or an offset such as +01:00. Throws UsageError for any other.
   explicit LocalTimes(std::string zone);
 
   /// From the time that those digits would be in UTC. If it is known to be `near` an instant, that tells the pass.

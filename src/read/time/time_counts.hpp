@@ -18,7 +18,7 @@ struct TimeCount {
   /// It gives nothing for a text that is no number.
   static std::optional<TimeCount> parse(std::string_view text);
 
-  /// From an int or a real. Throws BadRecord for one that is too large for any unit.
+  /// It takes an int or a real. Throws BadRecord for one that is too large for any unit.
   static TimeCount of(Value number);
 
   /// It gives nothing outside the years 0 to 9999. A spreadsheet's day number gives a time with no zone.

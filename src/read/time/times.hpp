@@ -37,14 +37,14 @@ class TimeParser {
     if (local_) local_->expect_no_order();
   }
 
-  /// From a date or a number.
+  /// It reads a date or a number.
   Time parse(std::string_view text);
 
   /// The row of this cell, which has just been read as this time, is about to be read again. It must not count twice,
   /// since a time that comes twice can start the second pass through a repeated hour.
   void expect_again(std::string_view text, Time time) { expected_again_.emplace(text, time); }
 
-  /// From an int or a real.
+  /// It reads an int or a real.
   Time from_number(Value number);
 
   /// For a format whose times count from 1970, so that their size tells their unit, unless that was given.

@@ -50,7 +50,7 @@ class Plots {
 
   void note(RecordView record);
 
-  /// Of the newest record that the alarm blames. Null if there is nothing to draw.
+  /// It starts a plot of the newest record that the alarm blames, or gives null if there is nothing to draw.
   std::shared_ptr<Plot> start(const Alarm& alarm);
 
  private:

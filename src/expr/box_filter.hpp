@@ -27,7 +27,7 @@ language::Expr boxable(const language::Expr& condition, std::uint32_t variable);
 /// Those of a condition that is `boxable`, sorted.
 std::vector<Axis> axes_of(const language::Expr& condition, std::uint32_t variable);
 
-class BoxTest {
+class BoxFilter {
  public:
   static constexpr std::size_t max_axes = 6;
 
@@ -37,7 +37,7 @@ class BoxTest {
   };
 
   /// The condition is `boxable`.
-  BoxTest(const language::Expr& condition, std::uint32_t variable);
+  BoxFilter(const language::Expr& condition, std::uint32_t variable);
 
   [[nodiscard]] const std::vector<Known>& knowns() const { return knowns_; }
 

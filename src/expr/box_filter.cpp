@@ -1,4 +1,4 @@
-#include "expr/box_test.hpp"
+#include "expr/box_filter.hpp"
 
 #include <set>
 
@@ -55,7 +55,7 @@ Expr boxable(const Expr& condition, std::uint32_t variable, std::size_t depth) {
   if (condition.is_comparison() && is_plain(condition)) {
     const auto enclosable = [&](const Expr& side) { return is_enclosable(side, variable, 0); };
     const bool answerable = ranked_side(condition, variable) || std::ranges::all_of(condition.operands, enclosable);
-    return answerable && mentions(condition, variable) && axes_of(condition, variable).size() <= BoxTest::max_axes
+    return answerable && mentions(condition, variable) && axes_of(condition, variable).size() <= BoxFilter::max_axes
                ? condition
                : Expr{};
   }
@@ -64,7 +64,7 @@ Expr boxable(const Expr& condition, std::uint32_t variable, std::size_t depth) {
   for (const Expr& operand : condition.operands) {
     whole.operands.push_back(boxable(operand, variable, depth + 1));
     if (whole.operands.back() != Expr{} && whole.operands.size() <= max_operands &&
-        axes_of(whole, variable).size() <= BoxTest::max_axes)
+        axes_of(whole, variable).size() <= BoxFilter::max_axes)
       continue;
     if (condition.op == Op::any) return {};
     whole.operands.pop_back();
@@ -82,10 +82,10 @@ std::vector<Axis> axes_of(const Expr& condition, std::uint32_t variable) {
   return {axes.begin(), axes.end()};
 }
 
-BoxTest::BoxTest(const Expr& condition, std::uint32_t variable)
+BoxFilter::BoxFilter(const Expr& condition, std::uint32_t variable)
     : root_(compile_formula(condition, variable, axes_of(condition, variable))) {}
 
-BoxTest::Node BoxTest::compile_formula(const Expr& formula, std::uint32_t variable, std::span<const Axis> axes) {
+BoxFilter::Node BoxFilter::compile_formula(const Expr& formula, std::uint32_t variable, std::span<const Axis> axes) {
   Node node{formula.op};
   const Expr* ranked = formula.is_comparison() ? ranked_side(formula, variable) : nullptr;
   for (const Expr& operand : formula.operands) {
@@ -103,7 +103,7 @@ BoxTest::Node BoxTest::compile_formula(const Expr& formula, std::uint32_t variab
   return node;
 }
 
-BoxTest::Node BoxTest::compile_term(const Expr& term, std::uint32_t variable, std::span<const Axis> axes) {
+BoxFilter::Node BoxFilter::compile_term(const Expr& term, std::uint32_t variable, std::span<const Axis> axes) {
   if (!mentions(term, variable)) {
     knowns_.push_back({Term{term}});
     return {Op::constant, knowns_.size() - 1};
@@ -121,7 +121,7 @@ BoxTest::Node BoxTest::compile_term(const Expr& term, std::uint32_t variable, st
   return node;
 }
 
-std::uint32_t BoxTest::may_hold(const Node& formula, Inputs inputs) {
+std::uint32_t BoxFilter::may_hold(const Node& formula, Inputs inputs) {
   if (formula.op != Op::all && formula.op != Op::any) {
     Ranges left, right;
     return may_compare(formula.op, enclosure(formula.operands[0], inputs, left),
@@ -135,7 +135,7 @@ std::uint32_t BoxTest::may_hold(const Node& formula, Inputs inputs) {
   return found;
 }
 
-const Ranges& BoxTest::enclosure(const Node& term, Inputs inputs, Ranges& room) {
+const Ranges& BoxFilter::enclosure(const Node& term, Inputs inputs, Ranges& room) {
   if (term.op == Op::field) return inputs.boxes[term.input];
   if (term.op == Op::constant) return inputs.knowns[term.input];
   std::array<Ranges, 4> rooms;
