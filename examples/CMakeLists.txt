@@ -1,4 +1,4 @@
-foreach(name quick_start sensor_loop stuck_sensor thermostat warehouse)
+foreach(name flags quick_start sensor_loop stuck_sensor thermostat warehouse)
   add_executable(${name} ${name}.cpp)
   infuse_configure(${name})
   target_link_libraries(${name} PRIVATE infuse::infuse)

@@ -6,10 +6,9 @@ using namespace std::chrono_literals;
 
 int main() {
   infuse::Checker checker{infuse::Rules::parse(R"(
-    record Reading { at: time, sensor: text, celsius: real }
-    context Recent of Reading keep 10min
-    function usual(r: Reading) = avg(w in Recent where w.sensor == r.sensor and w != r: w.celsius)
-    constraint steady "Far from this sensor's recent average": forall r in Reading: abs(r.celsius - usual(r)) < 5
+    record Reading per sensor { at: time, sensor: text, celsius: real }
+    constraint steady "Far from this sensor's recent median":
+      forall r in Reading: abs(r.celsius - median(r.celsius over 10min)) < 5
   )")};
 
   infuse::Time at = std::chrono::sys_days{2026y / 4 / 3} + 12h;

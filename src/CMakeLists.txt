@@ -6,30 +6,34 @@ infuse_configure_component(infuse_syntax)
 infuse_add_library(infuse infuse
   base/calendar.cpp base/element.cpp base/format.cpp base/polygon.cpp base/text_room.cpp base/time_format.cpp
   base/values.cpp base/workers.cpp
-  language/alarms.cpp language/builtins.cpp language/constants.cpp language/definitions.cpp language/doubt.cpp
+  language/alarms.cpp language/builtins.cpp language/checks.cpp language/clock_tests.cpp language/computation.cpp
+  language/constants.cpp language/definitions.cpp language/doubt.cpp
   language/equivalence.cpp language/expr.cpp language/field_reading.cpp language/hints.cpp language/links.cpp
   language/literals.cpp language/parser.cpp language/program.cpp language/resolutions.cpp language/spelling.cpp
-  language/text_keys.cpp language/typing.cpp language/typing_alarms.cpp language/typing_calls.cpp
-  language/typing_history.cpp
-  expr/box_filter.cpp expr/condition_trie.cpp expr/externs.cpp expr/fused.cpp expr/key.cpp expr/ranges.cpp expr/term.cpp
+  language/symbols.cpp language/text_keys.cpp language/typing.cpp language/typing_alarms.cpp language/typing_calls.cpp
+  language/typing_history.cpp language/typing_series.cpp
+  expr/box_filter.cpp expr/clock.cpp expr/condition_trie.cpp expr/externs.cpp expr/fused.cpp expr/key.cpp expr/ranges.cpp expr/term.cpp
   expr/test.cpp
   aggregate/accumulator.cpp aggregate/exact_sum.cpp
   reason/reasons.cpp reason/wording.cpp
   plan/aggregate_builder.cpp plan/aggregation.cpp plan/clauses.cpp plan/common_subplans.cpp plan/guards.cpp
   plan/layout_builder.cpp plan/meetings.cpp plan/network_builder.cpp plan/paths.cpp plan/plan.cpp plan/queries.cpp
-  plan/required_values.cpp plan/search_builder.cpp plan/shape.cpp plan/shard_key.cpp plan/strategy.cpp
+  plan/required_values.cpp plan/silence.cpp plan/search_builder.cpp plan/shape.cpp plan/shard_key.cpp plan/strategy.cpp
   plan/time_uses.cpp plan/unknowns.cpp
   partition/needs.cpp partition/partition_keys.cpp partition/partitions.cpp
   diagnose/contradictions.cpp diagnose/explain.cpp diagnose/near_miss.cpp diagnose/warnings.cpp
   store/chunk.cpp store/store.cpp
   index/large_bucket.cpp index/r_tree.cpp
+  series/series_saving.cpp series/series_table.cpp series/term_column.cpp series/term_states.cpp
   window/computed_fields.cpp window/delta_log.cpp window/fed_contexts.cpp window/jump_guard.cpp
   window/managed_contexts.cpp
+  ops/clock_reader.cpp
   join/join_shard.cpp join/keyed_summary.cpp
   paper/arranger.cpp paper/evaluator.cpp paper/links.cpp paper/members.cpp paper/tree_engine.cpp
   state/coverage.cpp state/migration.cpp state/rewind.cpp state/state.cpp
   resolve/disputes.cpp resolve/resolver.cpp resolve/victim_picker.cpp
-  timeline/timeline.cpp timeline/timeline_contents.cpp timeline/timeline_push.cpp timeline/timeline_suspects.cpp
+  timeline/timeline.cpp timeline/timeline_clock.cpp timeline/timeline_contents.cpp
+  timeline/timeline_push.cpp timeline/timeline_suspects.cpp
   alarm/alarm_state.cpp alarm/alarms.cpp alarm/alarms_saving.cpp
   runtime/core.cpp runtime/delivery.cpp runtime/errors.cpp runtime/intake.cpp runtime/operators.cpp runtime/pipeline.cpp
   runtime/pipeline_state.cpp runtime/predicates.cpp

@@ -28,7 +28,7 @@ function(infuse_add_test name)
 endfunction()
 
 add_library(infuse_naive STATIC naive/alarms.cpp naive/history.cpp naive/model.cpp naive/promises.cpp naive/reactions.cpp
-  naive/scenario.cpp naive/shrink.cpp)
+  naive/scenario.cpp naive/series_terms.cpp naive/shrink.cpp)
 infuse_configure(infuse_naive)
 infuse_compile_together(infuse_naive)
 target_include_directories(infuse_naive PUBLIC . ${PROJECT_SOURCE_DIR}/src)
@@ -39,8 +39,9 @@ infuse_configure(infuse_naive_export)
 target_link_libraries(infuse_naive_export PRIVATE infuse_naive infuse_test_options)
 infuse_add_test(library SOURCES library/checker_test.cpp library/language_test.cpp
   library/growth_test.cpp library/terms_test.cpp library/alarms_test.cpp library/resolution_test.cpp library/live_test.cpp
-  library/state_test.cpp  LIBRARIES infuse::infuse)
-infuse_compile_apart(library/state_test.cpp library/live_test.cpp library/jumps_test.cpp)
+  library/state_test.cpp library/series_test.cpp library/checks_test.cpp library/now_test.cpp LIBRARIES infuse::infuse)
+infuse_compile_apart(library/state_test.cpp library/live_test.cpp library/jumps_test.cpp library/series_test.cpp
+  library/checks_test.cpp library/now_test.cpp)
 infuse_add_test(threads SOURCES library/threads_test.cpp library/service_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(host SOURCES library/host_test.cpp LIBRARIES infuse::infuse TBB::tbb)
 infuse_add_test(memory SOURCES library/memory_test.cpp LIBRARIES infuse::infuse)

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import experiments, frames, reading, resolution, scaling
+from . import clock, experiments, frames, reading, resolution, scaling
 from .aggregates import aggregates
 from .contest import progress
 from .experiments import INCREMENTAL, TECHNIQUES
@@ -39,6 +39,7 @@ def generated_city(lab: Lab, options: argparse.Namespace) -> Plan:
         "grouped": lambda: reading.grouped(lab, lab.city(0, size.day_minutes)),
         "shapes": lambda: lab.experiment("shapes", "Ten times the window, by shape", size.rounds, size.records, size.window, chart="Ratio"),
         "aggregates": lambda: aggregates(lab),
+        "clock": lambda: clock.idle_time(lab),
         "alarms": lambda: scaling.alarms(lab),
         "policies": lambda: resolution.policies(lab),
         "clean": lambda: resolution.cleaning(lab),

@@ -74,7 +74,7 @@ struct Outcome {
   std::vector<Verdict> verdicts = {};
 
   /// After a reload, these are the contexts that are new or changed, and so have only those of their records that were
-  /// still live.
+  /// still live. After them come the series terms that are new, and so start with no history.
   std::vector<std::string> partial_contexts = {};
 };
 
@@ -126,6 +126,10 @@ struct Stats {
   std::uint64_t dropped = 0;
   std::uint64_t withdrawn = 0;
   std::uint64_t held = 0;  ///< Records that have no verdict yet.
+
+  /// Records that came too late to be checked in full, such as one that is older than the newest of its series. It
+  /// starts from zero when a checker is restored.
+  std::uint64_t too_late = 0;
 };
 
 INFUSE_API std::ostream& operator<<(std::ostream& out, const Event& event);

@@ -53,6 +53,9 @@ struct RecordInfo {
   bool fed = false;               ///< It feeds a context or a variable ranges over it, and so it can be pushed.
   std::vector<FieldInfo> computed = {};
   std::vector<FieldReading> reading = {};  ///< There is one for each of `fields`.
+  std::vector<std::string> checked = {};   ///< The fields that a `check` tests, in the order of their flags.
+  /// These are the engine's own fields, such as the values of series terms. No result shows them.
+  std::vector<FieldInfo> hidden = {};
 
   /// The place in `fields` of the record's own time, which is its first field of the type `time`.
   [[nodiscard]] std::optional<std::size_t> time_field() const {
@@ -143,6 +146,9 @@ class INFUSE_API Rules {
 
   /// Whether each violation of the constraint clears within the call that raises it.
   [[nodiscard]] bool is_momentary(std::string_view constraint) const;
+
+  /// If the constraint is a test of a `check`, this is the record type that it tests. Otherwise it is null.
+  [[nodiscard]] const RecordInfo* tested_record(std::string_view constraint) const;
 
   /// Whether the constraint has a `resolve` that drops records by itself.
   [[nodiscard]] bool drops_records(std::string_view constraint) const;

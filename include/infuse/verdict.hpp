@@ -4,6 +4,7 @@
 #include <iosfwd>
 #include <optional>
 
+#include <infuse/flag.hpp>
 #include <infuse/violation.hpp>
 
 namespace infuse {
@@ -26,6 +27,12 @@ struct Verdict {
   /// Whether the record passed although a resolved constraint could not check it in full, because it came late. Do not
   /// treat such a record as clean.
   [[nodiscard]] INFUSE_API bool passed_unchecked() const;
+
+  /// There is one for each of `record.info().checked`. An element of a managed context has none.
+  [[nodiscard]] INFUSE_API std::vector<FieldFlag> flags() const;
+
+  /// A field of the record, which is missing if its value failed a check. Throws UsageError for an unknown one.
+  [[nodiscard]] INFUSE_API Value clean_value(std::string_view field) const;
 };
 
 /// `passed`, `dropped` or `withdrawn`.

@@ -39,7 +39,8 @@ def cast(column: pa.ChunkedArray, wanted: pa.DataType) -> pa.ChunkedArray:
     if pa.types.is_decimal(column.type):
         # Arrow's own cast to a float can be wrong in the last bit.
         column = pc.replace_substring_regex(column.cast(pa.string()), r"\.0*$", "")
-    return column.cast(wanted)
+    # A duration is cut to microseconds, as a time is.
+    return column.cast(wanted, safe=not pa.types.is_duration(wanted) or column.type != pa.duration("ns"))
 
 
 def as_text(column: pa.ChunkedArray) -> pa.ChunkedArray:
@@ -68,6 +69,16 @@ def filtered(rows: pa.Table, is_kept: pa.Array) -> pa.Table:
     columns = [_filtered_column(column, is_kept) for column in rows.columns]
     fields = [field.with_type(column.type) for field, column in zip(rows.schema, columns, strict=True)]
     return pa.Table.from_arrays(columns, schema=pa.schema(fields, rows.schema.metadata))
+
+
+def emptied(column: pa.ChunkedArray, path: tuple[str, ...], is_emptied: pa.Array) -> pa.Array | pa.ChunkedArray:
+    """It has nulls in those rows. With a path, they are in that member of a struct."""
+    if not path:
+        return column.take(pc.if_else(is_emptied, None, pc.cumulative_sum(pa.repeat(1, len(column)), start=-1)))
+
+    whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    members = [emptied(whole.field(field.name), path[1:], is_emptied) if field.name == path[0] else whole.field(field.name) for field in whole.type]
+    return pa.StructArray.from_arrays(members, fields=[field.with_nullable(True) for field in whole.type], mask=whole.is_null())
 
 
 def _filtered_column(column: pa.ChunkedArray, is_kept: pa.Array) -> pa.ChunkedArray:

@@ -97,19 +97,32 @@ class Result:
     """The counts, the status, and what went unchecked."""
 
     def __init__(self, job: _Job, run: _native.Run, tables: dict[str, pa.Table], is_named: bool) -> None:
-        self.events, self.alarms, self.verdicts, self.refusals = tables.values()
+        self.events, self.alarms, self.verdicts, self.refusals, flags = tables.values()
         counts = run.summary()
         self.summary = Summary(**counts | {"notes": [note for own in job.inputs for note in own.notes()] + counts["notes"]})
         self._job, self._is_named = job, is_named
-        self._clean_rows = [own.clean_rows(run, number) for number, own in enumerate(job.inputs)]
+        found = [flags.filter(pc.equal(flags["source"], number)) for number in range(len(job.inputs))]
+        self._clean_rows = [own.clean_rows(run, number, found[number]) for number, own in enumerate(job.inputs)]
+        self._flags = [own.flags(run, number, found[number]) for number, own in enumerate(job.inputs)]
 
     def clean(self) -> pa.Table | dict[str, pa.Table]:
         """The rows that were checked in full and neither dropped nor withdrawn, in their order. For a dict of tables, it is a dict.
 
-        A table keeps all its columns, and a pandas frame its row labels too. A text file is read again, and gives the fields that the rules declare.
+        A value that failed a `check` is null. A table keeps all its columns, and a pandas frame its row labels too. A text file is read again, and gives the fields that the rules declare.
         """
         self._job.require_repeatable("are no clean rows")
         tables = {name: rows for clean_rows in self._clean_rows for name, rows in clean_rows().items()}
+        return tables if self._is_named or len(tables) != 1 else tables.popitem()[1]
+
+    def flags(self) -> pa.Table | dict[str, pa.Table]:
+        """For each row of the input, in its order, `FIELD_flag` and `FIELD_tests` of each checked field. For a dict of tables, it is a dict.
+
+        A flag is 1 for good, 2 for not evaluated, 3 for suspect, 4 for fail and 9 for missing. The tests are those that were false.
+        """
+        self._job.require_repeatable("are no flags")
+        tables = {name: rows for flags in self._flags for name, rows in flags().items()}
+        if not tables:
+            raise ValueError("the rules have no 'check' of this data, so there are no flags")
         return tables if self._is_named or len(tables) != 1 else tables.popitem()[1]
 
     def report(self, path: str | os.PathLike[str] | None = None) -> str:

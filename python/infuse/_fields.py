@@ -23,6 +23,11 @@ def fields_of(rules: _native.Rules, source: str) -> list[Field]:
     return [Field(*field) for field in declared]
 
 
+def checked_fields(rules: _native.Rules, source: str) -> list[str]:
+    """Those that a `check` tests. An element of a managed context is never tested."""
+    return [] if is_managed(rules, source) else rules.checked(source)
+
+
 def is_managed(rules: _native.Rules, source: str) -> bool:
     managed, _ = rules.sources().get(source, (False, []))
     return managed

@@ -34,6 +34,14 @@ class Frame(ABC):
     def filtered(self, is_kept: pa.Array) -> pa.Table:
         """It has all the columns."""
 
+    def labelled(self, rows: pa.Table) -> pa.Table:
+        """Adds the frame's row labels, if it has any, to a table that has as many rows."""
+        return rows
+
+    def place_in_filtered(self, place: int) -> int:
+        """Where `filtered` has this column."""
+        return place
+
     def column(self, place: Any) -> pa.ChunkedArray:
         if place not in self._columns:
             self._columns[place] = self._convert(place)

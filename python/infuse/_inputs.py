@@ -14,11 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from . import _arrow, _native
-from ._fields import fields_of, is_managed
+from ._fields import checked_fields, fields_of, is_managed
 from ._files import File, name_of, native_settings, open_path
+from ._flags import FAIL, flag_columns, names_in_file, row_numbers
 from ._frames import ArrowFrame, Frame, PolarsFrame
 from ._sources import CellParser, IdColumns, Source, id_column_of, tables_by_source
-from ._tables import field_array
+from ._tables import field_array, text_array
 from ._waiting import Caller
 
 
@@ -27,7 +28,7 @@ class ArrowStream(Protocol):
 
 
 Data = ArrowStream | Iterator[pa.RecordBatch] | str | os.PathLike[str] | File
-CleanRows = Callable[[], dict[str, pa.Table]]
+Tables = Callable[[], dict[str, pa.Table]]
 
 
 class Input(ABC):
@@ -48,8 +49,15 @@ class Input(ABC):
     def why_not_repeatable(self) -> str | None:
         return None
 
-    def clean_rows(self, run: _native.Run, number: int) -> CleanRows:
-        """The function gives tables by record type or context. Only an input that is repeatable has any."""
+    def clean_rows(self, run: _native.Run, number: int, found: pa.Table) -> Tables:
+        """The function gives tables by record type or context. Only an input that is repeatable has any.
+
+        `found` has this input's flags that are not good.
+        """
+        return dict
+
+    def flags(self, run: _native.Run, number: int, found: pa.Table) -> Tables:
+        """Likewise, for the record types that have a `check`."""
         return dict
 
 
@@ -63,6 +71,8 @@ class TableInput(Input):
         self.length = len(frame)
         parser = CellParser(rules, source)
         self._frame = frame
+        self._source = source
+        self._checked = checked_fields(rules, source.name)
         self._prepared = source.prepare(frame, parser.parse(frame))
         self._notes = _notes_of(source, parser)
         self._time_place = source.time_place if sort and not source.managed else None
@@ -81,10 +91,29 @@ class TableInput(Input):
     def notes(self) -> list[str]:
         return self._notes
 
-    def clean_rows(self, run: _native.Run, number: int) -> CleanRows:
+    def clean_rows(self, run: _native.Run, number: int, found: pa.Table) -> Tables:
         bits = run.clean_rows(number, len(self._frame))
         is_kept = pa.Array.from_buffers(pa.bool_(), len(self._frame), [None, pa.py_buffer(bits)])
-        return lambda: {self.name: self._frame.filtered(is_kept)}
+        return lambda: {self.name: self._without_failed(self._frame.filtered(is_kept), is_kept, found)}
+
+    def _without_failed(self, rows: pa.Table, is_kept: pa.Array, found: pa.Table) -> pa.Table:
+        failed = found.filter(pc.equal(found["flag"], FAIL))
+        for field, columns in zip(self._source.fields, self._source.columns, strict=False):
+            lines = failed.filter(pc.equal(failed["field"], field.name))["line"]
+            if len(lines) == 0:
+                continue
+
+            has_failed = pc.is_in(row_numbers(len(is_kept)), value_set=lines.combine_chunks()).filter(is_kept)
+            for column in columns:
+                place = self._frame.place_in_filtered(int(column.key))
+                cells = _arrow.emptied(rows.column(place), column.path, has_failed)
+                rows = rows.set_column(place, rows.field(place).with_type(cells.type).with_nullable(True), cells)
+        return rows
+
+    def flags(self, run: _native.Run, number: int, found: pa.Table) -> Tables:
+        if not self._checked:
+            return dict
+        return lambda: {self.name: self._frame.labelled(flag_columns(self._checked, row_numbers(len(self._frame)), found, found["line"]))}
 
 
 def _is_in_order(times: pa.ChunkedArray) -> bool:
@@ -132,7 +161,24 @@ class FileInput(Input):
             return f"{self.place} has changed since it was checked"
         return None
 
-    def clean_rows(self, run: _native.Run, number: int) -> CleanRows:
+    def flags(self, run: _native.Run, number: int, found: pa.Table) -> Tables:
+        def read() -> dict[str, pa.Table]:
+            parts = run.row_names(number)
+            types = text_array([part[0] for part in parts])
+            rows = names_in_file(field_array("int", [part[1] for part in parts]), text_array([part[2] for part in parts]))
+
+            tables = {}
+            for name in [self.name] if self.name else _record_types(self._rules):
+                if fields := checked_fields(self._rules, name):
+                    # A row that could not be read has no type, so it belongs to a table only if the file has just one.
+                    own_rows = rows if self.name else rows.filter(pc.equal(types, name))
+                    own = found.filter(pc.equal(found["record"], name))
+                    tables[name] = flag_columns(fields, own_rows, own, names_in_file(own["line"], own["id"]))
+            return tables
+
+        return dict if self.managed else read
+
+    def clean_rows(self, run: _native.Run, number: int, found: pa.Table) -> Tables:
         def read() -> dict[str, pa.Table]:
             parts = run.clean_records(number)
             tables = {}

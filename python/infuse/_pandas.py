@@ -40,12 +40,24 @@ class PandasFrame(Frame):
     def head(self, count: int) -> Frame:
         return PandasFrame(self._frame.head(count))
 
+    def labelled(self, rows: pa.Table) -> pa.Table:
+        return pa.Table.from_pandas(rows.to_pandas().set_axis(self._convertible_index()), preserve_index=True)
+
+    def _convertible_index(self) -> pd.Index:
+        index = self._frame.index
+        if index.dtype == object and index.nlevels == 1:
+            return pd.Index(_convertible(pd.Series(index)), name=index.name)
+        return index
+
+    def place_in_filtered(self, place: int) -> int:
+        """Arrow puts the levels of the index after the columns."""
+        return self._frame.shape[1] + self._levels[place] if place < len(self._levels) else place - len(self._levels)
+
     def filtered(self, is_kept: pa.Array) -> pa.Table:
         rows = self._frame.copy(deep=False)
         for place in range(rows.shape[1]):
             rows.isetitem(place, _convertible(rows.iloc[:, place]).array)
-        if rows.index.dtype == object and rows.index.nlevels == 1:
-            rows.index = pd.Index(_convertible(pd.Series(rows.index)), name=rows.index.name)
+        rows.index = self._convertible_index()
         if not rows.columns.is_unique:
             rows.columns = _unique([str(name) for name in rows.columns])
         return pa.Table.from_pandas(rows[is_kept.to_numpy(zero_copy_only=False)], preserve_index=True)

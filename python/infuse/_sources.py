@@ -60,6 +60,8 @@ def _engine_type(field: Field, given: pa.DataType) -> pa.DataType | None:
         return given if types.is_string(given) else pa.large_string()
     if field.type == "time" and (types.is_timestamp(given) or types.is_date(given)) and not (field.has_zone and _arrow.has_no_zone(given)):
         return given if types.is_timestamp(given) else pa.timestamp("ms")
+    if field.type == "duration" and types.is_duration(given):
+        return pa.duration("us")
     return given if field.type == "bool" and types.is_boolean(given) else None
 
 
@@ -68,13 +70,13 @@ def _parser_type(field: Field, given: pa.DataType, is_written_out: bool) -> pa.D
     types = pa.types
     if field.type == "time" and _arrow.has_no_zone(given):
         return given if types.is_timestamp(given) else pa.timestamp("ms")
-    if field.type in ("time", "bool") and types.is_integer(given):
+    if field.type in ("time", "bool", "duration") and types.is_integer(given):
         return given if types.is_uint64(given) else pa.int64()
-    if field.type in ("time", "bool") and types.is_floating(given):
+    if field.type in ("time", "bool", "duration") and types.is_floating(given):
         return pa.float64()
-    if field.type in ("time", "bool", "int") and types.is_decimal(given):
+    if field.type in ("time", "bool", "int", "duration") and types.is_decimal(given):
         return pa.large_string()
-    expects_text = field.type == "time" or is_written_out or bool(field.missing_words)
+    expects_text = field.type in ("time", "duration") or is_written_out or bool(field.missing_words)
     return pa.large_string() if _arrow.is_text(given) and expects_text else None
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _TEXT, _TIME = pa.string(), pa.timestamp("us", "UTC")
 _BINDINGS = pa.list_(pa.struct({"variable": _TEXT, "id": _TEXT}))
-FIELD_TYPES = {"text": _TEXT, "time": _TIME, "int": pa.int64(), "real": pa.float64(), "bool": pa.bool_()}
+FIELD_TYPES = {"text": _TEXT, "time": _TIME, "int": pa.int64(), "real": pa.float64(), "bool": pa.bool_(), "duration": pa.duration("us")}
 
 
 def schemas(details: bool) -> dict[str, pa.Schema]:
@@ -25,6 +25,8 @@ def schemas(details: bool) -> dict[str, pa.Schema]:
         "alarms": pa.schema(alarm | {"violations": pa.int64(), "message": _TEXT, "bindings": _BINDINGS, "cause": _TEXT}),
         "verdicts": pa.schema(event | {"record": _TEXT, "id": _TEXT}),
         "refusals": pa.schema({"record": _TEXT, "id": _TEXT, "reason": _TEXT, "field": _TEXT, "message": _TEXT}),
+        # Only the values that are not good have a row here. A line is a row's number, if its source is a table.
+        "flags": pa.schema({"record": _TEXT, "id": _TEXT, "source": pa.int64(), "line": pa.int64(), "field": _TEXT, "flag": pa.int64(), "tests": _TEXT}),
     }
 
 

@@ -32,8 +32,8 @@ Value time_at(const ArrowArray& array, std::size_t place) {
 ArrowFormat format_of(std::string_view name) {
   using enum ArrowFormat;
   const std::map<std::string_view, ArrowFormat> formats{
-      {"n", absent},     {"b", boolean},   {"l", int64},    {"L", uint64},   {"g", real},   {"u", text},
-      {"U", large_text}, {"tss", seconds}, {"tsm", millis}, {"tsu", micros}, {"tsn", nanos}};
+      {"n", absent},     {"b", boolean},   {"l", int64},    {"L", uint64},   {"g", real},    {"u", text},
+      {"U", large_text}, {"tss", seconds}, {"tsm", millis}, {"tsu", micros}, {"tsn", nanos}, {"tDu", duration}};
 
   // A zone only says how to show an instant.
   return formats.at(name.substr(0, name.find(':')));
@@ -90,6 +90,8 @@ void ArrowBatch::read(std::size_t column, std::size_t first, std::size_t count, 
       return fill([&](std::size_t at) { return time_at<Duration>(array, at); });
     case Format::nanos:
       return fill([&](std::size_t at) { return time_at<std::chrono::nanoseconds>(array, at); });
+    case Format::duration:
+      return fill([&](std::size_t at) { return Duration{cell_at<std::int64_t>(array, at)}; });
   }
 }
 

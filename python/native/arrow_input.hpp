@@ -21,7 +21,8 @@ enum class ArrowFormat : std::uint8_t {
   seconds,
   millis,
   micros,
-  nanos
+  nanos,
+  duration
 };
 
 /// Some rows of a stream. A null and a NaN are missing, and texts last as long as the batch.

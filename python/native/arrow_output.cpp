@@ -1,7 +1,10 @@
 #include "native/arrow_output.hpp"
 
+#include <fmt/format.h>
+
 #include <bit>
 
+#include "read/place.hpp"
 #include "write/episodes_csv.hpp"
 
 namespace infuse::python {
@@ -43,6 +46,8 @@ void OutputColumn::append(Value value, Type type) {
     append(Number{});
   } else if (type == Type::time) {
     append(std::optional{value.get<Time>()});
+  } else if (type == Type::duration) {
+    append(Number{value.get<Duration>().count()});
   } else if (type == Type::real) {
     append(Number{std::bit_cast<std::int64_t>(value.get<double>())});
   } else {
@@ -101,10 +106,20 @@ void Tables::add(const Refusal& refusal, std::string_view source) {
           refusal.field.empty() ? std::nullopt : Text{refusal.field}, Text{refusal.message});
 }
 
+void Tables::add(const FieldFlag& flag, std::string_view record, std::string_view id, std::uint64_t tag) {
+  const io::Place place = io::Place::of(tag);
+  add_row(flags_, Text{record}, Text{id}, Number{static_cast<std::int64_t>(place.file)},
+          Number{static_cast<std::int64_t>(place.line)}, Text{flag.field}, Number{static_cast<std::int64_t>(flag.flag)},
+          Text{fmt::to_string(fmt::join(flag.tests, " "))});
+}
+
 py::dict Tables::take() {
   py::dict tables;
-  for (const auto& [name, table] :
-       {std::pair{"events", &events_}, {"alarms", &alarms_}, {"verdicts", &verdicts_}, {"refusals", &refusals_}}) {
+  for (const auto& [name, table] : {std::pair{"events", &events_},
+                                    {"alarms", &alarms_},
+                                    {"verdicts", &verdicts_},
+                                    {"refusals", &refusals_},
+                                    {"flags", &flags_}}) {
     py::list columns;
     for (const OutputColumn& column : std::exchange(*table, {})) columns.append(column.buffers());
     if (!columns.empty()) tables[name] = columns;

@@ -47,6 +47,9 @@ class Tables {
   void add(const Verdict& verdict, std::string_view source);
   void add(const Refusal& refusal, std::string_view source);
 
+  /// Most values are good, so only the others get a row.
+  void add(const FieldFlag& flag, std::string_view record, std::string_view id, std::uint64_t tag);
+
   [[nodiscard]] std::size_t rows() const { return rows_; }
 
   /// The buffers of each table's columns, by its name. It leaves the tables empty.
@@ -57,7 +60,7 @@ class Tables {
 
   bool details_;
   std::size_t rows_ = 0;
-  std::vector<OutputColumn> events_, alarms_, verdicts_, refusals_;
+  std::vector<OutputColumn> events_, alarms_, verdicts_, refusals_, flags_;
 };
 
 }  // namespace infuse::python

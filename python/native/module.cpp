@@ -93,6 +93,7 @@ void bind_rules(py::module_& module) {
              return names;
            })
       .def("sources", sources_of)
+      .def("checked", [](const Rules& rules, const std::string& record) { return rules.record(record).checked; })
       .def("shares", shares_of)
       .def("explain", &explain)
       .def("warnings", &warnings);
@@ -128,7 +129,8 @@ void bind_run(py::module_& module) {
       .def("summary", &Run::summary)
       .def("report", &Run::report)
       .def("clean_rows", &Run::clean_rows)
-      .def("clean_records", &Run::clean_records);
+      .def("clean_records", &Run::clean_records)
+      .def("row_names", &Run::row_names);
 }
 
 }  // namespace

@@ -67,6 +67,12 @@ py::object verdict_dict(const Verdict& verdict) {
                 "record"_a = verdict.record.info().name,
                 **record_dict(verdict.record)};
   if (verdict.passed_unchecked()) dict["unchecked"] = true;
+
+  py::dict flags;
+  for (const auto& [field, flag, tests] : verdict.flags())
+    flags[py::str{field}] = py::dict{"flag"_a = static_cast<int>(flag),
+                                     "tests"_a = list_of(tests, [](std::string_view test) { return py::str{test}; })};
+  if (!flags.empty()) dict["flags"] = flags;
   return with_handle(verdict.record, dict);
 }
 

@@ -15,11 +15,19 @@ namespace py = pybind11;
 
 constexpr std::size_t results_worth_taking = 65'536;
 
+std::set<const RecordInfo*> tested_types_of(const Rules& rules) {
+  std::set<const RecordInfo*> types;
+  for (const ConstraintInfo& constraint : rules.constraints()) types.insert(rules.tested_record(constraint.name));
+  types.erase(nullptr);
+  return types;
+}
+
 }  // namespace
 
 Run::Run(const Rules& rules, Settings settings, const py::dict& predicates)
     : rules_(rules),
       settings_(std::move(settings)),
+      tested_types_(tested_types_of(rules)),
       predicates_(predicates),
       places_(std::make_shared<const std::vector<std::string>>(settings_.places)),
       job_(Checker{rules, options()}, sink(), {.drain = settings_.drain}),
@@ -51,13 +59,14 @@ Options Run::options() {
           .max_violations = settings_.max_violations,
           .interrupt = interrupt,
           .all_violations = !settings_.report_title,
-          .all_verdicts = settings_.passed || may_pass_unchecked};
+          .all_verdicts = settings_.passed || may_pass_unchecked || !tested_types_.empty()};
 }
 
 JobSink Run::sink() {
   const auto on_refusal = [this](const Refusal& refusal) {
     tables_.add(refusal, source_of(refusal.tag));
     note_lost(refusal.tag, refusal.id);
+    note_flags(refusal);
     if (report_) report_->note(refusal);
   };
   const auto on_alarm = [this](const AlarmEvent& event) {
@@ -70,6 +79,7 @@ JobSink Run::sink() {
   };
   const auto on_verdict = [this](const Verdict& verdict) {
     if (!verdict.passed() || verdict.passed_unchecked()) note_lost(verdict.record.tag(), verdict.record.id());
+    note_flags(verdict);
     if (verdict.passed() && !settings_.passed) return;
     if (report_) report_->note(verdict);
     const std::string& source = source_of(verdict.record.tag());
@@ -98,6 +108,27 @@ void Run::note_lost(std::uint64_t tag, std::string_view id) {
     lost_in_files_.emplace(tag, id);
   } else {
     lost_.push_back(tag);
+  }
+}
+
+void Run::note_flags(const Verdict& verdict) {
+  const Record& record = verdict.record;
+  if (verdict.kind == Verdict::Kind::withdrawn || !tested_types_.contains(&record.info())) return;
+  for (const FieldFlag& flag : verdict.flags()) {
+    if (flag.flag != Flag::good || !flag.tests.empty())
+      tables_.add(flag, record.info().name, record.id(), record.tag());
+    if (flag.flag == Flag::fail && files_.contains(io::Place::of(record.tag()).file))
+      failed_in_files_[{record.tag(), record.id()}].emplace(flag.field);
+  }
+}
+
+/// In a file of several record types, a refused row may be of any.
+void Run::note_flags(const Refusal& refusal) {
+  const TableSource& source = sources_[io::Place::of(refusal.tag).file];
+  if (refusal.reason == Refusal::Reason::bad_value || source.context != nullptr) return;
+  for (const RecordInfo& record : rules_.records()) {
+    if (source.record != nullptr && source.record != &record) continue;
+    for (const std::string& field : record.checked) tables_.add(FieldFlag{field}, record.name, refusal.id, refusal.tag);
   }
 }
 
@@ -197,9 +228,9 @@ py::bytes Run::clean_rows(std::size_t source, std::size_t rows) const {
 }
 
 py::list Run::clean_records(std::size_t source) const {
-  io::DataFile file = files_.at(source);
-  file.key_spellings = std::make_shared<io::KeySpellings>();
-  return read_clean_records(file, rules_, places_, lost_in_files_);
+  return read_clean_records(files_.at(source), rules_, places_, lost_in_files_, failed_in_files_);
 }
+
+py::list Run::row_names(std::size_t source) const { return read_row_names(files_.at(source), rules_, places_); }
 
 }  // namespace infuse::python

@@ -71,16 +71,23 @@ class Run {
   /// The same records of a source that is a file, as `read_clean_records` gives them.
   [[nodiscard]] pybind11::list clean_records(std::size_t source) const;
 
+  /// The rows of a source that is a file, as `read_row_names` gives them.
+  [[nodiscard]] pybind11::list row_names(std::size_t source) const;
+
  private:
   Options options();
   JobSink sink();
   [[nodiscard]] Summary::Wording wording() const;
   [[nodiscard]] const std::string& source_of(std::uint64_t tag) const;
   void note_lost(std::uint64_t tag, std::string_view id);
+  void note_flags(const Verdict& verdict);
+  void note_flags(const Refusal& refusal);
   bool check_until_worth_taking();
 
   Rules rules_;
   Settings settings_;
+  std::set<const RecordInfo*>
+      tested_types_;  // These rules have their tests, which a share of the constraints may lack.
   PythonPredicates predicates_;
   std::atomic<bool> is_cancelled_ = false;
   std::atomic<std::uint64_t> records_ = 0;
@@ -97,6 +104,7 @@ class Run {
   std::map<const std::string*, std::optional<Time>> openings_;  // by their message, which an episode owns
   std::vector<std::uint64_t> lost_;                             // their tags
   LostRecords lost_in_files_;
+  FailedValues failed_in_files_;
   std::vector<std::string> notes_;
   std::optional<Report> report_;
 };

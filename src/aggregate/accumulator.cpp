@@ -12,6 +12,7 @@ namespace infuse::aggregate {
 namespace {
 
 using base::Element;
+using base::TimeAndArrival;
 using language::Aggregate;
 
 // The three kinds of item. Each is made from a value, is ordered as its aggregates need, and gives the value back.
@@ -19,7 +20,7 @@ using language::Aggregate;
 /// Any value but a text, in a word that sorts as it does.
 struct Word {
   Word() = default;
-  Word(Value value, const Element&)
+  Word(Value value, TimeAndArrival)
       : key(base::is_real(value) ? flipped(std::bit_cast<std::int64_t>(base::number(value) + 0.0))  // -0.0 becomes 0.0
                                  : base::whole(value)) {}
 
@@ -35,7 +36,7 @@ struct Word {
 
 struct Text {
   Text() = default;
-  Text(Value value, const Element&) : text(base::text(value)) {}
+  Text(Value value, TimeAndArrival) : text(base::text(value)) {}
 
   [[nodiscard]] Value value(Type) const { return text; }
   auto operator<=>(const Text&) const = default;
@@ -44,19 +45,19 @@ struct Text {
 };
 
 struct Dated {
-  Dated(Value value, const Element& element) : since(element.time_and_arrival()), held(value) {}
+  Dated(Value value, TimeAndArrival since) : since(since), held(value) {}
 
   [[nodiscard]] Value value(Type) const { return held.get(); }
   auto operator<=>(const Dated& other) const { return since <=> other.since; }
 
-  base::TimeAndArrival since;
+  TimeAndArrival since;
   base::OwnedValue held;
 };
 
 class Count final : public Accumulator {
  public:
-  void add(Value, const Element&) override { ++count_; }
-  void remove(Value, const Element&) override { --count_; }
+  void add(Value, TimeAndArrival) override { ++count_; }
+  void remove(Value, TimeAndArrival) override { --count_; }
   Value work_out(Question) override { return count_; }
 
  private:
@@ -66,16 +67,16 @@ class Count final : public Accumulator {
 template <typename Item>
 class Distinct final : public Accumulator {
  public:
-  void add(Value value, const Element& element) override {
-    Item item{value, element};
+  void add(Value value, TimeAndArrival since) override {
+    Item item{value, since};
     const std::uint64_t hash = base::hash(0, item.value(Type::integer));
     Entry* entry = find(hash, item);
     if (!entry) (entry = &entries_.insert(hash))->item = std::move(item);
     ++entry->count;
   }
 
-  void remove(Value value, const Element& element) override {
-    const Item item{value, element};
+  void remove(Value value, TimeAndArrival since) override {
+    const Item item{value, since};
     Entry& entry = *find(base::hash(0, item.value(Type::integer)), item);
     if (--entry.count == 0) entries_.erase(entry);
   }
@@ -99,8 +100,8 @@ class Sums final : public Accumulator {
  public:
   Sums(Type type, bool with_squares) : type_(type), squares_(with_squares ? std::make_unique<ExactSum>() : nullptr) {}
 
-  void add(Value value, const Element&) override { change(Dyadic::of(value), 1); }
-  void remove(Value value, const Element&) override { change(Dyadic::of(value), -1); }
+  void add(Value value, TimeAndArrival) override { change(Dyadic::of(value), 1); }
+  void remove(Value value, TimeAndArrival) override { change(Dyadic::of(value), -1); }
 
   Value work_out(Question question) override {
     if (question.kind == Aggregate::sum)
@@ -116,7 +117,7 @@ class Sums final : public Accumulator {
   void change(Dyadic term, int times) {
     count_ += static_cast<std::uint64_t>(times);
     values_.add(term, times);
-    if (squares_) squares_->add_square(term, times);
+    if (squares_) squares_->add_product(term, term, times);
     mean_ = deviation_ = std::nullopt;
   }
 
@@ -128,15 +129,46 @@ class Sums final : public Accumulator {
   std::optional<double> deviation_;
 };
 
+/// The least-squares line through the values over time.
+class Line final : public Accumulator {
+ public:
+  void add(Value value, TimeAndArrival since) override { change(value, since.time, 1); }
+  void remove(Value value, TimeAndArrival since) override { change(value, since.time, -1); }
+
+  Value work_out(Question /*question*/) override {
+    constexpr double microseconds_per_second = 1e6;
+    const Scaled spread = comoment(count_, times_, times_, squared_times_);
+    if (spread.fraction == 0) return {};
+    const Scaled joint = comoment(count_, times_, values_, products_);
+    return base::finite(
+        std::ldexp(joint.fraction / spread.fraction * microseconds_per_second, joint.exponent - spread.exponent));
+  }
+
+ private:
+  void change(Value value, Time time, int times) {
+    const Dyadic x = Dyadic::of(value);
+    const Dyadic t = Dyadic::of(time);
+    count_ += static_cast<std::uint64_t>(times);
+    values_.add(x, times);
+    times_.add(t, times);
+    products_.add_product(t, x, times);
+    squared_times_.add_product(t, t, times);
+  }
+
+  std::uint64_t count_ = 0;
+  ExactSum values_;
+  ExactSum times_;
+  ExactSum products_;
+  ExactSum squared_times_;
+};
+
 template <typename Item, typename Better>
 class Extreme final : public Accumulator {
  public:
   explicit Extreme(Type type) : type_(type) {}
 
-  void add(Value value, const Element& element) override {
-    candidates_.insert(element.time_and_arrival(), {value, element});
-  }
-  void remove(Value, const Element& element) override { candidates_.erase_through(element.time_and_arrival()); }
+  void add(Value value, TimeAndArrival since) override { candidates_.insert(since, {value, since}); }
+  void remove(Value, TimeAndArrival since) override { candidates_.erase_through(since); }
 
   Value work_out(Question) override {
     const Item* const best = candidates_.best();
@@ -160,22 +192,51 @@ class Sorted final : public Accumulator {
  public:
   explicit Sorted(Type type) : type_(type) {}
 
-  void add(Value value, const Element& element) override { items_.insert({value, element}); }
-  void remove(Value value, const Element& element) override { items_.erase({value, element}); }
+  void add(Value value, TimeAndArrival since) override { items_.insert({value, since}); }
+  void remove(Value value, TimeAndArrival since) override { items_.erase({value, since}); }
 
   Value work_out(Question question) override {
     const auto [kind, share] = question;
     if (items_.size() == 0) return {};
     if (kind == Aggregate::min || kind == Aggregate::first) return items_.least().value(type_);
     if (kind == Aggregate::max || kind == Aggregate::last) return items_.greatest().value(type_);
-    const double place = share * static_cast<double>(items_.size() - 1);
-    const auto below = static_cast<std::size_t>(place);
-    const double fraction = place - static_cast<double>(below);
-    const Value low = items_.at(below).value(type_);
-    return interpolated(low, fraction == 0 ? low : items_.at(below + 1).value(type_), fraction);
+    if (kind == Aggregate::mad) return median_distance();
+    return quantile(share, [this](std::size_t place) { return items_.at(place).value(type_); });
   }
 
  private:
+  /// `value_at` gives the values in their order.
+  [[nodiscard]] Value quantile(double share, const auto& value_at) const {
+    const double place = share * static_cast<double>(items_.size() - 1);
+    const auto below = static_cast<std::size_t>(place);
+    const double fraction = place - static_cast<double>(below);
+    const Value low = value_at(below);
+    return interpolated(low, fraction == 0 ? low : value_at(below + 1), fraction);
+  }
+
+  [[nodiscard]] Value median_distance() const {
+    const Value median = quantile(0.5, [this](std::size_t place) { return items_.at(place).value(type_); });
+    if (median.missing()) return {};
+    const auto offset = [&](std::size_t place) {
+      return base::number(items_.at(place).value(type_)) - base::number(median);
+    };
+
+    // The nearest values are neighbours in the sorted list, so a binary search finds where they start.
+    return quantile(0.5, [&](std::size_t rank) {
+      std::size_t low = 0;
+      std::size_t high = items_.size() - rank - 1;
+      while (low < high) {
+        const std::size_t middle = (low + high) / 2;
+        if (-offset(middle) > offset(middle + rank + 1)) {
+          low = middle + 1;
+        } else {
+          high = middle;
+        }
+      }
+      return Value{std::max(std::abs(offset(low)), std::abs(offset(low + rank)))};
+    });
+  }
+
   Type type_;
   SortedBag<Item> items_;
 };
@@ -199,6 +260,8 @@ std::unique_ptr<Accumulator> make(Method method, Type type) {
       return std::make_unique<Sorted<Item>>(type);
     case Method::sorted_by_time:
       return std::make_unique<Sorted<Dated>>(type);
+    case Method::line:
+      return std::make_unique<Line>();
     default:
       return std::make_unique<Sums>(type, method == Method::sum_and_squares);
   }
@@ -217,6 +280,8 @@ Method method_for(Aggregate kind, bool oldest_leave_first) {
       return Method::sum;
     case Aggregate::stddev:
       return Method::sum_and_squares;
+    case Aggregate::slope:
+      return Method::line;
     case Aggregate::min:
       return oldest_leave_first ? Method::least : Method::sorted_by_value;
     case Aggregate::max:
@@ -230,7 +295,7 @@ Method method_for(Aggregate kind, bool oldest_leave_first) {
   }
 }
 
-std::unique_ptr<Accumulator> Column::make_accumulator() const {
+std::unique_ptr<Accumulator> make_accumulator(Method method, Type type) {
   return type == Type::text ? make<Text>(method, type) : make<Word>(method, type);
 }
 
@@ -239,7 +304,8 @@ Value Scan::over(std::span<const Element*> elements, expr::Scope& scope, std::st
   const std::unique_ptr<Accumulator> accumulator = column_.make_accumulator();
   for (const Element* element : std::span{elements.begin(), std::unique(elements.begin(), elements.end())}) {
     scope.bound[variable_] = element;
-    if (const Value value = column_.value(scope); !value.missing()) accumulator->add(value, *element);
+    if (const Value value = column_.value(scope); !value.missing())
+      accumulator->add(value, element->time_and_arrival());
   }
   return accumulator->answer(question_, room);
 }

@@ -21,6 +21,7 @@ enum class Method : std::uint8_t {
   newest,
   sorted_by_value,
   sorted_by_time,
+  line,
 };
 
 Method method_for(language::Aggregate kind, bool oldest_leave_first);
@@ -37,8 +38,8 @@ class Accumulator {
   virtual ~Accumulator() = default;
 
   // The value is not missing, and has the accumulator's type.
-  virtual void add(Value value, const base::Element& element) = 0;
-  virtual void remove(Value value, const base::Element& element) = 0;
+  virtual void add(Value value, base::TimeAndArrival since) = 0;
+  virtual void remove(Value value, base::TimeAndArrival since) = 0;
 
   /// A text is put in `room`, since the accumulator may soon change or go.
   Value answer(Question question, std::string* room) {
@@ -50,12 +51,17 @@ class Accumulator {
   virtual Value work_out(Question question) = 0;
 };
 
+/// It takes values of this type.
+std::unique_ptr<Accumulator> make_accumulator(Method method, Type type);
+
 /// One term of a group's elements, and how its values are held.
 struct Column {
   Column(const language::Expr& expr, Method held_by) : term(expr), type(expr.type), method(held_by) {}
 
   [[nodiscard]] Value value(const expr::Scope& scope) const { return base::as_type(term(scope), type); }
-  [[nodiscard]] std::unique_ptr<Accumulator> make_accumulator() const;
+  [[nodiscard]] std::unique_ptr<Accumulator> make_accumulator() const {
+    return aggregate::make_accumulator(method, type);
+  }
 
   expr::Term term;
   Type type;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cassert>
 #include <cmath>
 #include <span>
 
@@ -81,6 +82,29 @@ struct Magnitude {
   bool negative = false;
 };
 
+/// It is `count` times `products`, less `a` times `b`.
+Magnitude cross_difference(std::uint64_t count, const Magnitude& a, const Magnitude& b, const Magnitude& products) {
+  const int lowest = std::min(a.lowest + b.lowest, products.lowest);
+  const auto size = static_cast<std::size_t>(
+      std::max(a.lowest + a.end + b.lowest + b.end, products.lowest + products.end + 1) - lowest);
+  assert(size < max_words);
+  std::array<Signed, max_words> difference;
+  std::fill_n(difference.begin(), size, 0);
+
+  const auto add = [&](int place, Unsigned product, bool is_negative) {
+    const Signed sign = is_negative ? -1 : 1;
+    difference[place - lowest] += sign * low_word(product);
+    difference[place - lowest + 1] += sign * high_word(product);
+  };
+  for (int i = products.begin; i < products.end; ++i)
+    add(products.lowest + i, Unsigned{products.words[i]} * count, products.negative);
+  for (int i = a.begin; i < a.end; ++i) {
+    for (int j = b.begin; j < b.end; ++j)
+      add(a.lowest + i + b.lowest + j, Unsigned{a.words[i]} * b.words[j], a.negative == b.negative);
+  }
+  return {std::span{difference}.first(size), lowest};
+}
+
 }  // namespace
 
 void ExactSum::widen(int from, int to) {
@@ -106,32 +130,24 @@ double ExactSum::divided_by(std::uint64_t count) const {
   return sum.negative ? -size : size;
 }
 
-// It is the root of n Σx² − (Σx)², over n. That difference cancels ruinously in doubles, and here not at all.
+Scaled comoment(std::uint64_t count, const ExactSum& a, const ExactSum& b, const ExactSum& products) {
+  const Magnitude difference = cross_difference(count, {{a.digits_.data(), a.digits_.size()}, a.lowest_},
+                                                {{b.digits_.data(), b.digits_.size()}, b.lowest_},
+                                                {{products.digits_.data(), products.digits_.size()}, products.lowest_});
+  if (difference.is_zero()) return {};
+
+  const auto [bits, exponent, more] = difference.leading();
+  const auto size = static_cast<double>(high_word(bits));
+  return {difference.negative ? -size : size, exponent + word_bits};
+}
+
+// It is the root of n Σx² − (Σx)², over n.
 double deviation(std::uint64_t count, const ExactSum& values, const ExactSum& squares) {
-  const Magnitude sum{{values.digits_.data(), values.digits_.size()}, values.lowest_},
-      second{{squares.digits_.data(), squares.digits_.size()}, squares.lowest_};
-  if (second.is_zero()) return 0;
-  const int lowest = std::min(2 * sum.lowest, second.lowest);
-  const auto size =
-      static_cast<std::size_t>(std::max(2 * (sum.lowest + sum.end), second.lowest + second.end + 1) - lowest);
-  std::array<Signed, max_words> difference;
-  std::fill_n(difference.begin(), size, 0);
-  for (int i = second.begin; i < second.end; ++i) {
-    const Unsigned product = Unsigned{second.words[i]} * count;
-    Signed* const digit = &difference[second.lowest + i - lowest];
-    digit[0] += low_word(product);
-    digit[1] += high_word(product);
-  }
-  for (int i = sum.begin; i < sum.end; ++i) {
-    for (int j = sum.begin; j < sum.end; ++j) {
-      const Unsigned product = Unsigned{sum.words[i]} * sum.words[j];
-      Signed* const digit = &difference[2 * sum.lowest + i + j - lowest];
-      digit[0] -= low_word(product);
-      digit[1] -= high_word(product);
-    }
-  }
-  const Magnitude spread{std::span{difference}.first(size), lowest};
+  const Magnitude sum{{values.digits_.data(), values.digits_.size()}, values.lowest_};
+  const Magnitude spread =
+      cross_difference(count, sum, sum, {{squares.digits_.data(), squares.digits_.size()}, squares.lowest_});
   if (spread.is_zero()) return 0;
+
   const auto [bits, exponent, more] = spread.leading();
   const long double root = std::sqrt(static_cast<long double>(high_word(bits)) * (1 + (exponent & 1)));
   return std::ldexp(static_cast<double>(root / count), (exponent + word_bits) >> 1);

@@ -34,6 +34,12 @@ struct Dyadic {
   }
 };
 
+/// `fraction` times 2 to the `exponent`, which may be beyond the range of a double.
+struct Scaled {
+  double fraction = 0;
+  int exponent = 0;
+};
+
 class ExactSum {
  public:
   // `times` is 1 or -1.
@@ -46,10 +52,11 @@ class ExactSum {
     digits[1] += sign * static_cast<std::uint64_t>(shifted >> 64);
   }
 
-  void add_square(Dyadic term, int times) {
-    const Unsigned square = Unsigned{term.magnitude} * term.magnitude;
-    add({static_cast<std::uint64_t>(square), 2 * term.exponent, false}, times);
-    add({static_cast<std::uint64_t>(square >> 64), 2 * term.exponent + 64, false}, times);
+  void add_product(Dyadic a, Dyadic b, int times) {
+    const Unsigned product = Unsigned{a.magnitude} * b.magnitude;
+    const int exponent = a.exponent + b.exponent;
+    add({static_cast<std::uint64_t>(product), exponent, a.negative != b.negative}, times);
+    add({static_cast<std::uint64_t>(product >> 64), exponent + 64, a.negative != b.negative}, times);
   }
 
   /// Of a sum of ints, if it fits.
@@ -57,6 +64,9 @@ class ExactSum {
 
   /// Rounded once, to the nearest. It is infinite if it overflows.
   [[nodiscard]] double divided_by(std::uint64_t count) const;
+
+  /// It is n Σab − Σa Σb, for n pairs. That difference cancels ruinously in doubles, and here not at all.
+  friend Scaled comoment(std::uint64_t count, const ExactSum& a, const ExactSum& b, const ExactSum& products);
 
   /// The standard deviation of `count` values, from their sum and that of their squares.
   friend double deviation(std::uint64_t count, const ExactSum& values, const ExactSum& squares);

@@ -2,7 +2,6 @@
 
 #include "base/format.hpp"
 #include "ops/violations.hpp"
-#include "plan/time_uses.hpp"
 
 namespace infuse::alarm {
 
@@ -19,8 +18,8 @@ Alarms::Alarms(const Rules& rules, const plan::Plan& plan, InStepReaders& reader
   if (program_.alarms.empty()) return;
   for (const language::Alarm& alarm : program_.alarms) {
     by_constraint_[alarm.constraint].push_back(static_cast<std::uint32_t>(states_.size()));
-    silence_windows_.push_back(plan::silence_window(program_.constraints[alarm.constraint], program_));
-    states_.emplace_back(alarm, silence_windows_.back().has_value());
+    silences_.push_back(plan::silence_of(program_.constraints[alarm.constraint], program_));
+    states_.emplace_back(alarm, silences_.back().has_value());
     awaits_records_ |= alarm.closes_at_good_record;
   }
   std::size_t fields = 0;
@@ -32,7 +31,8 @@ Alarms::Alarms(const Rules& rules, const plan::Plan& plan, InStepReaders& reader
 void Alarms::pass_until(std::size_t steps, Time instant, const window::LogPart& part) {
   for (; !records_.empty() && records_.front().step < steps; records_ = records_.subspan(1)) {
     const window::Delta& delta = records_.front();
-    if (delta.source == window::pushed) note_record(*delta.element, delta.step + 1, part);
+    if (delta.source == window::pushed || delta.source == window::looked_ahead)
+      note_record(*delta.element, delta.source == window::looked_ahead, delta.step + 1, part);
   }
   pass_instants_until(instant, part);
 }
@@ -123,15 +123,20 @@ void Alarms::take(Events events, const window::LogPart& part) {
   touched_.clear();
 }
 
-void Alarms::note_record(const Element& record, std::size_t steps, const window::LogPart& part) {
+void Alarms::note_record(const Element& record, bool has_looked_ahead, std::size_t steps, const window::LogPart& part) {
   for (std::uint32_t number = 0; number < states_.size(); ++number) {
     if (!states_[number].awaits_good_records()) continue;
     const std::vector<language::Variable>& variables = program_.alarms[number].variables;
     const auto over_its_type = std::ranges::find_if(variables, [&](const language::Variable& variable) {
-      return program_.contexts[variable.context].window.momentary &&
+      const language::Window& window = program_.contexts[variable.context].window;
+      return window.momentary && window.looks_ahead == has_looked_ahead &&
              program_.context_infos[variable.context].record == record.record;
     });
     if (over_its_type == variables.end()) continue;
+
+    // A value that was not tested does not show that all is well.
+    const std::optional<language::Test>& test = program_.constraints[program_.alarms[number].constraint].test;
+    if (test && !base::equal(record.values()[test->outcome], true)) continue;
     pass_instants_until(part.instants[steps - 1], part);
     read_key(number, {{static_cast<std::uint32_t>(over_its_type - variables.begin()), &record}});
     Announcer announcer{*this, number, steps, part};
@@ -145,9 +150,10 @@ void Alarms::end_step(std::uint32_t number, std::size_t steps, const window::Log
   next_concern_ = std::min(next_concern_, states_[number].next_concern(instant_));
 }
 
+const Element* Alarms::blank() const { return std::launder(reinterpret_cast<const Element*>(blank_.data())); }
+
 void Alarms::bind(const language::Alarm& alarm, const ops::Link& link, expr::Scope& scope) const {
-  for (std::size_t variable = 0; variable < alarm.aliases.size(); ++variable)
-    scope.bound[variable] = std::launder(reinterpret_cast<const Element*>(blank_.data()));
+  for (std::size_t variable = 0; variable < alarm.aliases.size(); ++variable) scope.bound[variable] = blank();
   for (const auto& [variable, element] : link) scope.bound[alarm.aliases[variable]] = element;
 }
 
@@ -216,6 +222,8 @@ std::optional<Time> Alarms::Announcer::excused_until(const AlarmState::Key& key)
   if (alarms_.awaits_first_clock_) return window::never;
   if (alarms_.absences_.empty()) return std::nullopt;
 
+  expr::Scope scope;
+  scope.bound.fill(alarms_.blank());
   Time last_heard = window::no_time;
   const auto hear = [&last_heard](const Element& element) {
     if (!element.managed) last_heard = std::max(last_heard, element.time);
@@ -223,11 +231,14 @@ std::optional<Time> Alarms::Announcer::excused_until(const AlarmState::Key& key)
   if (key.last_seen) {
     for (const Binding& binding : key.last_seen->violation.bindings()) hear(Access::element(binding.record));
   } else {
-    for (const ops::Assignment& bound : key.last_standing().link) hear(*bound.element);
+    for (const auto& [variable, element] : key.last_standing().link) {
+      hear(*element);
+      scope.bound[variable] = element;
+    }
   }
 
   const Duration allowance =
-      *alarms_.silence_windows_[number_] + alarms_.program_.alarms[number_].wait.value_or(Duration::zero());
+      alarms_.silences_[number_]->window_for(scope) + alarms_.program_.alarms[number_].wait.value_or(Duration::zero());
   std::optional<Time> until;
   for (const state::Absence& absence : alarms_.absences_) {
     const bool covers_now = absence.from <= alarms_.instant_ && alarms_.instant_ < absence.to + allowance;

@@ -6,6 +6,7 @@
 
 #include "alarm/alarm_state.hpp"
 #include "alarm/in_step_readers.hpp"
+#include "plan/silence.hpp"
 #include "state/state.hpp"
 
 namespace infuse::alarm {
@@ -89,12 +90,13 @@ class Alarms {
   void pass_instants_until(Time instant, const window::LogPart& part);
   void end_wait_for_first_clock(const window::LogPart& part);
   void note(const ops::LinkEvent& event, std::uint32_t number);
-  void note_record(const base::Element& record, std::size_t steps, const window::LogPart& part);
+  void note_record(const base::Element& record, bool has_looked_ahead, std::size_t steps, const window::LogPart& part);
   [[nodiscard]] std::uint32_t declared_constraint(const ops::LinkEvent& event) const;
   [[nodiscard]] AlarmEvent::Cause ending_of(const ops::Link& link, std::uint32_t constraint) const;
   void resume_key(std::uint32_t number, state::KeyState& saved, const state::Contents& contents);
   void open(std::uint32_t number, AlarmState::Key& key, AlarmState::Opening opening) const;
   void end_step(std::uint32_t number, std::size_t steps, const window::LogPart& part);
+  [[nodiscard]] const base::Element* blank() const;
   void bind(const language::Alarm& alarm, const ops::Link& link, expr::Scope& scope) const;
   void read_key(std::uint32_t number, const ops::Link& link);
   std::string message(std::uint32_t number, const ops::Link& link, std::size_t steps);
@@ -105,7 +107,7 @@ class Alarms {
   InStepReaders& in_step_readers_;
   Give give_;
   std::deque<AlarmState> states_;
-  std::vector<std::optional<Duration>> silence_windows_;  // It is indexed by alarm.
+  std::vector<std::optional<plan::Silence>> silences_;  // It is indexed by alarm.
   std::vector<std::vector<std::uint32_t>> by_constraint_;
   std::vector<std::uint64_t> blank_;  // It is an element with no values, for a variable that is not bound.
 

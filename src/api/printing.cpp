@@ -37,7 +37,7 @@ void print_reason(const Violation& violation, std::ostream& out) {
 std::ostream& operator<<(std::ostream& out, const RecordView& record) {
   const RecordInfo& info = record.info();
   out << printable(info.name) << ' ' << printable(record.id()) << " {";
-  for (std::size_t i = 0; i < language::field_count(info); ++i) {
+  for (std::size_t i = 0; i < language::first_hidden(info); ++i) {
     out << (i == 0 ? "" : ", ") << printable(language::field_at(info, i).name) << ": "
         << detail::Access::element(record).values()[i];
   }

@@ -7,6 +7,7 @@
 #include "api/lookup.hpp"
 #include "base/element.hpp"
 #include "base/values.hpp"
+#include "language/flags.hpp"
 #include "plan/plan.hpp"
 
 namespace infuse {
@@ -14,9 +15,37 @@ namespace {
 
 std::uint64_t arrival(const Binding& binding) { return detail::Access::element(binding.record).arrival; }
 
+std::span<const language::Check> checks_of(const Record& record) {
+  if (record.is_managed()) return {};
+  const language::Program& program = detail::Access::program(detail::Access::rules(record));
+  return program.computations[program.type_of(record.info())].checks;
+}
+
 }  // namespace
 
 bool Verdict::passed_unchecked() const { return passed() && detail::Access::element(record).is_unscreened(); }
+
+std::vector<FieldFlag> Verdict::flags() const {
+  const Value* const values = detail::Access::element(record).values();
+  std::vector<FieldFlag> all;
+  all.reserve(checks_of(record).size());
+  for (const language::Check& check : checks_of(record)) {
+    FieldFlag& own =
+        all.emplace_back(FieldFlag{language::field_at(record.info(), check.field).name, flag_of(check, values)});
+    for (const language::Test& test : check.tests) {
+      if (was_false(test, values)) own.tests.emplace_back(test.name);
+    }
+  }
+  return all;
+}
+
+Value Verdict::clean_value(std::string_view field) const {
+  const Value* const values = detail::Access::element(record).values();
+  const std::size_t index = api::readable_index(record.info(), field);
+  const std::span<const language::Check> checks = checks_of(record);
+  const auto check = std::ranges::find(checks, index, &language::Check::field);
+  return check != checks.end() && flag_of(*check, values) == Flag::fail ? Value{} : values[index];
+}
 
 std::string_view name_of(AlarmEvent::Cause cause) {
   constexpr std::array<std::string_view, 3> names{"recovered", "expired", "reloaded"};

@@ -114,6 +114,12 @@ bool Rules::is_momentary(std::string_view constraint) const {
   return language::is_momentary(own, program) || language::is_resolved_at_once(own, program);
 }
 
+const RecordInfo* Rules::tested_record(std::string_view constraint) const {
+  const language::Program& program = plans_->program;
+  const language::Constraint& own = program.constraints[api::index_of("constraint", constraint, constraints())];
+  return own.test ? program.context_infos[own.variables.front().context].record : nullptr;
+}
+
 bool Rules::drops_records(std::string_view constraint) const {
   const language::Program& program = plans_->program;
   const language::Constraint& own = program.constraints[api::index_of("constraint", constraint, constraints())];

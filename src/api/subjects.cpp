@@ -28,16 +28,15 @@ class Reads {
     if (key_.empty()) guess_key();
     const language::Computation& computation =
         program.computations[static_cast<std::size_t>(&record - program.records.data())];
-    for (std::size_t place = computation.fields.size(); place-- > 0;) {
-      if (read_.contains(record.fields.size() + place)) gather_all(computation.fields[place].term);
-    }
+    for (const std::size_t field : std::set<std::size_t>{read_}) gather_behind(field);
+    if (key_.empty()) key_.insert(computation.series_key.begin(), computation.series_key.end());
     if (key_.empty() && !computation.lookbacks.empty())
       key_.insert(computation.lookbacks[0].per.begin(), computation.lookbacks[0].per.end());
   }
 
   [[nodiscard]] Subject subject() const {
     Subject subject{&record_};
-    for (std::size_t index = 0; index < language::field_count(record_); ++index) {
+    for (std::size_t index = 0; index < language::first_hidden(record_); ++index) {
       const auto& [name, type, optional] = language::field_at(record_, index);
       if (key_.contains(index)) {
         subject.key.push_back(name);
@@ -64,8 +63,13 @@ class Reads {
     for (const Expr& operand : expr.operands) gather(operand, fields);
   }
 
+  /// Adds the fields that a computed or a hidden one comes from.
+  void gather_behind(std::size_t field) {
+    if (field >= record_.fields.size()) gather_all(program_.term_of(program_.type_of(record_), field));
+  }
+
   void gather_all(const Expr& term) {
-    if (term.op == Op::field) read_.insert(term.index);
+    if (term.op == Op::field && read_.insert(term.index).second) gather_behind(term.index);
     for (const Expr& operand : term.operands) gather_all(operand);
   }
 

@@ -28,6 +28,7 @@ class RecordExplainer::Notes {
   }
 
   void follow(std::span<const window::Delta> step, Time instant) {
+    near_miss_.set_clock(window::unless_unset(instant));
     for (const auto& [element, number, source, enters] : step) {
       const bool is_new = source == window::pushed || (enters && element->managed && source < program_.first_view);
       if (is_new && base::id_text(element->id) == id_ && ++namesakes_ <= max_cases) cases_.push_back({element});
@@ -125,6 +126,12 @@ class RecordExplainer::Notes {
   std::string passage(const Case& own, std::uint32_t context) {
     const auto& [name, record, managed] = program_.context_infos[context];
     const language::Window& window = program_.contexts[context].window;
+    if (window.looks_ahead && !own.element->managed) {
+      const auto entry = own.entered.find(context);
+      return entry == own.entered.end()
+                 ? "is still waiting for the records after it"
+                 : fmt::format("waited for the records after it, and was judged{}", at(entry->second));
+    }
     if (window.momentary) return own.element->managed ? "was added, and not pushed" : "was judged as it was pushed";
     if (const auto entry = own.entered.find(context); entry != own.entered.end()) {
       const auto exit = own.left.find(context);

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <boost/intrusive_ptr.hpp>
 #include <cstdint>
+#include <cstring>
 #include <new>
 
 #include <infuse/rules.hpp>
@@ -22,8 +23,8 @@ struct TimeAndArrival {
 };
 
 /// A record in one block of memory: the words that the plan derives from it, this header, its values, then their text.
-/// Once it is in a context only its marks, `retainers` and `fate` change. They are the timeline's, so operators on any
-/// thread read the rest freely.
+/// Once it is in a context only its marks, `retainers` and `fate` change, and hidden fields that no operator reads
+/// until they are filled in. All of those are the timeline's, so operators on any thread read the rest freely.
 class Element {
  public:
   enum class Fate : std::uint8_t { undecided, passed, dropped, withdrawn };
@@ -59,6 +60,7 @@ class Element {
   void share() const { owners_.fetch_add(1, std::memory_order_relaxed); }
   void release() const {
     if (owners_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+    if (has_later_texts_ != 0) delete[] later_texts();
     ::operator delete(const_cast<std::uint64_t*>(words(word_count_)));
   }
 
@@ -73,11 +75,19 @@ class Element {
 
  private:
   friend store::Store;
+
+  /// The texts of look-ahead terms are known only after the element was made, so they have a block of their own.
+  [[nodiscard]] char* later_texts() const {
+    char* texts = nullptr;
+    std::memcpy(&texts, words(1), sizeof texts);
+    return texts;
+  }
   std::uint32_t size_class_ : 6 = 0;
   std::uint32_t late_ : 1 = 0;
   std::uint32_t inherited_ : 1 = 0;
   std::uint32_t unscreened_ : 1 = 0;
-  std::uint32_t word_count_ : 23 = 0;
+  std::uint32_t has_later_texts_ : 1 = 0;
+  std::uint32_t word_count_ : 22 = 0;
   std::uint32_t place_ = 0;  // This is its place among its store's elements.
   mutable std::atomic<std::uint32_t> owners_ = 1;
 };

@@ -1,6 +1,6 @@
 add_executable(infuse_command
-  bookmark.cpp check.cpp clean.cpp cleaner.cpp console.cpp interrupt.cpp main.cpp messages.cpp outputs.cpp
-  reporter.cpp row_output.cpp rule_commands.cpp run.cpp setup.cpp sources.cpp status.cpp why.cpp)
+  bookmark.cpp check.cpp clean.cpp clean_totals.cpp console.cpp interrupt.cpp main.cpp messages.cpp outputs.cpp
+  reporter.cpp row_output.cpp row_writer.cpp rule_commands.cpp run.cpp setup.cpp sources.cpp status.cpp why.cpp)
 infuse_configure_component(infuse_command)
 infuse_compile_apart(main.cpp)
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)  # it only reads the arguments

@@ -18,10 +18,12 @@ enum class Held : std::uint32_t {
   delimiter,
   column,
   kept_until,
-  rejected_until
+  rejected_until,
+  adds_flags
 };
 enum class Until : std::uint32_t { device = 1, inode, offset };
-enum class Row : std::uint32_t { kind = 1, tag, text, is_refused, reason };
+enum class Row : std::uint32_t { kind = 1, tag, text, is_refused, reason, record, flag };
+enum class Cells : std::uint32_t { field = 1, flag, tests };
 
 void write_position(const RowOutput::Position& position, protozero::pbf_builder<Until>&& out) {
   out.add_uint64(Until::device, position.device);
@@ -29,7 +31,13 @@ void write_position(const RowOutput::Position& position, protozero::pbf_builder<
   out.add_uint64(Until::offset, position.offset);
 }
 
-void write_backlog(const Cleaner::Backlog& backlog, protozero::pbf_builder<Held>&& out) {
+void write_flag(const io::FlagCells& flag, protozero::pbf_builder<Cells>&& out) {
+  out.add_string(Cells::field, flag.field);
+  out.add_uint64(Cells::flag, static_cast<std::uint64_t>(flag.flag));
+  out.add_string(Cells::tests, flag.tests);
+}
+
+void write_backlog(const RowWriter::Backlog& backlog, protozero::pbf_builder<Held>&& out) {
   out.add_uint64(Held::is_mid_line, backlog.is_mid_line ? 1 : 0);
   out.add_string(Held::header, backlog.header);
   for (const auto& [kind, tag, text, fate] : backlog.rows) {
@@ -40,6 +48,8 @@ void write_backlog(const Cleaner::Backlog& backlog, protozero::pbf_builder<Held>
     if (fate) {
       row.add_uint64(Row::is_refused, fate->is_refused ? 1 : 0);
       row.add_string(Row::reason, fate->reason);
+      row.add_string(Row::record, fate->record);
+      for (const io::FlagCells& flag : fate->flags) write_flag(flag, {row, Row::flag});
     }
   }
   if (backlog.form) {
@@ -50,6 +60,7 @@ void write_backlog(const Cleaner::Backlog& backlog, protozero::pbf_builder<Held>
   }
   if (backlog.kept_until) write_position(*backlog.kept_until, {out, Held::kept_until});
   if (backlog.rejected_until) write_position(*backlog.rejected_until, {out, Held::rejected_until});
+  if (backlog.adds_flags) out.add_uint64(Held::adds_flags, 1);
 }
 
 /// Takes the fields of one message in the order that they were written. One that is absent is zero or empty.
@@ -93,14 +104,22 @@ RowOutput::Position read_position(std::string_view bytes) {
   return {in.number(Until::device), in.number(Until::inode), in.number(Until::offset)};
 }
 
-Cleaner::Backlog read_backlog(std::string_view bytes) {
+RowWriter::Backlog read_backlog(std::string_view bytes) {
   Reading<Held> in{bytes};
-  Cleaner::Backlog backlog{in.number(Held::is_mid_line) != 0, in.text(Held::header)};
+  RowWriter::Backlog backlog{in.number(Held::is_mid_line) != 0, in.text(Held::header)};
   for (const std::string& message : in.texts(Held::row)) {
     Reading<Row> row{message};
     backlog.rows.push_back(
         {static_cast<SourceText::Piece::Kind>(row.number(Row::kind)), row.number(Row::tag), row.text(Row::text)});
-    if (row.has(Row::is_refused)) backlog.rows.back().fate = {row.number(Row::is_refused) != 0, row.text(Row::reason)};
+    if (!row.has(Row::is_refused)) continue;
+
+    RowWriter::Fate fate{row.number(Row::is_refused) != 0, row.text(Row::reason), row.text(Row::record)};
+    for (const std::string& flag : row.texts(Row::flag)) {
+      Reading<Cells> cells{flag};
+      fate.flags.push_back(
+          {cells.text(Cells::field), static_cast<Flag>(cells.number(Cells::flag)), cells.text(Cells::tests)});
+    }
+    backlog.rows.back().fate = std::move(fate);
   }
   if (in.has(Held::encoding)) {
     backlog.form = {in.text(Held::encoding), in.number(Held::has_byte_order_mark) != 0,
@@ -108,6 +127,7 @@ Cleaner::Backlog read_backlog(std::string_view bytes) {
   }
   if (in.has(Held::kept_until)) backlog.kept_until = read_position(in.text(Held::kept_until));
   if (in.has(Held::rejected_until)) backlog.rejected_until = read_position(in.text(Held::rejected_until));
+  backlog.adds_flags = in.number(Held::adds_flags) != 0;
   return backlog;
 }
 

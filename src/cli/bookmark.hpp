@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/cleaner.hpp"
+#include "cli/row_writer.hpp"
 
 namespace infuse::cli {
 
@@ -18,10 +18,10 @@ struct Bookmark {
   std::vector<std::string> files;  ///< A record's tag has the place of its file here.
   std::string clock;
   std::uint64_t shown_alarms = 0;
-  std::uint64_t loaded = 0;                 ///< A digest of what `--load` gave.
-  std::optional<Cleaner::Backlog> backlog;  ///< Only `clean` has one.
-  std::optional<std::string> runner;        ///< Only `run` has one.
-  std::string unwritten;                    ///< The results that were made durable before they were written.
+  std::uint64_t loaded = 0;                   ///< A digest of what `--load` gave.
+  std::optional<RowWriter::Backlog> backlog;  ///< Only `clean` and `flag` have one.
+  std::optional<std::string> runner;          ///< Only `run` has one.
+  std::string unwritten;                      ///< The results that were made durable before they were written.
 };
 
 std::string encode(const Bookmark& bookmark);

@@ -226,14 +226,23 @@ inline void add_check_commands(CLI::App& app, Exit& exit) {
   command->callback([checking, &exit] { exit = check(*checking); });
 
   const auto cleaning = std::make_shared<CleanArguments>();
-  command = app.add_subcommand("clean", "Write the rows that pass, as they were read");
+  command = app.add_subcommand("clean",
+                               "Write the rows that pass, as they were read, and empty the values that fail a check");
   add_run(*command, cleaning->run);
   add_state_options(*command, cleaning->run);
   command->option_defaults()->group("Output");
-  command->add_option("--rejects", cleaning->rejects, "Write the dropped and refused rows, with their reasons")
+  command->add_option("--rejects", cleaning->rejects, "Write the dropped, refused and emptied rows, with their reasons")
       ->type_name("FILE");
   add_stats(*command, cleaning->run);
   command->callback([cleaning, &exit] { exit = clean(*cleaning); });
+
+  const auto flagging = std::make_shared<CleanArguments>(CleanArguments{.adds_flags = true});
+  command = app.add_subcommand("flag", "Write every row, followed by a flag for each value that a check tests");
+  add_run(*command, flagging->run);
+  add_state_options(*command, flagging->run);
+  command->option_defaults()->group("Output");
+  add_stats(*command, flagging->run);
+  command->callback([flagging, &exit] { exit = clean(*flagging); });
 
   const auto asking = std::make_shared<WhyArguments>();
   command = app.add_subcommand("why", "Say why one record was blamed by a constraint, or was not");

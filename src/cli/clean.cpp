@@ -1,6 +1,8 @@
-// The command `clean`.
+// The commands `clean` and `flag`, which both write rows as they were read.
 #include <algorithm>
+#include <set>
 
+#include "cli/clean_totals.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/run.hpp"
 
@@ -9,80 +11,71 @@
 namespace infuse::cli {
 namespace {
 
-/// What the clean rows do not show.
-class CleanTotals {
- public:
-  void note(const Verdict& verdict) {
-    if (verdict.kind != Verdict::Kind::withdrawn) return;
-    const std::optional<Time> time = verdict.record.time();
-    Withdrawals& own = withdrawals_[verdict.record.info().name];
-    ++own.count;
-    if (time && verdict.time) own.hold = std::max(own.hold, std::optional(*verdict.time - *time));
+/// Every record type's checked fields, which give a table of flags its columns.
+std::vector<std::string> checked_fields(const Rules& rules) {
+  std::vector<std::string> fields;
+  for (const RecordInfo& record : rules.records())
+    fields.insert(fields.end(), record.checked.begin(), record.checked.end());
+  return fields;
+}
+
+std::set<std::string> tests_of(const Rules& rules) {
+  std::set<std::string> names;
+  for (const ConstraintInfo& constraint : rules.constraints()) {
+    if (rules.tested_record(constraint.name) != nullptr) names.insert(constraint.name);
   }
+  return names;
+}
 
-  void tell(const Summary& summary, std::uint64_t unchecked, const Rules& rules, Console& console) const {
-    const Stats& stats = summary.stats;
-    for (const auto& [type, own] : withdrawals_) {
-      console.say(syntax::printable(fmt::format(
-          "note: {} withdrawn after passing, and so written all the same{}", counted(own.count, type + " row"),
-          own.hold ? fmt::format("; 'hold {} {}' would have kept {} back", type, to_string(*own.hold),
-                                 own.count == 1 ? "it" : "them")
-                   : "")));
-    }
-    std::string causes;
-    for (const ConstraintStats& own : stats.constraints) {
-      const std::string name = syntax::printable(own.name);
-      if (own.dropped > 0) causes += fmt::format("\n  {}: {}", name, own.dropped);
-      if (own.raised > 0 && !rules.drops_records(own.name)) {
-        console.say(fmt::format("note: {} had {}, but no 'resolve' drops its records, so their rows are written", name,
-                                counted(own.raised, "violation")));
-      }
-    }
-    const auto unless_none = [](std::uint64_t count, std::string_view what) {
-      return count > 0 ? fmt::format(", {} {}", count, what) : "";
-    };
-    console.say(fmt::format(
-        "{}, {} dropped{}{}{}{}{}", counted(stats.records, "record"), stats.dropped,
-        unless_none(stats.withdrawn, "withdrawn"), stats.refused > 0 ? ", " + summary.refusals() : "",
-        unless_none(unchecked, "rejected as too late to check"), unless_none(summary.pending, "pending"), causes));
-  }
-
- private:
-  struct Withdrawals {
-    std::uint64_t count = 0;
-    std::optional<Duration> hold;
-  };
-
-  std::map<std::string, Withdrawals> withdrawals_;  // It is indexed by record type.
-};
+/// The rejects give the reason for each failed value, which only its violation has.
+CheckArguments run_arguments(const CleanArguments& arguments) {
+  CheckArguments run = arguments.run;
+  run.options.all_violations = arguments.rejects.has_value();
+  return run;
+}
 
 std::optional<std::string> checked_rejects(const CleanArguments& arguments, Setup& setup) {
   if (!arguments.rejects) return std::nullopt;
   setup.files_in_use.add_output(*arguments.rejects, "--rejects");
-  require_earlier_output(*arguments.rejects, "--rejects", "file of rejects", Cleaner::is_file_of_rejects);
+  require_earlier_output(*arguments.rejects, "--rejects", "file of rejects", RowWriter::is_file_of_rejects);
   return arguments.rejects;
 }
 
 class Clean final : Subcommand {
  public:
   explicit Clean(const CleanArguments& arguments)
-      : setup_(arguments.run, Setup::Purpose::clean),
+      : setup_(run_arguments(arguments), arguments.adds_flags ? Setup::Purpose::flag : Setup::Purpose::clean),
+        adds_flags_(arguments.adds_flags),
         has_rejects_(arguments.rejects.has_value()),
-        cleaner_(*setup_.sources.names, checked_rejects(arguments, setup_), arguments.run.reading.quotes, earlier()),
+        rows_({adds_flags_, *setup_.sources.names, checked_rejects(arguments, setup_),
+               setup_.sources.inputs.front().front().reading},
+              setup_.loaded.rules, earlier()),
         transcriber_(
-            std::make_shared<io::Transcriber>(*setup_.sources.names, earlier() ? earlier()->form : std::nullopt)) {}
+            std::make_shared<io::Transcriber>(*setup_.sources.names, earlier() ? earlier()->form : std::nullopt)) {
+    if (adds_flags_ && checked_fields(setup_.loaded.rules).empty()) {
+      throw io::InputError(arguments.run.rules.path, 0,
+                           "it has no 'check', so there is nothing to flag; add one such as 'check Reading.temp { "
+                           "range: 0 <= value <= 50 }'");
+    }
+  }
 
   Exit run() {
     try {
       run_.resume();
       note_where_outputs_start();
       const Summary summary = run_.read(transcriber_);
-      totals_.tell(summary, cleaner_.unchecked(), setup_.loaded.rules, messages_.console());
+      rows_.release();
+      if (adds_flags_) {
+        totals_.tell_flags(summary, messages_.console());
+      } else {
+        totals_.tell_cleaning(summary, rows_.unchecked(), setup_.loaded.rules, messages_.console());
+      }
       if (setup_.arguments.stats) messages_.tell(run_.job().checker().stats());
       if (summary.is_cut_short) throw Abandoned{};
       return exit_of(summary.status(has_found(summary)));
     } catch (const Abandoned&) {
-      throw std::runtime_error("interrupted, so the clean rows are not complete");
+      throw std::runtime_error(
+          fmt::format("interrupted, so the {} rows are not complete", adds_flags_ ? "flagged" : "clean"));
     } catch (const OutputClosed&) {
       if (has_rejects_)
         throw std::runtime_error("the output was closed before the end, so the rejects are not complete");
@@ -91,7 +84,9 @@ class Clean final : Subcommand {
   }
 
  private:
-  [[nodiscard]] const Cleaner::Backlog* earlier() const { return setup_.earlier ? &*setup_.earlier->backlog : nullptr; }
+  [[nodiscard]] const RowWriter::Backlog* earlier() const {
+    return setup_.earlier ? &*setup_.earlier->backlog : nullptr;
+  }
 
   /// A violation that no `resolve` acts on is a finding too, whether or not it has an alarm.
   static bool has_found(const Summary& summary) {
@@ -102,28 +97,47 @@ class Clean final : Subcommand {
   /// If this run is cut off before its first save, the next must still know which rows are this one's.
   void note_where_outputs_start() {
     if (!setup_.arguments.state) return;
-    const Cleaner::Backlog backlog = cleaner_.sync(false);
+    const RowWriter::Backlog backlog = rows_.sync(false);
     if (backlog.kept_until || backlog.rejected_until) run_.job().save();
   }
 
+  void on_event(const Event& event) override {
+    if (event.raised() && has_rejects_ && tests_.contains(event.violation.constraint()))
+      rows_.note_failure(event.violation);
+  }
+
+  void before_reload(const LoadedRules& other) override {
+    if (adds_flags_ && checked_fields(other.rules) != checked_fields(setup_.loaded.rules))
+      throw UsageError(
+          "the rules now check other fields, so the flags would not fit the rows written so far; start a new state");
+  }
+
+  void after_reload(const LoadedRules& loaded, const Checker& /*checker*/) override {
+    rows_.use_rules(loaded.rules);
+    tests_ = tests_of(loaded.rules);
+  }
+
   void on_verdict(const Verdict& verdict) override {
-    cleaner_.note(verdict);
+    rows_.note(verdict);
     totals_.note(verdict);
   }
 
-  void on_refusal(const Refusal& refusal) override { cleaner_.note(refusal); }
+  void on_refusal(const Refusal& refusal) override { rows_.note(refusal); }
 
   void on_part(StreamPart& part) override {
     if (part.source.pieces.empty()) return;
-    cleaner_.expect(std::exchange(part.source, {}), transcriber_->form());
+    if (adds_flags_ && !part.is_resumable && !setup_.arguments.is_live()) rows_.hold_for_input_order();
+    rows_.expect(std::exchange(part.source, {}), transcriber_->form());
   }
 
-  void flush() override { cleaner_.flush(); }
-  void add_to(Bookmark& bookmark) override { bookmark.backlog = cleaner_.sync(run_.is_ending()); }
+  void flush() override { rows_.flush(); }
+  void add_to(Bookmark& bookmark) override { bookmark.backlog = rows_.sync(run_.is_ending()); }
 
   Setup setup_;
+  bool adds_flags_;
   bool has_rejects_;
-  Cleaner cleaner_;
+  std::set<std::string> tests_ = tests_of(setup_.loaded.rules);
+  RowWriter rows_;
   std::shared_ptr<io::Transcriber> transcriber_;
   CleanTotals totals_;
   Messages messages_{setup_};

@@ -57,8 +57,10 @@ struct WhyArguments {
   std::string id;
 };
 
+/// They serve `clean` and `flag`.
 struct CleanArguments {
   CheckArguments run;
+  bool adds_flags = false;
   std::optional<std::string> rejects;
 };
 

@@ -174,8 +174,8 @@ void Run::reload(const LoadedRules& loaded) {
   subcommand_.after_reload(loaded, job_.checker());
   messages_.console().say(io::located(arguments_.rules.path, 0, "note: these rules have been reloaded"));
   for (const std::string& context : partial) {
-    messages_.console().say(syntax::printable(
-        fmt::format("note: {} is new or changed, so it starts with only the records that were still live", context)));
+    messages_.console().say(
+        syntax::printable(fmt::format("note: {} is new or changed, so it starts without its full history", context)));
   }
 }
 

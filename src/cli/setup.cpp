@@ -107,10 +107,19 @@ Bookmark Setup::bookmark_of(const Restored& restored, Purpose purpose) const {
   if (restored.bookmark.empty()) bookmark = {.shown_alarms = UINT64_MAX};
   if (!bookmark)
     throw io::InputError(*arguments.state, 0, "it has another program's bookmark, which saving it would lose");
-  if (bookmark->backlog.has_value() != (purpose == Purpose::clean)) {
-    throw io::InputError(*arguments.state, 0,
-                         bookmark->backlog ? "it is the state of 'infuse clean', and has rows for that to write"
-                                           : "it is not the state of 'infuse clean', so it has no rows to write");
+  const Purpose writer = !bookmark->backlog              ? Purpose::check
+                         : bookmark->backlog->adds_flags ? Purpose::flag
+                                                         : Purpose::clean;
+  const auto name_of = [](Purpose own) { return own == Purpose::flag ? "flag" : "clean"; };
+  if (bookmark->backlog && writer != purpose) {
+    throw io::InputError(
+        *arguments.state, 0,
+        fmt::format("it is the state of 'infuse {}', and has rows for that to write", name_of(writer)));
+  }
+  if (!bookmark->backlog && (purpose == Purpose::clean || purpose == Purpose::flag)) {
+    throw io::InputError(
+        *arguments.state, 0,
+        fmt::format("it is not the state of 'infuse {}', so it has no rows to write", name_of(purpose)));
   }
   if (bookmark->runner && purpose != Purpose::run)
     throw io::InputError(*arguments.state, 0,
@@ -132,7 +141,7 @@ void Setup::renumber_files(Checker& restored) {
   };
   restored.retag(std::cref(new_tag));
   if (!earlier->backlog) return;
-  for (Cleaner::Backlog::Row& row : earlier->backlog->rows) row.tag = row.tag == 0 ? 0 : new_tag(row.tag);
+  for (RowWriter::Backlog::Row& row : earlier->backlog->rows) row.tag = row.tag == 0 ? 0 : new_tag(row.tag);
 }
 
 }  // namespace infuse::cli

@@ -20,7 +20,7 @@ LoadedRules load_rules(const CheckArguments& arguments);
 /// All that a run needs before it reads: its rules, its files, and a checker that is new or has the saved state.
 class Setup {
  public:
-  enum class Purpose : std::uint8_t { check, clean, run };
+  enum class Purpose : std::uint8_t { check, clean, flag, run };
 
   /// `model` is the machine that `infuse run` reads.
   Setup(CheckArguments given, Purpose purpose, const std::optional<std::string>& model = std::nullopt);

@@ -31,6 +31,22 @@ bool exclude_each_other(const Threshold& a, const Threshold& b) {
   return a.subject == b.subject && (crossed(a, b) || crossed(b, a));
 }
 
+/// That of a hidden field's term. It is missing if there is none.
+Value least_value(const Expr& term, const RecordInfo& record) {
+  using language::Aggregate;
+  if (term.op == Op::run) return 1;
+  if (term.op == Op::held || term.op == Op::since) return 0;
+
+  // A record that is older than the newest of its series has no step.
+  if (term.op == Op::step)
+    return term.operands[0].op == Op::field && term.operands[0].index == record.time_field() ? Value{0} : Value{};
+  if (term.op != Op::over && term.op != Op::over_last && term.op != Op::around) return {};
+
+  if (term.op == Op::over_last && term.kind() == Aggregate::count) return term.whole;
+  constexpr std::array never_negative{Aggregate::count, Aggregate::count_distinct, Aggregate::stddev, Aggregate::mad};
+  return std::ranges::count(never_negative, term.kind()) > 0 ? Value{0} : Value{};
+}
+
 /// A test that is taken to be true.
 struct Fact {
   const Expr* written;
@@ -111,7 +127,22 @@ class Prover {
         return fmt::format("{} and {} cannot both be true", spelt(*other->written), spelt(test));
     }
     facts.push_back(&fact);
+    if (Cause cause = below_least_value(fact)) return cause;
     return gap_past_window(fact);
+  }
+
+  [[nodiscard]] Cause below_least_value(const Fact& fact) const {
+    if (!fact.threshold || fact.threshold->subject.op != Op::field) return std::nullopt;
+    const Expr& subject = fact.threshold->subject;
+    const std::size_t type = program_.type_of(context(subject.variable));
+    if (subject.index < language::first_hidden(program_.records[type])) return std::nullopt;
+
+    const Value least = least_value(program_.term_of(type, subject.index), program_.records[type]);
+    const std::partial_ordering order = base::compare(fact.threshold->value(), least);
+    const Op op = fact.threshold->op;
+    if (!((op == Op::equal || is_at_most(op)) && order < 0) && !(op == Op::less && order == 0)) return std::nullopt;
+    return fmt::format("{} is never true, as {} is at least {}", spelt(*fact.written), spelt(subject),
+                       to_string(base::as_type(least, subject.type)));
   }
 
   /// A record is in its context from its time plus `after` until its time plus `keep`, and the clock is one for all.

@@ -21,7 +21,7 @@ using language::Op;
 
 constexpr std::string_view remedy =
     "a condition that every violation meets would help, such as equal keys (a.id == b.id), a band "
-    "(abs(a.x - b.x) <= 5) or a limit on a distance; so would a shorter window";
+    "(abs(a.x - b.x) <= 5) or a limit on a distance";
 
 Expr with_constants_last(Expr formula) {
   for (Expr& operand : formula.operands) operand = with_constants_last(std::move(operand));
@@ -37,6 +37,7 @@ std::string_view in_words(aggregate::Method method) {
       return "a table of its values, in O(1)";
     case aggregate::Method::sum:
     case aggregate::Method::sum_and_squares:
+    case aggregate::Method::line:
       return "exact sums, in O(1)";
     case aggregate::Method::sorted_by_value:
     case aggregate::Method::sorted_by_time:
@@ -44,6 +45,14 @@ std::string_view in_words(aggregate::Method method) {
     default:
       return "a queue of candidates, in O(1)";
   }
+}
+
+std::string_view series_in_words(const Expr& term) {
+  if (term.op == Op::increase || term.op == Op::time_avg) return in_words(aggregate::Method::sum);
+  if (term.op == Op::next) return "a queue, in O(1)";
+  if (term.op != Op::over && term.op != Op::over_last && term.op != Op::around) return "one value, in O(1)";
+  if (term.kind() == language::Aggregate::mad) return "a sorted list, in O(log² n)";
+  return in_words(aggregate::method_for(term.kind(), true));
 }
 
 class Explainer {
@@ -63,6 +72,10 @@ class Explainer {
     }
     if (constraint_.resolution)
       say("  resolved: it skips dropped records, and is checked in turn on the calling thread");
+    if (constraint_.reads_clock())
+      say("  now: a binding is checked again only when one of its tests of the clock changes");
+    explain_series_terms(constraint_.formula);
+    explain_look_ahead();
     warn_of_expiry(constraint_.formula, 0);
     for (const std::string& warning : warnings_) say("  warning: {}", warning);
     if (scans_) say("  hint: {}", remedy);
@@ -80,6 +93,30 @@ class Explainer {
     if (std::ranges::count(warnings_, warning) == 0) warnings_.push_back(std::move(warning));
   }
 
+  void explain_series_terms(const Expr& expr) {
+    for (const Expr& operand : expr.operands) explain_series_terms(operand);
+    if (expr.op != Op::field) return;
+
+    const std::size_t type = program_.type_of(constraint_.variables[expr.variable].context);
+    if (expr.index < language::first_hidden(program_.records[type])) return;
+    const Expr& term = program_.term_of(type, expr.index);
+    const std::string written = spelling(expr, program_, constraint_);
+    if (!is_series(term.op) || !said_.insert(written).second) return;
+
+    std::vector<std::string_view> key;
+    for (const std::uint32_t field : program_.computations[type].series_key)
+      key.emplace_back(program_.records[type].fields[field].name);
+    say("  {}: kept up{}{} as {}", written, key.empty() ? "" : " for each ", fmt::join(key, ", "),
+        series_in_words(term));
+    explain_series_terms(swapped(term, 0, expr.variable));
+  }
+
+  void explain_look_ahead() {
+    if (constraint_.variables.empty() || !window(0).looks_ahead) return;
+    const Duration reach = *program_.computations[program_.type_of(constraint_.variables.front().context)].reach();
+    say("  it looks ahead, so {} is judged {} after its time", name(0), to_string(reach));
+  }
+
   void explain(const plan::Join& join, const plan::Paths& paths) {
     join_ = &join;
     for (const plan::Query& query : join.queries) {
@@ -95,7 +132,7 @@ class Explainer {
       const bool mirrored = symmetric && &link != &paths.links.front();
       const std::uint32_t variable = link.given.front();
       if (!join.searches_from(variable)) continue;
-      say("  when {} {}: {}", name(variable), window(variable).momentary ? "arrives" : "enters " + context(variable),
+      say("  when {} {}: {}", name(variable), arrival_in_words(variable),
           mirrored ? "the same search serves, as the rule is symmetric" : steps(link));
     }
     for (std::size_t number = 1; number < join.queries.size(); ++number) {
@@ -147,7 +184,7 @@ class Explainer {
       const bool is_narrow = hop.box != Expr{} || std::ranges::all_of(hop.guards, &plan::Guard::has_grid);
       warn(
           "{} must scan {} each time, because {} cannot be kept up; it can where the value is of {} alone, and only "
-          "equal keys and '{} != ...' tie it to other variables; a limit on age belongs in the context's 'keep'",
+          "equal keys and '{} != ...' tie it to other variables",
           written,
           is_narrow ? "what it finds" : (hop.is_guarded() ? "all of its key in " : "all of ") + context(variable),
           spelling(as_written(aggregation.obstacle), program_, constraint_), name(variable), name(variable));
@@ -163,13 +200,12 @@ class Explainer {
       const auto finds_few = [&](const plan::Guard& guard) {
         return guard.has_grid() || (own.last == 1 && plan::covers_per(guard.own.terms, own));
       };
-      if (hop.band || own.momentary || constraint_.variables[hop.variable].aggregated ||
+      const bool stays_one_instant = own.keep && *own.keep - own.after <= Duration{1};
+      if (hop.band || own.momentary || stays_one_instant || constraint_.variables[hop.variable].aggregated ||
           std::ranges::all_of(hop.guards, finds_few))
         continue;
-      warn(
-          "each change to {} looks again at every {}{} in {}; to judge each record once, as it comes, range over its "
-          "record type",
-          context(changed), name(hop.variable), hop.is_guarded() ? " of its key" : "", context(hop.variable));
+      warn("each change to {} looks again at every {}{} in {}, for as long as that stays there", context(changed),
+           name(hop.variable), hop.is_guarded() ? " of its key" : "", context(hop.variable));
     }
     if (parts.empty()) return;
     const std::string line =
@@ -294,6 +330,11 @@ class Explainer {
         name(witness), context(witness), to_owners.is_guarded() ? "of its key in" : "of", context(to_owners.variable));
   }
 
+  [[nodiscard]] std::string arrival_in_words(std::uint32_t variable) const {
+    if (window(variable).looks_ahead) return "has waited";
+    return window(variable).momentary ? "arrives" : "enters " + context(variable);
+  }
+
   /// Terms over variable 0, as terms of `variable`.
   [[nodiscard]] std::string spelt(std::span<const Expr> terms, std::uint32_t variable) const {
     std::vector<std::string> parts;
@@ -371,6 +412,14 @@ std::string explain(const language::Program& program) {
     if (!used[number]) lines.push_back(fmt::format("warning: no constraint uses the context {}", info.name));
   }
   for (std::size_t type = 0; type < program.records.size(); ++type) {
+    const language::Computation& computation = program.computations[type];
+    if (computation.has_series_terms() && !computation.series_key.empty() && !computation.series_keep) {
+      lines.push_back(
+          fmt::format("note: every series of {} is kept for good, so memory grows with the keys; a 'keep' after its "
+                      "'per' forgets silent ones",
+                      program.records[type].name));
+    }
+
     const auto grows = [](const language::Lookback& memory) { return !memory.per.empty() && !memory.within; };
     if (program.records[type].fed && std::ranges::any_of(program.computations[type].lookbacks, grows)) {
       lines.push_back(

@@ -26,7 +26,7 @@ NearMiss::Node NearMiss::build(const Expr& formula, const language::Constraint& 
     for (const Expr& operand : formula.operands) node.parts.push_back(build(operand, constraint));
     if (formula.is_quantifier()) node.spelt = spelling(formula.operands.front(), program_, constraint);
   } else {
-    node.test.emplace(formula, constraint, program_,
+    node.test.emplace(untimed(formula), constraint, program_,
                       [this](Expr expr) { return plan::with_scans(std::move(expr), aggregates_); });
   }
   return node;

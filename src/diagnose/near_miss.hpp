@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "expr/clock.hpp"
 #include "plan/clauses.hpp"
 #include "plan/shape.hpp"
 #include "reason/wording.hpp"
@@ -24,6 +25,9 @@ class NearMiss final : expr::Aggregates {
   };
 
   NearMiss(const language::Constraint& constraint, const language::Program& program, const Present& present);
+
+  /// It is what `now` gives from here on.
+  void set_clock(std::optional<Time> time) { clock_.set(time); }
 
   /// Improves `best` by the bindings that have the subject, and also the newcomer if there is one.
   void try_bindings(const base::Element* subject, const base::Element* newcomer, std::optional<Attempt>& best);
@@ -66,7 +70,8 @@ class NearMiss final : expr::Aggregates {
   const Present& present_;
   std::vector<plan::ShapedAggregate> aggregates_;
   std::vector<Clause> clauses_;
-  expr::Scope scope_{nullptr, nullptr, this};
+  expr::Clock clock_;
+  expr::Scope scope_{nullptr, nullptr, this, &clock_};
   std::ptrdiff_t tests_left_ = 200'000'000;
 };
 

@@ -105,6 +105,9 @@ Warning of_alarm(const language::Alarm& alarm, const Program& program) {
            "use 'clear after' alone";
   if (!is_momentary(program.constraints[alarm.constraint], program)) return std::nullopt;
   constexpr std::string_view cause = "its constraint ranges over a record type, so each violation lasts for one step";
+  if (alarm.wait && program.constraints[alarm.constraint].test)
+    return "can never fire, as it has 'for': a test judges each value once; put the wait into the test, as in "
+           "'held(value > 30) < 10min'";
   if (alarm.wait)
     return fmt::format("can never fire, as it has 'for': {}; range over a context such as 'keep last 1 per sensor'",
                        cause);

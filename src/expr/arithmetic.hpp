@@ -38,6 +38,7 @@ inline Value multiply(Value a, Value b) {
 inline Value divide(Value a, Value b) { return number(b) == 0 ? Value{} : finite(number(a) / number(b)); }
 
 inline Value remainder(Value a, Value b) {
+  if (is_real(a) || is_real(b)) return finite(std::fmod(number(a), number(b)));
   if (whole(b) == 0) return {};
   return whole(b) == -1 ? 0 : whole(a) % whole(b);  // the least int % -1 would trap
 }

@@ -10,6 +10,7 @@
 namespace infuse::expr {
 
 class Externs;
+struct Clock;
 struct Scope;
 
 /// Answers the `exists` blocks of a plan, which takes the operator's indexes.
@@ -37,6 +38,7 @@ struct Scope {
   Externs* externs = nullptr;
   Blocks* blocks = nullptr;
   Aggregates* aggregates = nullptr;
+  Clock* clock = nullptr;  ///< Only a formula that reads `now` needs one.
   std::array<const base::Element*, language::max_variables> bound;
 
   /// It gives a scope with nothing bound, and spends no time on clearing it.
@@ -45,6 +47,7 @@ struct Scope {
     scope.externs = externs;
     scope.blocks = blocks;
     scope.aggregates = aggregates;
+    scope.clock = clock;
     return scope;
   }
 };

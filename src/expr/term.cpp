@@ -3,6 +3,7 @@
 #include "base/calendar.hpp"
 #include "base/text_room.hpp"
 #include "expr/arithmetic.hpp"
+#include "expr/clock.hpp"
 #include "expr/test.hpp"
 
 namespace infuse::expr {
@@ -129,6 +130,8 @@ Compute compile(const Expr& expr) {
   switch (expr.op) {
     case Op::record:
       return [variable = expr.variable](const Scope& scope) { return scope.bound[variable]->identity(); };
+    case Op::now:
+      return [](const Scope& scope) { return scope.clock->shown; };
     case Op::add:
       return apply<2, arithmetic::add>(expr);
     case Op::subtract:

@@ -6,6 +6,7 @@
 #include "base/pattern.hpp"
 #include "base/polygon.hpp"
 #include "base/values.hpp"
+#include "expr/clock.hpp"
 #include "expr/externs.hpp"
 #include "expr/fused.hpp"
 #include "expr/term.hpp"
@@ -195,6 +196,8 @@ Test compile_test(const Expr& formula) {
       return call(formula);
     case Op::block:
       return block(formula);
+    case Op::timed:
+      return compile_timed(formula);
     default:
       return connective(formula);
   }

@@ -1,5 +1,6 @@
 #include "job/live_clock.hpp"
 
+#include "plan/silence.hpp"
 #include "plan/time_uses.hpp"
 #include "runtime/core.hpp"
 
@@ -18,8 +19,8 @@ std::vector<Duration> silence_windows(const Checker& checker) {
   const language::Program& program = Access::program(rules);
   std::vector<Duration> windows;
   for (const language::Alarm& alarm : program.alarms) {
-    if (const auto window = plan::silence_window(program.constraints[alarm.constraint], program))
-      windows.push_back(*window);
+    if (const auto silence = plan::silence_of(program.constraints[alarm.constraint], program))
+      windows.push_back(silence->window);
   }
   return windows;
 }

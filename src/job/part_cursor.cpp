@@ -254,13 +254,16 @@ Time PartCursor::time() const {
   return Access::chunk(part_->batch)->time_of(inputs_of(part_->batch)[input_]);
 }
 
+bool PartCursor::is_push() const { return inputs_of(part_->batch)[input_].kind == InputKind::push; }
+
 bool PartCursor::is_refused() const { return inputs_of(part_->batch)[input_].faulty; }
 
 std::uint64_t PartCursor::tag() const { return inputs_of(part_->batch)[input_].tag; }
 
 void PartCursor::pass_other_text(StreamPart& to) {
   for (; piece() && (piece()->kind == PieceKind::header || piece()->kind == PieceKind::filler); ++piece_) {
-    to.source.add(piece()->kind, 0, std::string_view{part_->source.text}.substr(text_offset_, piece()->size));
+    to.source.add(piece()->kind, piece()->tag,
+                  std::string_view{part_->source.text}.substr(text_offset_, piece()->size));
     text_offset_ += piece()->size;
   }
 }

@@ -30,11 +30,14 @@ class INFUSE_API PartCursor {
   /// The number of its record type, if it is a sound record.
   [[nodiscard]] std::optional<std::size_t> record_type() const;
 
+  /// Whether it is a record to push, sound or not.
+  [[nodiscard]] bool is_push() const;
+
   /// Whether it is a record or a change that could not be read.
   [[nodiscard]] bool is_refused() const;
   [[nodiscard]] std::uint64_t tag() const;
 
-  /// Its record type, if it is a sound record or addition. Only such an entry has an id and values to give.
+  /// Its record type, if it is a sound record or addition. Only such an entry has values to give.
   [[nodiscard]] const RecordInfo* record() const;
   [[nodiscard]] std::string id() const;
   [[nodiscard]] Value value(std::size_t field) const;

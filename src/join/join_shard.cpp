@@ -30,7 +30,7 @@ JoinShard::JoinShard(const plan::Network& network, const std::vector<std::uint32
       standing_(network.clauses),
       witnesses_(network.blocks.size()),
       execution_(execution),
-      scope_{&execution.externs, this, this} {
+      scope_{&execution.externs, this, this, execution.clock} {
   for (const plan::SummaryPlan& plan : network.summaries) summaries_.push_back(std::make_unique<KeyedSummary>(plan));
   for (const std::uint32_t clause : linkless) dirty_.push_back({clause});
 }
@@ -338,6 +338,9 @@ void JoinShard::standing(std::uint32_t constraint, std::vector<ops::LinkEvent>& 
   for (const plan::ClausePlan& clause :
        std::ranges::equal_range(network_.clauses, constraint, {}, &plan::ClausePlan::constraint)) {
     const auto number = static_cast<std::uint32_t>(&clause - network_.clauses.data());
+
+    // There may be millions, and growing by doubling would need three times their memory for a moment.
+    events.reserve(events.size() + standing_.count(number));
     standing_.for_each(number, [&](Elements elements) { events.push_back(event_of(number, true, elements)); });
   }
 }

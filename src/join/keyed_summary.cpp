@@ -61,7 +61,8 @@ KeyedSummary::Group* KeyedSummary::find_group() {
   if (!group) group = &add_group();
   ++group->size;
   for (auto accumulator = group->columns.begin(); const aggregate::Column& column : plan_.columns) {
-    if (const Value value = column.value(scope); !value.missing()) (*accumulator)->add(value, *element);
+    if (const Value value = column.value(scope); !value.missing())
+      (*accumulator)->add(value, element->time_and_arrival());
     ++accumulator;
   }
   if (plan_.knows_members) members_.insert(base::hash(0, element->identity())) = {element, group};
@@ -83,7 +84,8 @@ KeyedSummary::Group* KeyedSummary::find_group() {
     return;
   }
   for (auto accumulator = group.columns.begin(); const aggregate::Column& column : plan_.columns) {
-    if (const Value value = column.value(scope); !value.missing()) (*accumulator)->remove(value, *element);
+    if (const Value value = column.value(scope); !value.missing())
+      (*accumulator)->remove(value, element->time_and_arrival());
     ++accumulator;
   }
 }
@@ -111,7 +113,7 @@ KeyedSummary::Group* KeyedSummary::find_group() {
   const auto for_each_value = [&](auto change) {
     for (const Element* element : left_out) {
       const Value value = plan_.columns[aggregate.column].value(scope_of(element));
-      if (!value.missing()) (accumulator.*change)(value, *element);
+      if (!value.missing()) (accumulator.*change)(value, element->time_and_arrival());
     }
   };
   for_each_value(&aggregate::Accumulator::remove);

@@ -21,6 +21,8 @@ class Standing {
 
   [[nodiscard]] bool has_any(std::uint32_t clause) const { return !by_clause_[clause].empty(); }
 
+  [[nodiscard]] std::size_t count(std::uint32_t clause) const { return by_clause_[clause].size(); }
+
   /// These two return whether they changed anything.
   bool insert(std::uint32_t clause, Elements elements) {
     if (find(clause, elements)) return false;

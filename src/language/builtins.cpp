@@ -22,7 +22,7 @@ constexpr Builtin table[]{
     {"-", Op::negate, 1, "a number or a duration"},
     {"*", Op::multiply, 2, "two numbers, or a duration and a number"},
     {"/", Op::divide, 2, "two numbers, or a duration and a number or duration"},
-    {"%", Op::remainder, 2, "two ints"},
+    {"%", Op::remainder, 2, "two numbers"},
     {"==", Op::equal, 2, alike},
     {"!=", Op::unequal, 2, alike},
     {"<", Op::less, 2, ordered},
@@ -82,6 +82,21 @@ constexpr AggregateInfo aggregate_table[]{
     {"quantile", Aggregate::quantile, amounts},
     {"first", Aggregate::first},
     {"last", Aggregate::last},
+    {"mad", Aggregate::mad, amounts},
+    {"slope", Aggregate::slope, "numbers"},
+};
+
+constexpr SeriesFunction series_table[]{
+    {"before", Op::before, "", "a value", "before(x)"},
+    {"latest", Op::latest, "", "a value", "latest(x)"},
+    {"step", Op::step, "", "a number, a time or a duration", "step(x)"},
+    {"rate", Op::rate, "", "a number", "rate(x)"},
+    {"run", Op::run, "", "a value", "run(x)"},
+    {"held", Op::held, "", "a formula", "held(x > 30)"},
+    {"since", Op::since, "", "a formula", "since(x > 30)"},
+    {"increase", Op::increase, "over", "a number or a duration", "increase(x over 1h)"},
+    {"time_avg", Op::time_avg, "over", "a number", "time_avg(x over 1h)"},
+    {"next", Op::next, "within", "a value", "next(x within 1h)"},
 };
 
 using base::is_number;
@@ -126,7 +141,7 @@ std::optional<Type> result_type(Op op, std::span<const Type> operands) {
     case Op::divide:
       return numbers ? Type::real : time_arithmetic(op, operands[0], operands[1]);
     case Op::remainder:
-      return given(common == Type::integer, Type::integer);
+      return numbers ? common : std::nullopt;
     case Op::negate:
     case Op::abs:
       return given(numbers || common == Type::duration, operands[0]);
@@ -177,6 +192,38 @@ std::optional<Type> result_type(Op op, std::span<const Type> operands) {
   }
 }
 
+std::span<const SeriesFunction> series_functions() { return series_table; }
+
+const SeriesFunction* find_series_function(std::string_view name) {
+  const SeriesFunction* found = std::ranges::find(series_table, name, &SeriesFunction::name);
+  return found == std::end(series_table) ? nullptr : found;
+}
+
+const SeriesFunction* find_series_function(Op op) {
+  const SeriesFunction* found = std::ranges::find(series_table, op, &SeriesFunction::op);
+  return found == std::end(series_table) ? nullptr : found;
+}
+
+std::optional<Type> series_type(Op op, Type argument) {
+  switch (op) {
+    case Op::step:
+      return result_type(Op::subtract, std::array{argument, argument});
+    case Op::rate:
+    case Op::time_avg:
+      return given(is_number(argument), Type::real);
+    case Op::run:
+      return Type::integer;
+    case Op::held:
+    case Op::since:
+      return given(argument == Type::boolean, Type::duration);
+    case Op::increase:
+      return result_type(Aggregate::sum, argument);
+    default:
+      assert(op == Op::before || op == Op::latest || op == Op::next);
+      return argument;
+  }
+}
+
 std::span<const AggregateInfo> aggregates() { return aggregate_table; }
 
 const AggregateInfo* find_aggregate(std::string_view name) {
@@ -195,6 +242,8 @@ std::optional<Type> result_type(Aggregate kind, Type values) {
     case Aggregate::min:
     case Aggregate::max:
       return given(values != Type::boolean, values);
+    case Aggregate::slope:
+      return given(is_number(values), Type::real);
     default:
       return values == Type::duration ? values : given(is_number(values), kind == Aggregate::sum ? values : Type::real);
   }

@@ -26,6 +26,20 @@ const Builtin* find_builtin(Op op);
 /// The type of `op` over operands of these types, or nothing if it has no meaning there.
 std::optional<Type> result_type(Op op, std::span<const Type> operands);
 
+/// A series term that is no aggregate.
+struct SeriesFunction {
+  std::string_view name;
+  Op op;
+  std::string_view window;  ///< This word comes before the length of its window. It is empty if there is none.
+  std::string_view takes;
+  std::string_view example;
+};
+
+std::span<const SeriesFunction> series_functions();
+const SeriesFunction* find_series_function(std::string_view name);
+const SeriesFunction* find_series_function(Op op);
+std::optional<Type> series_type(Op op, Type argument);
+
 struct AggregateInfo {
   std::string_view name;
   Aggregate kind;

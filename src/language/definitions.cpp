@@ -12,10 +12,7 @@ namespace {
 
 using Kind = Declaration::Kind;
 
-std::span<const Type> types(bool or_duration) {
-  static constexpr std::array all{Type::integer, Type::real, Type::boolean, Type::text, Type::time, Type::duration};
-  return std::span{all}.first(all.size() - (or_duration ? 0 : 1));
-}
+constexpr std::array types{Type::integer, Type::real, Type::boolean, Type::text, Type::time, Type::duration};
 
 class Definer {
  public:
@@ -116,10 +113,10 @@ class Definer {
       if (optional) report_.error(type_name.offset, "only a record's field can be optional");
       if (term) report_.error(start_of(*term).offset, "only a record's field can be computed");
       if (!names.declare(name, report_)) continue;
-      const std::optional<Type> type = find_type(type_name.text, true);
+      const std::optional<Type> type = find_type(type_name.text);
       if (type && !symbols_.records.find(type_name.text)) {
         checked.parameters.push_back({std::string{name.text}, nullptr, *type});
-      } else if (const auto record = symbols_.records.resolve(type_name, report_, type_names(true))) {
+      } else if (const auto record = symbols_.records.resolve(type_name, report_, type_names())) {
         checked.parameters.push_back({std::string{name.text}, &symbols_.program.records[*record]});
       }
     }
@@ -159,15 +156,14 @@ class Definer {
 
 }  // namespace
 
-std::optional<Type> find_type(std::string_view name, bool or_duration) {
-  const std::span<const Type> allowed = types(or_duration);
-  const auto type = std::ranges::find(allowed, name, base::name_of);
-  return type == allowed.end() ? std::nullopt : std::optional{*type};
+std::optional<Type> find_type(std::string_view name) {
+  const auto* const type = std::ranges::find(types, name, base::name_of);
+  return type == types.end() ? std::nullopt : std::optional{*type};
 }
 
-std::vector<std::string_view> type_names(bool or_duration) {
-  std::vector<std::string_view> names(types(or_duration).size());
-  std::ranges::transform(types(or_duration), names.begin(), base::name_of);
+std::vector<std::string_view> type_names() {
+  std::vector<std::string_view> names(types.size());
+  std::ranges::transform(types, names.begin(), base::name_of);
   return names;
 }
 

@@ -6,9 +6,9 @@
 
 namespace infuse::language {
 
-/// The type that this word names, unless it is a duration and those are not allowed.
-std::optional<Type> find_type(std::string_view name, bool or_duration);
-std::vector<std::string_view> type_names(bool or_duration);
+/// The type that this word names.
+std::optional<Type> find_type(std::string_view name);
+std::vector<std::string_view> type_names();
 
 /// Checks the constants, predicates and functions, each after those that it uses, and adds them to the symbols. Throws
 /// UsageError for a setting that suits no constant.

@@ -42,6 +42,19 @@ class CausesOfDoubt {
   const Program& program_;
 };
 
+/// Whether a test only compares constants and values that are there, as a range does.
+bool is_always_known(const Expr& part, const Constraint& constraint, const Program& program) {
+  if (part.op == Op::constant || part.op == Op::missing || part.is_quantifier()) return true;
+  if (part.op == Op::field) {
+    const bool is_tested_value =
+        part.variable == 0 && part.index == constraint.test->field && !constraint.test->takes_missing;
+    return is_tested_value || !can_be_missing(part, constraint, program);
+  }
+  return part.is_formula() && part.op != Op::call && std::ranges::all_of(part.operands, [&](const Expr& operand) {
+           return is_always_known(operand, constraint, program);
+         });
+}
+
 /// The same formula, but false wherever it was unknown.
 Expr known_to_hold(Expr formula) {
   if (formula.is_quantifier()) return formula;
@@ -51,11 +64,6 @@ Expr known_to_hold(Expr formula) {
   }
   for (Expr& operand : formula.operands) operand = known_to_hold(std::move(operand));
   return formula;
-}
-
-void rename_variable(Expr& expr, std::uint32_t from, std::uint32_t to) {
-  if (expr.reads_variable() && expr.variable == from) expr.variable = to;
-  for (Expr& operand : expr.operands) rename_variable(operand, from, to);
 }
 
 /// No two quantifiers of a constraint may share a variable, so a copy of a formula needs its own.
@@ -77,7 +85,7 @@ Constraint for_all_bindings(const Outline& outline, std::vector<Expr> alternativ
   for (auto variable = leading.rbegin(); variable != leading.rend(); ++variable)
     formula = {.op = Op::forall, .variable = *variable, .operands = {std::move(formula)}};
   std::vector<Expr> aggregates = aggregates_in(formula);
-  return {std::move(formula), std::move(variables), std::move(aggregates)};
+  return {.formula = std::move(formula), .variables = std::move(variables), .aggregates = std::move(aggregates)};
 }
 
 }  // namespace
@@ -123,6 +131,14 @@ std::vector<Constraint> doubt_constraints(const Constraint& constraint, const Pr
   if (variables.size() > max_variables) return {};
   const Expr is_true = known_to_hold(outline.conclusion);
   const Expr is_false = known_to_hold(std::move(opposite));
+  if (constraint.test) {
+    if (is_always_known(outline.conclusion, constraint, program)) return {};
+
+    // A flag must be exact, so here an overflow counts too.
+    Constraint doubt = for_all_bindings(outline, {is_true, is_false}, variables);
+    doubt.test = constraint.test;
+    return {std::move(doubt)};
+  }
   if (causes.has_others) return {for_all_bindings(outline, {is_true, is_false}, variables)};
 
   // With a constraint for each variable, a join starts from the few records that lack a value.

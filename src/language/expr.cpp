@@ -45,7 +45,10 @@ void gather_aggregates(const Expr& expr, std::set<Expr>& aggregates) {
   for (const Expr& operand : expr.operands) gather_aggregates(operand, aggregates);
 }
 
-bool looks_further(Op op) { return op == Op::aggregate || op == Op::summary || op == Op::block || op == Op::call; }
+bool looks_further(Op op) {
+  return op == Op::aggregate || op == Op::summary || op == Op::block || op == Op::call || op == Op::now ||
+         is_series(op);
+}
 
 }  // namespace
 
@@ -109,6 +112,10 @@ std::vector<Expr> conjuncts(Expr formula) {
 }
 
 Expr negation(Expr formula) {
+  if (formula.op == Op::timed) {
+    formula.operands.front() = negation(std::move(formula.operands.front()));
+    return formula;
+  }
   if (formula.is_connective() || formula.is_quantifier()) {
     for (Expr& operand : formula.operands) operand = negation(std::move(operand));
   }
@@ -168,6 +175,19 @@ std::size_t size_of(const Expr& expr, std::span<const std::size_t> arguments) {
 
 bool contains(const Expr& expr, Op op) {
   return expr.op == op || std::ranges::any_of(expr.operands, [op](const Expr& part) { return contains(part, op); });
+}
+
+const Expr* find_part(const Expr& expr, bool (*is_wanted)(Op)) {
+  if (is_wanted(expr.op)) return &expr;
+  for (const Expr& operand : expr.operands) {
+    if (const Expr* const found = find_part(operand, is_wanted)) return found;
+  }
+  return nullptr;
+}
+
+void rename_variable(Expr& expr, std::uint32_t from, std::uint32_t to) {
+  if (expr.reads_variable() && expr.variable == from) expr.variable = to;
+  for (Expr& operand : expr.operands) rename_variable(operand, from, to);
 }
 
 bool is_plain(const Expr& expr) { return !looks_further(expr.op) && std::ranges::all_of(expr.operands, is_plain); }

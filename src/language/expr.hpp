@@ -55,6 +55,24 @@ enum class Op : std::uint8_t {
   aggregate,  ///< It binds a variable in a formula and a term. `index` is its kind, and `real` a quantile's share.
   summary,    ///< It occurs only in a plan, and is the aggregate numbered `index`. The operands are the outer variables
               ///< that it reads.
+  now,        ///< The clock. In a loaded program, it is always within an `Op::timed`.
+
+  // Series terms. The one operand is the argument, and `whole` is the length of the window. In a loaded program, each
+  // is
+  // the term of a hidden field, which stands in its place.
+  before,
+  latest,
+  step,
+  rate,
+  run,
+  held,
+  since,
+  increase,
+  time_avg,
+  over,  ///< In this and the next two, `index` and `real` are as in an aggregate.
+  over_last,
+  around,
+  next,
   // Tests.
   equal,
   unequal,
@@ -73,6 +91,7 @@ enum class Op : std::uint8_t {
   call,   ///< It calls an extern predicate. In a plan, `whole` is its constraint's number plus one.
   block,  ///< It occurs only in a plan, and is the `exists` numbered `index`. The operands are the outer variables that
           ///< it reads.
+  timed,  ///< Its one operand is a test whose truth can change as time passes.
   // Connectives. With no operands they are true and false.
   all,
   any,
@@ -92,10 +111,14 @@ enum class Aggregate : std::uint8_t {
   median,
   quantile,
   first,
-  last
+  last,
+  mad,
+  slope,
 };
 
 constexpr bool is_calendar(Op op) { return op >= Op::year && op <= Op::weekday; }
+constexpr bool is_series(Op op) { return op >= Op::before && op <= Op::next; }
+constexpr bool looks_ahead(Op op) { return op == Op::around || op == Op::next; }
 
 /// A set of a constraint's variables, one bit each.
 using Variables = std::uint64_t;
@@ -118,7 +141,8 @@ struct Expr {
   double real = 0;
   std::string text;
   std::vector<Expr> operands;
-  std::string called;  ///< `usual(r)`, if it is a function's body on records alone. Likewise only for wording.
+  std::string called;      ///< `usual(r)`, if it is a function's body on records alone. Likewise only for wording.
+  std::size_t offset = 0;  ///< For a diagnostic, this is where `now` or a series term was written.
 
   bool operator==(const Expr& other) const;
 
@@ -154,6 +178,9 @@ std::vector<Expr> conjuncts(Expr formula);
 
 Expr negation(Expr formula);
 
+/// The test within an `Op::timed`, or else the formula itself.
+inline const Expr& untimed(const Expr& formula) { return formula.op == Op::timed ? formula.operands.front() : formula; }
+
 /// The negation, marked as that of a premise.
 Expr unless(Expr premise);
 
@@ -181,6 +208,12 @@ std::size_t size_of(const Expr& expr, std::span<const std::size_t> arguments = {
 
 bool contains(const Expr& expr, Op op);
 inline bool is_quantified(const Expr& expr) { return contains(expr, Op::forall) || contains(expr, Op::exists); }
+
+/// The first part, outermost first, whose operation is wanted. It is null if there is none.
+const Expr* find_part(const Expr& expr, bool (*is_wanted)(Op));
+
+/// It puts one variable in the place of another, wherever that is read.
+void rename_variable(Expr& expr, std::uint32_t from, std::uint32_t to);
 
 /// It depends on the bound elements alone, and is cheap.
 bool is_plain(const Expr& expr);

@@ -15,21 +15,21 @@ using Hint = std::pair<std::string_view, std::string_view>;
 
 constexpr std::string_view comment = "a comment starts with '#'";
 constexpr std::string_view power = "write 'pow(x, 2)'";
-constexpr std::string_view range = "write 'low <= x and x <= high'";
+constexpr std::string_view range = "write 'low <= x <= high'";
 constexpr std::string_view choice = "write 'if(condition, x, y)' for a value, or 'condition implies formula'";
 constexpr std::string_view pattern = R"(write 'matches(s, "pattern")')";
 constexpr std::string_view order =
     "the order is 'alarm NAME on CONSTRAINT per TERM for 5min clear after 1min severity "
     "NAME'";
 constexpr std::string_view per =
-    "'per' follows 'keep last N', 'previous(x' or an alarm's constraint; an aggregate has 'where w.key == r.key'";
+    "'per' follows a record type's name, 'keep last N', 'previous(x' or an alarm's constraint; an aggregate has 'where "
+    "w.key == r.key'";
 constexpr std::string_view absence = "write 'missing(x)'";
-constexpr std::string_view clock =
-    "rules cannot read the clock, but a window follows it: to notice silence, ask for a record in a context with "
-    "'keep 30s', as in the recipe 'A heartbeat'";
-constexpr std::string_view mean = "write 'avg(w in CONTEXT: w.x)'";
-constexpr std::string_view spread = "write 'stddev(w in CONTEXT: w.x)'";
-constexpr std::string_view earlier = "declare a field such as 'last_x: real = previous(x per sensor)'";
+constexpr std::string_view clock = "write 'now', with no parentheses";
+constexpr std::string_view mean = "write 'avg(x over 1h)' or 'avg(w in CONTEXT: w.x)'";
+constexpr std::string_view spread = "write 'stddev(x over 1h)' or 'stddev(w in CONTEXT: w.x)'";
+constexpr std::string_view earlier = "write 'before(x)'";
+constexpr std::string_view change = "write 'step(x)'";
 
 /// A sign comes before any that it starts with.
 constexpr Hint signs[]{{"&&", "write 'and'"},
@@ -56,7 +56,8 @@ constexpr Hint words[]{
     {"is", absence},
     {"between", range},
     {"per", per},
-    {"within", "an aggregate's window is its context's 'keep'; only 'previous(x per key within 5min)' has 'within'"},
+    {"within", "an aggregate's window is its context's 'keep'; only 'next' and 'previous' have 'within'"},
+    {"over", "'over' stands inside an aggregate's parentheses, with no context, as in 'avg(r.x over 1h)'"},
     {"for", order},
     {"clear", order},
     {"passed", "'passed' comes first, as in 'context Good of Reading passed keep 1min'"},
@@ -84,6 +85,10 @@ constexpr Hint names[]{{"now", clock},
                        {"percentile", "write 'quantile(w in CONTEXT: w.x, 0.95)'"},
                        {"prev", earlier},
                        {"lag", earlier},
+                       {"diff", change},
+                       {"delta", change},
+                       {"lead", "write 'next(x within 1h)'"},
+                       {"fail", "a test that is not 'suspect' gives that flag anyway, so leave the word out"},
                        {"ln", "write 'log'"},
                        {"upper", "write 'lower'"}};
 
@@ -114,9 +119,6 @@ std::string syntax_hint(std::string_view before, std::string_view after) {
   const std::string_view last = last_word(before), next = syntax::first_word(after), unit = unit_meant(next);
   if (!unit.empty() && !last.empty() && syntax::is_digit(last.front()))
     return fmt::format("a unit follows its number with no space: write '{}{}'", last, unit);
-  if (after.starts_with('*') && syntax::is_digit(last.empty() ? ' ' : last.front()) &&
-      last_word(before.substr(0, before.rfind(last))) == "keep")
-    return "name the product, as in 'const span = 2 * 5min', and write 'keep span'";
   if (last == "if") return std::string{choice};
   // The first half of `//` or `**` has been taken for an operator.
   const bool halved = (before.ends_with('/') || before.ends_with('*')) && !after.empty();

@@ -36,6 +36,12 @@ class Names {
     return entry == numbers_.end() ? std::nullopt : std::optional{entry->second};
   }
 
+  /// Where the name is declared, if it is.
+  [[nodiscard]] std::optional<std::size_t> offset_of(std::string_view name) const {
+    const std::optional<std::uint32_t> number = find(name);
+    return number ? std::optional{tokens_[*number].offset} : std::nullopt;
+  }
+
   [[nodiscard]] std::vector<std::string_view> all() const {
     std::vector<std::string_view> names(tokens_.size());
     std::ranges::transform(tokens_, names.begin(), &Token::text);

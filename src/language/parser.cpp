@@ -144,11 +144,12 @@ constexpr x3::rule<struct RangeTag> range{"range"};
 constexpr x3::rule<struct WhereTag> where{"where"};
 constexpr x3::rule<struct ArgumentsTag> arguments{"arguments"};
 constexpr x3::rule<struct NextIsDeclaredTag> next_is_declared{"next_is_declared"};
-constexpr x3::rule<struct AmountTag> amount{"amount"};
 constexpr x3::rule<struct ReadingValueTag> reading_value{"reading_value"};
 constexpr x3::rule<struct ReadingClauseTag> reading_clause{"reading_clause"};
 constexpr x3::rule<struct TypedNameTag> typed_name{"typed_name"};
 constexpr x3::rule<struct WindowClauseTag> window_clause{"window_clause"};
+constexpr x3::rule<struct SeriesWindowTag> series_window{"series_window"};
+constexpr x3::rule<struct CheckTag> check{"check"};
 constexpr x3::rule<struct AlarmTag> alarm{"alarm"};
 constexpr x3::rule<struct DeclarationTag> declaration{"declaration"};
 
@@ -206,17 +207,23 @@ constexpr auto quantified_def =
 constexpr auto aggregated = &(name >> word("in", "∈") >> name) >> becomes<Node::Kind::aggregate> >> range >> -where >>
                             -clause(sign(":"), child("a value", nested(expression))) >>
                             -clause(sign(","), child("a value", nested(expression)));
+constexpr auto how_long = child("a duration, such as 5s", nested(expression));
+// In `over last)`, the word is the name of a constant.
+constexpr auto series_window_def = clause(word("over") >> word("last") >> !(x3::lit(')') | ',' | '+' | '*' | '/'),
+                                          child("a count", nested(expression))) |
+                                   clause(word("over") | word("around") | word("within"), how_long);
 constexpr auto arguments_def =
     aggregated | (becomes<Node::Kind::call> >> items >>
                   -clause(word("per"), child("a field", any_name >> leaf<Node::Kind::name>) % ',') >>
-                  -clause(word("within"), child("a duration, such as 5s", nested(expression))));
+                  -(series_window >> -clause(sign(","), child("a value", nested(expression)))));
 
 // Two names in a row are no expression, so `constraint b:` there means that the declaration before it is unfinished.
 constexpr auto heading(const char* keyword) {
   return x3::lexeme[x3::lit(keyword) >> +Byte<syntax::is_space>{} >> !reserved >> +word_part];
 }
 constexpr auto next_is_declared_def =
-    (heading("alarm") >> (x3::lit('"') | syntax::keyword("on"))) | (heading("record") >> '{') |
+    (heading("alarm") >> (x3::lit('"') | syntax::keyword("on"))) |
+    (heading("record") >> ('{' | syntax::keyword("per") | syntax::keyword("keep"))) | (heading("check") >> '.') |
     (heading("context") >> syntax::keyword("of")) | (heading("const") >> '=') |
     ((heading("predicate") | heading("function")) >> '(') | (heading("constraint") >> (x3::lit(':') | '"'));
 constexpr auto operand_def =
@@ -265,8 +272,7 @@ constexpr auto clause_is = then([](Builder& b) {
   b.declaration.window.back().kind = Kind;
   b.declaration.window.back().amount = b.pop();
 });
-constexpr auto amount_def =
-    (number >> leaf<Node::Kind::number>) | (!next_is_declared >> name >> leaf<Node::Kind::name>);
+constexpr auto amount = sum;
 constexpr auto new_clause = then([](Builder& b) { b.declaration.window.push_back({.offset = b.token.offset}); });
 constexpr auto per_field = expected("a field", any_name) >>
                            then([](Builder& b) { b.declaration.window.back().per.push_back(b.token); });
@@ -307,15 +313,38 @@ constexpr auto alarm_def = named<Declaration::Kind::alarm> >>
                              then([](Builder& b) { b.declaration.alarm.clear_after = b.pop(); })) >>
                            -(word("severity") >> expected("a name, such as critical", !next_is_declared >> name) >>
                              then([](Builder& b) { b.declaration.alarm.severity = b.token; }));
+constexpr auto checked_field = expected("a record type and a field, as in Reading.temp", name) >>
+                               then([](Builder& b) { b.declaration.checked.push_back({b.token}); }) >>
+                               expected("'.' and a field, as in Reading.temp", '.') >> expected("a field", any_name) >>
+                               then([](Builder& b) { b.declaration.checked.back().field = b.token; });
+constexpr auto test = !next_is_declared >> any_name >>
+                      then([](Builder& b) { b.declaration.tests.push_back({b.token}); }) >>
+                      -(word("suspect") >> then([](Builder& b) { b.declaration.tests.back().is_suspect = true; })) >>
+                      -(message >> then([](Builder& b) { b.declaration.tests.back().message = b.pop(); })) >>
+                      expected("':' after the test's name, as in 'range: 0 <= value <= 50'", ':') >>
+                      expected("a formula", expression) >>
+                      then([](Builder& b) { b.declaration.tests.back().formula = b.pop(); }) >> -x3::lit(',');
+constexpr auto check_def = then([](Builder& b) {
+                             b.declaration = {Declaration::Kind::check, b.token};
+                           }) >>
+                           checked_field % ',' >> expected("'{' and the tests", '{') >>
+                           expected("a test, as in 'range: 0 <= value <= 50'", +test) >> expected("a test or '}'", '}');
+
+constexpr auto series_clauses = -(word("per") >> (expected("a field", any_name) >> then([](Builder& b) {
+                                                    b.declaration.series_key.push_back(b.token);
+                                                  })) %
+                                                     ',') >>
+                                -(word("keep") >> a_duration >> take_formula);
+
 constexpr auto declaration_def =
-    (word("alarm") >> alarm) |
+    (word("alarm") >> alarm) | (word("check") >> check) |
     (word("resolve") >> named<Declaration::Kind::resolve> >>
      expected("'drop' and a policy, or 'manually'",
               word("manually") |
                   (word("drop") >> expected("'latest', 'all', 'worst' or a variable", !next_is_declared >> name) >>
                    then([](Builder& b) { b.declaration.victim = b.token; })))) |
     (word("hold") >> named<Declaration::Kind::hold> >> a_duration >> take_formula) |
-    (word("record") >> named<Declaration::Kind::record> >> expected("'{'", '{') >> *typed_name >>
+    (word("record") >> named<Declaration::Kind::record> >> series_clauses >> expected("'{'", '{') >> *typed_name >>
      expected("a field or '}'", '}')) |
     (word("context") >> named<Declaration::Kind::context> >> expected("'of'", word("of")) >>
      expected("a record type", name) >> then([](Builder& b) { b.declaration.record = b.token; }) >>
@@ -332,8 +361,8 @@ constexpr auto declaration_def =
 
 BOOST_SPIRIT_DEFINE(reserved, any_name, name, number, string, expression, disjunction, conjunction, negation,
                     comparison, sum, product, operand, quantified, parentheses, items, range, where, arguments,
-                    next_is_declared, amount, reading_value, reading_clause, typed_name, window_clause, alarm,
-                    declaration)
+                    next_is_declared, series_window, check, reading_value, reading_clause, typed_name, window_clause,
+                    alarm, declaration)
 
 auto in_context(const auto& grammar, Builder& builder, std::size_t& depth) {
   return x3::with<Builder>(builder)[x3::with<syntax::Depth>(depth)[grammar]];
@@ -341,8 +370,8 @@ auto in_context(const auto& grammar, Builder& builder, std::size_t& depth) {
 
 constexpr std::size_t max_declarations = 10'000;
 
-constexpr std::array<std::string_view, 10> declaration_words{"alarm", "resolve",  "hold",      "record", "context",
-                                                             "const", "function", "predicate", "extern", "constraint"};
+constexpr std::array<std::string_view, 11> declaration_words{
+    "check", "alarm", "resolve", "hold", "record", "context", "const", "function", "predicate", "extern", "constraint"};
 
 /// The next line that starts like a declaration: one of its words, and then a name.
 const char* next_declaration(const char* from, const char* end) {
@@ -359,7 +388,8 @@ const char* next_declaration(const char* from, const char* end) {
 std::string not_a_declaration(std::string_view text) {
   std::vector<std::string_view> plausible(declaration_words.begin(), declaration_words.end());
   plausible.insert(plausible.end(), {"and", "or", "implies", "keep", "after"});
-  return "expected an operator, or a record, context, const, function, predicate, constraint, alarm, resolve or hold" +
+  return "expected an operator, or a record, context, const, function, predicate, constraint, check, alarm, resolve or "
+         "hold" +
          syntax::did_you_mean(first_word(text), plausible);
 }
 

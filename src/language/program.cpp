@@ -2,9 +2,12 @@
 #include "language/program.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <ranges>
+#include <set>
 #include <utility>
 
+#include "language/checks.hpp"
 #include "language/definitions.hpp"
 #include "language/field_reading.hpp"
 #include "language/resolutions.hpp"
@@ -25,19 +28,27 @@ class Loader {
 
   Program load(std::span<const NamedValue> settings) && {
     std::vector<std::vector<const Node*>> computed;
-    for (const Declaration* record : declared(Declaration::Kind::record, symbols_.records))
-      computed.push_back(add_record(*record));
+    const std::vector<const Declaration*> records = declared(Declaration::Kind::record, symbols_.records);
+    for (const Declaration* record : records) computed.push_back(add_record(*record));
+    program_.computations.resize(records.size());
     const std::vector<const Declaration*> contexts = declared(Declaration::Kind::context, symbols_.contexts);
     for (const Declaration* context : contexts) add_context(*context);
     program_.declared_contexts = contexts.size();
 
     define(tree_, settings, symbols_, report_);
     add_readings();
-    for (const std::vector<const Node*>& terms : computed) add_computation(terms);
+    for (std::size_t type = 0; type < records.size(); ++type) {
+      add_series(*records[type], type);
+      add_computation(computed[type], type);
+    }
     for (std::uint32_t number = 0; number < contexts.size(); ++number) feed_context(*contexts[number], number);
     Names constraint_names{"constraint"};
-    for (const Declaration* constraint : declared(Declaration::Kind::constraint, constraint_names)) {
-      add_constraint(*constraint);
+    for (const Declaration& declaration : tree_.declarations) {
+      if (declaration.kind == Declaration::Kind::check) add_check(declaration, constraint_names);
+      if (declaration.kind == Declaration::Kind::constraint && constraint_names.declare(declaration.name, report_)) {
+        add_constraint(declaration.name.text, declaration.message);
+        add_formula(Typing{symbols_, report_}.constraint(*declaration.formula));
+      }
     }
     Names alarm_names{"alarm"};
     constraint_names.excuse(tree_.broken);
@@ -45,6 +56,7 @@ class Loader {
       const std::optional<std::uint32_t> constraint = constraint_names.resolve(alarm->alarm.constraint, report_);
       if (constraint && sound_[*constraint]) add_alarm(*alarm, *constraint);
     }
+    add_usual_alarms(alarm_names);
     for (const auto& [resolve, constraint] : once_each(Declaration::Kind::resolve, "a 'resolve'", constraint_names)) {
       if (sound_[constraint]) add_resolution(*resolve, constraint, program_, report_);
     }
@@ -52,6 +64,7 @@ class Loader {
     for (const auto& [hold, type] : once_each(Declaration::Kind::hold, "a 'hold'", symbols_.records))
       add_hold(*hold, type, symbols_, report_);
     report_.throw_if_failed();
+    hide_failed_values(symbols_);
     keep_used_momentary_contexts();
     add_views(program_);
     return std::move(program_);
@@ -104,18 +117,15 @@ class Loader {
 
   bool add_field(const TypedName& field, std::vector<FieldInfo>& fields) {
     const bool computed = field.term.has_value();
-    if (const std::optional<Type> type = find_type(field.type.text, computed)) {
+    if (const std::optional<Type> type = find_type(field.type.text)) {
       if (!symbols_.fields.back().declare(field.name, report_)) return false;
       fields.push_back({std::string{field.name.text}, *type, field.optional || computed});
       return true;
     }
-    const std::string hint = syntax::did_you_mean(field.type.text, type_names(computed));
-    report_.error(
-        field.type.offset,
-        find_type(field.type.text, true)
-            ? "only a computed field can be a duration; read a number, and add a field such as 'd: duration = n * 1s'"
-            : fmt::format("unknown type '{}'{}", field.type.text,
-                          hint.empty() ? "; use int, real, bool, text or time" : hint));
+    const std::string hint = syntax::did_you_mean(field.type.text, type_names());
+    report_.error(field.type.offset,
+                  fmt::format("unknown type '{}'{}", field.type.text,
+                              hint.empty() ? "; use int, real, bool, text, time or duration" : hint));
     tree_.broken.push_back(field.name.text);
     return false;
   }
@@ -138,13 +148,32 @@ class Loader {
     }
   }
 
-  void add_computation(const std::vector<const Node*>& terms) {
-    const RecordInfo& record = program_.records[program_.computations.size()];
-    auto& [fields, lookbacks] = program_.computations.emplace_back();
+  void add_series(const Declaration& declaration, std::size_t type) {
+    const RecordInfo& record = program_.records[type];
+    Computation& computation = program_.computations[type];
+    for (const Token& name : declaration.series_key) {
+      const std::optional<std::uint32_t> field = symbols_.fields[type].resolve(name, report_);
+      if (field >= record.fields.size()) {
+        report_.error(name.offset, "a series' key must be given, and cannot be a computed field");
+      } else if (field) {
+        computation.series_key.push_back(*field);
+      }
+    }
+
+    if (!declaration.formula) return;
+    computation.series_keep = Typing{symbols_, report_}.age(*declaration.formula, record, "what follows 'keep'");
+    if (computation.series_keep == Duration::zero())
+      report_.error(start_of(*declaration.formula).offset, "this would keep nothing");
+  }
+
+  void add_computation(const std::vector<const Node*>& terms, std::size_t type) {
+    const RecordInfo& record = program_.records[type];
+    std::vector<ComputedField>& fields = program_.computations[type].fields;
+    std::vector<Lookback>& lookbacks = program_.computations[type].lookbacks;
     for (const Node* term : terms) {
       const auto index = static_cast<std::uint32_t>(record.fields.size() + fields.size());
       std::optional<Expr> checked = Typing{symbols_, report_}.computed_field(*term, record, index, lookbacks);
-      fields.push_back({std::move(checked).value_or(Expr{}), lookbacks.size()});
+      fields.push_back({std::move(checked).value_or(Expr{}), lookbacks.size(), record.hidden.size()});
     }
   }
 
@@ -207,21 +236,65 @@ class Loader {
     return 1;
   }
 
-  void add_constraint(const Declaration& declaration) {
-    const std::optional<Expr> message =
-        declaration.message ? Typing{symbols_, report_}.constant_of(Type::text, *declaration.message, "a message")
-                            : std::nullopt;
-    program_.constraint_infos.push_back({std::string{declaration.name.text}, message ? message->text : ""});
-    std::optional<Constraint> checked = Typing{symbols_, report_}.constraint(*declaration.formula);
+  void add_constraint(std::string_view name, const std::optional<Node>& message) {
+    const std::optional<Expr> text =
+        message ? Typing{symbols_, report_}.constant_of(Type::text, *message, "a message") : std::nullopt;
+    program_.constraint_infos.push_back({std::string{name}, text ? text->text : ""});
+  }
+
+  void add_formula(std::optional<Constraint> checked) {
     sound_.push_back(checked.has_value());
     program_.constraints.push_back(std::move(checked).value_or(Constraint{}));
   }
 
+  /// An unknown word after a test's name is more likely meant as a severity than as the name of a message.
+  bool has_sound_message(const TestClause& clause) {
+    if (!clause.message || clause.message->kind != Node::Kind::name) return true;
+    const Token& word = clause.message->token;
+    if (symbols_.constant_names.find(word.text) || symbols_.constant_names.excuses(word.text)) return true;
+    report_.error(word.offset,
+                  "expected 'suspect', a message in quotes, or ':'; a test that is not 'suspect' fails its value");
+    return false;
+  }
+
+  void add_check(const Declaration& declaration, Names& constraint_names) {
+    for (const DeclaredTest& test : tests_of(declaration, symbols_, report_)) {
+      const std::string& name = test_names_.emplace_back(name_of(test, program_));
+      if (!constraint_names.declare({name, test.clause->name.offset}, report_)) continue;
+
+      // A test's fault is reported once, and not again for each of the other fields.
+      const bool was_sound = !faulty_tests_.contains(test.clause);
+      add_constraint(name, was_sound && has_sound_message(*test.clause) ? test.clause->message : std::nullopt);
+      add_formula(was_sound ? add_test(test, symbols_, report_) : std::nullopt);
+      if (!sound_.back()) faulty_tests_.insert(test.clause);
+    }
+  }
+
   void add_alarm(const Declaration& declaration, std::uint32_t constraint) {
-    program_.alarm_infos.push_back({std::string{declaration.name.text}, program_.constraint_infos[constraint].name,
-                                    std::string{declaration.alarm.severity.value_or(Token{default_severity}).text}});
-    program_.alarms.push_back(
-        Typing{symbols_, report_}.alarm(declaration.alarm, declaration.message, constraint).value_or(Alarm{}));
+    const std::optional<Test>& test = program_.constraints[constraint].test;
+    const Token severity = declaration.alarm.severity.value_or(Token{test ? severity_of(*test) : default_severity});
+    program_.alarm_infos.push_back(
+        {std::string{declaration.name.text}, program_.constraint_infos[constraint].name, std::string{severity.text}});
+
+    std::optional<Alarm> alarm = Typing{symbols_, report_}.alarm(declaration.alarm, declaration.message, constraint);
+    if (alarm && test) fill_in_from_usual(*alarm, program_);
+    program_.alarms.push_back(std::move(alarm).value_or(Alarm{constraint}));
+  }
+
+  void add_usual_alarms(const Names& alarm_names) {
+    std::vector<bool> has_alarm(program_.constraints.size());
+    for (const Alarm& alarm : program_.alarms) has_alarm[alarm.constraint] = true;
+
+    for (std::uint32_t number = 0; number < has_alarm.size(); ++number) {
+      const std::optional<Test>& test = program_.constraints[number].test;
+      if (!test || has_alarm[number]) continue;
+
+      const std::string& name = program_.constraint_infos[number].name;
+      if (const std::optional<std::size_t> offset = alarm_names.offset_of(name))
+        report_.error(*offset, fmt::format("the test '{}' already has an alarm of this name", name));
+      program_.alarm_infos.push_back({name, name, std::string{severity_of(*test)}});
+      program_.alarms.push_back(usual_alarm(number, program_));
+    }
   }
 
   /// A function that nothing calls must not change how its record type is pushed.
@@ -229,19 +302,24 @@ class Loader {
     const std::size_t declared = program_.declared_contexts;
     const std::vector<ContextInfo> made{program_.context_infos.begin() + static_cast<std::ptrdiff_t>(declared),
                                         program_.context_infos.end()};
+    const std::vector<Context> made_contexts{program_.contexts.begin() + static_cast<std::ptrdiff_t>(declared),
+                                             program_.contexts.end()};
     program_.context_infos.resize(declared);
+    program_.contexts.resize(declared);
     std::map<std::uint32_t, std::uint32_t> places;
     const auto keep = [&](Variable& variable) {
       if (variable.context < declared) return;
       const auto [place, is_new] = places.try_emplace(variable.context, program_.context_infos.size());
-      if (is_new) program_.context_infos.push_back(made[variable.context - declared]);
+      if (is_new) {
+        program_.context_infos.push_back(made[variable.context - declared]);
+        program_.contexts.push_back(made_contexts[variable.context - declared]);
+      }
       variable.context = place->second;
     };
     for (Constraint& constraint : program_.constraints) std::ranges::for_each(constraint.variables, keep);
     for (Alarm& alarm : program_.alarms) std::ranges::for_each(alarm.variables, keep);
-    program_.contexts.resize(program_.context_infos.size());
-    for (const auto& [record, context] : symbols_.momentary_contexts)
-      program_.records[record].fed |= places.contains(context);
+    for (const auto& [range, context] : symbols_.momentary_contexts)
+      program_.records[range.first].fed |= places.contains(context);
   }
 
   syntax::Report& report_;
@@ -249,7 +327,9 @@ class Loader {
   Program program_;
   Symbols symbols_;
   std::vector<std::vector<const TypedName*>> given_fields_;  // They stand beside each record type's `fields`.
-  std::vector<bool> sound_;                                  // by constraint
+  std::deque<std::string> test_names_;                       // The name space of the constraints points into these.
+  std::set<const TestClause*> faulty_tests_;
+  std::vector<bool> sound_;  // by constraint
 };
 
 }  // namespace

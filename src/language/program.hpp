@@ -21,7 +21,8 @@ struct Window {
   std::vector<std::uint32_t> per;  ///< Fields.
   bool momentary =
       false;  ///< It holds a record for its own step alone. This is what a variable over a record type ranges over.
-  bool passed = false;  ///< Only once it has passed.
+  bool passed = false;       ///< Only once it has passed.
+  bool looks_ahead = false;  ///< It is momentary, and its step comes once the record's look-ahead terms are known.
 
   auto operator<=>(const Window&) const = default;
 };
@@ -50,12 +51,42 @@ struct Lookback {
 struct ComputedField {
   Expr term;                  ///< Variable 0 is the record, and those after it are what its lookbacks hold.
   std::size_t lookbacks = 0;  ///< How many of those this field and the ones above it need.
+  std::size_t hidden = 0;     ///< Likewise, how many of the hidden fields they need.
 };
 
-/// How a record type's computed fields come about.
+/// One test of a `check`, for one field.
+struct Test {
+  std::string name;  ///< It lacks the field's name, which its constraint's has.
+  bool is_suspect = false;
+  std::uint32_t field = 0;
+  std::uint32_t outcome = 0;   ///< This hidden field gets its truth, and stays missing if that is unknown.
+  bool takes_missing = false;  ///< It asks `missing(value)`, so a missing value is tested too.
+};
+
+/// All the tests of one field.
+struct Check {
+  std::uint32_t field = 0;
+  std::vector<Test> tests;
+  /// If the type has a `passed` context, that reads this hidden field instead. It is missing where the value failed.
+  std::optional<std::uint32_t> passed_value = std::nullopt;
+};
+
+/// How a record type's computed and hidden fields come about.
 struct Computation {
   std::vector<ComputedField> fields;  ///< Beside RecordInfo::computed.
   std::vector<Lookback> lookbacks;
+
+  /// Beside RecordInfo::hidden. Each is a series term over variable 0, the field that a passed value comes from, or
+  /// empty for a test's outcome.
+  std::vector<Expr> hidden;
+  std::vector<std::uint32_t> series_key;  ///< Records are of one series if they agree in these fields.
+  std::optional<Duration> series_keep;
+  std::vector<Check> checks;  ///< Beside RecordInfo::checked.
+
+  [[nodiscard]] bool has_series_terms() const;
+
+  /// How far the longest look-ahead term reaches, if there is one.
+  [[nodiscard]] std::optional<Duration> reach() const;
 };
 
 struct Constraint {
@@ -64,6 +95,12 @@ struct Constraint {
       variables;                 ///< Those of the quantifiers come first, in order, and then those of the aggregates.
   std::vector<Expr> aggregates;  ///< The distinct outermost ones, sorted.
   std::optional<std::size_t> resolution;
+  std::optional<Test> test = std::nullopt;  ///< If it is a test, or finds a test's doubts. Variable 0 is the record.
+
+  [[nodiscard]] bool reads_clock() const { return contains(formula, Op::timed); }
+
+  /// The next step depends on its results, so it cannot be checked later with the others.
+  [[nodiscard]] bool is_checked_in_turn() const { return resolution || test || reads_clock(); }
 
   [[nodiscard]] std::uint32_t place_of(const Expr& aggregate) const {
     return static_cast<std::uint32_t>(std::lower_bound(aggregates.begin(), aggregates.end(), aggregate) -
@@ -126,12 +163,18 @@ struct Program {
   /// Whether a view or a passed context can lose another record while one is being pushed.
   bool drops_others_in_a_push = false;
 
-  /// It has a `resolve`, a `hold` or a `passed` context.
+  /// It has a `resolve`, a `hold`, a `passed` context, a `check` or a look-ahead term.
   [[nodiscard]] bool has_verdicts() const;
 
-  [[nodiscard]] std::size_t type_of(std::uint32_t context) const {
-    return static_cast<std::size_t>(context_infos[context].record - records.data());
+  [[nodiscard]] bool reads_clock() const { return std::ranges::any_of(constraints, &Constraint::reads_clock); }
+
+  [[nodiscard]] std::size_t type_of(const RecordInfo& record) const {
+    return static_cast<std::size_t>(&record - records.data());
   }
+  [[nodiscard]] std::size_t type_of(std::uint32_t context) const { return type_of(*context_infos[context].record); }
+
+  /// The term of a computed or a hidden field, over variable 0.
+  [[nodiscard]] const Expr& term_of(std::size_t type, std::size_t field) const;
 };
 
 /// The variables that a violation can bind: those of a `forall` with no `exists` above it.
@@ -158,10 +201,13 @@ bool can_be_missing(const Expr& term, const Constraint& constraint, const Progra
 /// Whether the operation can be missing even where none of its operands is, as a division by zero is.
 bool is_partial(const Expr& term);
 
-/// An element has the given fields, and then the computed ones.
-inline std::size_t field_count(const RecordInfo& record) { return record.fields.size() + record.computed.size(); }
+/// An element has the given fields, then the computed ones, and then the hidden ones.
+inline std::size_t first_hidden(const RecordInfo& record) { return record.fields.size() + record.computed.size(); }
+inline std::size_t field_count(const RecordInfo& record) { return first_hidden(record) + record.hidden.size(); }
 inline const FieldInfo& field_at(const RecordInfo& record, std::size_t index) {
-  return index < record.fields.size() ? record.fields[index] : record.computed[index - record.fields.size()];
+  if (index < record.fields.size()) return record.fields[index];
+  return index < first_hidden(record) ? record.computed[index - record.fields.size()]
+                                      : record.hidden[index - first_hidden(record)];
 }
 
 /// Gives a constant term as one constant, or nothing if it is missing.
@@ -172,6 +218,9 @@ Program load(syntax::Report& report, std::span<const NamedValue> settings, Evalu
 
 /// The expression as a rule file would spell it.
 std::string spelling(const Expr& expr, const Program& program, const Constraint& constraint);
+
+/// The same for a term over one record, with bare fields.
+std::string bare_spelling(const Expr& expr, const Program& program, const RecordInfo& record);
 
 /// The same for a part of a constraint that no plan has rewritten, with calls of functions as they were written.
 std::string own_spelling(const Expr& expr, const Program& program, const Constraint& constraint);

@@ -12,6 +12,7 @@ namespace {
 
 /// Higher binds tighter.
 int precedence(const Expr& expr) {
+  if (expr.op == Op::timed) return precedence(expr.operands.front());
   if (expr.is_quantifier()) return 0;
   if (expr.is_connective()) return expr.op == Op::any ? 1 : 2;
   if (expr.is_comparison() || expr.op == Op::one_of) return 3;
@@ -23,6 +24,7 @@ struct Speller {
   const Program& program;
   const Constraint& constraint;
   bool shows_calls = false;
+  const RecordInfo* bare_record = nullptr;  ///< If it is given, every variable is this record, and has no name.
 
   [[nodiscard]] bool is_call(const Expr& expr) const {
     return shows_calls && !expr.called.empty() && !expr.is_formula();
@@ -48,17 +50,40 @@ struct Speller {
                        expr.kind() == Aggregate::quantile ? fmt::format(", {}", expr.real) : "");
   }
 
+  [[nodiscard]] std::string series_term(const Expr& expr) const {
+    const std::string argument = spell(expr.operands.front());
+    const std::string length = expr.op == Op::over_last ? std::to_string(expr.whole) : to_string(Duration{expr.whole});
+    if (const SeriesFunction* const function = find_series_function(expr.op)) {
+      if (function->window.empty()) return fmt::format("{}({})", function->name, argument);
+      return fmt::format("{}({} {} {})", function->name, argument, function->window, length);
+    }
+
+    const char* const window = expr.op == Op::around ? "around" : expr.op == Op::over ? "over" : "over last";
+    return fmt::format("{}({} {} {}{})", aggregates()[expr.index].name, argument, window, length,
+                       expr.kind() == Aggregate::quantile ? fmt::format(", {}", expr.real) : "");
+  }
+
+  /// A hidden field is spelt as the term that it stands for.
+  [[nodiscard]] std::string field(const Expr& expr) const {
+    const RecordInfo& record =
+        bare_record ? *bare_record : *program.context_infos[constraint.variables[expr.variable].context].record;
+    if (expr.index >= first_hidden(record))
+      return spell(swapped(program.term_of(program.type_of(record), expr.index), 0, expr.variable));
+
+    const std::string& name = field_at(record, expr.index).name;
+    return bare_record ? name : fmt::format("{}.{}", constraint.variables[expr.variable].name, name);
+  }
+
   [[nodiscard]] std::string positive(const Expr& expr) const {
     const std::span<const Expr> parts = expr.operands;
     if (is_call(expr)) return expr.called;
     if (expr.op == Op::constant)
       return expr.type == Type::time ? fmt::format(R"(time("{}"))", to_string(expr.value())) : to_string(expr.value());
     if (expr.op == Op::aggregate) return aggregate(expr);
-    if (expr.reads_variable() || expr.is_quantifier()) {
+    if (is_series(expr.op)) return series_term(expr);
+    if (expr.is_quantifier()) {
       const Variable& variable = constraint.variables[expr.variable];
       const ContextInfo& context = program.context_infos[variable.context];
-      if (expr.op == Op::record) return variable.name;
-      if (expr.op == Op::field) return fmt::format("{}.{}", variable.name, field_at(*context.record, expr.index).name);
       return fmt::format("{} {} in {}: {}", expr.op == Op::forall ? "forall" : "exists", variable.name, context.name,
                          spell(parts[0]));
     }
@@ -69,7 +94,15 @@ struct Speller {
         return parts.empty() ? "false" : joined(parts, " or ", precedence(expr));
       case Op::as_real:
         return joined(parts, "", precedence(expr));
+      case Op::field:
+        return field(expr);
+      case Op::record:
+        return bare_record ? "this" : constraint.variables[expr.variable].name;
+      case Op::now:
+        return "now";
       case Op::is_true:
+      case Op::truth:
+      case Op::timed:
         return spell(parts[0]);
       case Op::negate:
         return "-" + joined(parts, "", precedence(expr));
@@ -91,6 +124,10 @@ struct Speller {
 
 std::string spelling(const Expr& expr, const Program& program, const Constraint& constraint) {
   return Speller{program, constraint}.spell(expr);
+}
+
+std::string bare_spelling(const Expr& expr, const Program& program, const RecordInfo& record) {
+  return Speller{program, {}, false, &record}.spell(expr);
 }
 
 std::string own_spelling(const Expr& expr, const Program& program, const Constraint& constraint) {

@@ -35,18 +35,26 @@ struct Symbols {
   std::vector<std::optional<Callable>> callables;
   std::vector<std::optional<Expr>> constants;
 
-  /// By record type, once a variable has ranged over it.
-  std::map<std::uint32_t, std::uint32_t> momentary_contexts;
+  /// By record type and by whether it looks ahead, once a variable has ranged over it.
+  std::map<std::pair<std::size_t, bool>, std::uint32_t> momentary_contexts;
 
-  /// Those of aggregates. They are numbered on from `max_variables` until their constraint is whole, so that inlining
-  /// captures none.
-  std::vector<Variable> aggregated;
+  /// The hidden field of each series term, by record type.
+  std::map<std::pair<std::size_t, Expr>, std::uint32_t> series_fields;
+  std::map<std::pair<std::size_t, std::string>, std::size_t> hidden_names;  ///< It counts the uses of each name.
+
+  /// The variables of aggregates, and of the quantifiers in predicates. They are numbered on from `max_variables` until
+  /// they have a constraint, so that inlining captures none.
+  std::vector<Variable> unplaced;
 
   std::size_t program_size = 0;
 
-  [[nodiscard]] const Names& fields_of(const RecordInfo& record) const {
-    return fields[static_cast<std::size_t>(&record - program.records.data())];
-  }
+  [[nodiscard]] const Names& fields_of(const RecordInfo& record) const { return fields[program.type_of(record)]; }
+
+  /// What a variable over a record type ranges over. It holds each record for one step.
+  std::uint32_t momentary_context(std::size_t type, bool looks_ahead);
+
+  /// Returns the field's index. A snapshot and a reload know the field by its name.
+  std::uint32_t add_hidden_field(std::size_t type, std::string name, Type value_type, Expr term);
 };
 
 }  // namespace infuse::language

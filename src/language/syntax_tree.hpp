@@ -27,7 +27,7 @@ struct Node {
     boolean,     // "true" or "false"
     name,        //
     field,       // the token is the field, and the one child its variable
-    call,        // after its arguments come the clauses "per" and "within"
+    call,        // after its arguments come the clauses "per", "within", "over", "last", "around" and ","
     aggregate,   // the children are the variable, the context, and the clauses "where", ":" and ","
     operation,   // the token is the operator in its ASCII spelling
     quantifier,  // the children are the variable, the context, the clause "where" and the body
@@ -87,13 +87,36 @@ struct AlarmClauses {
   std::optional<Token> severity;
 };
 
+struct CheckedField {
+  Token record;
+  Token field;
+};
+
+struct TestClause {
+  Token name;
+  bool is_suspect = false;
+  std::optional<Node> message;
+  Node formula;
+};
+
 struct Declaration {
-  enum class Kind : std::uint8_t { record, context, constant, predicate, function, constraint, alarm, resolve, hold };
+  enum class Kind : std::uint8_t {
+    record,
+    context,
+    constant,
+    predicate,
+    function,
+    constraint,
+    check,
+    alarm,
+    resolve,
+    hold
+  };
 
   Kind kind = Kind::record;
   Token name;
   std::vector<TypedName> members;  // a record's fields, or a predicate's parameters
-  std::optional<Node> formula;     // a `where`, a body or a hold's length; an extern predicate has none
+  std::optional<Node> formula;     // a `where`, a body, or the length of a hold or of a record's `keep`
   std::optional<Node> message;
   Token record;
   bool managed = false;
@@ -101,6 +124,10 @@ struct Declaration {
   std::vector<WindowClause> window;
   AlarmClauses alarm;
   std::optional<Token> victim;  // what follows `drop`
+
+  std::vector<Token> series_key;  // what follows a record's `per`
+  std::vector<CheckedField> checked;
+  std::vector<TestClause> tests;
 };
 
 struct SyntaxTree {

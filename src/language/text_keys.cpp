@@ -19,6 +19,8 @@ class TextKeyFinder {
     }
     for (std::size_t type = 0; type < program_.records.size(); ++type) {
       const RecordInfo& record = program_.records[type];
+      add_fields(record, program_.computations[type].series_key);
+      for (const Expr& term : program_.computations[type].hidden) search(term, always(record));
       for (const Lookback& lookback : program_.computations[type].lookbacks) add_fields(record, lookback.per);
       for (const ComputedField& field : program_.computations[type].fields) search(field.term, always(record));
     }

@@ -4,9 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/values.hpp"
+#include "language/clock_tests.hpp"
 #include "language/hints.hpp"
 #include "language/literals.hpp"
 #include "syntax/units.hpp"
@@ -22,6 +24,19 @@ std::size_t height_of(const Expr& expr) {
   return below + 1;
 }
 
+bool is_comparison(const Node& node) {
+  constexpr std::array<std::string_view, 6> signs{"<", "<=", ">", ">=", "==", "!="};
+  return node.kind == Node::Kind::operation && std::ranges::count(signs, node.token.text) > 0;
+}
+
+bool asks_whether_missing(const Expr& expr, const Expr& value) {
+  if (expr.op == Op::missing) {
+    const Expr& asked = expr.operands.front();
+    return (asked.op == Op::as_real ? asked.operands.front() : asked) == value;
+  }
+  return std::ranges::any_of(expr.operands, [&value](const Expr& part) { return asks_whether_missing(part, value); });
+}
+
 }  // namespace
 
 void Typing::enter_record(const RecordInfo& record, std::string_view place) {
@@ -32,11 +47,12 @@ void Typing::enter_record(const RecordInfo& record, std::string_view place) {
 
 Typing::Result Typing::where(const Node& node, const RecordInfo& record) {
   enter_record(record, "a context's 'where'");
-  return within_height(formula(node), start_of(node));
+  return completed(formula(node), start_of(node));
 }
 
 Typing::Result Typing::body(const Node& node, const Callable& callable) {
-  quantifier_ban_ = callable.is_function ? "a function" : "a predicate";
+  is_body_ = true;
+  if (callable.is_function) quantifier_ban_ = "a function";
   for (const auto& [name, record, type] : callable.parameters) {
     locals_.push_back({name, static_cast<std::uint32_t>(locals_.size()), record, type});
   }
@@ -46,11 +62,48 @@ Typing::Result Typing::body(const Node& node, const Callable& callable) {
   return within_height(std::move(checked), start_of(node));
 }
 
-std::optional<Constraint> Typing::constraint(const Node& node) {
-  Result checked = within_height(formula(node), start_of(node));
-  if (!checked || !number_aggregates(*checked, start_of(node))) return std::nullopt;
-  std::vector<Expr> aggregates = aggregates_in(*checked);
-  return Constraint{std::move(*checked), std::move(variables_), std::move(aggregates)};
+std::optional<Constraint> Typing::constraint(const Node& node) { return constraint_of(formula(node), start_of(node)); }
+
+std::optional<Constraint> Typing::test(const Node& node, std::size_t type, Test test) {
+  const RecordInfo& record = symbols_.program.records[type];
+  bare_fields_ = true;
+  checked_field_ = test.field;
+  locals_.push_back({"this", 0, &record});
+  variables_.push_back({"r", symbols_.momentary_context(type, false)});
+
+  Result body = formula(node);
+  if (!body) return std::nullopt;
+  if (std::ranges::count(variables_, "r", &Variable::name) > 1) variables_.front().name = "this";
+
+  // A flag depends on the whole formula, so no part of it selects which records are tested.
+  body = with_leading(std::move(*body), false);
+
+  const Expr value{.op = Op::field, .type = field_at(record, test.field).type, .index = test.field};
+  test.takes_missing = asks_whether_missing(*body, value);
+  if (!test.takes_missing && field_at(record, test.field).optional)
+    body = connect(Op::any, {unless(negation(operation(Op::missing, Type::boolean, {value}))), std::move(*body)});
+
+  std::optional<Constraint> constraint =
+      constraint_of(Expr{.op = Op::forall, .leading = true, .operands = {std::move(*body)}}, start_of(node));
+  if (constraint) constraint->test = std::move(test);
+  return constraint;
+}
+
+std::optional<Constraint> Typing::constraint_of(Result formula, const Token& at) {
+  is_constraint_ = true;
+  const Expr* const look_ahead = formula ? find_part(*formula, looks_ahead) : nullptr;
+  if (look_ahead != nullptr && !variables_.empty() && (checked_field_ || variables_.size() == 1) &&
+      always_binds_one(*formula, only(0))) {
+    // The whole constraint waits until the record's look-ahead terms are known.
+    std::uint32_t& context = variables_.front().context;
+    if (symbols_.program.contexts[context].window.momentary)
+      context = symbols_.momentary_context(symbols_.program.type_of(context), true);
+  }
+
+  formula = completed(std::move(formula), at);
+  if (!formula) return std::nullopt;
+  std::vector<Expr> aggregates = aggregates_in(*formula);
+  return Constraint{std::move(*formula), std::move(variables_), std::move(aggregates)};
 }
 
 Typing::Result Typing::computed_field(const Node& node, const RecordInfo& record, std::uint32_t index,
@@ -59,7 +112,7 @@ Typing::Result Typing::computed_field(const Node& node, const RecordInfo& record
   lookbacks_ = &lookbacks;
   own_field_ = index;
   const FieldInfo& own = field_at(record, index);
-  Result checked = within_height(own.type == Type::boolean ? formula(node) : term(node), start_of(node));
+  Result checked = completed(own.type == Type::boolean ? formula(node) : term(node), start_of(node));
   if (!checked || !reads_only_earlier_fields(*checked, start_of(node))) return std::nullopt;
   if (checked->is_formula()) return operation(Op::truth, Type::boolean, {std::move(*checked)});
   if (detail::converts(checked->type, own.type)) return checked;
@@ -112,6 +165,17 @@ Typing::Result Typing::within_height(Result checked, const Token& at) {
   return error(at, fmt::format("with its calls inlined, this is deeper than the limit of {} operations", max_height));
 }
 
+/// Once all its calls are inlined, an expression gets its aggregates' variables and its hidden fields.
+Typing::Result Typing::completed(Result checked, const Token& at) {
+  checked = within_height(std::move(checked), at);
+  if (!checked || !number_aggregates(*checked, at) || !hide_series_terms(*checked)) return std::nullopt;
+
+  const Expr* const misplaced =
+      is_constraint_ ? mark_clock_tests(*checked) : find_part(*checked, [](Op op) { return op == Op::now; });
+  if (misplaced != nullptr) return error({.offset = misplaced->offset}, std::string{where_now_may_stand});
+  return checked;
+}
+
 Typing::Result Typing::formula(const Node& node) {
   Result checked = expression(node);
   if (!checked || checked->is_formula()) return checked;
@@ -159,10 +223,13 @@ Typing::Result Typing::expression(const Node& node) {
     case Node::Kind::tuple:
       return error(node.token, "parentheses hold one formula or value, except for the corners of 'inside'");
     case Node::Kind::clause:
-      return error(node.token, fmt::format("here '{}' belongs only in 'previous'", node.token.text));
+      return error(node.token,
+                   fmt::format("here '{}' belongs only in 'previous' or in a series term, as in 'avg(x over 1h)'",
+                               node.token.text));
     case Node::Kind::operation:
       break;
   }
+  if (is_comparison(node) && is_comparison(node.children.front())) return chain(node);
   for (const Builtin& function : builtins()) {
     if (function.name == node.token.text && function.arity == node.children.size()) return builtin(node, function);
   }
@@ -171,11 +238,16 @@ Typing::Result Typing::expression(const Node& node) {
 
 Typing::Result Typing::name(const Token& token) {
   if (!find_local(token.text)) {
+    if (checked_field_ && token.text == "value")
+      return field(locals_.front(), {field_at(*locals_.front().record, *checked_field_).name});
+
     const bool is_field = bare_fields_ && symbols_.fields_of(*locals_.front().record).find(token.text);
     if (const auto number = symbols_.constant_names.find(token.text); number && !is_field) {
       const Result& value = symbols_.constants[*number];
       return value && grow(own_size(*value) - 1, token) ? value : std::nullopt;
     }
+    if (token.text == "now" && !is_field && !symbols_.constant_names.excuses(token.text))
+      return Expr{.op = Op::now, .type = Type::time, .offset = token.offset};
     if (bare_fields_) return field(locals_.front(), token);
   }
   const Local* local = resolve_local(token);
@@ -198,13 +270,7 @@ std::optional<std::uint32_t> Typing::range(const Token& name) {
   const std::optional<std::uint32_t> record = symbols_.records.find(name.text);
   if (!record || symbols_.contexts.find(name.text))
     return symbols_.contexts.resolve(name, report_, symbols_.records.all());
-  Program& program = symbols_.program;
-  const auto [known, is_new] = symbols_.momentary_contexts.try_emplace(*record, program.contexts.size());
-  if (is_new) {
-    program.context_infos.push_back({program.records[*record].name, &program.records[*record]});
-    program.contexts.push_back({.window = {.momentary = true}});
-  }
-  return known->second;
+  return symbols_.momentary_context(*record, false);
 }
 
 /// Adds the variable of a quantifier or an aggregate to the locals.
@@ -219,12 +285,15 @@ Variable Typing::bind(const Node& binder, std::uint32_t variable) {
 Typing::Result Typing::quantifier(const Node& node) {
   if (!quantifier_ban_.empty())
     return error(node.token, fmt::format("{} cannot hold a quantifier; write it in the constraint", quantifier_ban_));
-  if (variables_.size() == max_variables) {
-    return error(node.children[0].token,
-                 fmt::format("this constraint has more than the limit of {} variables", max_variables));
+
+  const auto variable =
+      static_cast<std::uint32_t>(is_body_ ? max_variables + symbols_.unplaced.size() : variables_.size());
+  if (is_body_) {
+    symbols_.unplaced.push_back(bind(node, variable));
+  } else if (!add_variable(bind(node, variable), node.children[0].token)) {
+    locals_.pop_back();
+    return std::nullopt;
   }
-  const auto variable = static_cast<std::uint32_t>(variables_.size());
-  variables_.push_back(bind(node, variable));
   const Node* const where = node.clause("where");
   auto parts = check_each(where ? 2 : 1, [&](std::size_t i) {
     return formula(where && i == 0 ? where->children[0] : node.children.back());
@@ -251,6 +320,39 @@ Typing::Result Typing::connective(const Node& node) {
   return with_leading(std::move(whole), false);
 }
 
+/// It reads `a <= x <= b` as `a <= x and x <= b`.
+Typing::Result Typing::chain(const Node& node) {
+  std::vector<const Node*> links;
+  for (const Node* link = &node; is_comparison(*link); link = &link->children.front()) links.push_back(link);
+  std::ranges::reverse(links);
+
+  const char direction = links.front()->token.text.front();
+  for (const Node* link : std::span{links}.subspan(1)) {
+    if (link->token.text.front() != direction || (direction != '<' && direction != '>'))
+      return error(link->token,
+                   "a chain of comparisons must point one way, as in 'low <= x <= high'; join others with 'and'");
+  }
+
+  const auto sides = check_each(links.size() + 1, [&](std::size_t i) {
+    return term(i == 0 ? links.front()->children.front() : links[i - 1]->children.back());
+  });
+  if (!sides) return std::nullopt;
+
+  auto tests = check_each(links.size(), [&](std::size_t i) -> Result {
+    if (i > 0 && !grow(size_of((*sides)[i]), links[i]->token)) return std::nullopt;
+    const Builtin& comparison = *std::ranges::find(builtins(), links[i]->token.text, &Builtin::name);
+    return applied(*links[i], comparison, {(*sides)[i], (*sides)[i + 1]});
+  });
+  return tests ? Result{connect(Op::all, std::move(*tests))} : std::nullopt;
+}
+
+std::optional<std::uint32_t> Typing::add_variable(Variable variable, const Token& at) {
+  if (variables_.size() == max_variables)
+    return error(at, fmt::format("this constraint has more than the limit of {} variables", max_variables));
+  variables_.push_back(std::move(variable));
+  return static_cast<std::uint32_t>(variables_.size() - 1);
+}
+
 const Typing::Local* Typing::find_local(std::string_view name) const {
   const auto local = std::ranges::find(locals_.rbegin(), locals_.rend(), name, &Local::name);
   return local == locals_.rend() ? nullptr : &*local;
@@ -268,6 +370,8 @@ const Typing::Local* Typing::resolve_local(const Token& name) {
   std::string hint = syntax::did_you_mean(name.text, known);
   if (const auto owner = std::find_if(locals_.rbegin(), locals_.rend(), has_it); owner != locals_.rend()) {
     hint = fmt::format("; write '{}.{}'", owner->name, name.text);
+  } else if (checked_field_ && hint.empty()) {
+    hint = "; in a check, write 'value' for the checked field, and the record's other fields by their names alone";
   } else if (symbols_.callable_names.find(name.text)) {
     hint = fmt::format("; to call it, write '{}(...)'", name.text);
   } else if (!name_hint(name.text).empty()) {

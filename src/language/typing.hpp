@@ -23,6 +23,9 @@ class Typing {
   Result body(const Node& node, const Callable& callable);
   std::optional<Constraint> constraint(const Node& node);
 
+  /// The constraint of one test. It fills in `Test::takes_missing`.
+  std::optional<Constraint> test(const Node& node, std::size_t type, Test test);
+
   /// It types the record's field with this index, and adds the lookbacks that it needs.
   Result computed_field(const Node& node, const RecordInfo& record, std::uint32_t index,
                         std::vector<Lookback>& lookbacks);
@@ -57,6 +60,8 @@ class Typing {
   void enter_record(const RecordInfo& record, std::string_view place);
   std::optional<Duration> span(const Node& node, std::string_view what);
   Result within_height(Result checked, const Token& at);
+  Result completed(Result checked, const Token& at);
+  std::optional<Constraint> constraint_of(Result formula, const Token& at);
   Result formula(const Node& node);
   Result term(const Node& node);
   Result expression(const Node& node);
@@ -64,6 +69,8 @@ class Typing {
   Result field(const Local& owner, const Token& name);
   Result quantifier(const Node& node);
   Result connective(const Node& node);
+  Result chain(const Node& node);
+  std::optional<std::uint32_t> add_variable(Variable variable, const Token& at);
   Variable bind(const Node& binder, std::uint32_t variable);
   std::optional<std::uint32_t> range(const Token& name);
   [[nodiscard]] const Local* find_local(std::string_view name) const;
@@ -78,6 +85,7 @@ class Typing {
   Result declared_call(const Node& node, const Callable& callable);
   Result argument(const Node& node, const Parameter& parameter, bool widens);
   Result inlined(const Expr& body, const std::vector<Expr>& arguments, const Token& call);
+  bool place_quantifiers(Expr& formula, std::vector<std::string>& enclosing, const Token& call);
   Result builtin(const Node& node, const Builtin& function);
   std::optional<std::vector<const Node*>> operands_of(const Node& node, const Builtin& function);
   Result applied(const Node& node, const Builtin& function, std::vector<Expr> operands);
@@ -89,12 +97,21 @@ class Typing {
   // These are in typing_history.cpp.
   Result aggregate(const Node& node);
   Result aggregate_parts(const Node& node, const AggregateInfo& info);
-  Result share(const Node& node, const AggregateInfo& info);
+  Result share(const Node* given, const Token& call, const AggregateInfo& info);
   bool number_aggregates(Expr& expr, const Token& at);
   bool number_aggregates(Expr& expr, std::vector<std::pair<std::uint32_t, std::uint32_t>>& enclosing);
   Result previous(const Node& node);
   std::optional<Lookback> lookback(const Node& node);
   bool reads_only_earlier_fields(const Expr& expr, const Token& at);
+
+  // These are in typing_series.cpp.
+  Result series_function(const Node& node, const SeriesFunction& function);
+  Result series_aggregate(const Node& node, const AggregateInfo& info);
+  Result series_argument(const Node& node);
+  std::optional<std::int64_t> window_length(const Node& clause);
+  bool hide_series_terms(Expr& expr);
+  std::optional<std::uint32_t> subject_of(const Expr& series_term);
+  bool may_look_ahead(const Expr& series_term, std::uint32_t variable);
 
   // These are in typing_alarms.cpp.
   void enter_constraint(const Constraint& constraint, Alarm& alarm);
@@ -111,6 +128,9 @@ class Typing {
   std::string_view quantifier_ban_;
   std::string_view aggregate_ban_;
   bool bare_fields_ = false;
+  bool is_body_ = false;  // It is that of a predicate or a function.
+  bool is_constraint_ = false;
+  std::optional<std::uint32_t> checked_field_;  // In a test and in its alarm, `value` stands for this field.
 
   // It is set while a computed field is typed.
   std::vector<Lookback>* lookbacks_ = nullptr;

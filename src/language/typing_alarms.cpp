@@ -49,13 +49,17 @@ void Typing::enter_constraint(const Constraint& constraint, Alarm& alarm) {
     alarm.aliases.push_back(namesake && namesake->record == record ? namesake->variable : variable);
     if (!namesake && !aggregated) locals_.push_back({name, variable, record});
   }
+
+  if (!constraint.test) return;
+  bare_fields_ = true;
+  checked_field_ = constraint.test->field;
 }
 
 Typing::Result Typing::alarm_term(const Node& node) {
-  Result checked = within_height(term(node), start_of(node));
+  Result checked = term(node);
   if (checked && contains(*checked, Op::call))
     return error(start_of(node), "an alarm cannot call an extern predicate; give that a computed field");
-  return checked && number_aggregates(*checked, start_of(node)) ? checked : std::nullopt;
+  return completed(std::move(checked), start_of(node));
 }
 
 bool Typing::read_message(const Node& node, std::vector<Alarm::Piece>& pieces) {

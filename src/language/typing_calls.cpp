@@ -22,7 +22,7 @@ void substitute(Expr& expr, const std::vector<Expr>& arguments) {
     return;
   }
   expr.called.clear();
-  // The variables of the body's own aggregates are past all parameters, and stay.
+  // The variables of the body's own aggregates and quantifiers are past all parameters, and stay.
   if (expr.reads_variable() && expr.variable < max_variables) expr.variable = arguments[expr.variable].variable;
   for (Expr& operand : expr.operands) substitute(operand, arguments);
 }
@@ -38,9 +38,14 @@ std::string takes_arguments(std::string_view name, std::size_t wanted, std::size
 }
 
 std::string shown_as_aggregate(const AggregateInfo& info) {
-  return fmt::format("over many records it is '{}(w in CONTEXT where ...{}{})'", info.name,
-                     info.kind == Aggregate::count ? "" : ": w.x", info.kind == Aggregate::quantile ? ", 0.95" : "");
+  const char* const share = info.kind == Aggregate::quantile ? ", 0.95" : "";
+  std::string forms = fmt::format("over a series it is '{}(x over 1h{})'", info.name, share);
+  if (info.kind == Aggregate::slope) return forms;
+  return fmt::format("{}, and over a context '{}(w in CONTEXT where ...{}{})'", forms, info.name,
+                     info.kind == Aggregate::count ? "" : ": w.x", share);
 }
+
+bool has_clause(const Node& call) { return std::ranges::count(call.children, Node::Kind::clause, &Node::kind) > 0; }
 
 std::string_view mismatch_hint(std::span<const Type> types) {
   const auto has = [types](Type type) { return std::ranges::count(types, type) > 0; };
@@ -54,6 +59,9 @@ std::string_view mismatch_hint(std::span<const Type> types) {
 }  // namespace
 
 Typing::Result Typing::call(const Node& node) {
+  if (const AggregateInfo* const info = find_aggregate(node.token.text); info && has_clause(node))
+    return series_aggregate(node, *info);
+
   if (const std::optional<std::uint32_t> number = symbols_.callable_names.find(node.token.text)) {
     const std::optional<Callable>& callable = symbols_.callables[*number];
     return callable ? declared_call(node, *callable) : std::nullopt;
@@ -62,19 +70,23 @@ Typing::Result Typing::call(const Node& node) {
   for (const Builtin& function : builtins()) {
     if (function.is_function() && function.name == node.token.text) return builtin(node, function);
   }
+  if (const SeriesFunction* const function = find_series_function(node.token.text))
+    return series_function(node, *function);
   return unknown_call(node);
 }
 
 Typing::Result Typing::unknown_call(const Node& node) {
   const std::string_view name = node.token.text;
   if (const AggregateInfo* info = find_aggregate(name))
-    return error(node.token, fmt::format("'{}' needs a variable of its own: {}", name, shown_as_aggregate(*info)));
+    return error(node.token, fmt::format("'{}' needs a window: {}", name, shown_as_aggregate(*info)));
+  if (name == "now") return error(node.token, "'now' is no function; write it with no parentheses");
   if (!name_hint(name).empty()) return error(node.token, fmt::format("there is no '{}'; {}", name, name_hint(name)));
   std::vector<std::string_view> known{"forall", "exists", "not"};
   for (const Builtin& function : builtins()) {
     if (function.is_function()) known.push_back(function.name);
   }
   for (const AggregateInfo& info : aggregates()) known.push_back(info.name);
+  for (const SeriesFunction& function : series_functions()) known.push_back(function.name);
   symbols_.callable_names.resolve(node.token, report_, known);
   return std::nullopt;
 }
@@ -119,9 +131,39 @@ Typing::Result Typing::inlined(const Expr& body, const std::vector<Expr>& argume
   if (!grow(size_of(body, sizes), call)) return std::nullopt;
   if (!aggregate_ban_.empty() && contains(body, Op::aggregate))
     return error(call, fmt::format("{} cannot hold an aggregate, and '{}' has one", aggregate_ban_, call.text));
+  if (!quantifier_ban_.empty() && is_quantified(body))
+    return error(call, fmt::format("{} cannot hold a quantifier, and '{}' has one", quantifier_ban_, call.text));
+
   Expr copy = body;
   substitute(copy, arguments);
+  if (!is_body_ && is_quantified(copy)) {
+    std::vector<std::string> enclosing;
+    enclosing.reserve(locals_.size());
+    for (const Local& local : locals_) enclosing.emplace_back(local.name);
+    if (!place_quantifiers(copy, enclosing, call)) return std::nullopt;
+  }
   return within_height(std::move(copy), call);
+}
+
+/// Gives each quantifier of an inlined predicate a variable of the constraint, and says whether there were enough.
+bool Typing::place_quantifiers(Expr& formula, std::vector<std::string>& enclosing, const Token& call) {
+  if (formula.is_quantifier()) {
+    Variable own = symbols_.unplaced[formula.variable - max_variables];
+    // A violation names its variables, so one cannot share the name of another around it.
+    while (std::ranges::count(enclosing, own.name) > 0) own.name += '_';
+    enclosing.push_back(own.name);
+
+    const std::optional<std::uint32_t> variable = add_variable(std::move(own), call);
+    if (!variable) return false;
+    rename_variable(formula, formula.variable, *variable);
+    formula.variable = *variable;
+  }
+
+  for (Expr& operand : formula.operands) {
+    if (!place_quantifiers(operand, enclosing, call)) return false;
+  }
+  if (formula.is_quantifier()) enclosing.pop_back();
+  return true;
 }
 
 Typing::Result Typing::builtin(const Node& node, const Builtin& function) {
@@ -133,8 +175,8 @@ Typing::Result Typing::builtin(const Node& node, const Builtin& function) {
     if (const Local *a = as_record(*first), *b = as_record(node.children[1]); a && b) {
       if (test.is_ordering()) {
         return error(node.token,
-                     "whole records have no order; compare their fields, or for the one that arrived before, declare a "
-                     "field such as 'last_at: time = previous(at)'");
+                     "whole records have no order; compare their fields, or for the one before in a series, write "
+                     "'before(r.x)'");
       }
       test.operands = {{.op = Op::record, .variable = a->variable}, {.op = Op::record, .variable = b->variable}};
       return test;

@@ -17,6 +17,10 @@ constexpr std::size_t max_lookbacks = max_variables - 1;
 Typing::Result Typing::aggregate(const Node& node) {
   const AggregateInfo* const info = find_aggregate(node.token.text);
   if (!info) {
+    if (const SeriesFunction* const function = find_series_function(node.token.text))
+      return error(node.token, fmt::format("'{}' is a series term, and needs no context: write '{}'", function->name,
+                                           function->example));
+
     const bool is_builtin = std::ranges::count(builtins(), node.token.text, &Builtin::name) > 0;
     if (!is_builtin && !symbols_.callable_names.find(node.token.text)) return unknown_call(node);
     return error(node.token, fmt::format("'{}' is no aggregate, and 'in' takes a list in brackets", node.token.text));
@@ -24,9 +28,13 @@ Typing::Result Typing::aggregate(const Node& node) {
   if (!aggregate_ban_.empty())
     return error(node.token, fmt::format("{} cannot hold an aggregate; write it in the constraint", aggregate_ban_));
 
-  const Result place = share(node, *info);
-  const auto variable = static_cast<std::uint32_t>(max_variables + symbols_.aggregated.size());
-  symbols_.aggregated.push_back(bind(node, variable));
+  if (info->kind == Aggregate::slope)
+    return error(node.token, "'slope' is a series term, and needs no context: write 'slope(r.x over 10min)'");
+
+  const Node* const share_clause = node.clause(",");
+  const Result place = share(share_clause ? &share_clause->children.front() : nullptr, node.token, *info);
+  const auto variable = static_cast<std::uint32_t>(max_variables + symbols_.unplaced.size());
+  symbols_.unplaced.push_back(bind(node, variable));
   const std::string_view ban = std::exchange(quantifier_ban_, "an aggregate");
   Result whole = aggregate_parts(node, *info);
   quantifier_ban_ = ban;
@@ -61,16 +69,18 @@ Typing::Result Typing::aggregate_parts(const Node& node, const AggregateInfo& in
 }
 
 /// Where a quantile lies among the sorted values.
-Typing::Result Typing::share(const Node& node, const AggregateInfo& info) {
-  const Node* const given = node.clause(",");
+Typing::Result Typing::share(const Node* given, const Token& call, const AggregateInfo& info) {
   if (info.kind != Aggregate::quantile) {
-    if (given) return error(given->token, "only 'quantile' takes a second argument");
+    if (given) return error(start_of(*given), "only 'quantile' takes a second argument");
     return constant(info.kind == Aggregate::median ? 0.5 : 0.0);
   }
-  if (!given) return error(node.token, "'quantile' needs a share from 0 to 1, as in 'quantile(w in C: w.x, 0.95)'");
-  Result share = constant_of(Type::real, given->children[0], "a quantile's share");
+  if (!given)
+    return error(
+        call,
+        "'quantile' needs a share from 0 to 1, as in 'quantile(w in C: w.x, 0.95)' or 'quantile(x over 1h, 0.95)'");
+  Result share = constant_of(Type::real, *given, "a quantile's share");
   if (!share || (base::number(share->value()) >= 0 && base::number(share->value()) <= 1)) return share;
-  return error(start_of(given->children[0]), "a quantile's share is from 0 to 1, so the 95th percentile is 0.95");
+  return error(start_of(*given), "a quantile's share is from 0 to 1, so the 95th percentile is 0.95");
 }
 
 bool Typing::number_aggregates(Expr& expr, const Token& at) {
@@ -86,7 +96,7 @@ bool Typing::number_aggregates(Expr& expr, std::vector<std::pair<std::uint32_t, 
   if (expr.reads_variable() && expr.variable >= max_variables)
     expr.variable = std::ranges::find(enclosing.rbegin(), enclosing.rend(), expr.variable, &Numbers::first)->second;
   if (expr.op == Op::aggregate) {
-    Variable wanted = symbols_.aggregated[expr.variable - max_variables];
+    Variable wanted = symbols_.unplaced[expr.variable - max_variables];
     wanted.aggregated = true;
     const auto serves = [&](std::uint32_t number) {
       return variables_[number] == wanted && std::ranges::count(enclosing, number, &Numbers::second) == 0;
@@ -108,11 +118,16 @@ Typing::Result Typing::previous(const Node& node) {
   if (!lookbacks_) {
     return error(node.token,
                  "'previous' stands only in a record's computed field, as in "
-                 "'record R { ..., jump: real = x - previous(x per sensor) }'");
+                 "'record R { ..., jump: real = x - previous(x per sensor) }'; here write 'before(x)' or 'step(x)'");
   }
   if (locals_.front().variable != 0)
     return error(node.token, "'previous' cannot hold another; give the inner one a computed field of its own");
-  if (std::ranges::count_if(node.children, [](const Node& child) { return child.kind != Node::Kind::clause; }) != 1)
+  if (std::ranges::count_if(node.children,
+                            [](const Node& child) {
+                              return child.kind != Node::Kind::clause ||
+                                     (child.token.text != "per" && child.token.text != "within");
+                            }) != 1 ||
+      node.children.front().kind == Node::Kind::clause)
     return error(node.token, "'previous' takes one value, as in 'previous(x per sensor within 5min)'");
 
   const std::optional<Lookback> wanted = lookback(node);
@@ -152,7 +167,8 @@ std::optional<Lookback> Typing::lookback(const Node& node) {
 }
 
 bool Typing::reads_only_earlier_fields(const Expr& expr, const Token& at) {
-  if (expr.op == Op::field && expr.variable == 0 && expr.index >= own_field_) {
+  if (expr.op == Op::field && expr.variable == 0 && expr.index >= own_field_ &&
+      expr.index < first_hidden(*locals_.front().record)) {
     const std::string& name = field_at(*locals_.front().record, expr.index).name;
     error(at, expr.index == own_field_
                   ? fmt::format("'{0}' is not computed yet; for its last value, write 'previous({0})'", name)

@@ -22,6 +22,8 @@ struct ExecutionContext {
   /// During the one step of a restore: the arrivals of all that its violations bind, rising. It saves a search for
   /// others.
   const std::vector<std::uint64_t>* blamed = nullptr;
+
+  expr::Clock* clock = nullptr;  ///< Only the operator of a constraint that reads `now` has one, which is its own.
 };
 
 /// Thrown when one step raises more violations than may stand.

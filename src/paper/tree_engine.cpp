@@ -43,7 +43,7 @@ TreeEngine::TreeEngine(const plan::Shape& shape, std::uint32_t constraint, Techn
       evaluator_(shape_, members_, points_),
       generator_(members_, points_, execution.max_violations, {constraint}),
       cancellation_(execution.cancellation),
-      scope_{{&execution.externs, nullptr, this}, execution.cancellation} {}
+      scope_{{&execution.externs, nullptr, this, execution.clock}, execution.cancellation} {}
 
 // Forked branches call this side by side, so it changes nothing.
 Value TreeEngine::value(std::uint32_t aggregate, expr::Scope& scope, std::string* room) {

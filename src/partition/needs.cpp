@@ -71,7 +71,7 @@ Duration Needs::reach_of(std::size_t type, std::size_t field) {
   const RecordInfo& record = program_.records[type];
   if (field < record.fields.size()) return {};
   const auto [known, is_new] = field_reaches_.try_emplace({type, field});
-  if (is_new) known->second = reach_of(type, program_.computations[type].fields[field - record.fields.size()].term);
+  if (is_new) known->second = reach_of(type, program_.term_of(type, field));
   if (!known->second)
     note_unbounded(
         fmt::format("{}.{} builds on its own previous value", record.name, language::field_at(record, field).name));
@@ -85,6 +85,10 @@ Duration Needs::reach_of(std::size_t type, const language::Expr& term) {
     for (std::size_t field = 0; gives_record && field < language::field_count(program_.records[type]); ++field)
       longest = std::max(longest, reach_of(type, field));
     longest = std::max(longest, reach_of(type, operand));
+  }
+  if (is_series(term.op)) {
+    types_with_series.insert(type);
+    note_unbounded(fmt::format("a series of {} can reach back for any time", program_.records[type].name));
   }
   if (term.op != language::Op::previous) return longest;
   const std::size_t number = term.operands.front().variable - 1;

@@ -28,6 +28,7 @@ class Needs {
   std::set<Input> inputs;
   std::set<std::uint32_t> contexts;
   std::set<std::pair<std::size_t, std::size_t>> lookbacks;  ///< Each is a record type and a number.
+  std::set<std::size_t> types_with_series;
   std::vector<const language::Alarm*> alarms;
 
   /// Nothing before so long ago bears on what stands now, unless `unbounded` says why not.

@@ -179,6 +179,10 @@ class KeySearch {
         return fmt::format("a 'previous' of {} is not 'per' a key of the whole constraint",
                            program_.records[type].name);
     }
+    for (const std::size_t type : needs_.types_with_series) {
+      if (!has_key(type, program_.computations[type].series_key))
+        return fmt::format("the series of {} are not 'per' a key of the whole constraint", program_.records[type].name);
+    }
     return {};
   }
 

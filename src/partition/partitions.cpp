@@ -16,16 +16,32 @@ struct Bundle {
   std::string obstacle;
 };
 
-/// A drop bears on every constraint that is resolved or reads a `passed` context, so those stay together.
+/// A drop bears on every constraint that is resolved or reads a `passed` context, so those stay together. So do the
+/// tests of one record type, which together make its flags. They bear on its `passed` contexts too.
 std::vector<std::vector<std::size_t>> inseparable_sets(const language::Program& program) {
+  const auto is_passed = [&](std::uint32_t context) { return program.contexts[context].window.passed; };
+  const auto sees_drops = [&](std::size_t number) {
+    return program.constraints[number].resolution ||
+           (program.has_verdicts() && std::ranges::any_of(Needs{{&number, 1}, program}.contexts, is_passed));
+  };
+
   std::vector<std::vector<std::size_t>> sets(1);
+  std::map<std::size_t, std::vector<std::size_t>> tests_by_type;
   for (std::size_t number = 0; number < program.constraints.size(); ++number) {
-    const auto has_passed = [&](std::uint32_t context) { return program.contexts[context].window.passed; };
-    const bool sees_drops =
-        program.constraints[number].resolution ||
-        (program.has_verdicts() && std::ranges::any_of(Needs{{&number, 1}, program}.contexts, has_passed));
-    (sees_drops ? sets.front() : sets.emplace_back()).push_back(number);
+    const language::Constraint& constraint = program.constraints[number];
+    if (constraint.test) {
+      tests_by_type[program.type_of(constraint.variables.front().context)].push_back(number);
+    } else {
+      (sees_drops(number) ? sets.front() : sets.emplace_back()).push_back(number);
+    }
   }
+  for (const auto& [type, tests] : tests_by_type) {
+    const bool joins_drops =
+        program.computations[type].checks.front().passed_value || std::ranges::any_of(tests, sees_drops);
+    std::ranges::copy(tests, std::back_inserter(joins_drops ? sets.front() : sets.emplace_back()));
+  }
+
+  std::ranges::sort(sets.front());
   if (sets.front().empty()) sets.erase(sets.begin());
   return sets;
 }

@@ -35,7 +35,7 @@ void choose_grouping(Aggregation& aggregation, std::span<const Expr> conditions,
       keys.push_back(condition);
     } else if (condition.op == Op::unequal && condition.operands[0].op == Op::record) {
       const std::uint32_t other = condition.operands[0].variable ^ condition.operands[1].variable ^ target.variable;
-      if (can_lag && window(other).momentary) {
+      if (can_lag && window(other).momentary && !window(other).looks_ahead) {
         grouping.lags = true;
       } else {
         grouping.left_out.push_back(other);
@@ -47,7 +47,9 @@ void choose_grouping(Aggregation& aggregation, std::span<const Expr> conditions,
   Guard guard = derive_guards(keys, target).front();
   grouping.own_key = std::move(guard.own.terms);
   grouping.known_key = std::move(guard.known.terms);
-  const bool oldest_leave_first = !program.context_infos[constraint.variables[target.variable].context].managed &&
+  // Where a test of `now` changes, any element may leave and come back.
+  const bool oldest_leave_first = !constraint.reads_clock() &&
+                                  !program.context_infos[constraint.variables[target.variable].context].managed &&
                                   !window(target.variable).passed &&
                                   covers_per(grouping.own_key, window(target.variable)) && grouping.left_out.empty();
   grouping.method = aggregate::method_for(aggregation.written.kind(), oldest_leave_first);

@@ -17,7 +17,7 @@ struct Subscriber {
     by_key,       ///< `where` is the offset of the word that picks the shard.
     every_shard,  ///< Each shard of the join gets the delta.
     tree,         ///< `where` is the place of a runtime tree in `Plan::trees`.
-    resolver,     ///< `where` is a place in `Plan::resolved_trees`, or the one after those for the resolved join.
+    resolver,     ///< `where` is a place in `Plan::in_turn`.
     messages,     ///< It keeps up the aggregates that alarms' messages show.
     trace,        ///< It shows records to `infuse why` and to the report.
   };
@@ -45,7 +45,22 @@ struct StoredKey {
 struct ComputedField {
   expr::Term term;
   Type type;
-  std::size_t lookbacks;  ///< As in language::ComputedField.
+  std::size_t lookbacks;     ///< As in language::ComputedField.
+  std::size_t series_terms;  ///< It needs so many of its type's first series terms.
+};
+
+struct SeriesTerm {
+  std::uint32_t field;  ///< This hidden field gets its value.
+  std::string name;
+  language::Expr written;
+  expr::Term argument;
+};
+
+/// A test whose outcome a record gets in one of its steps.
+struct TestPlan {
+  language::Test test;
+  bool looks_ahead;
+  bool is_resolved;
 };
 
 /// The words of one record type's elements.
@@ -63,11 +78,24 @@ struct ElementLayout {
 
   std::vector<ComputedField> computed;
   std::vector<language::Lookback> lookbacks;
+  bool is_finished_in_turn = false;  ///< It has computed fields or series terms, so it is marked only in its turn.
+
+  std::vector<SeriesTerm> series_terms;  ///< Each comes after those that it reads.
+  std::vector<std::uint32_t> series_key;
+  std::optional<Duration> series_keep;
+  Duration reach{0};                              ///< It is that of the longest look-ahead term.
+  std::optional<std::uint32_t> look_ahead_group;  ///< It has one if it has such a term.
+  bool has_later_texts = false;                   ///< Such a term is a text, so an element's first word is for those.
+
+  std::vector<TestPlan> tests;
+  std::vector<language::Check> passed_checks;  ///< These checks decide what its `passed` contexts see.
+  expr::ConditionTrie passed_wheres;  ///< If there are such checks, those contexts are here, and not in `wheres`.
+
   std::optional<std::uint32_t> momentary_group;
   std::optional<Duration> hold;
   bool has_passed_contexts = false;
   bool traced = false;
-  bool resolves_by_previous = false;  ///< A resolved constraint reads what `previous` gives such a record.
+  bool is_screened_by_history = false;  ///< A test or a resolved constraint may read a `previous` or a series term.
 };
 
 /// The elements of one window group that have left, by key. A late record looks here for what it would have met.
@@ -94,6 +122,7 @@ struct WindowGroup {
   std::vector<std::uint32_t> departure_logs = {};  ///< These logs hear when one of its elements leaves.
   std::vector<Meeting> meetings = {};
   bool is_screened = false;  ///< A resolved constraint can blame its elements before they pass.
+  bool is_deadline = false;  ///< It has an `after`, and a constraint can blame its elements once they have entered.
 };
 
 struct ContextPlan {

@@ -43,6 +43,7 @@ class LayoutBuilder {
 
  private:
   void add_window_groups(ElementLayout& layout, const std::vector<std::uint32_t>& contexts, Steps steps);
+  void mark_deadlines();
   void add_marks(ElementLayout& layout, std::uint32_t context);
 
   const language::Program& program_;

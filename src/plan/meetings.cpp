@@ -84,7 +84,7 @@ class MeetingPlanner {
     constexpr std::size_t most_ranges_with_keys = 16;
     const EqualFields equal{constraint};
     const std::vector<EqualFields::Range>& ranges = equal.ranges();
-    const bool is_resolved = constraint.resolution.has_value();
+    const bool is_resolved = constraint.resolution || constraint.test;
     if (is_resolved) note_screening(constraint);
     if (ranges.size() > most_ranges_with_keys) {
       for (const language::Variable& own : constraint.variables) {
@@ -134,7 +134,7 @@ class MeetingPlanner {
       if (program_.contexts[context].window.passed) continue;
       window_group_of(context).is_screened = true;
       const std::size_t given_fields = program_.context_infos[context].record->fields.size();
-      layouts_.types[program_.type_of(context)].resolves_by_previous |=
+      layouts_.types[program_.type_of(context)].is_screened_by_history |=
           reads_field_from(constraint.formula, variable, given_fields) ||
           reads_field_from(program_.contexts[context].where, 0, given_fields);
     }

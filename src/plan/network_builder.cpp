@@ -268,9 +268,9 @@ class NetworkBuilder {
       reviews_;  // of its aggregates
 };
 
-Network network_of(std::span<const Strategy> strategies, bool of_resolved, NetworkBuilder& builder) {
-  for (std::uint32_t constraint = 0; constraint < strategies.size(); ++constraint) {
-    if (strategies[constraint].constraint.resolution.has_value() != of_resolved) continue;
+Network network_of(std::span<const Strategy> strategies, std::span<const std::uint32_t> constraints,
+                   NetworkBuilder builder) {
+  for (const std::uint32_t constraint : constraints) {
     for (const JoinedClause& clause : strategies[constraint].clauses)
       builder.add(clause, constraint, strategies[constraint].constraint);
   }
@@ -280,13 +280,16 @@ Network network_of(std::span<const Strategy> strategies, bool of_resolved, Netwo
 }  // namespace
 
 Network build_network(std::span<const Strategy> strategies, LayoutBuilder& layouts) {
-  NetworkBuilder builder{layouts, std::nullopt};
-  return network_of(strategies, false, builder);
+  std::vector<std::uint32_t> constraints;
+  for (std::uint32_t number = 0; number < strategies.size(); ++number) {
+    if (!strategies[number].constraint.is_checked_in_turn()) constraints.push_back(number);
+  }
+  return network_of(strategies, constraints, {layouts, std::nullopt});
 }
 
-Network build_resolved_network(std::span<const Strategy> strategies, LayoutBuilder& layouts, std::uint32_t number) {
-  NetworkBuilder builder{layouts, Subscriber{Subscriber::Kind::resolver, number}};
-  return network_of(strategies, true, builder);
+Network build_network_in_turn(std::span<const Strategy> strategies, std::span<const std::uint32_t> constraints,
+                              LayoutBuilder& layouts, std::uint32_t place) {
+  return network_of(strategies, constraints, {layouts, Subscriber{Subscriber::Kind::resolver, place}});
 }
 
 Network build_message_network(const language::Program& program, const Strategies& strategies, LayoutBuilder& layouts,

@@ -6,13 +6,13 @@
 
 namespace infuse::plan {
 
-/// Compiles the joined clauses of the constraints that have no `resolve` into one network, for the shards. It tells
-/// `layouts` what that reads.
+/// Compiles the joined clauses of the constraints that are not checked in turn into one network, for the shards. It
+/// tells `layouts` what that reads.
 Network build_network(std::span<const Strategy> strategies, LayoutBuilder& layouts);
 
-/// Does the same for the resolved constraints, whose network is not sharded. It is the resolver's operator of this
-/// number.
-Network build_resolved_network(std::span<const Strategy> strategies, LayoutBuilder& layouts, std::uint32_t number);
+/// Does the same for some of the other constraints. This network is not sharded, and has that place in `Plan::in_turn`.
+Network build_network_in_turn(std::span<const Strategy> strategies, std::span<const std::uint32_t> constraints,
+                              LayoutBuilder& layouts, std::uint32_t place);
 
 /// The terms of one of the program's alarms.
 struct AlarmPlan {

@@ -16,14 +16,13 @@ Plan::Plan(const language::Program& program, Steps steps, bool joins, bool trace
   network = build_network(strategies.constraints, builder);
 
   std::map<std::set<std::uint32_t>, std::uint32_t> sets;
-  std::vector<std::uint32_t> unjoined;
   for (std::uint32_t number = 0; const auto& [constraint, clauses, objection] : strategies.constraints) {
     std::set<std::uint32_t> contexts;
     for (const language::Variable& variable : constraint.variables) contexts.insert(variable.context);
     const auto [set, is_new] = sets.try_emplace(contexts, sets.size());
     if (is_new) context_sets.emplace_back(contexts.begin(), contexts.end());
     context_set_of.push_back(set->second);
-    if (clauses.empty()) unjoined.push_back(number);
+    outcome_of.push_back(constraint.test ? std::optional{constraint.test->outcome} : std::nullopt);
     if (number < program.constraints.size()) {
       count_unknowns(constraint, number, program, builder);
       required.push_back(required_values(strategies.with_stand_ins(program.constraints[number]), program, builder));
@@ -31,19 +30,42 @@ Plan::Plan(const language::Program& program, Steps steps, bool joins, bool trace
     ++number;
   }
   doubts = strategies.doubts;
-  for (const std::uint32_t number : unjoined) {
+  std::vector<std::uint32_t> joined_in_turn;
+  for (std::uint32_t number = 0; number < strategies.constraints.size(); ++number) {
     const language::Constraint& constraint = strategies.constraints[number].constraint;
-    const bool is_resolved = constraint.resolution.has_value();
-    std::vector<Tree>& own = is_resolved ? resolved_trees : trees;
-    const Subscriber::Kind kind = is_resolved ? Subscriber::Kind::resolver : Subscriber::Kind::tree;
-    for (const std::uint32_t context : context_sets[context_set_of[number]])
-      builder.subscribe({context}, {kind, static_cast<std::uint32_t>(own.size()), context});
+    const bool is_joined = !strategies.constraints[number].clauses.empty();
+    const auto place_in_turn = static_cast<std::uint32_t>(in_turn.size());
+    const std::optional<std::uint32_t> clock_reader = constraint.reads_clock() ? std::optional{number} : std::nullopt;
+    if (is_joined) {
+      if (clock_reader) {
+        in_turn.push_back(
+            {build_network_in_turn(strategies.constraints, {&number, 1}, builder, place_in_turn), clock_reader});
+      } else if (constraint.is_checked_in_turn()) {
+        joined_in_turn.push_back(number);
+      }
+      continue;
+    }
+
+    const bool is_in_turn = constraint.is_checked_in_turn();
+    for (const std::uint32_t context : context_sets[context_set_of[number]]) {
+      builder.subscribe({context}, is_in_turn ? Subscriber{Subscriber::Kind::resolver, place_in_turn, context}
+                                              : Subscriber{Subscriber::Kind::tree,
+                                                           static_cast<std::uint32_t>(trees.size()), context});
+    }
     const bool has_alarm = number >= program.constraints.size() ||
                            std::ranges::count(program.alarms, number, &language::Alarm::constraint) > 0;
-    own.push_back({number, Shape{constraint}, has_alarm || is_resolved});
+    Tree tree{number, Shape{constraint}, has_alarm || is_in_turn};
+    if (is_in_turn) {
+      in_turn.push_back({std::move(tree), clock_reader});
+    } else {
+      trees.push_back(std::move(tree));
+    }
   }
-  resolved_network =
-      build_resolved_network(strategies.constraints, builder, static_cast<std::uint32_t>(resolved_trees.size()));
+  if (!joined_in_turn.empty()) {
+    in_turn.push_back({build_network_in_turn(strategies.constraints, joined_in_turn, builder,
+                                             static_cast<std::uint32_t>(in_turn.size()))});
+  }
+
   message_network = build_message_network(program, strategies, builder, alarms);
   for (std::uint32_t context = 0; traced && context < program.contexts.size(); ++context)
     builder.subscribe({strategies.stand_ins[context]}, {Subscriber::Kind::trace, 0, context});
@@ -59,8 +81,10 @@ Plan::Plan(const language::Program& program, Steps steps, bool joins, bool trace
 }
 
 const Plan& Plans::get(Steps steps, Engine engine, bool traced) const {
-  if (steps == Steps::change && program.has_verdicts())
-    throw UsageError("'resolve', 'hold' and 'passed' need a step for each record, and not for each change");
+  if (steps == Steps::change && (program.has_verdicts() || program.reads_clock()))
+    throw UsageError(
+        "'check', 'around', 'next', 'now', 'resolve', 'hold' and 'passed' need a step for each record, and not for "
+        "each change");
   if (steps == Steps::change && program.declared_contexts < program.contexts.size()) {
     throw UsageError(syntax::printable(fmt::format(
         "a variable ranges over the record type {}, which needs a step for each record, and not for each change",

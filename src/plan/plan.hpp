@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 #include <mutex>
+#include <variant>
 
 #include <infuse/options.hpp>
 
@@ -21,20 +22,28 @@ struct Plan {
     bool is_exact;  ///< It has an alarm or is resolved, and so goes step by step under every schedule.
   };
 
+  /// An operator that the resolver runs after each step.
+  struct InTurn {
+    std::variant<Network, Tree> method;
+    std::optional<std::uint32_t> clock_reader = std::nullopt;  ///< If it reads `now`, it has this constraint alone.
+  };
+
   /// Without `joins`, every constraint gets a runtime tree.
   Plan(const language::Program& program, Steps steps, bool joins, bool traced);
 
   ElementLayouts layouts;
-  Network network;          ///< It has the joins of the constraints that have no `resolve`.
-  std::vector<Tree> trees;  ///< These are the other constraints that have none.
-  Network resolved_network;
-  std::vector<Tree> resolved_trees;
+  Network network;          ///< It has the joins of the constraints that are not checked in turn.
+  std::vector<Tree> trees;  ///< These are the others of those constraints.
+  std::vector<InTurn> in_turn;
   std::vector<AlarmPlan> alarms;
   Network message_network;
 
   /// One for each constraint that is numbered after the declared ones. Only the alarms hear of their violations.
   std::vector<DoubtSource> doubts;
   std::vector<RequiredValues> required;  ///< There is one for each declared constraint.
+
+  /// For each constraint that is a test or finds a test's doubts, this is the hidden field of the outcome.
+  std::vector<std::optional<std::uint32_t>> outcome_of;
 
   /// The distinct sets of contexts that constraints read, and which of them each constraint has.
   std::vector<std::vector<std::uint32_t>> context_sets;

@@ -9,12 +9,20 @@ class RequiredValueFinder {
  public:
   RequiredValueFinder(const language::Constraint& constraint, const language::Program& program, LayoutBuilder& layouts)
       : constraint_(constraint), program_(program), layouts_(layouts) {
-    excuse_fields_tested_as_missing(constraint.formula);
+    // A test's own premise passes over a missing value, which does not make that a value that was checked.
+    excuse_fields_tested_as_missing(constraint.test ? language::Outline{constraint.formula}.conclusion
+                                                    : constraint.formula);
   }
 
   RequiredValues find() {
     RequiredValues required;
     const language::Outline outline{constraint_.formula};
+    if (constraint_.test && !constraint_.test->takes_missing) {
+      for (RequiredValue& value : values_of({.op = Op::field, .index = constraint_.test->field})) {
+        value.may_have_gaps = true;
+        required.of_premises.push_back(std::move(value));
+      }
+    }
     for (const Expr& negated : outline.negated_premises) {
       for (const RequiredValue& value : values_of(negated)) required.of_premises.push_back(value);
     }
@@ -30,7 +38,10 @@ class RequiredValueFinder {
       std::set<std::uint32_t> fields;
       for (const Expr& test : conjuncts(program_.contexts[context].where))
         gather_given(test, program_.type_of(context), fields);
-      for (const std::uint32_t field : fields) required.of_contexts.push_back({program_.type_of(context), field});
+      for (const std::uint32_t field : fields) {
+        if (field < program_.context_infos[context].record->fields.size())
+          required.of_contexts.push_back({program_.type_of(context), field});
+      }
     }
     return required;
   }
@@ -38,12 +49,14 @@ class RequiredValueFinder {
  private:
   using Expr = language::Expr;
   using Op = language::Op;
-  using Field = std::pair<std::uint32_t, std::uint32_t>;  // A variable and one of its given fields.
+  using Field = std::pair<std::uint32_t, std::uint32_t>;  // A variable, and one of its given fields or series terms.
 
   /// Whether the expression is missing or unknown whenever one of its operands is.
   static bool needs_all_operands(const Expr& expr) {
     if (expr.op == Op::aggregate)
       return expr.kind() != language::Aggregate::count && expr.kind() != language::Aggregate::count_distinct;
+    if (is_series(expr.op))
+      return expr.op == Op::step || expr.op == Op::rate || expr.op == Op::run || expr.op == Op::held;
     return expr.op != Op::choice && expr.op != Op::coalesce && expr.op != Op::missing && expr.op != Op::call &&
            !expr.is_connective() && !expr.is_quantifier();
   }
@@ -62,7 +75,11 @@ class RequiredValueFinder {
     const auto [known, is_new] = given_behind_.try_emplace({type, field});
     const std::vector<FieldInfo>& given = program_.records[type].fields;
     if (is_new && field >= given.size()) {
-      gather_given(program_.computations[type].fields[field - given.size()].term, type, known->second);
+      const Expr& term = program_.term_of(type, field);
+      gather_given(term, type, known->second);
+      // A series term is missing at first, but one that is never there has checked nothing. `since` is an exception: it
+      // is missing for as long as all is well.
+      if (is_series(term.op) && term.op != Op::since) known->second.insert(field);
     } else if (is_new && given[field].optional) {
       known->second.insert(field);
     }
@@ -92,13 +109,14 @@ class RequiredValueFinder {
     for (const auto& [variable, field] : fields) {
       if (excused_.contains({variable, field})) continue;
       const std::uint32_t context = constraint_.variables[variable].context;
-      const FieldInfo& info = program_.context_infos[context].record->fields[field];
+      const RecordInfo& record = *program_.context_infos[context].record;
+      const FieldInfo& info = language::field_at(record, field);
       LayoutBuilder::Selection selection{context, premises_[variable]};
       const std::uint32_t reaching = layouts_.add_counter(selection);
       const Expr value{.op = Op::field, .type = info.type, .index = field};
       selection.filter.insert(operation(Op::missing, Type::boolean, {value}));
-      values.push_back(
-          {info.name, reaching, layouts_.add_counter(selection), constraint_.variables[variable].aggregated});
+      values.push_back({info.name, reaching, layouts_.add_counter(selection),
+                        constraint_.variables[variable].aggregated || field >= record.fields.size()});
     }
     return values;
   }

@@ -11,7 +11,7 @@ struct RequiredValue {
   std::string field;
   std::uint32_t reaching = 0;  ///< The counter of the records that reach the test.
   std::uint32_t lacking = 0;   ///< The counter of those among them that lack the field.
-  bool is_aggregated = false;  ///< The test is unknown only if all of them lack it.
+  bool may_have_gaps = false;  ///< It is worth telling only if all of them lack it.
 };
 
 /// A field whose absence keeps a record out of one of the constraint's contexts.

@@ -127,6 +127,11 @@ std::set<std::uint32_t> constraints_that_need_doubt(const language::Program& pro
     if (alarm.closes_at_good_record || !is_momentary(program.constraints[alarm.constraint], program))
       numbers.insert(alarm.constraint);
   }
+
+  // A flag tells a test that is unknown from one that is true.
+  for (std::uint32_t number = 0; number < program.constraints.size(); ++number) {
+    if (program.constraints[number].test) numbers.insert(number);
+  }
   return numbers;
 }
 

@@ -10,25 +10,6 @@ namespace {
 using language::Expr;
 using language::Op;
 
-bool is_count(const Expr& term) {
-  return term.op == Op::aggregate &&
-         (term.kind() == language::Aggregate::count || term.kind() == language::Aggregate::count_distinct);
-}
-
-/// Gathers the variables whose records the formula needs enough of, so that their expiry can make it false.
-void gather_witnesses(const Expr& formula, language::Variables& witnesses) {
-  if (formula.op == Op::exists) witnesses |= language::only(formula.variable);
-  if (formula.is_connective() || formula.is_quantifier()) {
-    for (const Expr& operand : formula.operands) gather_witnesses(operand, witnesses);
-  } else if (formula.is_comparison()) {
-    for (const std::size_t side : {0, 1}) {
-      const bool is_upper_side = !formula.is_ordering() || is_at_most(formula.op) == (side == 1);
-      if (is_upper_side && is_count(formula.operands[side]))
-        witnesses |= language::only(formula.operands[side].variable);
-    }
-  }
-}
-
 /// Finds a test that holds whenever records come in order of time, and can fail otherwise.
 class DisorderTests {
  public:
@@ -73,7 +54,7 @@ class DisorderTests {
     const std::size_t type = type_of(term, scope);
     const std::size_t given = program_.records[type].fields.size();
     if (term.index < given) return {&term, scope};
-    return expanded(program_.computations[type].fields[term.index - given].term, {nullptr, type});
+    return expanded(program_.term_of(type, term.index), {nullptr, type});
   }
 
   [[nodiscard]] bool is_time_field(const Expr& term, Scope scope) const {
@@ -122,32 +103,22 @@ class DisorderTests {
 
 }  // namespace
 
-std::optional<Duration> silence_window(const language::Constraint& constraint, const language::Program& program) {
-  const auto window_of = [&](std::uint32_t variable) -> const language::Window& {
-    return program.contexts[constraint.variables[variable].context].window;
-  };
-  language::Variables witnesses = 0;
-  gather_witnesses(constraint.formula, witnesses);
-  std::optional<Duration> longest;
-  for (const std::uint32_t variable : language::listed(witnesses))
-    longest = std::max(longest, window_of(variable).keep);
-
-  // Whoever is silent must still be known once the window has passed, or a delay would lose the alarm.
-  const auto outlasts_it = [&](std::uint32_t variable) {
-    const language::Window& window = window_of(variable);
-    return !window.momentary && window.after == Duration::zero() && (!window.keep || window.keep > longest);
-  };
-  return std::ranges::all_of(language::listed(links_of(constraint)), outlasts_it) ? longest : std::nullopt;
-}
-
 Duration longest_window(const language::Program& program) {
   std::optional<Duration> longest;
   for (const language::Context& context : program.contexts) longest = std::max(longest, context.window.keep);
   for (const std::optional<Duration>& hold : program.holds) longest = std::max(longest, hold);
   for (const language::Computation& computation : program.computations) {
+    longest = std::max(longest, computation.reach());
     for (const language::Lookback& lookback : computation.lookbacks) longest = std::max(longest, lookback.within);
   }
   return longest.value_or(Duration::zero());
+}
+
+Duration longest_alarm_wait(const language::Program& program) {
+  Duration longest{0};
+  for (const language::Alarm& alarm : program.alarms)
+    longest = std::max(longest, alarm.wait.value_or(Duration::zero()) + alarm.clear_after.value_or(Duration::zero()));
+  return longest;
 }
 
 bool looks_for_disorder(const language::Constraint& constraint, const language::Program& program) {

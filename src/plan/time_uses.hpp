@@ -5,11 +5,11 @@
 
 namespace infuse::plan {
 
-/// If the constraint says that something must have been heard lately, as a heartbeat does, this is how lately.
-std::optional<Duration> silence_window(const language::Constraint& constraint, const language::Program& program);
-
-/// The longest time for which a `keep`, a `within` or a `hold` keeps a record.
+/// The longest time for which a `keep`, a `within`, a look-ahead or a `hold` keeps a record.
 Duration longest_window(const language::Program& program);
+
+/// The longest that any alarm waits, to open and then to close.
+Duration longest_alarm_wait(const language::Program& program);
 
 /// Whether the constraint looks for times that go back, which sorting the input would hide from it.
 bool looks_for_disorder(const language::Constraint& constraint, const language::Program& program);

@@ -9,6 +9,7 @@ add_library(infuse_readers OBJECT
   csv/csv_reader.cpp csv/header.cpp csv/labels.cpp csv/plain_rows.cpp csv/row_splitter.cpp csv/table_rows.cpp
   csv/table_top.cpp
   json/json_items.cpp json/json_keys.cpp json/json_reader.cpp json/line_protocol.cpp
+  edit/row_editor.cpp edit/table_editor.cpp edit/json_editor.cpp
   stream/file_reader.cpp stream/file_stream.cpp stream/order_scan.cpp stream/sorted_stream.cpp stream/sorter.cpp
   stream/stream_tools.cpp stream/transcriber.cpp)
 infuse_configure_component(infuse_readers)

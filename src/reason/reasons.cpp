@@ -1,5 +1,7 @@
 #include "reason/reasons.hpp"
 
+#include "expr/clock.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -31,7 +33,8 @@ struct Reasons::Builder {
         node.quantifiers |= node.parts.emplace_back(build(operand)).quantifiers;
     } else {
       node.calls = contains(formula, Op::call);
-      node.test.emplace(formula, constraint, program,
+      node.reads_clock = contains(formula, Op::timed);
+      node.test.emplace(untimed(formula), constraint, program,
                         [&](Expr expr) { return summarised(std::move(expr), node.aggregates); });
     }
     return node;
@@ -43,6 +46,8 @@ class Reasons::Question final : expr::Aggregates {
   Question(expr::Scope& scope, language::Variables bound, const Readings* readings)
       : scope_(scope), bound_(bound), readings_(readings) {
     scope.aggregates = this;
+    scope.clock = &clock_;
+    clock_.set(readings != nullptr ? readings->now : std::nullopt);
   }
 
   /// Of a node that is false.
@@ -90,9 +95,10 @@ class Reasons::Question final : expr::Aggregates {
   }
 
   [[nodiscard]] bool is_testable(const Node& node) const {
-    return !node.calls && std::ranges::all_of(node.aggregates, [this](std::uint32_t number) {
-      return readings_ && readings_->values[number];
-    });
+    return !node.calls && (!node.reads_clock || clock_.now) &&
+           std::ranges::all_of(node.aggregates, [this](std::uint32_t number) {
+             return readings_ && number < readings_->values.size() && readings_->values[number];
+           });
   }
 
   /// Nothing if that cannot be told. A false `forall` would have bound its variable.
@@ -113,6 +119,7 @@ class Reasons::Question final : expr::Aggregates {
   const expr::Scope& scope_;
   language::Variables bound_;
   const Readings* readings_;
+  expr::Clock clock_;
 };
 
 Reasons::Reasons(const language::Constraint& constraint, const language::Program& program)

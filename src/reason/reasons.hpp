@@ -17,7 +17,8 @@ namespace infuse::reason {
 /// What one violation's reason needs beyond its records.
 struct Readings {
   std::vector<std::optional<base::OwnedValue>> values;  ///< Beside Constraint::aggregates.
-  std::optional<std::string> wording;  ///< The whole reason, if it was raised before a restore or a reload.
+  std::optional<std::string> wording;      ///< The whole reason, if it was raised before a restore or a reload.
+  std::optional<Time> now = std::nullopt;  ///< The clock, if the constraint reads it.
 };
 
 class Reasons {
@@ -37,6 +38,7 @@ class Reasons {
     std::string absence;  // of an `exists`
     std::optional<WordedTest> test;
     bool calls = false;
+    bool reads_clock = false;
     std::vector<std::uint32_t> aggregates;
   };
   struct Builder;

@@ -1,5 +1,8 @@
 #include "resolve/resolver.hpp"
 
+#include "ops/violations.hpp"
+#include "resolve/test_outcomes.hpp"
+
 #include <cassert>
 
 namespace infuse::resolve {
@@ -7,21 +10,35 @@ namespace infuse::resolve {
 using base::Element;
 using Fate = Element::Fate;
 
-Resolver::Resolver(const Rules& rules, const plan::ElementLayouts& layouts,
-                   std::span<const std::unique_ptr<ops::Operator>> operators, window::DeltaWriter& writer,
+Resolver::Resolver(const Rules& rules, const plan::Plan& plan, InTurn in_turn, window::DeltaWriter& writer,
                    window::FedContexts& fed, Settings settings)
     : records_(rules.records()),
-      layouts_(layouts),
-      operators_(operators),
+      rules_(rules),
+      plan_(plan),
+      in_turn_(in_turn),
       writer_(writer),
       fed_(fed),
       settings_(settings),
       picker_(rules) {}
 
-void Resolver::await_verdict(Element* element) {
+void Resolver::await_verdict(Element* element, const plan::ElementLayout& layout) {
   assert(element->fate == Fate::undecided);
   ++undecided_;
   writer_.retain(element);
+  start_tests(*element, layout, false);
+  if (layout.look_ahead_group) looking_ahead_.emplace(element, std::nullopt);
+}
+
+void Resolver::begin_look_ahead(Element& element, const plan::ElementLayout& layout) {
+  start_tests(element, layout, true);
+}
+
+void Resolver::end_look_ahead(const Element& element) {
+  const auto own = looking_ahead_.extract(&element);
+  assert(own);
+  if (!element.is_dropped()) return;
+  --undecided_;
+  note_verdict(Verdict::Kind::dropped, element, own.mapped());
 }
 
 bool Resolver::passes_at_once(Element& element, const plan::ElementLayout& layout) {
@@ -38,6 +55,10 @@ void Resolver::end_push(Element* element, const plan::ElementLayout& layout) {
 
 void Resolver::resolve() {
   check_step();
+  drop_victims();
+}
+
+void Resolver::drop_victims() {
   while (!has_failed_ && picker_.has_victims()) {
     take_out(picker_.first_victims());
     writer_.end_step();
@@ -45,34 +66,51 @@ void Resolver::resolve() {
   }
 }
 
-void Resolver::check_step() {
+void Resolver::check_step() { check_operators(writer_.log().steps_in_part() - 1); }
+
+void Resolver::check_operators(std::uint32_t step) {
+  bool is_time_due = false;
+  for (ops::ClockReader* reader : in_turn_.clock_readers) {
+    reader->prepare(window::unless_unset(writer_.clock()), step);
+    is_time_due |= reader->is_due();
+  }
+
   const std::size_t events_before = open_.events.size();
-  for (std::size_t number = 0; number < operators_.size(); ++number) {
+  for (std::size_t number = 0; number < in_turn_.operators.size(); ++number) {
     std::span<const window::Delta> deltas = writer_.log().take_resolved(number);
-    if (has_failed_ || (has_started_ && deltas.empty())) continue;
+    if (has_failed_ || (has_started_ && deltas.empty() && !is_time_due)) continue;
     try {
-      operators_[number]->check(deltas, open_.events, SIZE_MAX);
+      in_turn_.operators[number]->check(deltas, open_.events, SIZE_MAX);
     } catch (...) {
       if (base::thread_is_cancelled()) throw;
 
       // The failure is thrown later, so that the steps before it are still delivered.
       has_failed_ = true;
       open_.failure = std::current_exception();
-      open_.failed_step = writer_.log().steps_in_part() - 1;
+      open_.failed_step = step;
     }
   }
   has_started_ = true;
-  if (!has_failed_ && open_.events.size() > events_before) picker_.note(std::span{open_.events}.subspan(events_before));
+  if (has_failed_ || open_.events.size() == events_before) return;
+
+  const std::span<const ops::LinkEvent> events = std::span{open_.events}.subspan(events_before);
+  note_outcomes(events, plan_);
+  picker_.note(events);
 }
 
-void Resolver::advance(Time time, const Element* mover) {
-  while (writer_.clock() < time) {
-    for (; !holds_.empty() && holds_.top().due.time == writer_.clock(); holds_.pop()) end_hold(holds_.top().element);
-    const Time next_timer = fed_.next_due().value_or(window::never);
-    const Time next_hold = holds_.empty() ? window::never : holds_.top().due.time;
-    fed_.advance(std::min({time, next_timer, next_hold}), mover);
-    if (writer_.clock() == next_timer) resolve();
-  }
+void Resolver::notice_time() {
+  if (!has_started_ || in_turn_.clock_readers.empty()) return;
+  const std::size_t events_before = open_.events.size();
+  const bool had_failed = has_failed_;
+  check_operators(writer_.log().steps_in_part());
+  if (open_.events.size() == events_before && has_failed_ == had_failed) return;
+
+  writer_.end_step();
+  drop_victims();
+}
+
+void Resolver::end_holds() {
+  for (; !holds_.empty() && holds_.top().due.time == writer_.clock(); holds_.pop()) end_hold(holds_.top().element);
 }
 
 void Resolver::drop(const Element& element) {
@@ -90,11 +128,16 @@ void Resolver::settle() {
   assert(undecided_ == 0);
 }
 
-std::optional<Time> Resolver::next_due() const {
-  if (holds_.empty()) return std::nullopt;
+std::optional<Time> Resolver::first_hold() const {
+  return holds_.empty() ? std::nullopt : std::optional{holds_.top().due.time};
+}
 
-  // A hold lasts through its last instant.
-  return holds_.top().due.time + Duration{1};
+std::optional<Time> Resolver::next_change(bool with_calendars) const {
+  std::optional<Time> first;
+  if (has_failed_) return first;
+  for (const ops::ClockReader* reader : in_turn_.clock_readers)
+    first = window::earlier(first, reader->next_change(with_calendars));
+  return first;
 }
 
 PendingResults& Resolver::seal() {
@@ -109,6 +152,26 @@ void Resolver::add_to(state::State& state) const {
   for (auto rest = holds_; !rest.empty(); rest.pop()) saved.push_back({rest.top().due.arrival, rest.top().due.time});
   std::ranges::sort(saved, {}, &state::Contents::Hold::arrival);
   picker_.add_to(state);
+
+  for (const auto& [element, cause] : looking_ahead_) {
+    if (cause) state.early_drops.push_back({element->arrival, state::cause_of(*cause, true, state.contents)});
+  }
+  std::ranges::sort(state.early_drops, {}, &state::EarlyDrop::arrival);
+}
+
+void Resolver::resume_look_ahead(Element* element) {
+  writer_.retain(element);
+  looking_ahead_.emplace(element, std::nullopt);
+  ++undecided_;
+}
+
+void Resolver::resume_causes(const state::State& state) {
+  picker_.resume(state);
+  for (const auto& [arrival, cause] : state.early_drops) {
+    const auto own = looking_ahead_.find(state::Contents::find(state.contents.live, arrival));
+    const std::optional<ops::LinkEvent> raising = state::raising_of(cause, rules_, state.contents);
+    if (own != looking_ahead_.end() && raising) own->second = ops::violation_of(*raising, rules_);
+  }
 }
 
 void Resolver::resume_hold(Element* element, Time due) {
@@ -129,9 +192,13 @@ void Resolver::take_out(const Victims& victims) {
     assert(!element.is_dropped());
     const bool had_passed = element.fate == Fate::passed;
     element.fate = had_passed ? Fate::withdrawn : Fate::dropped;
-    if (!had_passed) --undecided_;
-    note_verdict(had_passed && !element.managed ? Verdict::Kind::withdrawn : Verdict::Kind::dropped, element,
-                 victims.cause);
+    if (const auto waiting = looking_ahead_.find(&element); waiting != looking_ahead_.end()) {
+      waiting->second = victims.cause;
+    } else {
+      if (!had_passed) --undecided_;
+      note_verdict(had_passed && !element.managed ? Verdict::Kind::withdrawn : Verdict::Kind::dropped, element,
+                   victims.cause);
+    }
     picker_.note_drop(element);
     fed_.drop(&element, layout_of(element), had_passed);
   }

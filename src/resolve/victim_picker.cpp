@@ -18,6 +18,7 @@ std::size_t VictimPicker::resolution_of(const ops::LinkEvent& event) const {
 void VictimPicker::note(std::span<const ops::LinkEvent> events) {
   disputed_.clear();
   for (const ops::LinkEvent& event : events) {
+    if (event.constraint >= program_.constraints.size() || !program_.constraints[event.constraint].resolution) continue;
     const language::Resolution& resolution = program_.resolutions[resolution_of(event)];
     const auto is_victim = [&resolution](const ops::Assignment& bound) {
       return (resolution.victims & language::only(bound.variable)) != 0;

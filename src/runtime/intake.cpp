@@ -47,7 +47,7 @@ bool Intake::start_pushing() {
   store::Store& store = stores_[slice.front().target];
   store.make(*chunk_, slice, pushed_ + 1, made_);
   layout_ = &layouts_.types[slice.front().target];
-  if (layout_->computed.empty()) store.mark(made_, std::nullopt, scope_);
+  if (!layout_->is_finished_in_turn) store.mark(made_, std::nullopt, scope_);
   made_rest_ = made_;
   pushed_ += slice.size();
   rest_ = rest_.subspan(slice.size());
@@ -92,7 +92,7 @@ void Intake::make_added(Inputs slice) {
   const std::size_t type = program_.type_of(context);
   stores_[type].make(*chunk_, slice, 0, made_);
   const plan::ElementLayout& layout = layouts_.types[type];
-  if (layout.computed.empty()) return stores_[type].mark(made_, context, scope_);
+  if (!layout.is_finished_in_turn) return stores_[type].mark(made_, context, scope_);
   for (base::Element*& element : made_) element = timeline_.computed().finish(element, layout, context);
 }
 

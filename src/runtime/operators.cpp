@@ -44,23 +44,47 @@ Operators::Operators(const plan::Plan& plan, const Options& options, const base:
     : tuning_(tuning),
       workers_(forks(options.engine) ? options.threads : 1),
       shards_(shards_for(plan.network, workers_.threads(), tuning)),
-      trees_(plan.context_set_of.size()) {
+      trees_(plan.context_set_of.size()),
+      holders_(plan.context_set_of.size()) {
   for (const std::vector<std::uint32_t>& own : linkless_clauses(plan.network, shards_))
     units_.push_back({std::make_unique<join::JoinShard>(plan.network, own, execution, tuning)});
 
-  const auto make_tree = [&](const plan::Plan::Tree& tree) {
+  for (const plan::Plan::Tree& tree : plan.trees) {
     const paper::Technique technique{reuses_tree(options.engine), &workers_,
                                      tree.is_exact ? Schedule::immediate : options.schedule};
     auto engine = std::make_unique<paper::TreeEngine>(tree.shape, tree.constraint, technique, execution);
     trees_[tree.constraint] = engine.get();
-    return engine;
+    holders_[tree.constraint] = engine.get();
+    units_.push_back({std::move(engine)});
+  }
+  for (const plan::Plan::InTurn& own : plan.in_turn) add_in_turn(own, options, execution);
+}
+
+void Operators::add_in_turn(const plan::Plan::InTurn& plan, const Options& options,
+                            const ops::ExecutionContext& execution) {
+  const auto* const tree = std::get_if<plan::Plan::Tree>(&plan.method);
+  const auto* const network = std::get_if<plan::Network>(&plan.method);
+  const paper::Technique technique{reuses_tree(options.engine), plan.clock_reader ? nullptr : &workers_,
+                                   Schedule::immediate};
+  const auto make = [=, this](const ops::ExecutionContext& own) -> std::unique_ptr<ops::Operator> {
+    if (tree != nullptr) return std::make_unique<paper::TreeEngine>(tree->shape, tree->constraint, technique, own);
+    return std::make_unique<join::JoinShard>(*network, linkless_clauses(*network, 1).front(), own, tuning_);
   };
-  for (const plan::Plan::Tree& tree : plan.trees) units_.push_back({make_tree(tree)});
-  for (const plan::Plan::Tree& tree : plan.resolved_trees) resolved_.push_back(make_tree(tree));
-  if (plan.resolved_network.clauses.empty()) return;
-  resolved_.push_back(std::make_unique<join::JoinShard>(
-      plan.resolved_network, linkless_clauses(plan.resolved_network, 1).front(), execution, tuning));
-  resolved_join_ = resolved_.back().get();
+
+  if (plan.clock_reader) {
+    auto reader = std::make_unique<ops::ClockReader>(*plan.clock_reader, make, execution);
+    clock_readers_.push_back(reader.get());
+    in_turn_.push_back(std::move(reader));
+  } else {
+    in_turn_.push_back(make(execution));
+    if (tree != nullptr) trees_[tree->constraint] = static_cast<paper::TreeEngine*>(in_turn_.back().get());
+  }
+
+  if (tree != nullptr) {
+    holders_[tree->constraint] = in_turn_.back().get();
+  } else {
+    for (const plan::ClausePlan& clause : network->clauses) holders_[clause.constraint] = in_turn_.back().get();
+  }
 }
 
 void Operators::Unit::run(std::size_t enough) {
@@ -181,8 +205,7 @@ void Operators::release_events() {
 
 std::vector<ops::LinkEvent> Operators::standing(std::uint32_t constraint) const {
   std::vector<ops::LinkEvent> events;
-  if (trees_[constraint]) trees_[constraint]->standing(constraint, events);
-  if (resolved_join_) resolved_join_->standing(constraint, events);
+  if (holders_[constraint] != nullptr) holders_[constraint]->standing(constraint, events);
   for (const Unit& shard : std::span{units_}.first(shards_)) shard.engine->standing(constraint, events);
   std::ranges::sort(events, ops::comes_before, &ops::LinkEvent::link);
   return events;

@@ -15,6 +15,7 @@
 #include "base/workers.hpp"
 #include "paper/tree_engine.hpp"
 #include "plan/plan.hpp"
+#include "resolve/in_turn.hpp"
 #include "resolve/pending_results.hpp"
 #include "window/delta_log.hpp"
 
@@ -30,8 +31,8 @@ class Operators {
 
   [[nodiscard]] std::size_t shards() const { return shards_; }
 
-  /// These check the resolved constraints. The resolver runs them, and not this.
-  [[nodiscard]] std::span<const std::unique_ptr<ops::Operator>> resolved() const { return resolved_; }
+  /// The resolver runs these, and not this.
+  [[nodiscard]] resolve::InTurn in_turn() const { return {in_turn_, clock_readers_}; }
 
   /// The calling thread also does `meanwhile`, if there is one. If an operator fails, the steps before are delivered.
   void check(const window::LogPart& part, resolve::PendingResults* pending, const Deliver& deliver,
@@ -65,17 +66,19 @@ class Operators {
     void run_timed(std::size_t enough);
   };
 
+  void add_in_turn(const plan::Plan::InTurn& plan, const Options& options, const ops::ExecutionContext& execution);
   void run_ready(std::size_t enough, const std::function<void()>& meanwhile);
   void deliver_before(std::uint32_t step, const Deliver& deliver);
 
   const base::Tuning& tuning_;
   base::Workers workers_;
   std::size_t shards_;
-  std::vector<Unit> units_;                               // The shards come first, and then the runtime trees.
-  std::vector<paper::TreeEngine*> trees_;                 // by constraint
-  std::vector<std::unique_ptr<ops::Operator>> resolved_;  // Their trees come first, and then their join.
-  ops::Operator* resolved_join_ = nullptr;
-  Unit resolved_events_;  // It has no engine, and only brings the resolver's events to the merge.
+  std::vector<Unit> units_;                              // The shards come first, and then the runtime trees.
+  std::vector<paper::TreeEngine*> trees_;                // by constraint
+  std::vector<std::unique_ptr<ops::Operator>> in_turn_;  // They stand beside `Plan::in_turn`.
+  std::vector<ops::ClockReader*> clock_readers_;
+  std::vector<ops::Operator*> holders_;  // For each constraint, it has the operator that is no shard, if there is one.
+  Unit resolved_events_;                 // It has no engine, and only brings the resolver's events to the merge.
   bool started_ = false;
 
   std::vector<Unit*> concerned_;

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "ops/violations.hpp"
+#include "plan/time_uses.hpp"
 #include "runtime/predicates.hpp"
 #include "store/refusals.hpp"
 
@@ -55,11 +56,12 @@ Pipeline::Pipeline(const Rules& rules, const Options& options, const base::Tunin
       intake_(Access::program(rules), plan_.layouts, stores_, timeline_, externs_, tuning.inputs_per_slice),
       delivery_(rules, plan_, options, execution_, tuning_, trace),
       spare_batch_(rules) {
-  if (Access::program(rules).has_verdicts() || options.all_verdicts) start_resolving();
+  if (Access::program(rules).has_verdicts() || Access::program(rules).reads_clock() || options.all_verdicts)
+    start_resolving();
 }
 
 void Pipeline::start_resolving() {
-  resolver_.emplace(rules_, plan_.layouts, operators_.resolved(), timeline_.writer(), timeline_.fed(),
+  resolver_.emplace(rules_, plan_, operators_.in_turn(), timeline_.writer(), timeline_.fed(),
                     resolve::Resolver::Settings{options_.all_verdicts, tuning_.buffered_events});
   timeline_.resolve_with(*resolver_);
 }
@@ -99,17 +101,31 @@ Outcome Pipeline::run(const auto& take_one, bool draining) {
       execution_.cancellation.poll();
     }
     check_part({});
-    while (draining && timeline_.drain_one(delivery_.alarms().next_due())) check_part({});
+    if (draining) drain_alarms();
     if (externs_.failed()) delivery_.errors(take_errors(externs_, rules_));
   };
   guarded(std::cref(work));
   return delivery_.take_outcome();
 }
 
-/// New rules may name victims at once.
+/// A calendar could start an alarm's wait again and again, so under `now` this goes on only for as long as one whole
+/// episode can take.
+void Pipeline::drain_alarms() {
+  const language::Program& program = Access::program(rules_);
+  const bool follows_calendar = resolver_ && resolver_->next_change(true);
+  const Time end = follows_calendar ? timeline_.writer().clock() + plan::longest_alarm_wait(program) : window::never;
+  const auto next_alarm = [&] {
+    const std::optional<Time> due = delivery_.alarms().next_due();
+    return due && *due - Duration{1} <= end ? due : std::nullopt;
+  };
+  while (timeline_.drain_one(next_alarm())) check_part({});
+}
+
+/// New rules may name victims at once, or leave a record nothing to wait for.
 Outcome Pipeline::resolve(bool has_stepped) {
   return run([&] {
     if (has_stepped && resolver_) resolver_->resolve();
+    timeline_.end_lapsed_waits();
     return false;
   });
 }
@@ -169,6 +185,7 @@ Outcome Pipeline::drain() {
 Outcome Pipeline::settle() {
   return run([this] {
     timeline_.catch_up();
+    timeline_.end_all_waits();
     if (resolver_) resolver_->settle();
     return false;
   });

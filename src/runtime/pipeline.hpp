@@ -75,6 +75,7 @@ class Pipeline {
 
  private:
   void start_resolving();
+  void drain_alarms();
   Outcome resolve(bool has_stepped);
   [[nodiscard]] Stats own_stats() const;
 

@@ -79,10 +79,10 @@ Outcome Pipeline::resume(state::State& state, const Before* before) {
   const state::Contents& contents = state.contents;
   const bool makes_step = before || state.counts.steps > 0 || !contents.live.empty();
   const std::uint64_t earlier_steps = before ? state.counts.steps : std::max<std::uint64_t>(state.counts.steps, 1) - 1;
-  if (!resolver_ && !contents.holds.empty()) start_resolving();
+  if (!resolver_ && (!contents.holds.empty() || !contents.look_aheads.empty())) start_resolving();
   intake_.count_from(state.pushed);
   timeline_.resume(contents, earlier_steps, makes_step);
-  if (resolver_) resolver_->resume_disputes(state);
+  if (resolver_) resolver_->resume_causes(state);
   timeline_.fed().resume_too_late(state.too_late);
   timeline_.jump_guard().set_live_times(state.live_times);
   earlier_coverage_ = state.coverage;

@@ -15,7 +15,7 @@
 namespace infuse::snapshot {
 namespace {
 
-constexpr std::uint64_t version = 2;
+constexpr std::uint64_t version = 3;
 
 using Word = boost::endian::little_uint64_buf_t;
 
@@ -48,7 +48,10 @@ std::uint64_t read_word(std::istream& in) {
   return boost::endian::load_little_u64(reinterpret_cast<const unsigned char*>(read_all(sizeof(Word), in).data()));
 }
 
-std::uint64_t checksum(std::string_view body) { return XXH64(body.data(), body.size(), 0); }
+/// From version 3 on the version is the seed, so that a damaged version is not taken for an earlier one.
+std::uint64_t checksum(std::string_view body, std::uint64_t of_version) {
+  return XXH64(body.data(), body.size(), of_version < 3 ? 0 : of_version);
+}
 
 }  // namespace
 
@@ -57,7 +60,7 @@ void write_frame(std::string_view body, std::ostream& out) {
   write_word(version, out);
   write_word(body.size(), out);
   out.write(body.data(), static_cast<std::streamsize>(body.size()));
-  write_word(checksum(body), out);
+  write_word(checksum(body, version), out);
   if (!out.flush()) throw SnapshotError("the snapshot could not be written");
 }
 
@@ -71,7 +74,7 @@ Frame read_frame(std::istream& in) {
         "the snapshot is of a later version, {}, or is damaged; this release reads up to version {}", given, version));
   }
   std::string body = read_all(read_word(in), in);
-  if (read_word(in) != checksum(body)) refuse_as_damaged("its checksum is wrong");
+  if (read_word(in) != checksum(body, given)) refuse_as_damaged("its checksum is wrong");
   return {given, std::move(body)};
 }
 

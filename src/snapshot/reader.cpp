@@ -1,4 +1,6 @@
 // A body with the right checksum may still have been made up, so all that the checker relies on is checked here.
+#include <set>
+
 #include <protozero/pbf_reader.hpp>
 
 #include "snapshot/frame.hpp"
@@ -205,7 +207,27 @@ void check_waiting(const state::Contents& contents, const Rules& rules) {
   }
 }
 
+void check_series(const state::Contents& contents) {
+  for (const series::SavedTable& table : contents.series) {
+    for (const series::SavedSeries& one : table.series)
+      require(one.newest != window::no_time && one.heard != window::no_time, "a series has no time");
+  }
+
+  std::set<std::uint64_t> held;
+  for (const state::Contents::Hold& hold : contents.holds) held.insert(hold.arrival);
+  std::uint64_t before = 0;
+  for (const auto& [arrival, from] : contents.look_aheads) {
+    const Element* const record = state::Contents::find(contents.live, arrival);
+    const bool awaits_verdict = record != nullptr && !record->managed &&
+                                (record->fate == Element::Fate::undecided || record->fate == Element::Fate::dropped);
+    require(awaits_verdict && before < arrival && from != window::no_time && !held.contains(arrival),
+            "a record that looks ahead is amiss");
+    before = arrival;
+  }
+}
+
 void check_reasons(const state::State& state) {
+  for (const state::EarlyDrop& drop : state.early_drops) require(drop.cause.reason.has_value(), "a drop has no reason");
   for (const state::Cause& dispute : state.disputes) require(dispute.reason.has_value(), "a dispute has no reason");
   for (const auto& [name, keys] : state.alarms) {
     for (const state::KeyState& key : keys)
@@ -289,6 +311,7 @@ std::pair<std::unique_ptr<runtime::Pipeline>, std::string> restore(std::istream&
   });
   check_records(state.contents);
   check_waiting(state.contents, pipeline->rules());
+  check_series(state.contents);
   check_reasons(state);
   require(std::ranges::is_sorted(state.blamed), "its records are out of order");
   pipeline->resume(state, nullptr);

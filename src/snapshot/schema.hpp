@@ -1,5 +1,5 @@
 // A snapshot's body, as Protocol Buffers messages. Users have files of it, so no field may change. A new version may
-// add optional or repeated fields at the end of a message, as version 2 did. The manual describes the format.
+// add optional or repeated fields at the end of a message, as versions 2 and 3 did. The manual describes the format.
 //
 // Each function lists one message's fields, which are numbered from 1 and come in this order. It serves both ways.
 #pragma once
@@ -44,13 +44,20 @@ void fields(auto& of, Is<plan::Origin> auto& m) { of(m.file_name, m.text, m.sett
 void fields(auto& of, Is<Options> auto& m) { of(m.steps, m.reorder, m.max_jump, m.max_elements, m.application_clock); }
 
 void fields(auto& of, Is<state::State> auto& m) {
-  of(m.contents, m.counts, m.pushed, m.first_refusal, m.alarms, m.disputes, m.blamed, m.absences, m.awaits_first_clock);
+  of(m.contents, m.counts, m.pushed, m.first_refusal, m.alarms, m.disputes, m.blamed, m.absences, m.awaits_first_clock,
+     m.early_drops);
 }
 
 void fields(auto& of, Is<state::Contents> auto& m) {
   of(m.clock, m.newest, m.mover, m.arrivals, m.members, m.last_values, m.holds, m.waiting, m.suspects, m.far_behind,
-     m.history, m.departures, m.filled);
+     m.history, m.departures, m.filled, m.series, m.look_aheads);
 }
+void fields(auto& of, Is<series::SavedTable> auto& m) { of(m.record, m.key, m.terms, m.series); }
+void fields(auto& of, Is<series::SavedSeries> auto& m) { of(m.key, m.newest, m.heard, m.judged_until, m.terms); }
+void fields(auto& of, Is<series::SavedTerm> auto& m) { of(m.count, m.last, m.window); }
+void fields(auto& of, Is<series::Sample> auto& m) { of(m.at.time, m.at.arrival, m.value); }
+void fields(auto& of, Is<series::SavedWait> auto& m) { of(m.arrival, m.from); }
+void fields(auto& of, Is<state::EarlyDrop> auto& m) { of(m.arrival, m.cause); }
 void fields(auto& of, Is<state::Absence> auto& m) { of(m.from, m.to); }
 void fields(auto& of, Is<window::JumpGuard::History> auto& m) { of(m.first, m.early_records, m.gap_end, m.gap); }
 void fields(auto& of, Is<window::DepartureLog::Saved> auto& m) { of(m.hash_check, m.slots); }

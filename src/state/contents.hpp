@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/element.hpp"
+#include "series/saved.hpp"
 #include "window/departure_log.hpp"
 #include "window/jump_guard.hpp"
 
@@ -69,6 +70,9 @@ struct Contents {
 
   std::map<std::string, window::DepartureLog::Saved> departures = {};
   std::vector<std::string> filled = {};  ///< The managed contexts that someone has filled.
+
+  std::vector<series::SavedTable> series = {};
+  std::vector<series::SavedWait> look_aheads = {};  ///< They are ordered by arrival, and their records are live.
 
   /// Null if it is not among them.
   static base::Element* find(std::span<base::Element* const> elements, std::uint64_t arrival) {

@@ -17,7 +17,7 @@ Coverage::OfConstraint coverage_of(const plan::RequiredValues& required, std::sp
     for (const plan::RequiredValue& value : values) {
       const std::uint64_t lacking = counts[value.lacking];
       const bool all_lack_it = lacking > 0 && lacking == counts[value.reaching];
-      if (all_lack_it || !value.is_aggregated) note(value.field, lacking);
+      if (all_lack_it || !value.may_have_gaps) note(value.field, lacking);
       has_records |= counts[value.reaching] > 0;
       never |= all_lack_it;
     }

@@ -49,6 +49,7 @@ class Conversion {
       const FieldInfo& old = language::field_at(from, source);
       if (old.name != field.name) continue;
       if (old.type == field.type) return source;
+      if (source >= language::first_hidden(from)) return std::nullopt;
       fault_ = fmt::format("{}.{} would change from {} to {}", from.name, old.name, base::a_name_of(old.type),
                            base::a_name_of(field.type));
     }
@@ -76,6 +77,7 @@ void convert_records(Contents& contents, const Program& from, const Program& to,
     return old;
   };
   for (const Contents::Hold& hold : contents.holds) require(Contents::find(contents.live, hold.arrival));
+  for (const series::SavedWait& wait : contents.look_aheads) require(Contents::find(contents.live, wait.arrival));
   for (auto& [time, record, group] : contents.waiting) {
     if (record) record = converted(require(record), true);
     for (auto& [context, id, tag, added] : group) {
@@ -95,6 +97,24 @@ void convert_records(Contents& contents, const Program& from, const Program& to,
   for (Element*& element : contents.gone) element = converted(element, false);
   std::erase(contents.live, nullptr);
   std::erase(contents.gone, nullptr);
+}
+
+/// The series terms that have no history under the old rules.
+void add_new_series_terms(const Contents& contents, const Program& program, std::vector<std::string>& names) {
+  for (std::size_t type = 0; type < program.records.size(); ++type) {
+    const RecordInfo& record = program.records[type];
+    const language::Computation& computation = program.computations[type];
+    const auto name_of = [&record](std::uint32_t field) { return record.fields[field].name; };
+    const auto saved = std::ranges::find(contents.series, record.name, &series::SavedTable::record);
+    const bool has_same_key =
+        saved != contents.series.end() && std::ranges::equal(saved->key, computation.series_key, {}, {}, name_of);
+
+    for (std::size_t place = 0; place < record.hidden.size(); ++place) {
+      const std::string& name = record.hidden[place].name;
+      if (is_series(computation.hidden[place].op) && !(has_same_key && std::ranges::count(saved->terms, name) > 0))
+        names.push_back(name);
+    }
+  }
 }
 
 bool is_disputed(std::string_view constraint, const Program& program) {
@@ -121,6 +141,8 @@ std::vector<std::string> migrate(State& state, const Rules& old_rules, const Rul
                          context.record->name));
     if (!context.managed || old != old_rules.contexts().end()) partial.push_back(context.name);
   }
+
+  add_new_series_terms(state.contents, to, partial);
 
   std::map<std::string, bool> is_same;
   for (const ConstraintInfo& constraint : old_rules.constraints())

@@ -17,6 +17,7 @@ class Rewinder {
     contents.departures.clear();
     for (Contents::LastValues& last_values : contents.last_values) last_values.forgotten.reset();
     rewind_live(contents);
+    rewind_series(contents);
     std::erase_if(contents.suspects, [this](base::Element* record) { return refuse_if_ahead(*record); });
     std::erase_if(contents.waiting, [this](const Contents::Waiting& waiting) {
       return waiting.record && refuse_if_ahead(*waiting.record);
@@ -51,6 +52,20 @@ class Rewinder {
       const std::optional<Duration> length = program_.holds[static_cast<std::size_t>(record - program_.records.data())];
       hold.due = std::min(hold.due, time_ + length.value_or(Duration::zero()));
     }
+  }
+
+  /// No term can take a value back, so a series that is ahead starts afresh.
+  void rewind_series(Contents& contents) const {
+    for (series::SavedTable& table : contents.series) {
+      if (!std::ranges::find(program_.records, table.record, &RecordInfo::name)->time_field()) continue;
+      std::erase_if(table.series, [this](const series::SavedSeries& one) { return one.newest > time_; });
+      for (series::SavedSeries& one : table.series) one.heard = std::min(one.heard, time_);
+    }
+
+    std::erase_if(contents.look_aheads, [&](const series::SavedWait& wait) {
+      return Contents::find(contents.live, wait.arrival) == nullptr;
+    });
+    for (series::SavedWait& wait : contents.look_aheads) wait.from = std::min(wait.from, time_);
   }
 
   bool refuse_if_ahead(const base::Element& element) {

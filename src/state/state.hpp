@@ -70,6 +70,12 @@ struct Absence {
   Time to;
 };
 
+/// A record that was dropped while it waited for the records after it, and whose verdict is still to be given.
+struct EarlyDrop {
+  std::uint64_t arrival = 0;
+  Cause cause;
+};
+
 struct State {
   Contents contents;
   Stats counts;
@@ -80,6 +86,7 @@ struct State {
   Arrivals blamed;              ///< All that the standing violations and the bindings in doubt bind.
   std::vector<Absence> absences = {};
   std::optional<bool> awaits_first_clock = std::nullopt;  ///< Everything before the first time counts as an absence.
+  std::vector<EarlyDrop> early_drops = {};
 
   // A reload carries these over, and a snapshot leaves them out.
   bool blames_doubts = true;  ///< It is false for a snapshot of version 1.

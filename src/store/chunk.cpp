@@ -8,6 +8,7 @@
 #include <cmath>
 
 #include "language/program.hpp"
+#include "syntax/text.hpp"
 
 #include <infuse/rules.hpp>
 
@@ -18,6 +19,12 @@ using base::is_sound;
 using detail::Access;
 using Kind = Input::Kind;
 
+/// A duration may be given as a rule writes it, or as a number of seconds.
+std::optional<Duration> as_duration(Value value) {
+  if (base::is_text(value)) return syntax::parse_duration(base::text(value));
+  return base::is_number(*value.type()) ? syntax::duration_of_seconds(base::number(value)) : std::nullopt;
+}
+
 /// Converts a number to the field's kind of number where nothing is lost, and otherwise says what is wrong.
 std::optional<std::string> mend(Value& value, const FieldInfo& field) {
   if (value.missing()) return field.optional ? std::nullopt : std::optional<std::string>{"is missing"};
@@ -25,6 +32,8 @@ std::optional<std::string> mend(Value& value, const FieldInfo& field) {
     value = base::number(value);
   } else if (field.type == Type::integer && base::is_real(value) && base::exactly_whole(base::number(value))) {
     value = base::exactly_whole(base::number(value));
+  } else if (const std::optional<Duration> length = field.type == Type::duration ? as_duration(value) : std::nullopt) {
+    value = *length;
   } else if (value.type() == field.type) {
     return fmt::format("is {}, which is {}", to_string(value),
                        field.type == Type::real ? "not finite" : "outside the years 0 to 9999");
@@ -150,7 +159,9 @@ bool Chunk::fill_columns(Table& table, const RecordInfo& record, std::span<const
     const auto fill_as = [&]<Type... Of>() {
       return ((record.fields[field].type == Of && fill(std::integral_constant<Type, Of>{})) || ...);
     };
-    if (!fill_as.template operator()<Type::real, Type::text, Type::integer, Type::boolean, Type::time>()) return false;
+    if (!fill_as
+             .template operator()<Type::real, Type::text, Type::integer, Type::boolean, Type::time, Type::duration>())
+      return false;
   }
   return true;
 }

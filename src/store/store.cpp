@@ -1,6 +1,7 @@
 #include "store/store.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "base/prefetch.hpp"
 
@@ -32,6 +33,7 @@ inline Element* Store::allocate(std::size_t text_bytes) {
   owner->record = &record_;
   owner->size_class_ = static_cast<std::uint8_t>(std::min(size_class, spare_.size()));
   owner->inherited_ = inherits_ ? 1 : 0;
+  owner->has_later_texts_ = layout_.has_later_texts ? 1 : 0;
   owner->word_count_ = layout_.words;
   owner->place_ = static_cast<std::uint32_t>(owned_.size() - 1);
   return owner;
@@ -129,16 +131,44 @@ Element* Store::make_like(const Element& header, const Value* values) {
   return &copy;
 }
 
-void Store::mark(std::span<Element* const> elements, std::optional<std::uint32_t> managed_context, expr::Scope& scope) {
-  const std::size_t room = expr::ConditionTrie::room() * elements.size();
-  if (selections_.size() < 2 * room) selections_.resize(2 * room);
-  Element** const free = selections_.data();
-  if (managed_context) return mark_in(*managed_context, elements, free, scope);
-  layout_.wheres.sift(elements, free + room, scope, [&](std::uint32_t context, std::span<Element* const> passing) {
-    expr::Scope own = scope.fresh();
-    mark_in(context, passing, free, own);
-  });
+void Store::keep_later_texts(Element& element) const {
+  assert(layout_.has_later_texts && element.later_texts() == nullptr);
+  std::size_t size = 1;
+  for (const plan::SeriesTerm& term : layout_.series_terms) size += base::text(element.values()[term.field]).size();
+
+  char* free = new char[size];
+  std::memcpy(element.words(1), &free, sizeof free);
+  for (const plan::SeriesTerm& term : layout_.series_terms) {
+    Value& value = element.values()[term.field];
+    if (!looks_ahead(term.written.op) || !base::is_text(value)) continue;
+    base::copy_text(base::text(value), free);
+    value = std::string_view{free, base::text(value).size()};
+    free += base::text(value).size();
+  }
 }
+
+/// It is enough for two tries of conditions, one within the other.
+inline Element** Store::room_to_select(std::size_t elements) {
+  const std::size_t room = 2 * expr::ConditionTrie::room() * elements;
+  if (selections_.size() < room) selections_.resize(room);
+  return selections_.data();
+}
+
+inline void Store::mark_by(const expr::ConditionTrie& wheres, std::span<Element* const> elements, expr::Scope& scope) {
+  Element** const free = room_to_select(elements.size());
+  wheres.sift(elements, free + expr::ConditionTrie::room() * elements.size(), scope,
+              [&](std::uint32_t context, std::span<Element* const> passing) {
+                expr::Scope own = scope.fresh();
+                mark_in(context, passing, free, own);
+              });
+}
+
+void Store::mark(std::span<Element* const> elements, std::optional<std::uint32_t> context, expr::Scope& scope) {
+  if (context) return mark_in(*context, elements, room_to_select(elements.size()), scope);
+  mark_by(layout_.wheres, elements, scope);
+}
+
+void Store::mark_passed(Element* element, expr::Scope& scope) { mark_by(layout_.passed_wheres, {&element, 1}, scope); }
 
 void Store::mark_in(std::uint32_t context, std::span<Element* const> elements, Element** free, expr::Scope& scope) {
   const plan::ContextPlan& plan = layouts_.contexts[context];

@@ -29,8 +29,14 @@ class Store {
   /// One that is not yet marked, with a value for each field, and the rest of another's header. It owns all its text.
   base::Element* make_like(const base::Element& header, const Value* values);
 
-  /// Marks pushed elements for the contexts whose `where` they satisfy, or added ones for their context.
-  void mark(std::span<base::Element* const> elements, std::optional<std::uint32_t> managed_context, expr::Scope& scope);
+  /// Marks pushed elements for the contexts whose `where` they satisfy, or else for the one context that is given.
+  void mark(std::span<base::Element* const> elements, std::optional<std::uint32_t> context, expr::Scope& scope);
+
+  /// Marks an element for the `passed` contexts that had to wait for its flags.
+  void mark_passed(base::Element* element, expr::Scope& scope);
+
+  /// Makes the element own the texts of its look-ahead terms. It is called once for an element.
+  void keep_later_texts(base::Element& element) const;
 
   void count_unknowns(std::span<ConstraintStats> constraints) const;
 
@@ -53,7 +59,8 @@ class Store {
     assert(owns(*element));
     const std::size_t size_class = element->size_class_;
     const bool shown = element->owners_.load(std::memory_order_acquire) > 1;
-    if (shown || size_class >= spare_.size() || spare_[size_class].size() >= max_spares_) return disown(element);
+    if (shown || layout_.has_later_texts || size_class >= spare_.size() || spare_[size_class].size() >= max_spares_)
+      return disown(element);
     spare_[size_class].push_back(element);
   }
 
@@ -62,6 +69,8 @@ class Store {
 
   base::Element* allocate(std::size_t text_bytes);
   void disown(base::Element* element);
+  void mark_by(const expr::ConditionTrie& wheres, std::span<base::Element* const> elements, expr::Scope& scope);
+  base::Element** room_to_select(std::size_t elements);
   void mark_in(std::uint32_t context, std::span<base::Element* const> elements, base::Element** free,
                expr::Scope& scope);
   [[nodiscard]] std::size_t fixed_bytes() const {

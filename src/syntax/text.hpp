@@ -44,6 +44,9 @@ inline std::string counted(std::uint64_t count, std::string_view noun) {
 /// `1.5s`, to the nearest microsecond.
 INFUSE_API std::optional<std::chrono::microseconds> parse_duration(std::string_view text);
 
+/// It gives nothing for more than 10,000 years.
+std::optional<std::chrono::microseconds> duration_of_seconds(double seconds);
+
 /// Reads a source file, stopping just past the size limit. Throws LoadError if it cannot.
 INFUSE_API std::string read_source(const std::filesystem::path& path);
 

@@ -7,14 +7,25 @@
 
 namespace infuse::syntax {
 
+namespace {
+
+std::optional<std::chrono::microseconds> rounded(std::chrono::duration<double, std::micro> exact) {
+  if (!(std::abs(exact.count()) <= static_cast<double>(max_duration.count()))) return std::nullopt;
+  return std::chrono::round<std::chrono::microseconds>(exact);
+}
+
+}  // namespace
+
 std::optional<std::chrono::microseconds> parse_duration(std::string_view text) {
   double count = 0;
   const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), count);
   const std::optional<std::chrono::microseconds> unit = unit_size({stop, text.data() + text.size()});
   if (error != std::errc{} || !unit) return std::nullopt;
-  const std::chrono::duration<double, std::micro> exact = count * *unit;
-  if (!(std::abs(exact.count()) <= static_cast<double>(max_duration.count()))) return std::nullopt;
-  return std::chrono::round<std::chrono::microseconds>(exact);
+  return rounded(count * *unit);
+}
+
+std::optional<std::chrono::microseconds> duration_of_seconds(double seconds) {
+  return rounded(std::chrono::duration<double>{seconds});
 }
 
 }  // namespace infuse::syntax

@@ -24,7 +24,7 @@ Timeline::Timeline(const language::Program& program, const plan::Plan& plan, con
       stores_(stores),
       scope_{&externs},
       writer_(plan, options, shards, steps_per_part),
-      computed_(plan.layouts, stores, writer_, externs),
+      computed_(program, plan.layouts, stores, writer_, externs),
       fed_(plan.layouts, writer_, computed_, !options.application_clock),
       managed_(program, plan.layouts, writer_),
       reorder_(std::min(options.reorder, syntax::max_duration)),
@@ -142,21 +142,6 @@ void Timeline::catch_up(bool moves_clock) {
   while (!waiting_.empty()) let_in_first();
 }
 
-bool Timeline::drain_one(std::optional<Time> other) {
-  const std::optional<Time> due = first_timer() ? first_timer() : other;
-  if (due) move_clock(*due);
-  newest_ = writer_.clock();
-  return due.has_value();
-}
-
-void Timeline::move_clock(Time time) {
-  if (resolver_ != nullptr) {
-    resolver_->advance(time, nullptr);
-  } else {
-    fed_.advance(time, nullptr);
-  }
-}
-
 std::optional<Refusal> Timeline::apply(std::span<const window::Edit> group) {
   if (resolver_ == nullptr) return managed_.apply(group);
 
@@ -167,12 +152,6 @@ std::optional<Refusal> Timeline::apply(std::span<const window::Edit> group) {
   std::optional<Refusal> refusal = managed_.apply(group);
   if (!refusal) resolver_->resolve();
   return refusal;
-}
-
-std::optional<Time> Timeline::first_timer() const {
-  const std::optional<Time> end_of_hold = resolver_ != nullptr ? resolver_->next_due() : std::nullopt;
-  if (!end_of_hold) return fed_.next_due();
-  return std::min(fed_.next_due().value_or(window::never), *end_of_hold);
 }
 
 void Timeline::release_until(Time time) {
@@ -190,18 +169,8 @@ void Timeline::let_in_first() {
   note(record ? push_one(record, *layout) : apply(group), std::nullopt);
 }
 
-std::optional<Time> Timeline::next_due(std::optional<Time> other) const {
-  std::optional<Time> due = first_timer();
-  if (other) due = std::min(due.value_or(Time::max()), *other);
-  if (!waiting_.empty()) due = std::min(due.value_or(Time::max()), waiting_.begin()->first);
-  return due ? std::optional{*due + reorder_} : std::nullopt;
-}
-
 std::size_t Timeline::awaited() const {
-  const auto delays = [](const plan::WindowGroup& window_group) {
-    return window_group.window.after > Duration::zero();
-  };
-  if (std::ranges::none_of(layouts_.window_groups, delays)) return 0;
+  if (std::ranges::none_of(layouts_.window_groups, &plan::WindowGroup::is_deadline)) return 0;
   return static_cast<std::size_t>(std::ranges::count_if(stores_.live(), [this](const base::Element* element) {
     return !element->managed && !element->is_dropped() && fed_.is_awaited(*element, layouts_.types[type_of(*element)]);
   }));
@@ -210,6 +179,7 @@ std::size_t Timeline::awaited() const {
 void Timeline::add_to(Stats& stats) const {
   stats.late = fed_.late();
   stats.missed_contexts = fed_.missed();
+  stats.too_late = fed_.too_late().records;
   stats.refused = refused_;
   stats.live_elements = writer_.live();
   stats.held = resolver_ ? resolver_->undecided() : 0;

@@ -66,6 +66,12 @@ class Timeline {
   /// Before any input, and after `resolve_with` if there are holds. The elements are its stores', and not yet marked.
   void resume(const state::Contents& contents, std::uint64_t earlier_steps, bool makes_step);
 
+  /// The input has ended, so every record that waits for the records after it is judged on what there is.
+  void end_all_waits() { end_waits_until(window::never); }
+
+  /// After `resume` and its step, this judges the records that the new rules give nothing more to wait for.
+  void end_lapsed_waits();
+
   /// After catching up, moves the clock to the next instant that is due, or else to `other`. False if there is neither.
   bool drain_one(std::optional<Time> other = std::nullopt);
 
@@ -122,6 +128,7 @@ class Timeline {
   void shortlist(const state::Contents& contents);
   void resume_managed(const state::Contents& contents);
   void resume_last_values(const state::Contents& contents);
+  void resume_series(const state::Contents& contents);
   void resume_waiting(const state::Contents& contents);
   void resume_notes(const state::Contents& contents);
   void mark_again(base::Element* record);
@@ -144,13 +151,23 @@ class Timeline {
   void push_or_hold_back(base::Element* element, const plan::ElementLayout& layout, std::optional<std::size_t> index);
   std::optional<Refusal> push_one(base::Element* element, const plan::ElementLayout& layout);
   void release_until(Time time);
-  void move_clock(Time time);
   std::optional<Refusal> apply(std::span<const window::Edit> group);
-  [[nodiscard]] std::optional<Time> first_timer() const;
+
+  // These are in timeline_clock.cpp.
+  void move_clock(Time time);
+  void pass_time(Time time, const base::Element* mover);
+  void end_waits_until(Time time);
+  [[nodiscard]] std::optional<Time> first_instant_to_end() const;
+  [[nodiscard]] std::optional<Time> first_timer(bool with_calendars) const;
 
   // These are in timeline_push.cpp.
   std::optional<Refusal> push_records(std::span<base::Element* const>& elements, const plan::ElementLayout& layout);
   inline std::optional<Refusal> push_record(base::Element* element, const plan::ElementLayout& layout);
+  void end_overtaken_waits(const base::Element& newcomer, const plan::ElementLayout& layout);
+  void wait_for_later_records(base::Element* element, const plan::ElementLayout& layout);
+  void look_ahead(base::Element* element);
+  inline void conclude(base::Element* element, const plan::ElementLayout& layout,
+                       std::optional<std::uint32_t> momentary_group);
   inline void end_step();
 
   const language::Program& program_;
@@ -173,6 +190,7 @@ class Timeline {
   std::deque<base::Element*> far_behind_;
   bool start_was_wrong_ = false;
   std::multimap<Time, Waiting> waiting_;
+  std::vector<base::Element*> lapsed_;  // They are for `end_lapsed_waits`.
   std::vector<store::PlacedRefusal> refusals_;
   std::uint64_t refused_ = 0;
 };

@@ -40,8 +40,13 @@ state::Contents Timeline::contents() const {
       own.members = sorted(table.members());
       own.forgotten = table.forgotten().saved();
     }
+    if (const series::SeriesTable* const table = computed_.series_of(layout)) {
+      contents.series.push_back(table->saved());
+      table->add_waits_to(contents.look_aheads);
+    }
     ++type;
   }
+  std::ranges::sort(contents.look_aheads, {}, &series::SavedWait::arrival);
   for (const auto& [time, held] : waiting_) {
     state::Contents::Waiting& waiting = contents.waiting.emplace_back(state::Contents::Waiting{time, held.record});
     for (const auto& [context, id, tag, added] : held.group)
@@ -74,6 +79,7 @@ void Timeline::resume(const state::Contents& contents, std::uint64_t earlier_ste
   fed_.set_mover(contents.mover.get());
   resume_waiting(contents);
   resume_notes(contents);
+  resume_series(contents);
   if (!makes_step) return;
   writer_.in_one_step([&] {
     shortlist(contents);
@@ -86,12 +92,13 @@ void Timeline::resume(const state::Contents& contents, std::uint64_t earlier_ste
   });
 }
 
-/// A record with no hold has had its verdict, even where nothing kept count of them.
+/// A record that neither looks ahead nor has a hold has had its verdict, even where nothing kept count of them.
 void Timeline::resume_verdict(Element* element, std::span<const state::Contents::Hold>& holds) {
   while (!holds.empty() && holds.front().arrival < element->arrival) holds = holds.subspan(1);
   if (!holds.empty() && holds.front().arrival == element->arrival && !element->managed) {
     resolver_->resume_hold(element, std::max(holds.front().due, writer_.clock()));
-  } else if (element->fate == Element::Fate::undecided) {
+  } else if (element->fate == Element::Fate::undecided &&
+             !(resolver_ != nullptr && resolver_->is_looking_ahead(*element))) {
     element->fate = Element::Fate::passed;
   }
 }
@@ -120,7 +127,11 @@ void Timeline::shortlist(const state::Contents& contents) {
     if (slice.front()->managed) continue;
     const std::size_t type = type_of(*slice.front());
     stores_[type].mark(slice, std::nullopt, scope_);
-    for (Element* element : slice) fed_.shortlist(element, layouts_.types[type], known);
+    for (Element* element : slice) {
+      if (element->fate == Element::Fate::passed || element->fate == Element::Fate::withdrawn)
+        computed_.finish_passed(element, layouts_.types[type]);
+      fed_.shortlist(element, layouts_.types[type], known);
+    }
   }
 }
 
@@ -162,6 +173,22 @@ void Timeline::resume_last_values(const state::Contents& contents) {
   }
 }
 
+void Timeline::resume_series(const state::Contents& contents) {
+  for (std::size_t type = 0; type < layouts_.types.size(); ++type) {
+    series::SeriesTable* const table = computed_.series_of(layouts_.types[type]);
+    const auto saved = std::ranges::find(contents.series, program_.records[type].name, &series::SavedTable::record);
+    if (table != nullptr && saved != contents.series.end()) table->restore(*saved);
+  }
+
+  for (const auto& [arrival, from] : contents.look_aheads) {
+    Element* const element = state::Contents::find(contents.live, arrival);
+    const plan::ElementLayout& layout = layout_of(*element);
+    resolver_->resume_look_ahead(element);
+    if (!layout.look_ahead_group || !computed_.series_of(layout)->restore_wait(element, from, writer_.clock(), scope_))
+      lapsed_.push_back(element);
+  }
+}
+
 void Timeline::resume_notes(const state::Contents& contents) {
   if (contents.history) {
     jump_guard_.resume(*contents.history);
@@ -177,9 +204,9 @@ void Timeline::resume_notes(const state::Contents& contents) {
   }
 }
 
-/// A record with computed fields is marked only in its turn.
+/// A record with computed fields or series terms is marked only in its turn.
 void Timeline::mark_again(Element* record) {
-  if (layout_of(*record).computed.empty()) stores_[type_of(*record)].mark({&record, 1}, std::nullopt, scope_);
+  if (!layout_of(*record).is_finished_in_turn) stores_[type_of(*record)].mark({&record, 1}, std::nullopt, scope_);
 }
 
 void Timeline::resume_waiting(const state::Contents& contents) {

@@ -18,6 +18,9 @@ struct Delta {
 /// In a trace, the source of a delta that only says that a record was pushed and accepted.
 constexpr std::uint32_t pushed = (1U << 31) - 1;
 
+/// Likewise, this one says that a record's wait for the records after it is over.
+constexpr std::uint32_t looked_ahead = pushed - 1;
+
 /// The deltas of the first step.
 inline std::span<const Delta> first_step(std::span<const Delta> deltas) {
   std::size_t count = 1;

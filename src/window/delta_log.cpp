@@ -9,7 +9,7 @@ DeltaLog::DeltaLog(const plan::Plan& plan, std::size_t shards, std::size_t steps
       steps_per_part_(steps_per_part),
       counts_(plan.layouts.contexts.size(), plan.context_sets),
       for_operators_(shards + plan.trees.size()),
-      for_resolver_(plan.resolved_trees.size() + 1),
+      for_resolver_(plan.in_turn.size()),
       mark_words_(plan.layouts.window_groups.size()) {
   for (const plan::ElementLayout& layout : plan.layouts.types) {
     std::vector<MarkRoute>& routes = routes_.emplace_back(layout.marks.size());

@@ -22,6 +22,11 @@ namespace infuse::window {
 constexpr Time no_time = Time::min();
 inline std::optional<Time> unless_unset(Time time) { return time == no_time ? std::nullopt : std::optional{time}; }
 
+/// The earlier of two times that are due, of which either may be absent.
+inline std::optional<Time> earlier(std::optional<Time> a, std::optional<Time> b) {
+  return a && b ? std::min(a, b) : a ? a : b;
+}
+
 /// The shard for a fraction of 2^32.
 inline std::uint32_t shard_at(std::uint64_t fraction, std::size_t shards) {
   return static_cast<std::uint32_t>(fraction * shards >> 32);
@@ -63,8 +68,8 @@ class DeltaLog {
   /// it first writes that it leaves.
   void erase_marks(std::uint32_t window_group, base::Element* element, bool only_views, bool is_present);
 
-  /// Tells the trace that a record was pushed and accepted.
-  void trace(const base::Element* element) { append(traced_, {element, step_, pushed, true}); }
+  /// Tells the trace that a record was `pushed`, or has `looked_ahead`.
+  void trace(const base::Element* element, std::uint32_t news) { append(traced_, {element, step_, news, true}); }
 
   void end_step(Time instant) {
     instants_.append(instant);

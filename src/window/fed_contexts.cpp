@@ -49,7 +49,7 @@ std::size_t FedContexts::add_window_groups() {
 [[gnu::noinline]] void FedContexts::arrive_otherwise(std::uint32_t number, Element* element) {
   const WindowGroup& window_group = window_groups_[number];
   if (window_group.newest) return arrive_among_newest(number, element);
-  const auto& [after, keep, last, per, momentary, passed] = window_group.plan.window;
+  const auto& [after, keep, last, per, momentary, passed, looks_ahead] = window_group.plan.window;
   if (momentary) return writer_.enter(window_group.mark_words, element);
   writer_.retain(element);
   if (keep) timers_.set(window_group.exits, element->time + *keep, element, number, false);
@@ -60,7 +60,15 @@ std::size_t FedContexts::add_window_groups() {
   writer_.end_change();
 }
 
+void FedContexts::enter_look_ahead_group(Element* element, const plan::ElementLayout& layout) {
+  computed_.finish_look_ahead(element, layout);
+  if (element->is_dropped()) writer_.log().erase_marks(*layout.look_ahead_group, element, true, false);
+  if (layout.traced) writer_.log().trace(element, looked_ahead);
+  arrive(*layout.look_ahead_group, element);
+}
+
 void FedContexts::enter_passed(Element* element, const plan::ElementLayout& layout) {
+  computed_.finish_passed(element, layout);
   for_each_window_group(*element, layout, [&](std::uint32_t number) {
     if (window_groups_[number].plan.window.passed && !is_over(number, *element)) arrive(number, element);
   });
@@ -112,8 +120,23 @@ std::optional<Time> FedContexts::next_due() const {
   }
 }
 
+[[gnu::noinline]] std::optional<Refusal> FedContexts::finish(Element*& element, const plan::ElementLayout& layout) {
+  const series::SeriesTable* const series = computed_.series_of(layout);
+  if (series != nullptr && series->size() >= writer_.max_live() && !series->has_series_of(*element)) {
+    return store::refuse(Refusal::Reason::too_many_elements, store::label_of(*element),
+                         fmt::format("it would pass the limit of {} series", writer_.max_live()));
+  }
+
+  element = computed_.finish(element, layout, std::nullopt);
+  if (series != nullptr && series->order() != series::Order::in_order)
+    note_too_late(*element, series->order() == series::Order::older && layout.is_screened_by_history);
+  return std::nullopt;
+}
+
 [[gnu::noinline]] std::optional<Refusal> FedContexts::screen(Element& element, const plan::ElementLayout& layout) {
-  if (element.time < writer_.clock() && misses_every_context(element, layout)) return refuse_as_late(element);
+  // A series goes by its own times, so it has a use for a record that is too late for every context.
+  if (element.time < writer_.clock() && misses_every_context(element, layout) && layout.series_terms.empty())
+    return refuse_as_late(element);
   if (!writer_.has_room_for(1) &&
       (would_add_one(element, layout, false) || would_add_one(element, layout, !layout.hold)))
     return store::refuse_for_room(store::label_of(element), writer_.max_live());
@@ -166,7 +189,7 @@ void FedContexts::note_missed_partners(Element& element, const plan::ElementLayo
     }
   });
   for (const LastValueTable* table : computed_.tables_of(layout)) {
-    if (table->is_too_late_for(element)) note_too_late(element, layout.resolves_by_previous);
+    if (table->is_too_late_for(element)) note_too_late(element, layout.is_screened_by_history);
   }
 }
 
@@ -182,8 +205,8 @@ void FedContexts::note_too_late(Element& element, bool was_for_a_resolved_constr
 bool FedContexts::is_awaited(const Element& element, const plan::ElementLayout& layout) const {
   bool awaited = false;
   for_each_window_group(element, layout, [&](std::uint32_t number) {
-    const Duration after = window_groups_[number].plan.window.after;
-    awaited |= after > Duration::zero() && element.time + after > writer_.clock();
+    const plan::WindowGroup& plan = window_groups_[number].plan;
+    awaited |= plan.is_deadline && element.time + plan.window.after > writer_.clock();
   });
   return awaited;
 }
@@ -198,7 +221,8 @@ Refusal FedContexts::refuse_as_late(const Element& element) const {
 
 /// Whether it would stay anywhere, and not evict an element from the last place that holds it.
 bool FedContexts::would_add_one(const Element& element, const plan::ElementLayout& layout, bool passes) const {
-  bool stays = layout.hold.has_value(), frees = false;
+  bool stays = layout.hold || layout.look_ahead_group || !layout.passed_checks.empty();
+  bool frees = false;
   std::map<const Element*, std::uint32_t> evictions;
   const auto evict = [&](const Element* old) { frees |= old && ++evictions[old] == old->retainers; };
   for_each_window_group(element, layout, [&](std::uint32_t number) {

@@ -39,7 +39,9 @@ class FedContexts {
   void enter_passed(base::Element* element, const plan::ElementLayout& layout);
 
   /// The momentary group is what a variable over a record type ranges over. It holds each record for one step.
-  inline void leave_momentary_group(base::Element* element, const plan::ElementLayout& layout);
+  inline void leave_momentary_group(base::Element* element, std::uint32_t number);
+  /// The look-ahead group is a momentary one too. A record enters it once its look-ahead terms are filled in.
+  void enter_look_ahead_group(base::Element* element, const plan::ElementLayout& layout);
 
   /// Takes a pushed or a managed element out of the views, and out of the passed contexts if it had passed.
   void drop(base::Element* element, const plan::ElementLayout& layout, bool had_passed);
@@ -85,6 +87,7 @@ class FedContexts {
   std::size_t add_window_groups();
   void fall_due_one_by_one();
   inline void fire(const Timer& timer);
+  std::optional<Refusal> finish(base::Element*& element, const plan::ElementLayout& layout);
   std::optional<Refusal> screen(base::Element& element, const plan::ElementLayout& layout);
   bool misses_every_context(base::Element& element, const plan::ElementLayout& layout);
   void note_miss(base::Element& element, std::uint32_t number);

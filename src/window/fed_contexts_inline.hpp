@@ -67,7 +67,9 @@ namespace infuse::window {
 
 [[gnu::always_inline]] inline std::optional<Refusal> FedContexts::accept(base::Element*& element,
                                                                          const plan::ElementLayout& layout) {
-  if (!layout.computed.empty()) element = computed_.finish(element, layout, std::nullopt);
+  if (layout.is_finished_in_turn) {
+    if (std::optional<Refusal> refusal = finish(element, layout)) return refusal;
+  }
   if (element->time >= writer_.clock() && writer_.has_room_for(1)) [[likely]]
     return std::nullopt;
   return screen(*element, layout);
@@ -75,7 +77,7 @@ namespace infuse::window {
 
 [[gnu::always_inline]] inline void FedContexts::enter_ordinary_contexts(base::Element* element,
                                                                         const plan::ElementLayout& layout) {
-  if (layout.traced) writer_.log().trace(element);
+  if (layout.traced) writer_.log().trace(element, pushed);
   for_each_window_group(
       *element, layout, [&](std::uint32_t number) __attribute__((always_inline)) {
         if (!layout.has_passed_contexts || !window_groups_[number].plan.window.passed) arrive(number, element);
@@ -83,9 +85,8 @@ namespace infuse::window {
   if (!layout.lookbacks.empty()) remember(element, layout);
 }
 
-[[gnu::always_inline]] inline void FedContexts::leave_momentary_group(base::Element* element,
-                                                                      const plan::ElementLayout& layout) {
-  const WindowGroup& window_group = window_groups_[*layout.momentary_group];
+[[gnu::always_inline]] inline void FedContexts::leave_momentary_group(base::Element* element, std::uint32_t number) {
+  const WindowGroup& window_group = window_groups_[number];
   note_departure(window_group, *element, element->time);
   writer_.log().write(window_group.mark_words, element, false);
 

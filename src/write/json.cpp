@@ -30,6 +30,15 @@ Json bindings_of(const Violation& violation, const JsonOptions& options) {
   });
 }
 
+Json flags_of(const std::vector<FieldFlag>& flags) {
+  Json object = Json::object();
+  for (const auto& [field, flag, tests] : flags) {
+    const Json names = Json::array(tests, [](std::string_view test) { return Json{test}; });
+    object.add(field, Json::object({{"flag", static_cast<std::uint64_t>(flag)}, {"tests", names}}));
+  }
+  return object;
+}
+
 Json null_if_empty(const std::string& text) { return text.empty() ? Json{} : Json{text}; }
 
 }  // namespace
@@ -78,6 +87,7 @@ std::string to_json(const Verdict& verdict, const JsonOptions& options) {
   if (verdict.cause && options.details)
     object.add("message", verdict.cause->message()).add("reason", verdict.cause->reason());
   add_record(verdict.record, options, object);
+  if (const std::vector<FieldFlag> flags = verdict.flags(); !flags.empty()) object.add("flags", flags_of(flags));
   return std::move(object).text();
 }
 

@@ -63,7 +63,7 @@ class Clean(CommandTest):
     def test_several_files_make_one(self):
         files = self.write("a.csv", "at,room,celsius\n0,a,20"), self.write("b.csv", "at,room,celsius\n1,a,99\n2,a,20\n")
         self.assertEqual(self.infuse("clean", "r.rules", *files).stdout, "at,room,celsius\n0,a,20\n2,a,20\n")
-        self.assert_error(self.infuse("clean", "r.rules", "a.csv", self.write("c.csv", "room,at,celsius\na,1,20\n")), "c.csv", "clean each by itself")
+        self.assert_error(self.infuse("clean", "r.rules", "a.csv", self.write("c.csv", "room,at,celsius\na,1,20\n")), "c.csv", "give each by itself")
 
     def test_rejects(self):
         self.write("d.csv", "\n".join([*ROWS, "4,attic,warm,", "5,attic"]))

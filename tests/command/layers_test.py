@@ -5,8 +5,8 @@ import unittest
 
 from harness import ROOT
 
-CORE = """syntax base language expr aggregate reason plan partition diagnose store index window ops join paper state resolve
-    timeline alarm runtime snapshot api job""".split()
+CORE = ["syntax", "base", "language", "expr", "aggregate", "reason", "plan", "partition", "diagnose", "store", "index", "series", "window"]
+CORE += ["ops", "join", "paper", "state", "resolve", "timeline", "alarm", "runtime", "snapshot", "api", "job"]
 TEXT = ["syntax/text.hpp", "syntax/json.hpp"]
 FRONT_END = [*TEXT, "read/", "write/"]
 

@@ -67,6 +67,9 @@ class State(LiveTest):
     def test_a_state_of_version_2_opens(self):
         self.assert_sample_opens("version-2-clean.snapshot")
 
+    def test_a_state_of_version_3_opens(self):
+        self.assert_sample_opens("version-3-clean.snapshot")
+
     def test_a_machines_state_of_version_2_opens_with_its_suspect(self):
         self.write("s", (ROOT / "tests/snapshots/version-2-run.snapshot").read_bytes())
         heater = [ROOT / "examples/machines" / name for name in ["heater.machine", "heater.rules"]]

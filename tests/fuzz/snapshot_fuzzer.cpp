@@ -38,6 +38,6 @@ void go_on_from(const std::string& bytes) {
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   const std::string bytes{data, size};
   go_on_from(bytes);
-  go_on_from("infuse snapshot\n" + word(1) + word(size) + bytes + word(XXH64(data, size, 0)));
+  go_on_from("infuse snapshot\n" + word(3) + word(size) + bytes + word(XXH64(data, size, 3)));
   return 0;
 }

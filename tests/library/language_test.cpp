@@ -73,7 +73,7 @@ f:3:26: unknown R field 'gnoe'; did you mean 'gone'?
 f:3:43: '<' takes two numbers, texts, times or durations, not (text, int)
   constraint b: ∀ v ∈ C: v.gnoe > 0 and v.s < 3
                                             ^
-f:4:1: expected an operator, or a record, context, const, function, predicate, constraint, alarm, resolve or hold; did you mean 'context'?
+f:4:1: expected an operator, or a record, context, const, function, predicate, constraint, check, alarm, resolve or hold; did you mean 'context'?
   contxt D of R keep 1s
   ^)");
 }
@@ -84,9 +84,9 @@ TEST_CASE("each fault has its own message") {
       {"constraint c: forall v in C: sqr(v.n) > 0", "did you mean 'sqrt'?"},
       {"constraint c: forall v in C: w.n > 0", "unknown variable 'w'"},
       {"constraint c: forall v in C: v.n", "expected a formula, but this is an int"},
-      {"constraint c: forall v in C: 1 < v.n < 3", "expected a value, but this is a formula"},
+      {"constraint c: forall v in C: (1 < v.n) + 1 < 3", "expected a value, but this is a formula"},
       {"constraint c: forall v in C: v > 1", "whole record"},
-      {"constraint c: forall v in C: v.x % 2 == 0", "'%' takes two ints, not (real, int)"},
+      {"constraint c: forall v in C: v.s % 2 == 0", "not (text, int)"},
       {"constraint c: forall v in C: v.at + v.at > v.at", "not (time, time)"},
       {"constraint c: forall v in C: v.n = 1", "write '=='"},
       {"constraint c: forall v in C: v.b && v.b", "write 'and'"},
@@ -100,7 +100,7 @@ TEST_CASE("each fault has its own message") {
       {"constraint c: 5sec > 1s", "unknown unit 'sec'"},
       {"constraint c: true constraint c: true", "already declared, on line 2"},
       {"predicate p(a: R) = q(a) predicate q(a: R) = p(a)", "recursion"},
-      {"predicate p(a: R) = exists b in C: true", "cannot hold a quantifier"},
+      {"function f(a: R) = if(exists b in C: true, 1, 0)", "cannot hold a quantifier"},
       {"predicate p(a: R, k: int) = true constraint c: forall v in C: p(v, 1.5)", "'k' is an int, but this is a real"},
       {"context D of R keep last 0", "1 or more"},
       {"context D of R keep all keep 1s", "'keep all' cannot"},

@@ -24,6 +24,13 @@ const std::string heartbeat_rules = R"(
   alarm silent on alive per d.device
 )";
 
+const std::string timeout_rules = R"(
+  record Beat { at: time, device: text, value: int }
+  context Known of Beat keep last 1 per device keep 30d
+  constraint alive: forall d in Known: now - d.at < if(d.device == "rare", 25s, 10s)
+  alarm silent on alive per d.device
+)";
+
 const std::string roster_rules = R"(
   record Device { device: text }
   context Listed of Device managed
@@ -198,6 +205,18 @@ TEST_CASE("with no backlog, a device gets its whole window again from the restar
   run.feed.add("slow", 158s, 200s);
   run.run_until(200s);
   CHECK(run.alarms == Lines{"+silent dead 160"});
+}
+
+TEST_CASE("a timeout that is written with 'now' also starts again at a restart, and is each device's own") {
+  LiveRun run{GENERATE(false, true)};
+  for (const char* device : {"prompt", "slow", "dead", "rare"}) run.feed.add(device, 0s, 20s);
+  run.feed.end = 20s;
+  run.start(timeout_rules).run(run.feed);
+  run.feed.now = 150s;
+  run.feed.add("prompt", 150s, 200s);
+  run.feed.add("slow", 158s, 200s);
+  run.run_until(200s);
+  CHECK(run.alarms == Lines{"+silent dead 160", "+silent rare 175"});
 }
 
 TEST_CASE("a listed device gets a whole window at the first start") {

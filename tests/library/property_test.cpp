@@ -22,7 +22,10 @@ struct Tally {
   std::size_t joined = 0;
   std::size_t on_workers = 0;  ///< Runs in which another thread ran an operator.
   std::string plans;
+  std::string rules;
   std::map<std::string, std::size_t> verdicts;
+  std::map<std::optional<bool>, std::size_t> outcomes;  ///< Of the tests in checks.
+  std::size_t timed_steps = 0;                          ///< Those at instants that only `now` can cause.
 };
 
 std::size_t occurrences(const std::string& text, const std::string& part) {
@@ -53,6 +56,20 @@ std::function<void(std::size_t)> watch_for_workers(std::atomic<bool>& seen) {
   };
 }
 
+std::string first_fault(const naive::Scenario& scenario, const naive::Run& expected, const Rules& rules,
+                        const naive::Setup& setup, bool compares_alarms) {
+  std::string fault = naive::broken_promise(scenario, expected, rules, setup);
+  if (!fault.empty() || !compares_alarms || expected.doubts_an_overflow) return fault;
+
+  std::array reactions{naive::reactions_of(scenario, rules, setup), naive::reactions(scenario, expected)};
+  if (std::ranges::any_of(scenario.constraints, [](const naive::Formula& one) { return one.check.has_value(); })) {
+    // The model does not place a closing at a good value among the other alarms' events of that instant.
+    for (auto& list : reactions)
+      std::ranges::stable_sort(list, {}, [](const auto& one) { return std::pair{one.time, one.alarm}; });
+  }
+  return reactions[0] == reactions[1] ? "" : "the alarms differ";
+}
+
 Tally compare(naive::Style style, const std::vector<Engine>& engines, const std::vector<Schedule>& schedules,
               std::size_t one_case_in = 1, bool reacts = false) {
   const tbb::global_control allow{tbb::global_control::max_allowed_parallelism, 2};
@@ -61,7 +78,7 @@ Tally compare(naive::Style style, const std::vector<Engine>& engines, const std:
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + tally.cases; ++seed) {
     naive::Scenario scenario = naive::generate(seed, style);
     if (reacts) naive::add_resolution(scenario, seed), naive::add_alarms(scenario, seed);
-    INFO("INFUSE_SEED=" << seed);
+    INFO("INFUSE_SEED=" << seed << '\n' << scenario.rules());
     const naive::Run expected = naive::run(scenario);
     const auto rules = Rules::parse(scenario.rules());
     for (const Engine engine : engines) {
@@ -70,13 +87,12 @@ Tally compare(naive::Style style, const std::vector<Engine>& engines, const std:
         std::atomic<bool> on_worker = false;
         const bool forks = engine != Engine::ecc && engine != Engine::pcc && setup.options.threads > 1;
         if (forks && setup.tuning.before_each_job) setup.tuning.before_each_job = watch_for_workers(on_worker);
-        const bool kept = naive::broken_promise(scenario, expected, rules, setup).empty();
-        if (kept && reacts && !expected.doubts_an_overflow)
-          REQUIRE((naive::reactions_of(scenario, rules, setup) == naive::reactions(scenario, expected)));
+        const bool compares_alarms = reacts || style == naive::Style::series;
+        const bool kept = first_fault(scenario, expected, rules, setup, compares_alarms).empty();
         tally.on_workers += on_worker ? 1 : 0;
         if (kept) continue;
         const auto fault = [&](const naive::Scenario& one) {
-          return naive::broken_promise(one, naive::run(one), Rules::parse(one.rules()), setup);
+          return first_fault(one, naive::run(one), Rules::parse(one.rules()), setup, compares_alarms);
         };
         const naive::Scenario small =
             naive::shrunk(scenario, [&](const naive::Scenario& one) { return !fault(one).empty(); });
@@ -90,6 +106,10 @@ Tally compare(naive::Style style, const std::vector<Engine>& engines, const std:
     tally.joined += occurrences(plan, ": indexed join");
     tally.plans += plan;
     for (const naive::Verdict& verdict : expected.verdicts) ++tally.verdicts[verdict.kind];
+    for (const auto& [judged, outcome] : expected.outcomes) ++tally.outcomes[outcome];
+    tally.timed_steps += static_cast<std::size_t>(std::ranges::count_if(
+        expected.steps, [](const naive::Step& step) { return step.instant.value_or(0) % 2 != 0; }));
+    tally.rules += scenario.rules();
   }
   return tally;
 }
@@ -168,12 +188,31 @@ TEST_CASE("every record gets the model's verdict, on every engine and beside agg
   CHECK(tally.verdicts["withdrawn"] > tally.cases / 50);
 }
 
+TEST_CASE("series terms, checks and 'now' are the model's, on every engine and beside alarms and resolution") {
+  const bool reacts = GENERATE(false, true);
+  CAPTURE(reacts);
+  Tally tally =
+      compare(naive::Style::series, {Engine::ecc, Engine::con_c, Engine::pcc, Engine::infuse, Engine::automatic},
+              {reacts ? Schedule::immediate : Schedule::arranged}, 1, reacts);
+  CHECK(tally.violated > tally.cases / 2);
+  CHECK(tally.on_workers > tally.cases / 20);
+  CHECK(tally.timed_steps > tally.cases / 20);
+  for (const std::optional<bool> outcome : {std::optional{true}, {false}, {}})
+    CHECK(tally.outcomes[outcome] > tally.cases);
+  for (const char* term : {"before(", "latest(", "step(", "rate(", "run(", "held(", "since(", " over last ", " around ",
+                           "next(", "increase(", "time_avg(", "mad(", "slope(", "minute(", "abs((now"}) {
+    CAPTURE(term);
+    CHECK(occurrences(tally.rules, term) > tally.cases / 100);
+  }
+}
+
 TEST_CASE("a constraint that can never fire has no violation, and every violation has a reason") {
   std::size_t dead = 0;
   const std::size_t cases = Tally{}.cases;
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + cases; ++seed) {
-    const naive::Scenario scenario = naive::generate(
-        seed, std::array{naive::Style::any_formula, naive::Style::guarded, naive::Style::aggregated}[seed % 3]);
+    const naive::Scenario scenario =
+        naive::generate(seed, std::array{naive::Style::any_formula, naive::Style::guarded, naive::Style::aggregated,
+                                         naive::Style::series}[seed % 4]);
     const auto rules = Rules::parse(scenario.rules());
     const std::string warnings = infuse::explain(rules);
     INFO("INFUSE_SEED=" << seed << '\n' << scenario.rules() << warnings);

@@ -24,8 +24,9 @@ constexpr std::array engines{Engine::automatic, Engine::automatic, Engine::ecc,
 void for_each_scenario(const std::function<void(naive::Scenario& scenario, std::uint64_t seed)>& test) {
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + setting("INFUSE_CASES", 800);
        ++seed) {
-    naive::Scenario scenario = naive::generate(
-        seed, std::array{naive::Style::any_formula, naive::Style::guarded, naive::Style::aggregated}[seed % 3]);
+    naive::Scenario scenario =
+        naive::generate(seed, std::array{naive::Style::any_formula, naive::Style::guarded, naive::Style::aggregated,
+                                         naive::Style::series, naive::Style::series}[seed % 5]);
     std::mt19937_64 random{seed};
     for (naive::Action& action : scenario.history) action.ends_call |= random() % 4 == 0;
     INFO("INFUSE_SEED=" << seed);
@@ -37,6 +38,7 @@ void for_each_scenario(const std::function<void(naive::Scenario& scenario, std::
 std::string transcript(const naive::Scenario& scenario, const naive::Setup& setup, bool with_steps,
                        const std::function<void(Checker&)>& between_calls) {
   std::ostringstream text;
+  const bool reads_now = scenario.reads_now();
   naive::play(scenario, Rules::parse(scenario.rules()), setup, [&](Outcome outcome, Checker& checker) {
     between_calls(checker);
     outcome.errors.clear();
@@ -44,10 +46,17 @@ std::string transcript(const naive::Scenario& scenario, const naive::Setup& setu
     stats.predicate_errors = 0;
     for (infuse::ConstraintStats& own : stats.constraints) own.tasks = 0, own.steps *= with_steps ? 1 : 0;
     stats.steps *= with_steps ? 1 : 0;
-    text << outcome << stats << infuse::Value{checker.clock()} << infuse::Value{checker.next_due()} << '\n';
+    text << outcome << stats << infuse::Value{checker.clock()} << '\n';
+
+    // Under `now` it may be early, by an amount that depends on what the engine has looked at.
+    if (!reads_now) text << infuse::Value{checker.next_due()} << '\n';
     for (const infuse::Alarm& alarm : checker.alarms())
       text << alarm << infuse::Value{alarm.since()} << alarm.violations() << '\n';
     for (const infuse::Violation& violation : checker.violations()) text << violation << '\n';
+    for (const infuse::Verdict& verdict : outcome.verdicts) {
+      for (const infuse::FieldFlag& flag : verdict.flags())
+        text << static_cast<int>(flag.flag) << '/' << flag.tests.size() << ' ';
+    }
     if (!with_steps) return;
     for (const infuse::Event& event : outcome.events) text << event.step << ' ';
     for (const infuse::AlarmEvent& event : outcome.alarms) text << event.step << ' ';
@@ -121,7 +130,8 @@ TEST_CASE("after a reload, what stands is what would stand had the new rules see
   for_each_scenario([&](naive::Scenario& scenario, std::uint64_t seed) {
     naive::Scenario earlier = scenario;
     std::ranges::reverse(earlier.constraints);
-    earlier.constraints.front().text = "not (" + earlier.constraints.front().text + ")";
+    naive::Formula& changed = earlier.constraints.front();
+    if (changed.check || !changed.reach) changed.text = "not (" + changed.text + ")";
     if (seed % 2 == 0) earlier.constraints.push_back(scenario.constraints.front());
     naive::add_alarms(earlier, seed);
     naive::add_alarms(scenario, seed + seed % 2);

@@ -78,6 +78,31 @@ Checker with_everything() {
   return checker;
 }
 
+/// It has something in every part of the format that holds series.
+Checker with_series() {
+  Checker checker = checker_for(R"(
+    record Reading per room keep 1h { at: time, room: text, celsius: real?, count: int, door: bool }
+    context Now of Reading keep last 1 per room
+    context Good of Reading passed keep 1min
+    check Reading.celsius {
+      step suspect: abs(rate(value)) < 5 and run(value) < 3
+      mean: time_avg(value over 20s) < 40 or held(door) > 1min
+      spike: abs(value - median(value around 3s)) < 20 and next(room within 1s) != "hall"
+    }
+    constraint counts: forall r in Reading: increase(r.count over 1min) < 14
+    constraint alive: forall r in Now: now - r.at < 30s
+    constraint few: count(g in Good: g.celsius) < 6
+    resolve counts drop r)",
+                                {.all_verdicts = true});
+  const std::vector<std::tuple<int, const char*, std::optional<double>>> readings{
+      {0, "attic", 20},  {1, "hall", 35},   {2, "attic", 21},  {9, "hall", 36}, {10, "attic", std::nullopt},
+      {11, "attic", 80}, {12, "attic", 22}, {14, "attic", 23}, {15, "hall", 20}};
+  for (const auto& [time, room, celsius] : readings)
+    checker.push("Reading",
+                 {{"at", at(time * 1s)}, {"room", room}, {"celsius", celsius}, {"count", time}, {"door", true}});
+  return checker;
+}
+
 std::string rest_of(Checker checker) {
   std::ostringstream text;
   for (const infuse::Alarm& alarm : checker.alarms()) text << alarm << '\n';
@@ -90,7 +115,7 @@ std::string rest_of(Checker checker) {
 
 TEST_CASE("a snapshot of each version opens, whole") {
   const std::filesystem::path path =
-      fmt::format("{}/tests/snapshots/version-{}.snapshot", INFUSE_SOURCE_DIR, GENERATE(1, 2));
+      fmt::format("{}/tests/snapshots/version-{}.snapshot", INFUSE_SOURCE_DIR, GENERATE(1, 2, 3));
   auto [checker, bookmark] = restored(contents_of(path));
   CHECK(bookmark == "offset 12");
   const std::string rest = rest_of(std::move(checker));
@@ -99,10 +124,20 @@ TEST_CASE("a snapshot of each version opens, whole") {
                        says("gap: 2s"));
 }
 
+TEST_CASE("a snapshot of series opens, with their windows and the records that wait for later ones") {
+  const std::string rest = rest_of(
+      restored(contents_of(INFUSE_SOURCE_DIR "/tests/snapshots/version-3-series.snapshot"), {.all_verdicts = true})
+          .checker);
+  CHECK(rest == rest_of(with_series()));
+  CHECK_THAT(rest, says("dropped by counts: Reading 8") && says("raised alive") && says("celsius_spike [\"attic\"]"));
+}
+
 // Run it by its tag when the format gets a new version, and keep the file as that version's sample.
 TEST_CASE("write a sample snapshot", "[.sample]") {
   std::ofstream file{"sample.snapshot", std::ios::binary};
   CHECK_NOTHROW(with_everything().save(file, "offset 12"));
+  std::ofstream series{"sample-series.snapshot", std::ios::binary};
+  CHECK_NOTHROW(with_series().save(series));
 }
 
 TEST_CASE("every truncation and a thousand flipped bits are refused by name") {
@@ -121,7 +156,7 @@ TEST_CASE("every truncation and a thousand flipped bits are refused by name") {
                                                                                 : "damaged") != std::string_view::npos;
                          }));
   }
-  CHECK_THROWS_WITH(restored(std::string{whole}.replace(16, 1, "\3")), says("later version, 3"));
+  CHECK_THROWS_WITH(restored(std::string{whole}.replace(16, 1, "\4")), says("later version, 4"));
   CHECK_THROWS_WITH(restored("at,room\n"), says("not an infuse snapshot"));
 }
 

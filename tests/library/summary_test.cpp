@@ -41,7 +41,7 @@ TEST_CASE("sums, means and deviations are exact, whatever came and went") {
     infuse::aggregate::ExactSum sum, squares;
     std::deque<double> window;
     const auto change = [&](double value, int times) {
-      sum.add(Dyadic::of(value), times), squares.add_square(Dyadic::of(value), times);
+      sum.add(Dyadic::of(value), times), squares.add_product(Dyadic::of(value), Dyadic::of(value), times);
     };
     for (int i = 0; i < 60; ++i) {
       const double size = kinds[random() % 20 == 0 ? 0 : round % kinds.size()]();

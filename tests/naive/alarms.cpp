@@ -8,8 +8,9 @@ namespace {
 using Instant = std::optional<std::int64_t>;
 
 struct AlarmState {
-  const Alarm& alarm;
+  Alarm alarm;
   std::size_t number;
+  bool closes_at_pass;
   std::vector<Reaction>& reactions;
   std::set<Cell> failing;
   std::set<Cell> open;
@@ -31,7 +32,13 @@ struct AlarmState {
     failing.merge(keys_of(step.violations, run));
     for (const Cell& key : open)
       failing.contains(key) ? void(recovered.erase(key)) : void(recovered.emplace(key, step.instant));
-    if (!alarm.wait && !alarm.clear_after) ripen(recovered, 0, step.instant, false);
+    if (closes_at_pass) {
+      for (const Cell& key : keys_of(step.passes, run)) {
+        if (open.erase(key) > 0) reactions.push_back({step.instant, number, false, key});
+      }
+    } else if (!alarm.wait && !alarm.clear_after) {
+      ripen(recovered, 0, step.instant, false);
+    }
     for (const Cell& key : failing) {
       if (!alarm.wait && open.insert(key).second) reactions.push_back({step.instant, number, true, key});
     }
@@ -62,11 +69,19 @@ struct AlarmState {
 std::vector<Reaction> reactions(const Scenario& scenario, const Run& run) {
   std::vector<Reaction> all;
   std::vector<AlarmState> watches;
-  watches.reserve(scenario.alarms.size());
-  for (const Alarm& alarm : scenario.alarms) watches.push_back({alarm, watches.size(), all});
+  for (Alarm alarm : scenario.alarms) {
+    const bool is_like_usual = scenario.constraints[alarm.constraint].check && !alarm.wait && !alarm.clear_after;
+    if (is_like_usual && !alarm.per) alarm.per = scenario.series_per;
+    watches.push_back({alarm, watches.size(), is_like_usual, all});
+  }
+  for (std::size_t number = 0; number < scenario.constraints.size(); ++number) {
+    if (scenario.constraints[number].check && std::ranges::count(scenario.alarms, number, &Alarm::constraint) == 0)
+      watches.push_back({{number, scenario.series_per}, first_usual_alarm + number, true, all});
+  }
+
   Instant clock = run.first_clock;
   const auto advance = [&](Instant time) {
-    for (constexpr std::int64_t tick = 500'000; clock && clock < time; *clock += tick) {  // every time is a multiple
+    for (; clock && clock < time; clock = instant_after(*clock)) {
       for (AlarmState& watch : watches) watch.after_instant(*clock);
     }
   };

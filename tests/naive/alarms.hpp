@@ -5,6 +5,9 @@
 
 namespace naive {
 
+/// The alarm that a test has by itself gets this number plus that of its constraint.
+constexpr std::size_t first_usual_alarm = 100;
+
 struct Reaction {
   std::optional<std::int64_t> time;
   std::size_t alarm;

@@ -41,7 +41,7 @@ std::string id_of(const naive::Row& row) { return row.managed ? row.id : std::to
 /// Each as `c0 v0=7 v1=e3`.
 void write_raisings(const naive::Run& run, std::ostream& out) {
   std::set<naive::Violation> before;
-  for (const auto& [instant, violations, doubts] : run.steps) {
+  for (const auto& [instant, violations, doubts, passes] : run.steps) {
     for (const naive::Violation& violation : violations) {
       if (before.contains(violation)) continue;
       out << 'c' << violation.constraint;

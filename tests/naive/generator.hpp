@@ -50,18 +50,20 @@ class Generator {
     scenario_.step_per_change = one_in(3) && !scenario_.ranges_over_records();
     if (one_in(5)) scenario_.reorder = (1 + whole_below(4)) * second;
     if (one_in(8)) scenario_.max_jump = (2 + whole_below(4)) * second;
-    if (scenario_.max_jump) {
-      // The model does not doubt the time that first sets the clock; jumps_test.cpp covers that.
+    if (scenario_.max_jump || scenario_.reads_now()) {
+      // The model does not cover the time that first sets the clock. jumps_test.cpp and now_test.cpp do.
       Action start{Action::Kind::advance};
       start.row.cells[at] = start_time;
       scenario_.history.insert(scenario_.history.begin(), start);
     }
     if (one_in(8) && !crowded_) scenario_.max_elements = 2 + below(8);
+    finish();
     return std::move(scenario_);
   }
 
  protected:
   virtual void add_fields() {}
+  virtual void finish() {}
   virtual Field any_number() { return pick<Field>({key, count, x}); }
   virtual std::size_t any_range() { return below(3); }
   virtual Formula constraint() { return guarded_ ? join_shaped() : any_formula({}, 6); }
@@ -206,7 +208,8 @@ class Generator {
 
   static Formula identity(std::size_t a, std::size_t b, bool same) {
     return {.text = fmt::format("v{} {} v{}", a, same ? "==" : "!=", b), .test = [=](const Rows& rows) {
-              return same == (rows[a]->managed && rows[b]->managed ? rows[a]->id == rows[b]->id : rows[a] == rows[b]);
+              return same == (rows[a]->managed && rows[b]->managed ? rows[a]->id == rows[b]->id
+                                                                   : rows[a]->serial == rows[b]->serial);
             }};
   }
 

@@ -54,8 +54,17 @@ Cell quantile(Cells values, double share) {
   return checked(real(low) + gap * (place - std::floor(place)));
 }
 
-/// The values are from the oldest.
-Cell meaning(const std::string& kind, const Cells& values, double share) {
+Cell median_distance(const Cells& values) {
+  const Cell middle = quantile(values, 0.5);
+  if (is_missing(middle)) return {};
+  Cells distances;
+  for (const Cell& value : values) distances.emplace_back(std::abs(real(value) - real(middle)));
+  return quantile(distances, 0.5);
+}
+
+}  // namespace
+
+Cell aggregate_of(const std::string& kind, const Cells& values, double share) {
   if (kind == "count") return std::ssize(values);
   if (kind == "count_distinct")
     return std::ssize(std::set<Cell, decltype(&is_less)>{values.begin(), values.end(), is_less});
@@ -64,6 +73,7 @@ Cell meaning(const std::string& kind, const Cells& values, double share) {
   if (kind == "min" || kind == "max")
     return kind == "min" ? std::ranges::min(values, is_less) : std::ranges::max(values, is_less);
   if (kind == "median" || kind == "quantile") return quantile(values, kind == "median" ? 0.5 : share);
+  if (kind == "mad") return median_distance(values);
   const auto [exponent, sum, squares] = Totals{values};
   const Big count = values.size();
   if (kind == "stddev")
@@ -72,8 +82,6 @@ Cell meaning(const std::string& kind, const Cells& values, double share) {
     return sum >= INT64_MIN && sum <= INT64_MAX ? Cell{static_cast<std::int64_t>(sum)} : Cell{};
   return checked(static_cast<double>(quotient(sum, kind == "sum" ? 1 : count, exponent)));
 }
-
-}  // namespace
 
 std::optional<bool> truth(const Formula& formula, const Rows& rows) {
   using Kind = Formula::Kind;
@@ -122,7 +130,7 @@ Term aggregate(const std::string& kind, const Range& range, const std::optional<
               if (Cell value = term ? term->value(rows) : Cell{0.0}; !is_missing(value))
                 values.push_back(std::move(value));
             }
-            return meaning(kind, values, share);
+            return aggregate_of(kind, values, share);
           }};
 }
 

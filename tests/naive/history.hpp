@@ -19,6 +19,9 @@ struct Range {
   std::optional<Formula> where;
 };
 
+/// An aggregate of some values, which are from the oldest.
+Cell aggregate_of(const std::string& kind, const std::vector<Cell>& values, double share);
+
 /// Only `count` can do without a term, and only `quantile` uses the share.
 Term aggregate(const std::string& kind, const Range& range, const std::optional<Term>& term, double share);
 

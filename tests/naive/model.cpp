@@ -5,6 +5,7 @@
 #include <span>
 
 #include "naive/history.hpp"
+#include "naive/series_keeper.hpp"
 #include "naive/terms.hpp"
 
 namespace naive {
@@ -33,8 +34,12 @@ Links product(const Links& left, const Links& right) {
 
 class Model {
  public:
-  explicit Model(const Scenario& scenario) : scenario_(scenario), judges_each_(scenario.ranges_over_records()) {
-    world_.members.resize(scenario.contexts.size() + 1);
+  explicit Model(const Scenario& scenario)
+      : scenario_(scenario),
+        judges_each_(scenario.ranges_over_records()),
+        reads_now_(scenario.reads_now()),
+        series_(scenario) {
+    world_.members.resize(scenario.contexts.size() + 2);
   }
 
   Run run() && {
@@ -42,16 +47,27 @@ class Model {
       offer(action);
       if (action.ends_call) run_.calls.emplace_back(run_.steps.size(), refused_);
     }
-    if (scenario_.drains) {
+    if (scenario_.drains || scenario_.settles) {
       judge_suspects_at_end();
       if (newest_) release(*newest_);
-      while (!due_.empty() || !holds_.empty()) advance(next_instant(INT64_MAX) + 1);
+      while (scenario_.drains && next_instant(INT64_MAX) != INT64_MAX) advance(next_instant(INT64_MAX) + 1);
+      settle();
       run_.calls.emplace_back(run_.steps.size(), refused_);
     }
     return std::move(run_);
   }
 
  private:
+  std::vector<const Row*>& being_pushed() { return world_.members[scenario_.contexts.size()]; }
+  std::vector<const Row*>& looking_ahead() { return world_.members.back(); }
+
+  void settle() {
+    while (series_.next_due()) look_ahead(*series_.take_due());
+    std::set<std::uint64_t> held;
+    for (const auto& [due, arrived] : std::exchange(holds_, {})) held.insert(arrived);
+    for (const std::uint64_t arrived : held) end_hold(*run_.rows[arrived]);
+  }
+
   [[nodiscard]] bool is_jump(std::int64_t from, std::int64_t to) const {
     return scenario_.max_jump && to > from + *scenario_.max_jump;
   }
@@ -151,6 +167,7 @@ class Model {
   const Row& completed(const Row& given) {
     const auto row = std::make_shared<Row>(given);
     row->arrival = run_.arrivals[row->serial] = run_.rows.size();
+    if (scenario_.has_series_terms && !row->managed) series_.admit(*row, *world_.clock);
     for (std::size_t field = given_fields; const Term& term : scenario_.computed)
       row->cells[field++] = term.value({{row.get()}, &world_});
     return *run_.rows.emplace_back(row);
@@ -200,6 +217,54 @@ class Model {
     }
   }
 
+  /// A test is false if it is so in any step while its record is judged, and otherwise unknown if it is so in any.
+  void note_outcome(std::size_t number, Step& step) {
+    const Formula& test = scenario_.constraints[number];
+    for (const Row* row : world_.members[test.context]) {
+      Rows rows{{row}, &world_};
+      const Formula &is_tested = test.parts[0].parts[0], &body = test.parts[0].parts[1];
+      if ((skips_dropped_ && dropped_.contains(row->arrival)) || !check(is_tested, rows, false).first) continue;
+
+      std::optional<bool>& outcome = run_.outcomes.try_emplace({row->arrival, number}, true).first->second;
+      if (!check(body, rows, true).first) {
+        outcome = false;
+      } else if (!check(body, rows, false).first) {
+        step.doubts.insert({number, {row->arrival}, {0}});
+        if (outcome == true) outcome.reset();
+      }
+    }
+  }
+
+  void note_passes(const Row& row, bool has_looked_ahead) {
+    for (const auto& [judged, outcome] : run_.outcomes) {
+      const auto [arrived, number] = judged;
+      if (arrived == row.arrival && outcome == true &&
+          scenario_.constraints[number].reach.has_value() == has_looked_ahead)
+        run_.steps.back().passes.insert({number, {arrived}, {0}});
+    }
+  }
+
+  /// The row as the `passed` contexts hold it, without the values that failed.
+  const Row& as_passed(const Row& row) {
+    const auto [own, is_new] = passed_rows_.try_emplace(row.arrival, std::make_shared<Row>(row));
+    for (const Field field : {count, x}) {
+      if (is_new && flag_of(row, field, scenario_, run_.outcomes) == 4) own->second->cells[field] = {};
+    }
+    return *own->second;
+  }
+
+  /// The passing of time is a step only if it changes something.
+  void notice_time() {
+    if (!reads_now_ || run_.steps.empty()) return;
+    observe();
+    const Step &before = run_.steps.end()[-2], &after = run_.steps.back();
+    if (before.violations == after.violations && before.doubts == after.doubts) {
+      run_.steps.pop_back();
+    } else {
+      resolve();
+    }
+  }
+
   void observe() {
     Step& step = run_.steps.emplace_back(Step{world_.clock});
     for (std::size_t number = 0; number < scenario_.constraints.size(); ++number) {
@@ -214,8 +279,11 @@ class Model {
         }
         step.violations.insert(violation);
       }
-      if (std::ranges::count(scenario_.alarms, number, &Alarm::constraint) > 0)
+      if (scenario_.constraints[number].check) {
+        note_outcome(number, step);
+      } else if (std::ranges::count(scenario_.alarms, number, &Alarm::constraint) > 0) {
         find_doubts(scenario_.constraints[number], rows, {number}, step);
+      }
     }
   }
 
@@ -257,9 +325,13 @@ class Model {
 
   void drop(const std::vector<std::uint64_t>& victims, const Violation& cause) {
     for (const std::uint64_t victim : victims) {
-      const Row* const row = run_.rows[victim].get();
+      const Row* const row = passed_rows_.contains(victim) ? passed_rows_[victim].get() : run_.rows[victim].get();
       const bool had_passed = undecided_.erase(victim) == 0 && !row->managed;
-      run_.verdicts.push_back({had_passed ? "withdrawn" : "dropped", run_.steps.size(), world_.clock, victim, cause});
+      if (awaited_.contains(victim)) {
+        awaited_[victim] = cause;
+      } else {
+        run_.verdicts.push_back({had_passed ? "withdrawn" : "dropped", run_.steps.size(), world_.clock, victim, cause});
+      }
       dropped_.insert(victim);
       std::erase_if(disputes_, [&](const Violation& dispute) { return blames(dispute, victim); });
       for (std::size_t number = 0; number < scenario_.contexts.size(); ++number) {
@@ -296,7 +368,12 @@ class Model {
     return !dropped_.contains(row.arrival) && std::ranges::any_of(scenario_.contexts, &Context::passed);
   }
 
-  void arrive_everywhere(const Row& row, bool passed) {
+  void end_hold(const Row& row) {
+    if (judge(row)) step([&] { arrive_everywhere(row, true); });
+  }
+
+  void arrive_everywhere(const Row& given, bool passed) {
+    const Row& row = passed ? as_passed(given) : given;
     for (const std::size_t number : contexts_for(row)) {
       if (scenario_.contexts[number].passed == passed && is_in_time(row, number)) arrive(number, row);
     }
@@ -318,8 +395,8 @@ class Model {
   }
 
   [[nodiscard]] std::int64_t next_instant(std::int64_t latest) const {
-    return std::min(
-        {latest, due_.empty() ? latest : std::get<0>(*due_.begin()), holds_.empty() ? latest : holds_.begin()->first});
+    return std::min({latest, due_.empty() ? latest : std::get<0>(*due_.begin()),
+                     holds_.empty() ? latest : holds_.begin()->first, series_.next_due().value_or(latest)});
   }
 
   void leave(std::size_t context, const Row* row) {
@@ -336,12 +413,15 @@ class Model {
   void advance(std::int64_t time) {
     const auto is_due = [this](std::int64_t by) { return !due_.empty() && std::get<0>(*due_.begin()) <= by; };
     while (world_.clock && world_.clock < time) {
-      while (!holds_.empty() && holds_.begin()->first == world_.clock) {
-        const Row& row = *run_.rows[holds_.extract(holds_.begin()).value().second];
-        if (judge(row)) step([&] { arrive_everywhere(row, true); });
+      while (series_.next_due() == world_.clock) look_ahead(*series_.take_due());
+      while (!holds_.empty() && holds_.begin()->first == world_.clock)
+        end_hold(*run_.rows[holds_.extract(holds_.begin()).value().second]);
+
+      world_.clock = next_instant(reads_now_ ? std::min(time, instant_after(*world_.clock)) : time);
+      if (!is_due(*world_.clock)) {
+        notice_time();
+        continue;
       }
-      world_.clock = next_instant(time);
-      if (!is_due(*world_.clock)) continue;
       step([&] {
         while (is_due(*world_.clock)) {
           const auto [instant, enters, name, arrived, context, row] = due_.extract(due_.begin()).value();
@@ -349,7 +429,7 @@ class Model {
         }
       });
     }
-    world_.clock = std::max(world_.clock.value_or(time), time);
+    if (!world_.clock) world_.clock = time;
     run_.last_clock = world_.clock;
     if (!run_.first_clock) run_.first_clock = time;
   }
@@ -373,22 +453,43 @@ class Model {
   }
 
   void push(const Row& given) {
+    while (const Row* const overtaken = series_.take_overtaken(given, *world_.clock)) look_ahead(*overtaken);
     const Row& row = completed(given);
     const std::vector<std::size_t> wanted = contexts_for(row);
     const auto in_time = [&](std::size_t context) { return is_in_time(row, context); };
-    if (!wanted.empty() && std::ranges::none_of(wanted, in_time) && !judges_each_) {
+    if (!wanted.empty() && std::ranges::none_of(wanted, in_time) && !judges_each_ && !scenario_.has_series_terms) {
       ++refused_;
       return;
     }
     world_.accepted.push_back(&row);
     undecided_.insert(row.arrival);
-    if (judges_each_) world_.members.back() = {&row};
+    if (series_.looks_ahead()) awaited_[row.arrival] = std::nullopt;
+    if (judges_each_) being_pushed() = {&row};
     step([&] { arrive_everywhere(row, false); });
+    if (!series_.looks_ahead()) return conclude(row, being_pushed());
+
+    note_passes(row, false);
+    being_pushed().clear();
+    if (judges_each_) step([] {});
+    row.series ? series_.wait(row, *world_.clock) : look_ahead(row);
+  }
+
+  void look_ahead(const Row& row) {
+    looking_ahead() = {&row};
+    step([] {});
+    if (const std::optional<Violation> cause = awaited_.extract(row.arrival).mapped())
+      run_.verdicts.push_back({"dropped", run_.steps.size(), world_.clock, row.arrival, cause});
+    conclude(row, looking_ahead());
+  }
+
+  /// `range` holds the row if variables over its type are still bound to it.
+  void conclude(const Row& row, std::vector<const Row*>& range) {
     if (scenario_.hold) holds_.emplace(std::max(row.time() + *scenario_.hold, *world_.clock), row.arrival);
     const bool enters = !scenario_.hold && judge(row);
-    world_.members.back().clear();
+    note_passes(row, series_.looks_ahead());
+    const bool leaves = !std::exchange(range, {}).empty();
     if (enters) step([&] { arrive_everywhere(row, true); });
-    if (judges_each_ && !enters) step([] {});
+    if (leaves && !enters) step([] {});
   }
 
   /// False if it removes an id that is absent.
@@ -418,6 +519,10 @@ class Model {
 
   const Scenario& scenario_;
   bool judges_each_;
+  bool reads_now_;
+  SeriesKeeper series_;
+  std::map<std::uint64_t, std::optional<Violation>> awaited_;  // The rows that look ahead, with what dropped them.
+  std::map<std::uint64_t, std::shared_ptr<Row>> passed_rows_;
   World world_;
   std::set<Due> due_;
   std::optional<std::int64_t> newest_;
@@ -437,5 +542,15 @@ class Model {
 }  // namespace
 
 Run run(const Scenario& scenario) { return Model{scenario}.run(); }
+
+int flag_of(const Row& row, Field field, const Scenario& scenario, const Outcomes& outcomes) {
+  std::set<int> flags;
+  for (const auto& [judged, outcome] : outcomes) {
+    const Check& check = *scenario.constraints[judged.second].check;
+    if (judged.first == row.arrival && check.field == field && outcome)
+      flags.insert(*outcome ? 1 : check.is_suspect ? 3 : 4);
+  }
+  return is_missing(row.cells[field]) ? 9 : flags.empty() ? 2 : *flags.rbegin();
+}
 
 }  // namespace naive

@@ -45,11 +45,16 @@ void append(const Action& action, const Scenario& scenario, const infuse::Rules&
   if (action.kind == Action::Kind::advance) batch.advance(time);
 }
 
+/// The number at the end of a name such as `c3` or `x_c3`. The variable of a test is `r`, and has the number 0.
+std::size_t number_in(std::string_view name) {
+  return name == "r" ? 0 : std::stoul(std::string{name.substr(name.find_first_of("0123456789"))});
+}
+
 Violation in_model_terms(const infuse::Violation& violation, const Run& run) {
-  Violation converted{std::stoul(violation.constraint().substr(1))};
+  Violation converted{number_in(violation.constraint())};
   for (const infuse::Binding& binding : violation.bindings()) {
     converted.arrivals.push_back(run.arrivals.at(binding.record.tag()));
-    converted.variables.push_back(std::stoul(std::string{binding.variable.substr(1)}));
+    converted.variables.push_back(number_in(binding.variable));
   }
   return converted;
 }
@@ -84,7 +89,7 @@ std::set<Violation> ever_raised(const std::vector<Event>& events) {
 /// Follows one checker's calls.
 class Audit {
  public:
-  explicit Audit(const Run& expected) : expected_(expected) {}
+  Audit(const Scenario& scenario, const Run& expected) : scenario_(scenario), expected_(expected) {}
 
   std::string fault;
   std::vector<Event> events;
@@ -100,12 +105,14 @@ class Audit {
                           expected_.arrivals.at(record.tag()),
                           cause ? std::optional{in_model_terms(*cause, expected_)} : std::nullopt});
     }
+    for (const infuse::Verdict& verdict : outcome.verdicts) compare_flags(verdict);
 
     const std::set<Violation> now = steps == 0 ? std::set<Violation>{} : expected_.steps[steps - 1].violations;
     require(standing_ == now, "promise 2: the events do not add up to the current violations");
     const auto converted = [this](const infuse::Violation& violation) { return in_model_terms(violation, expected_); };
     require(std::ranges::equal(checker.violations(), now, {}, converted), "promise 2: violations() is wrong");
-    require(checker.holds("c0") == (now.empty() || now.begin()->constraint != 0), "promise 2: holds() is wrong");
+    require(checker.holds(scenario_.name_of_constraint(0)) == (now.empty() || now.begin()->constraint != 0),
+            "promise 2: holds() is wrong");
   }
 
   bool require(bool holds, const char* what) {
@@ -114,6 +121,22 @@ class Audit {
   }
 
  private:
+  void compare_flags(const infuse::Verdict& verdict) {
+    const Row& row = *expected_.rows[expected_.arrivals.at(verdict.record.tag())];
+    for (const infuse::FieldFlag& own : verdict.flags()) {
+      const Field field = own.field == "x" ? x : count;
+      require(static_cast<int>(own.flag) == flag_of(row, field, scenario_, expected_.outcomes), "a flag is wrong");
+
+      std::vector<std::size_t> failed;
+      for (const auto& [judged, outcome] : expected_.outcomes) {
+        if (judged.first == row.arrival && outcome == false &&
+            scenario_.constraints[judged.second].check->field == field)
+          failed.push_back(judged.second);
+      }
+      require(std::ranges::equal(own.tests, failed, {}, number_in), "a flag names the wrong tests");
+    }
+  }
+
   void follow(const infuse::Event& given) {
     const Violation violation = in_model_terms(given.violation, expected_);
     const Event event{given.step, violation.constraint, given.raised(), violation};
@@ -126,6 +149,7 @@ class Audit {
     events.push_back(event);
   }
 
+  const Scenario& scenario_;
   const Run& expected_;
   std::set<Violation> standing_;
   std::size_t calls_ = 0;
@@ -152,12 +176,12 @@ void play(const Scenario& scenario, const infuse::Rules& rules, Setup setup, con
     after_call(checker.apply(batch), checker);
     batch = Batch{checker.rules()};
   }
-  if (scenario.drains) after_call(checker.drain(), checker);
+  if (scenario.drains || scenario.settles) after_call(scenario.drains ? checker.drain() : checker.settle(), checker);
 }
 
 std::string broken_promise(const Scenario& scenario, const Run& expected, const infuse::Rules& rules,
                            const Setup& setup) {
-  Audit audit{expected};
+  Audit audit{scenario, expected};
   try {
     play(scenario, rules, setup,
          [&](const infuse::Outcome& outcome, const infuse::Checker& checker) { audit.after_call(outcome, checker); });
@@ -185,10 +209,13 @@ std::vector<Reaction> reactions_of(const Scenario& scenario, const infuse::Rules
   play(scenario, rules, setup, [&](const infuse::Outcome& outcome, const infuse::Checker&) {
     for (const infuse::AlarmEvent& event : outcome.alarms) {
       const infuse::Value key = event.alarm.key().empty() ? infuse::Value{} : event.alarm.key().front();
-      all.push_back({in_model_terms(event.time), std::stoul(event.alarm.info().name.substr(1)), event.opened(),
-                     key.missing()                      ? Cell{}
-                     : key.type() == infuse::Type::text ? Cell{key.get<std::string>()}
-                                                        : Cell{key.get<std::int64_t>()}});
+      const std::string& alarm = event.alarm.info().name;
+      all.push_back({in_model_terms(event.time), number_in(alarm) + (alarm.starts_with('a') ? 0 : first_usual_alarm),
+                     event.opened(),
+                     key.missing()                         ? Cell{}
+                     : key.type() == infuse::Type::text    ? Cell{key.get<std::string>()}
+                     : key.type() == infuse::Type::boolean ? Cell{std::int64_t{key.get<bool>()}}
+                                                           : Cell{key.get<std::int64_t>()}});
     }
   });
   return all;

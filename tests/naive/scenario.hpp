@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -25,13 +26,18 @@ struct Row {
   bool managed = false;
   std::uint64_t arrival = 0;  ///< Of the model's own copy.
 
+  /// All the rows of its series, of which it is the one at `place`. It is null for a row that has no series terms.
+  std::shared_ptr<const std::vector<const Row*>> series;
+  std::size_t place = 0;
+
   [[nodiscard]] std::int64_t time() const { return std::get<std::int64_t>(cells[at]); }
 };
 
 /// What a term can see beyond its variables.
 struct World {
-  std::vector<std::vector<const Row*>> members;  ///< By context, and after those the record being pushed.
-  std::vector<const Row*> accepted;              ///< Of the pushed rows, in order.
+  /// By context. After those come the record being pushed, and the one whose look-ahead has just ended.
+  std::vector<std::vector<const Row*>> members;
+  std::vector<const Row*> accepted;  ///< Of the pushed rows, in order.
   std::optional<std::int64_t> clock;
 };
 
@@ -45,6 +51,12 @@ struct Term {
   std::function<Cell(const Rows&)> value;
 };
 
+/// What makes a constraint a test of a `check`.
+struct Check {
+  Field field = x;
+  bool is_suspect = false;
+};
+
 struct Formula {
   enum class Kind : std::uint8_t { test, negation, conjunction, disjunction, implication, forall, exists };
 
@@ -54,6 +66,10 @@ struct Formula {
   std::size_t variable = 0;
   std::size_t context = 0;
   std::vector<Formula> parts;
+
+  /// These two are for whole constraints. The text of a test is only what stands after its colon.
+  std::optional<Check> check;
+  std::optional<std::int64_t> reach;  ///< How far it looks ahead.
 };
 
 struct Context {
@@ -100,6 +116,9 @@ struct Resolution {
 struct Scenario {
   std::vector<Term> computed;  ///< The fields after the given ones: all or none.
   std::vector<Memory> lookbacks;
+  bool has_series_terms = false;
+  std::optional<Field> series_per;
+  std::optional<std::int64_t> series_keep;
   std::vector<std::string> functions;
   bool has_extern = true;
   std::vector<Context> contexts;
@@ -111,6 +130,7 @@ struct Scenario {
   std::vector<Action> history;
   bool step_per_change = false;
   bool drains = false;
+  bool settles = false;
   std::int64_t reorder = 0;
   std::optional<std::int64_t> max_jump;
   std::optional<std::size_t> max_elements;
@@ -119,7 +139,11 @@ struct Scenario {
   [[nodiscard]] std::string name_of(std::size_t range) const {
     return range < contexts.size() ? contexts[range].name : "R";
   }
-  [[nodiscard]] bool ranges_over_records() const { return rules().find(" in R") != std::string::npos; }
+  [[nodiscard]] std::string name_of_constraint(std::size_t number) const;
+  /// Whether some constraint judges each record as it arrives.
+  [[nodiscard]] bool ranges_over_records() const;
+  [[nodiscard]] bool reads_now() const { return rules().find("now") != std::string::npos; }
+  [[nodiscard]] std::optional<std::int64_t> longest_reach() const;
 };
 
 enum class Style : std::uint8_t {
@@ -129,6 +153,7 @@ enum class Style : std::uint8_t {
   aggregated,    ///< All of the first two, with aggregates, computed fields and variables over the record type.
   long_windows,  ///< Aggregates over windows as large as the crowded ones.
   portable,      ///< As `aggregated`, but with no option, extern predicate, bad removal or huge value.
+  series,        ///< Series terms, checks, terms that look ahead, and `now`.
 };
 
 Scenario generate(std::uint64_t seed, Style style);

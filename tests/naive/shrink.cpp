@@ -61,7 +61,7 @@ std::string described(const Scenario& scenario) {
   if (scenario.max_elements) text += fmt::format("max_elements {}\n", *scenario.max_elements);
   for (const Action& action : scenario.history)
     text += described(action, scenario) + (action.ends_call ? " .\n" : "\n");
-  return text + (scenario.drains ? "drain\n" : "");
+  return text + (scenario.drains ? "drain\n" : scenario.settles ? "settle\n" : "");
 }
 
 }  // namespace naive

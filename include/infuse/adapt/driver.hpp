@@ -20,8 +20,8 @@ namespace infuse::adapt {
 /// Feeds a runner from a checker, in the order of the checker's results.
 ///
 /// A sensor that is named like a record type reports with each such record that passes. Its variables are the fields of
-/// their names, and a missing value leaves its variable as it was. A sensor variable that is named like an alarm is
-/// true while that alarm is open for any key.
+/// their names, and a value that is missing or failed a check leaves its variable as it was. A sensor variable that is
+/// named like an alarm is true while that alarm is open for any key.
 class Driver {
  public:
   /// Becomes the checker's sink, and passes every result on to `sink`, so that no Outcome has alarms or verdicts.
@@ -182,7 +182,7 @@ class Driver {
     if (feed == feeds_.end()) return;
     values_.clear();
     for (const std::string& field : feed->fields) {
-      const Value value = verdict.record[field];
+      const Value value = verdict.clean_value(field);
       if (value.missing()) continue;
       if (value.type() == Type::boolean) {
         values_.emplace_back(field, value.get<bool>());

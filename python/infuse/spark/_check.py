@@ -9,13 +9,15 @@ from functools import reduce
 from typing import NamedTuple
 
 from pyspark import StorageLevel
-from pyspark.sql import Column, DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.pandas.types import from_arrow_schema
 
 from .. import _native
+from .._fields import checked_fields
 from .._rules import Predicates, Rules, native_rules
 from .._sources import tables_by_source
+from ._flags import GivenFrame
 from ._frames import Frame
 from ._parts import Task, output_schema
 
@@ -37,21 +39,31 @@ class _Survey(NamedTuple):
 
 
 class Result:
-    """What `check` found, with the columns of `infuse.Result`, and in no order. The four share one pass, which is cached until `unpersist`."""
+    """What `check` found, with the columns of `infuse.Result`, and in no order. They share one pass, which is cached until `unpersist`."""
 
     events: DataFrame
     alarms: DataFrame
     verdicts: DataFrame
     refusals: DataFrame
 
-    def __init__(self, found: DataFrame, frames: Mapping[str, tuple[DataFrame, Column]], is_named: bool) -> None:
+    def __init__(self, found: DataFrame, frames: Mapping[str, GivenFrame], is_named: bool) -> None:
         self._found, self._frames, self._is_named = found.persist(StorageLevel.MEMORY_AND_DISK), frames, is_named
-        self.events, self.alarms, self.verdicts, self.refusals = (found.where(found[name].isNotNull()).select(f"{name}.*") for name in found.columns)
+        self.events, self.alarms, self.verdicts, self.refusals, self._flags = (found.where(found[name].isNotNull()).select(f"{name}.*") for name in found.columns)
 
     def clean(self) -> DataFrame | dict[str, DataFrame]:
-        """The rows whose ids were neither refused, dropped nor withdrawn. For a dict of frames, it is a dict."""
+        """The rows whose ids were neither refused, dropped nor withdrawn, with nulls for the values that failed a `check`. For a dict of frames, it is a dict."""
         lost = self.verdicts.select("record", "id").union(self.refusals.select("record", "id")).toDF("lost_record", "lost_id")
-        frames = {name: rows.join(lost.where(lost.lost_record == name), id.cast("string").eqNullSafe(lost.lost_id), "left_anti") for name, (rows, id) in self._frames.items()}
+        frames = {}
+        for name, given in self._frames.items():
+            kept = given.rows.join(lost.where(lost.lost_record == name), given.id.eqNullSafe(lost.lost_id), "left_anti")
+            frames[name] = given.emptied(kept, self._flags)
+        return frames if self._is_named else frames.popitem()[1]
+
+    def flags(self) -> DataFrame | dict[str, DataFrame]:
+        """Every row, followed by `FIELD_flag` and `FIELD_tests` for each checked field. For a dict of frames, it is a dict."""
+        frames = {name: given.flagged(self._flags) for name, given in self._frames.items() if given.checked}
+        if not frames:
+            raise ValueError("the rules have no 'check' of this data, so there are no flags")
         return frames if self._is_named else frames.popitem()[1]
 
     def unpersist(self) -> None:
@@ -189,7 +201,8 @@ def check(
     notes += [f"{source.name}: {note}" for source in sources for note in source.notes]
     for note in notes + ["the data holds no records"] * (survey.span is None):
         warnings.warn(note, stacklevel=2)
-    return Result(_union(found), {name: (rows, rows[own.given_id]) for (name, rows), own in zip(given.items(), frames, strict=True)}, isinstance(frame, Mapping))
+    by_name = {name: GivenFrame(rows, own, checked_fields(native, name)) for (name, rows), own in zip(given.items(), frames, strict=True)}
+    return Result(_union(found), by_name, isinstance(frame, Mapping))
 
 
 def _plan(rules: _native.Rules, frames: list[Frame], partitions: int) -> list[_Share]:

@@ -23,7 +23,7 @@ from ._parsing import Parsing, parsed_names
 _FIRST_TIME, _LAST_TIME = -62_167_219_200_000_000, 253_402_300_799_999_999  # the years 0 to 9999
 
 
-def _quoted(*path: str) -> str:
+def quoted(*path: str) -> str:
     return ".".join("`" + name.replace("`", "``") + "`" for name in path)
 
 
@@ -52,7 +52,7 @@ class _Outline(ArrowFrame):
 
     def sample(self) -> list[list[str]]:
         rows = self._all.toDF(*map(str, range(len(self.names))))
-        texts = rows.select(*(F.col(_quoted(name)).cast("string") for name in rows.columns))
+        texts = rows.select(*(F.col(quoted(name)).cast("string") for name in rows.columns))
         return [[cell or "" for cell in row] for row in texts.head(_native.sample_rows)]
 
 
@@ -64,6 +64,7 @@ class Frame:
     source: Source
     rows: DataFrame
     given_id: str  # its column in the caller's frame
+    given_columns: dict[str, list[tuple[str, ...]]]  # For each field, each is a column of the caller's frame and a path within that.
 
     @staticmethod
     def match(rules: Rules, number: int, name: str, rows: DataFrame, id: IdColumns, warn: Callable[[str], None]) -> Frame:
@@ -75,7 +76,7 @@ class Frame:
         _require_forms_of_times(source)
 
         def given_name(column: _columns.Column) -> str:
-            return _quoted(rows.columns[int(column.key)], *column.path)
+            return quoted(rows.columns[int(column.key)], *column.path)
 
         selection, renamed = [], []
         for place, own in enumerate(source.columns):
@@ -83,8 +84,9 @@ class Frame:
             selection += [F.col(given_name(column)).alias(new) for column, new in zip(own, names, strict=False)]
             renamed.append([_columns.Column(new) for new in names])
         given_id = given_name(source.columns[-1][0])
+        given_columns = {field.name: [(rows.columns[int(column.key)], *column.path) for column in own] for field, own in zip(source.fields, source.columns, strict=False)}
         source = replace(source, columns=renamed)
-        return Frame(number, source, _parsed(rules, source, rows.select(*selection)), given_id)
+        return Frame(number, source, _parsed(rules, source, rows.select(*selection)), given_id, given_columns)
 
     @property
     def id(self) -> str:
@@ -97,7 +99,7 @@ class Frame:
 
     def _cast(self, place: int) -> Column:
         name, kind = self._name(place), self.source.fields[place].type
-        spark_type = {"int": "long", "time": "long", "real": "double", "text": "string", "bool": "boolean"}[kind]
+        spark_type = {"int": "long", "time": "long", "real": "double", "text": "string", "bool": "boolean", "duration": "interval day to second"}[kind]
         if name is None:
             return F.lit(None).cast(spark_type)
         return _microseconds(name, self.rows.schema[name].dataType) if kind == "time" else F.expr(f"try_cast({name} as {spark_type})")

@@ -19,7 +19,7 @@ Results = Iterator[tuple[str, pa.RecordBatch]]
 
 
 def output_schema(details: bool) -> pa.Schema:
-    """One pass gives all four tables, so each row has one of these, and three nulls."""
+    """One pass gives all the tables, so each row has one of these, and nulls for the others."""
     return pa.schema((name, pa.struct(schema)) for name, schema in schemas(details).items())
 
 

@@ -11,6 +11,12 @@ namespace infuse::io {
 /// Splits lines into cells, by RFC 4180. A quote inside an unquoted cell is an ordinary character.
 class RowSplitter {
  public:
+  /// Where a cell is in its row, with its quotes and its padding.
+  struct Span {
+    std::size_t begin;
+    std::size_t end;
+  };
+
   static constexpr std::size_t max_cells = 1 << 16;
 
   /// A space stands for any run of blanks. Without `quotes`, every quote is an ordinary character.
@@ -27,6 +33,9 @@ class RowSplitter {
   /// They last as long as the line does, until the next `start`. Splitting stops soon after `max_cells`.
   [[nodiscard]] std::span<const std::string_view> cells() const { return cells_; }
 
+  /// It takes a whole row, without its line end. It ends the row that was being split.
+  std::vector<Span> spans_of(std::string_view row);
+
   /// Something other than a delimiter followed a closing quote.
   [[nodiscard]] bool is_malformed() const { return malformed_; }
   [[nodiscard]] bool starts_with_quote() const { return !ends_.empty() && ends_.front().second; }
@@ -37,6 +46,7 @@ class RowSplitter {
   enum class State : std::uint8_t { unquoted, quoted, after_quote, closed };
 
   void scan(std::string_view line);
+  inline void take(char c);
   void end_cell();
   [[nodiscard]] bool is_between_cells() const { return delimiter_ == ' ' && state_ == State::unquoted && only_blanks_; }
 

@@ -27,6 +27,12 @@ std::optional<bool> parse_bool(std::string_view cell) {
   return std::nullopt;
 }
 
+Duration duration_of(std::optional<double> seconds, std::string_view cell) {
+  if (const std::optional<Duration> length = seconds ? syntax::duration_of_seconds(*seconds) : std::nullopt)
+    return *length;
+  throw BadRecord(excerpt(cell) + " is not a duration; write one such as 5min or 1.5h, or a number of seconds");
+}
+
 }  // namespace
 
 std::string_view join_cells(std::span<const std::string_view> cells, std::string& room) {
@@ -49,7 +55,8 @@ CellParser::ShortCut CellParser::choose_short_cut() const {
   const bool has_words = !reading_.missing_words.empty();
   if (field_.type == Type::text) return field_.optional || has_words ? ShortCut::none : ShortCut::text;
   if (field_.type == Type::time) return has_words ? ShortCut::none : ShortCut::time;
-  if (field_.type == Type::boolean || !reading_.missing_numbers.empty()) return ShortCut::none;
+  if (field_.type == Type::boolean || field_.type == Type::duration || !reading_.missing_numbers.empty())
+    return ShortCut::none;
   return field_.type == Type::integer ? ShortCut::integer : ShortCut::real;
 }
 
@@ -92,6 +99,7 @@ bool CellParser::could_read(std::string_view cell) {
   if (field_.type == Type::text) return true;
   if (field_.type == Type::time) return times_->could_read(cell);
   if (field_.type == Type::boolean) return parse_bool(cell).has_value();
+  if (field_.type == Type::duration && syntax::parse_duration(cell)) return true;
   return std::ranges::any_of(std::array{'.', ','}, [&](char given) {
     try {
       DecimalMark mark{given, nullptr};
@@ -135,6 +143,7 @@ Value CellParser::convert(Value value) {
     value = unless_it_stands_for_missing(value);
     if (value.type() != Type::integer && value.type() != Type::real) return value;
     if (field_.type == Type::time) return times_->from_number(value);
+    if (field_.type == Type::duration) return duration_of(value.get<double>(), to_string(value));
     if (field_.type != Type::boolean) return value;
     if (const auto number = value.get<double>(); number == 0 || number == 1) return number == 1;
     throw BadRecord(excerpt(to_string(value)) + " is not true or false");
@@ -158,8 +167,14 @@ Value CellParser::parse_trimmed(std::string_view cell) {
     return unless_it_stands_for_missing(parse_number(cell, *mark_));
   if (!reading_.missing_numbers.empty() && reading_.means_missing(parse_all<double>(cell))) return missing_value(cell);
   if (field_.type == Type::time) return times_->parse(cell);
+  if (field_.type == Type::duration) return parse_duration(cell);
   if (const std::optional<bool> truth = parse_bool(cell)) return *truth;
   throw BadRecord(excerpt(cell) + " is not true or false");
+}
+
+Value CellParser::parse_duration(std::string_view cell) {
+  if (const std::optional<Duration> length = syntax::parse_duration(cell)) return *length;
+  return duration_of(parse_all<double>(mark_->in_plain_notation(cell, Type::real)), cell);
 }
 
 Value CellParser::parse_number(std::string_view cell, DecimalMark& mark) const {

@@ -66,6 +66,7 @@ class CellParser {
   [[nodiscard]] ShortCut choose_short_cut() const;
   Value parse_unusual(std::string_view cell);
   Value parse_trimmed(std::string_view cell);
+  Value parse_duration(std::string_view cell);
   Value parse_number(std::string_view cell, DecimalMark& mark) const;
   [[nodiscard]] Value unless_it_stands_for_missing(Value value) const;
   [[nodiscard]] Value missing_value(std::string_view cell) const;

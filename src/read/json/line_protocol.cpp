@@ -11,20 +11,24 @@ using syntax::json_quoted;
 
 class PointParser {
  public:
-  explicit PointParser(std::string_view line) : rest_(trimmed(line)) {}
+  /// If `members` is given, parsing lists them there.
+  explicit PointParser(std::string_view line, std::vector<PointMember>* members = nullptr)
+      : line_(line), rest_(trimmed(line)), members_(members) {}
 
   std::string as_json() {
     std::string json = R"({"name":)" + json_quoted(take_until(", "));
     json += R"(,"tags":{)";
     for (std::string_view comma; take(','); comma = ",") {
-      json.append(comma).append(take_key());
+      json.append(comma).append(take_key(false));
       json += json_quoted(take_until(", "));
+      end_member();
     }
     json += R"(},"fields":{)";
     if (!take_spaces()) fail("a space and fields must follow the measurement and its tags");
     do {
-      json += take_key();
+      json += take_key(true);
       json += take_value() + ',';
+      end_member();
     } while (take(','));
     json.back() = '}';
     if (rest_.empty()) return json + '}';
@@ -65,8 +69,16 @@ class PointParser {
     return text;
   }
 
-  std::string take_key() {
+  [[nodiscard]] std::size_t place() const { return static_cast<std::size_t>(rest_.data() - line_.data()); }
+
+  void end_member() {
+    if (members_ != nullptr) members_->back().end = place();
+  }
+
+  std::string take_key(bool is_field) {
+    const std::size_t begin = place();
     const std::string key = take_until("=, ");
+    if (members_ != nullptr) members_->push_back({key, is_field, begin, begin});
     if (key.empty() || !take('=')) fail(fmt::format("expected NAME=VALUE, not {}", excerpt(key)));
     return json_quoted(key) + ':';
   }
@@ -88,7 +100,9 @@ class PointParser {
     return json_quoted(word);
   }
 
+  std::string_view line_;
   std::string_view rest_;
+  std::vector<PointMember>* members_;
   bool has_time_ = false;
 };
 
@@ -100,6 +114,12 @@ bool is_point(std::string_view line) {
 }
 
 std::string point_as_json(std::string_view line) { return PointParser{line}.as_json(); }
+
+std::vector<PointMember> members_of_point(std::string_view line) {
+  std::vector<PointMember> members;
+  PointParser{line, &members}.as_json();
+  return members;
+}
 
 bool starts_with_line_protocol(const Lines& lines) try {
   const std::unique_ptr<Lines> preview = lines.preview(Lines::Reach::waiting);

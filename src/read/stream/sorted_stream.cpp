@@ -118,14 +118,16 @@ class SortedStream final : public RecordStream {
 
   void add(const job::PartCursor& entry, StreamPart& part) {
     const Time time = entry.time();
-    if (time != Time::min() && time < newest_.time && entry.record_type() && !has_told_) {
+
+    // At one time the earlier input goes first, as in a merge.
+    const Sorter::Key key{time.time_since_epoch().count(), input_of_file_.at(Place::of(entry.tag()).file)};
+    if (time != Time::min() && key.major < newest_.major && entry.record_type() && !has_told_) {
       has_told_ = true;
       part.was_reordered = true;
       part.notes.push_back(
           syntax::printable(place_of(entry.tag()) +
                             ": note: this is the first record that is out of order, so the input was sorted by time"));
     }
-    const Sorter::Key key{time, input_of_file_.at(Place::of(entry.tag()).file)};
     newest_ = std::max(newest_, key);
     bytes_.clear();
     entry.pack(bytes_);

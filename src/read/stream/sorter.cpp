@@ -43,8 +43,8 @@ bool Sorter::step(const Statement& statement) {
 }
 
 std::uint64_t Sorter::add(Key key, std::string_view bytes) {
-  sqlite3_bind_int64(insert_.get(), 1, key.time.time_since_epoch().count());
-  sqlite3_bind_int64(insert_.get(), 2, key.input);
+  sqlite3_bind_int64(insert_.get(), 1, key.major);
+  sqlite3_bind_int64(insert_.get(), 2, key.minor);
   sqlite3_bind_blob64(insert_.get(), 3, bytes.data(), bytes.size(), SQLITE_STATIC);
   step(insert_);
   sqlite3_reset(insert_.get());

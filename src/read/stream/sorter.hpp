@@ -1,10 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string_view>
-
-#include <infuse/value.hpp>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -20,8 +20,8 @@ class Sorter {
   };
 
   struct Key {
-    Time time = Time::min();
-    std::uint32_t input = 0;  ///< At one time the earlier input goes first, as in a merge.
+    std::int64_t major = std::numeric_limits<std::int64_t>::min();
+    std::uint32_t minor = 0;
 
     auto operator<=>(const Key&) const = default;
   };

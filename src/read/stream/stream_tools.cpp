@@ -51,6 +51,13 @@ void Strays::refuse_last_if_stray(Batch& batch, std::uint64_t tag) const {
     job::refuse_last_as_stray(batch, {stray->second.time, stray->second.neighbour});
 }
 
+void for_each_push(const StreamPart& part,
+                   const std::function<void(const RecordInfo*, std::uint64_t, const std::string&)>& visit) {
+  for (job::PartCursor entry{part, ""}; !entry.done(); entry.next()) {
+    if (entry.is_push()) visit(entry.record(), entry.tag(), entry.id());
+  }
+}
+
 void for_each_sound_entry(const StreamPart& part, const std::function<void(const SoundEntry&)>& visit) {
   std::vector<Value> values;
   for (job::PartCursor entry{part, ""}; !entry.done(); entry.next()) {

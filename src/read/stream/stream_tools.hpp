@@ -46,4 +46,8 @@ struct SoundEntry {
 
 void for_each_sound_entry(const StreamPart& part, const std::function<void(const SoundEntry&)>& visit);
 
+/// It visits the records to push. One that could not be read has no type.
+void for_each_push(const StreamPart& part,
+                   const std::function<void(const RecordInfo* type, std::uint64_t tag, const std::string& id)>& visit);
+
 }  // namespace infuse::io

@@ -37,12 +37,16 @@ std::string Transcriber::Copy::lines_ahead(std::uint64_t first, std::uint64_t la
   return std::string{copy.take_through(last)};
 }
 
-void Transcriber::Copy::pass_filler_through(std::uint64_t line, SourceText& to) {
-  if (line_ < last_omitted && last_omitted <= line) {
-    to.add(SourceText::Piece::Kind::filler, 0, take_through(first_omitted - 1));
+void Transcriber::Copy::pass_filler_through(Place last, SourceText& to) {
+  const auto pass_through = [&](std::uint64_t line) {
+    const Place first{last.file, line_ + 1};
+    to.add(SourceText::Piece::Kind::filler, first.tag(), take_through(line));
+  };
+  if (line_ < last_omitted && last_omitted <= last.line) {
+    pass_through(first_omitted - 1);
     take_through(last_omitted);
   }
-  to.add(SourceText::Piece::Kind::filler, 0, take_through(line));
+  pass_through(last.line);
 }
 
 void Transcriber::extend(std::size_t file, std::string_view text) { copies_[file].extend(text); }
@@ -51,20 +55,20 @@ void Transcriber::cut(SourceText::Piece::Kind kind, Place place, std::uint64_t l
                       SourceText& to) {
   Copy& copy = copies_[place.file];
   if (!copy.started) start(place.file, reader.form(), place.line, to);
-  copy.pass_filler_through(place.line - 1, to);
+  copy.pass_filler_through({place.file, place.line - 1}, to);
   to.add(kind, place.tag(), copy.take_through(place.line + lines - 1));
 }
 
 void Transcriber::finish(std::size_t file, const Reader& reader, SourceText& to) {
   Copy& copy = copies_[file];
   if (!copy.started && !reader.form().header.empty()) start(file, reader.form(), UINT64_MAX, to);
-  if (copy.started) copy.pass_filler_through(UINT64_MAX, to);
+  if (copy.started) copy.pass_filler_through({file, UINT64_MAX}, to);
   copies_.erase(file);
   if (reader.charset().empty()) return;
   if (!charset_) charset_.emplace(files_[file], reader.charset());
   if (charset_->second == reader.charset()) return;
   throw InputError(files_[file], 0,
-                   fmt::format("it is in {} and {} in {}, so the clean rows are not one file; clean each by itself",
+                   fmt::format("it is in {} and {} in {}, so the rows written are not one file; give each by itself",
                                reader.charset(), charset_->first, charset_->second));
 }
 
@@ -72,9 +76,9 @@ void Transcriber::start(std::size_t file, Form form, std::uint64_t first_record,
   Copy& copy = copies_[file];
   copy.started = true;
   if (!form.has_rows) {
-    throw InputError(
-        files_[file], 0,
-        "clean writes lines as they were read, and here a record is no line; make it JSON Lines, as jq -c '.[]' does");
+    throw InputError(files_[file], 0,
+                     "clean and flag write lines as they were read, and here a record is no line; make it JSON Lines, "
+                     "as jq -c '.[]' does");
   }
 
   // The header goes out before any record, even if some stand above it.
@@ -94,8 +98,8 @@ void Transcriber::start(std::size_t file, Form form, std::uint64_t first_record,
   const auto& [first_file, first] = *first_;
   if (std::tie(form.delimiter, form.header, form.encoding) != std::tie(first.delimiter, first.header, first.encoding)) {
     throw InputError(files_[file], form.header_line,
-                     fmt::format("its columns, format or encoding are not those of {}, and clean writes one file; "
-                                 "clean each by itself, or give them as JSON Lines with \"@record\"",
+                     fmt::format("its columns, format or encoding are not those of {}, and the rows go into one file; "
+                                 "give each by itself, or all as JSON Lines with \"@record\"",
                                  first_file));
   }
   copy.take_through(last_title);

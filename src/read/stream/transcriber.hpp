@@ -1,4 +1,4 @@
-// For `infuse clean`, this cuts the input into pieces as it is read, so that a row can go out as it came in.
+// For `clean` and `flag`, this cuts the input into pieces as it is read, so that a row can go out as it came in.
 #pragma once
 
 #include <map>
@@ -43,7 +43,7 @@ class Transcriber {
     [[nodiscard]] std::string lines_ahead(std::uint64_t first, std::uint64_t last) const;
 
     /// As `take_through`, as filler, and without the omitted lines.
-    void pass_filler_through(std::uint64_t line, SourceText& to);
+    void pass_filler_through(Place last, SourceText& to);
 
     bool started = false;
     std::uint64_t first_omitted = 0;

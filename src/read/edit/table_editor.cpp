@@ -1,0 +1,120 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "read/csv/row_splitter.hpp"
+#include "read/edit/row_editor.hpp"
+#include "read/fields/time_columns.hpp"
+#include "read/text.hpp"
+
+namespace infuse::io {
+namespace {
+
+class TableEditor final : public RowEditor {
+ public:
+  TableEditor(const Form& form, std::vector<std::string> fields, ReadOptions options)
+      : header_(form.header),
+        fields_(std::move(fields)),
+        options_(std::move(options)),
+        splitter_(form.delimiter, options_.quotes) {}
+
+  std::string emptied(std::string_view row, const RecordInfo& record, std::size_t field) override {
+    std::vector<std::size_t> columns = layout_of(record, row).columns_of(field);
+    std::ranges::sort(columns, std::greater{});
+
+    std::string edited{row};
+    const std::vector<RowSplitter::Span> spans = splitter_.spans_of(row);
+    for (const std::size_t column : columns) {
+      if (column >= spans.size()) continue;
+      // An empty cell would vanish among blanks, and alone it would be a blank line.
+      const bool needs_a_word = splitter_.delimiter() == ' ' || spans.size() == 1;
+      edited.replace(spans[column].begin, spans[column].end - spans[column].begin, needs_a_word ? "NA" : "");
+    }
+    return edited;
+  }
+
+  std::string flagged(std::string_view row, std::span<const FlagCells> flags) override {
+    std::string edited = fitted(row);
+    for (std::size_t place = 0; place < fields_.size(); ++place) {
+      const bool is_in_place = place < flags.size() && flags[place].field == fields_[place];
+      const auto own = is_in_place ? flags.begin() + static_cast<std::ptrdiff_t>(place)
+                                   : std::ranges::find(flags, fields_[place], &FlagCells::field);
+      edited += splitter_.delimiter();
+      edited += static_cast<char>('0' + static_cast<int>(own == flags.end() ? Flag::not_evaluated : own->flag));
+      append_cell(own == flags.end() ? "" : own->tests, edited);
+    }
+    return edited;
+  }
+
+  std::string flagged_header(std::string_view header) override {
+    std::string edited{header};
+    for (const std::string& field : fields_) {
+      append_cell(field + "_flag", edited);
+      append_cell(field + "_tests", edited);
+    }
+    return edited;
+  }
+
+ private:
+  const ColumnLayout& layout_of(const RecordInfo& record, std::string_view row) {
+    const auto [known, is_new] = layouts_.try_emplace(&record);
+    if (is_new) {
+      const std::vector<std::string_view> names(header_.begin(), header_.end());
+      known->second = match_columns(record, names, options_, true);
+
+      // A time may have taken a second column, which only its cells show.
+      splitter_.start(row);
+      if (splitter_.cells().size() >= names.size())
+        inspect_time_columns(
+            known->second, names, splitter_.cells(), [] { return Sample{}; }, options_);
+    }
+    return known->second;
+  }
+
+  /// The flags must stand under their names, so a short row gets empty cells, and a long one loses those at its end.
+  std::string fitted(std::string_view row) {
+    const bool is_plain = splitter_.delimiter() != ' ' && row.find('"') == std::string_view::npos;
+    if (is_plain && std::ranges::count(row, splitter_.delimiter()) + 1 == std::ssize(header_)) return std::string{row};
+
+    const std::vector<RowSplitter::Span> spans = splitter_.spans_of(row);
+    std::size_t cells = spans.size();
+    const auto is_blank_cell = [&](const RowSplitter::Span& span) {
+      return trimmed(row.substr(span.begin, span.end - span.begin)).empty();
+    };
+    while (cells > std::max<std::size_t>(header_.size(), 1) && is_blank_cell(spans[cells - 1])) --cells;
+
+    std::string edited{cells < spans.size() ? row.substr(0, spans[cells - 1].end) : row};
+    for (; cells < header_.size(); ++cells) append_cell("", edited);
+    return edited;
+  }
+
+  void append_cell(std::string_view text, std::string& row) const {
+    const char delimiter = splitter_.delimiter();
+    row += delimiter;
+    const bool is_plain = text.find_first_of(std::string{delimiter} + "\"\r\n") == std::string_view::npos;
+    if (is_plain && (!text.empty() || delimiter != ' ')) {
+      row += text;
+      return;
+    }
+
+    row += '"';
+    for (const char c : text) row.append(c == '"' ? 2 : 1, c);
+    row += '"';
+  }
+
+  std::vector<std::string> header_;
+  std::vector<std::string> fields_;
+  ReadOptions options_;
+  RowSplitter splitter_;
+  std::map<const RecordInfo*, ColumnLayout> layouts_;
+};
+
+}  // namespace
+
+std::unique_ptr<RowEditor> make_table_editor(const Form& form, std::vector<std::string> fields,
+                                             const ReadOptions& options) {
+  return std::make_unique<TableEditor>(form, std::move(fields), options);
+}
+
+}  // namespace infuse::io

@@ -1,0 +1,70 @@
+#include "series/term_column.hpp"
+
+#include <cassert>
+#include <vector>
+
+#include "series/term_states.hpp"
+
+namespace infuse::series {
+namespace {
+
+using language::Op;
+
+template <typename State>
+class ColumnOf final : public TermColumn {
+ public:
+  explicit ColumnOf(const language::Expr& written) : term_(written) {}
+
+  void start(SeriesId id) override {
+    assert(id <= states_.size());
+    if (id == states_.size()) {
+      states_.emplace_back();
+    } else {
+      states_[id] = State{};
+    }
+  }
+
+  Value enter(SeriesId id, base::TimeAndArrival at, Value argument) override {
+    return states_[id].enter(term_, at, argument);
+  }
+
+  Value look_ahead([[maybe_unused]] SeriesId id, [[maybe_unused]] base::TimeAndArrival at) override {
+    if constexpr (requires { &State::look_ahead; }) return states_[id].look_ahead(term_, at);
+    return {};
+  }
+
+  [[nodiscard]] SavedTerm saved(SeriesId id) const override { return states_[id].saved(); }
+  void restore(SeriesId id, const SavedTerm& saved) override { states_[id].restore(term_, saved); }
+
+ private:
+  Term term_;
+  std::vector<State> states_;
+};
+
+}  // namespace
+
+std::unique_ptr<TermColumn> make_column(const language::Expr& term) {
+  switch (term.op) {
+    case Op::run:
+      return std::make_unique<ColumnOf<Run>>(term);
+    case Op::held:
+    case Op::since:
+      return std::make_unique<ColumnOf<Stopwatch>>(term);
+    case Op::over:
+    case Op::over_last:
+      return std::make_unique<ColumnOf<Trailing>>(term);
+    case Op::increase:
+      return std::make_unique<ColumnOf<Increase>>(term);
+    case Op::time_avg:
+      return std::make_unique<ColumnOf<TimeAverage>>(term);
+    case Op::around:
+      return std::make_unique<ColumnOf<Around>>(term);
+    case Op::next:
+      return std::make_unique<ColumnOf<NextValue>>(term);
+    default:
+      assert(term.op == Op::before || term.op == Op::latest || term.op == Op::step || term.op == Op::rate);
+      return std::make_unique<ColumnOf<LastValue>>(term);
+  }
+}
+
+}  // namespace infuse::series

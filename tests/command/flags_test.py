@@ -1,0 +1,142 @@
+"""`infuse flag`, and what `infuse clean` does with the values that fail a check."""
+
+import csv
+import json
+import subprocess
+
+from harness import INFUSE, CommandTest
+
+RULES = """record Reading per site { at: time, site: text, temp: real?, oxygen: real? }
+check Reading.temp { range "Out of range": -1 <= value <= 22, step suspect: abs(step(value)) <= 5 }
+check Reading.oxygen { low: value > 4 }
+"""
+SPIKES = """record Reading per site { at: time, site: text, temp: real?, oxygen: real? }
+check Reading.temp { spike: abs(value - median(value around 2s)) < 5 }
+"""
+TABLE = 'at,site,temp,oxygen,note\n0,weir,10.0,8,\n1,weir,"99",8,"a, ""b"""\n2,mill,,+3e0,é\n3,weir,20,8,\n'
+
+
+class Flags(CommandTest):
+    def setUp(self):
+        super().setUp()
+        self.write("r.rules", RULES)
+
+    def run_on(self, command, data, *options, rules="r.rules"):
+        return self.infuse(command, rules, self.write("data", data), *options)
+
+    def test_flags_follow_each_row(self):
+        result = self.run_on("flag", TABLE)
+        added = ["temp_flag,temp_tests,oxygen_flag,oxygen_tests", "1,,1,", "4,range step,1,", "9,,4,low", "3,step,1,"]
+        self.assertEqual(result.stdout.splitlines(), [f"{row},{flags}" for row, flags in zip(TABLE.splitlines(), added, strict=True)])
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("temp: 1 good, 1 suspect, 1 failed, 1 missing", result.stderr)
+
+    def test_clean_empties_a_failed_value_and_keeps_the_rest(self):
+        result = self.run_on("clean", TABLE, "--rejects", "rejects.csv")
+        self.assertEqual((result.stdout, result.returncode), (TABLE.replace('"99"', "").replace("+3e0", ""), 1))
+        self.assertIn("2 values", result.stderr)
+        rejects = list(csv.reader((self.directory / "rejects.csv").read_text().splitlines()))
+        self.assertEqual([row[3] for row in rejects], ["temp", "99", ""])
+        self.assertIn("data:3: emptied temp, which failed range: Out of range: r.temp is 99, above 22", rejects[1][0])
+
+    def test_the_form_of_the_file_is_kept(self):
+        for encoding, end, delimiter in [("utf-16", "\r\n", ";"), ("cp1252", "\r", "\t"), ("utf-8-sig", "\n", "|")]:
+            rows = [["at", "site", "temp", "oxygen"], ["0", "Öhr", "10", "8"], ["1", "Öhr", "99", "8"]]
+            data = end.join(map(delimiter.join, rows)).encode(encoding)
+            flagged = [[*row, *more.split(",")] for row, more in zip(rows, ["temp_flag,temp_tests,oxygen_flag,oxygen_tests", "1,,1,", "4,range step,1,"], strict=True)]
+            for command, expected in [("flag", flagged), ("clean", [*rows[:2], ["1", "Öhr", "", "8"]])]:
+                with self.subTest(encoding=encoding, command=command):
+                    result = subprocess.run([INFUSE, command, "r.rules"], cwd=self.directory, input=data, capture_output=True, timeout=300)
+                    self.assertEqual(result.stdout, end.join(map(delimiter.join, expected)).encode(encoding), result.stderr)
+
+    def test_cells_stay_in_their_columns_where_blanks_part_them(self):
+        data = "at site temp oxygen\n0 weir 10 8\n1 weir 99 8\n"
+        self.assertEqual(self.run_on("clean", data, "--delimiter", "space").stdout, data.replace("99", "NA"))
+        self.assertEqual({len(line.split()) for line in self.run_on("flag", data.replace("99", "14"), "--delimiter", "space").stdout.splitlines()}, {8})
+
+    def test_a_short_row_gets_its_flags_under_their_names(self):
+        rows = list(csv.DictReader(self.run_on("flag", "at,site,temp,oxygen,note\n0,weir,10,8,x\n1,weir,99,8\nnever,weir,10,8,x\n").stdout.splitlines()))
+        self.assertEqual(len(rows), 3)
+        self.assertEqual([row["oxygen_flag"] for row in rows[::2]], ["1", "2"])
+        self.assertIn(rows[1]["temp_flag"], ["2", "4"])
+
+    def test_json(self):
+        data = '{"at":0, "site":"weir", "temp":10, "oxygen":8}\n{"at": 1, "site": "weir", "note": "temp", "temp" : 9.9e1 , "oxygen":8}\n'
+        self.assertEqual(self.run_on("clean", data).stdout, data.replace("9.9e1", "null"))
+        flagged = json.loads(self.run_on("flag", data).stdout.splitlines()[1])
+        self.assertEqual(flagged, json.loads(data.splitlines()[1]) | {"temp_flag": 4, "temp_tests": "range step", "oxygen_flag": 1, "oxygen_tests": ""})
+
+    def test_a_nested_value_is_emptied_where_it_was_read(self):
+        self.write("nested.rules", RULES.replace("temp: real?", 'temp: real? from "probe.t"'))
+        data = '{"at":0,"site":"weir","t":99,"probe":{"t":99},"oxygen":8}\n'
+        self.assertEqual(self.run_on("clean", data, rules="nested.rules").stdout, data.replace('{"t":99}', '{"t":null}'))
+
+    def test_line_protocol(self):
+        data = "Reading,site=weir temp=10,oxygen=8 1700000000000000000\nReading,site=weir temp=99,oxygen=8 1700000001000000000\n"
+        self.assertEqual(self.run_on("clean", data).stdout, data.replace("temp=99,", ""))
+        self.assertIn('oxygen=8,temp_flag=4i,temp_tests="range step"', self.run_on("flag", data).stdout)
+
+    def test_rows_keep_their_order_in_a_file_that_must_be_sorted(self):
+        self.write("spikes.rules", SPIKES)
+        times = [3, 0, 4, 2, 1]
+        data = "at,site,temp,oxygen\n" + "".join(f"{at},weir,{50 if at == 2 else 10},\n" for at in times)
+        rows = list(csv.DictReader(self.run_on("flag", data, rules="spikes.rules").stdout.splitlines()))
+        self.assertEqual([(int(row["at"]), row["temp_flag"]) for row in rows], [(at, "4" if at == 2 else "1") for at in times])
+
+    def test_blank_and_refused_rows_keep_their_places_in_a_file_that_must_be_sorted(self):
+        data = "at,site,temp,oxygen\n3,weir,1,8\n\nnever,weir,1,8\n1,weir,99,8\n2,weir,1,8"
+        for options in [[], ["--state", "s", "--finish"]]:
+            lines = self.run_on("flag", data, *options).stdout.splitlines()
+            self.assertEqual([line.split(",")[0] for line in lines], ["at", "3", "", "never", "1", "2"])
+
+    def test_a_pipe_that_is_grouped_by_device_is_checked_in_full(self):
+        self.write("spikes.rules", SPIKES)
+        data = "at,site,temp,oxygen\n" + "".join(f"{at},{site},{50 if at == 5 else 10},\n" for site in ["weir", "mill", "dam"] for at in range(10))
+        result = self.infuse("flag", "spikes.rules", input=data)
+        self.assertEqual(result.returncode, 1, result.stderr)
+        self.assertEqual([row["temp_flag"] for row in csv.DictReader(result.stdout.splitlines())], list("1111141111" * 3))
+
+    def test_rows_that_wait_go_on_from_a_state(self):
+        self.write("spikes.rules", SPIKES)
+        rows = [f"{at},weir,{50 if at == 4 else 10},\n" for at in range(10)]
+        header = "at,site,temp,oxygen\n"
+        for command in ["flag", "clean"]:
+            whole = self.infuse(command, "spikes.rules", input=header + "".join(rows)).stdout
+            first = self.infuse(command, "spikes.rules", "--state", command, input=header + "".join(rows[:5]))
+            second = self.infuse(command, "spikes.rules", "--state", command, "--drain", input=header + "".join(rows[5:]))
+            self.assertEqual((first.stdout + second.stdout).replace(whole.splitlines(True)[0], ""), "".join(whole.splitlines(True)[1:]), second.stderr)
+            self.assertNotIn("4,weir", first.stdout)
+
+    def test_a_record_that_is_older_than_its_series_is_not_called_clean(self):
+        data = "at,site,temp,oxygen\n5,weir,10,8\n6,weir,10,8\n1,weir,20,8\n"
+        self.assert_error(self.infuse("check", "r.rules", input=data), "too late")
+        cleaned = self.infuse("clean", "r.rules", input=data)
+        self.assertEqual((cleaned.returncode, cleaned.stdout.count("\n")), (2, 3))
+
+    def test_a_field_that_never_has_a_value_is_not_called_good(self):
+        self.assert_error(self.run_on("check", "at,site,temp,oxygen\n0,weir,10,\n1,weir,10,\n"), "oxygen_low")
+
+    def test_flag_needs_a_check(self):
+        self.write("none.rules", "record Reading { at: time, temp: real? } constraint c: forall r in Reading: r.temp < 22")
+        self.assert_error(self.run_on("flag", TABLE, rules="none.rules"), "check")
+
+    def test_verdicts_in_json_have_flags(self):
+        lines = map(json.loads, self.run_on("check", TABLE, "--format", "json", "--passed").stdout.splitlines())
+        flags = [line["flags"] for line in lines if "flags" in line]
+        self.assertEqual(flags[1]["temp"], {"flag": 4, "tests": ["range", "step"]})
+
+    def test_why_follows_a_series_term(self):
+        self.write("spikes.rules", SPIKES)
+        data = "at,site,temp,oxygen\n0,weir,10,\n1,weir,50,\n2,weir,11,\n"
+        for id, status, words in [(2, 1, "is 39, above 5"), (1, 0, "is 1, below 5")]:
+            result = self.run_on("why", data, "--constraint", "temp_spike", "--id", id, rules="spikes.rules")
+            self.assertEqual(result.returncode, status, result.stderr)
+            self.assertIn(words, result.stdout)
+
+    def test_a_machine_does_not_see_a_failed_value(self):
+        self.write("m.machine", """machine Fan sensor Reading: temp setting power initially temp == 10 and power == "off"
+            state Idle initial state Cooling
+            rule Cool: Idle -> Cooling when temp > 18 do power = "on" """)
+        data = "at,site,temp,oxygen\n0,weir,10,8\n1,weir,99,8\n"
+        self.assertNotIn("Cool:", self.infuse("run", "m.machine", "r.rules", input=data).stdout)
+        self.assertIn("Cool:", self.infuse("run", "m.machine", "r.rules", input=data + "2,weir,20,8\n").stdout)
