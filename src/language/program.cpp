@@ -29,6 +29,7 @@ class Loader {
   Program load(std::span<const NamedValue> settings) && {
     std::vector<std::vector<const Node*>> computed;
     const std::vector<const Declaration*> records = declared(Declaration::Kind::record, symbols_.records);
+    computed.reserve(records.size());
     for (const Declaration* record : records) computed.push_back(add_record(*record));
     program_.computations.resize(records.size());
     const std::vector<const Declaration*> contexts = declared(Declaration::Kind::context, symbols_.contexts);

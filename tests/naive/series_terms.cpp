@@ -116,7 +116,7 @@ Term since_last_value(const std::string& kind, std::size_t v, const Term& term) 
   return series_term(
       fmt::format("{}({})", kind, term.text), v, term, false, [kind](const Neighbourhood& found) -> Cell {
         const auto& [time, value] = found.own;
-        const Cell earlier = found.before.empty() ? Cell{} : found.before.back().value;
+        Cell earlier = found.before.empty() ? Cell{} : found.before.back().value;
         if (kind == "before") return earlier;
         if (kind == "latest") return is_missing(value) ? earlier : value;
         if (is_missing(value)) return {};
