@@ -69,6 +69,7 @@ struct INFUSE_API Summary {
   TooLate too_late;
   std::vector<Undecided> undecided;  ///< Only one that decided nothing changes the status.
   std::vector<Unfilled> unfilled;
+  std::vector<Unfilled> outlasted;  ///< Records leave these contexts before a `hold` or a look-ahead is over.
   std::vector<std::string> hidden_by_sorting;  ///< The constraints that look for disorder, if the input was sorted.
   bool is_empty = false;                       ///< There were no records, and there is no state.
   bool is_cut_short = false;                   ///< The run ended before the end of an input that has one.

@@ -82,7 +82,7 @@ class Check final : Subcommand {
       if (run_.job().has_ended()) reporter_.report_open_episodes(run_.job().checker());
       write_totals(summary, interrupted);
       if (setup_.arguments.stats) messages_.tell(run_.job().checker().stats());
-      return exit_of(summary.status(reporter_.has_findings()));
+      return exit_of(summary.status(reporter_.has_findings() || summary.violations > 0));
     } catch (const Abandoned&) {
       write_totals({.stats = {.records = entries_}}, true);
       messages_.console().say("note: more had been read, which was checked only in part");

@@ -66,7 +66,7 @@ class Clean final : Subcommand {
       const Summary summary = run_.read(transcriber_);
       rows_.release();
       if (adds_flags_) {
-        totals_.tell_flags(summary, messages_.console());
+        totals_.tell_flags(summary, setup_.loaded.rules, messages_.console());
       } else {
         totals_.tell_cleaning(summary, rows_.unchecked(), setup_.loaded.rules, messages_.console());
       }
@@ -89,9 +89,10 @@ class Clean final : Subcommand {
   }
 
   /// A violation that no `resolve` acts on is a finding too, whether or not it has an alarm.
-  static bool has_found(const Summary& summary) {
+  [[nodiscard]] bool has_found(const Summary& summary) const {
     const auto was_violated = [](const ConstraintStats& own) { return own.raised > 0; };
-    return summary.found() || std::ranges::any_of(summary.stats.constraints, was_violated);
+    return summary.found() || totals_.has_failed_values() ||
+           std::ranges::any_of(summary.stats.constraints, was_violated);
   }
 
   /// If this run is cut off before its first save, the next must still know which rows are this one's.

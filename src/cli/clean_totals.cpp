@@ -33,7 +33,18 @@ std::string_view in_words(Flag flag) {
   }
 }
 
+bool is_required_time_or_text(std::string_view name, const RecordInfo& record) {
+  const auto field = std::ranges::find(record.fields, name, &FieldInfo::name);
+  return field != record.fields.end() && !field->optional && (field->type == Type::time || field->type == Type::text);
+}
+
 }  // namespace
+
+bool CleanTotals::has_failed_values() const {
+  return std::ranges::any_of(fields_, [](const FieldCounts& own) {
+    return own.flags.contains(Flag::fail) || own.flags.contains(Flag::suspect);
+  });
+}
 
 void CleanTotals::note(const Verdict& verdict) {
   if (verdict.kind != Verdict::Kind::withdrawn) return note_flags(verdict);
@@ -54,7 +65,10 @@ void CleanTotals::note_flags(const Verdict& verdict) {
       own = std::ranges::find(fields_, flag.field, &FieldCounts::field);
     if (own == fields_.end()) own = fields_.insert(own, {std::string{flag.field}});
     ++own->flags[flag.flag];
-    if (verdict.passed() && !verdict.passed_unchecked() && is_emptied(flag, verdict.record.info())) ++own->emptied;
+    if (flag.flag == Flag::fail && verdict.passed() && !verdict.passed_unchecked()) {
+      ++(is_emptied(flag, verdict.record.info()) ? own->emptied : own->kept_failures);
+      own->places_its_row |= is_required_time_or_text(flag.field, verdict.record.info());
+    }
     ++own;
   }
 }
@@ -83,6 +97,17 @@ void CleanTotals::tell_cleaning(const Summary& summary, std::uint64_t unchecked,
   std::uint64_t emptied = 0;
   for (const FieldCounts& own : fields_) {
     emptied += own.emptied;
+    if (own.kept_failures > 0) {
+      console.say(syntax::printable(fmt::format(
+          "note: {} failed in {}, but is computed and so has no cell to empty; to drop such rows, 'resolve' its tests",
+          own.field, counted(own.kept_failures, "row"))));
+    }
+    if (own.emptied > 0 && own.places_its_row) {
+      console.say(
+          syntax::printable(fmt::format("note: {} says when or whose a row is, and was emptied; to drop such rows "
+                                        "instead, 'resolve' its tests, or else mark them 'suspect'",
+                                        own.field)));
+    }
     if (own.emptied > 0) causes += fmt::format("\n  {}: {} emptied", syntax::printable(own.field), own.emptied);
   }
   console.say(fmt::format("{}, {} dropped{}{}{}{}{}{}", counted(stats.records, "record"), stats.dropped,
@@ -92,7 +117,14 @@ void CleanTotals::tell_cleaning(const Summary& summary, std::uint64_t unchecked,
                           unless_none(summary.pending, "pending"), causes));
 }
 
-void CleanTotals::tell_flags(const Summary& summary, Console& console) const {
+void CleanTotals::tell_flags(const Summary& summary, const Rules& rules, Console& console) const {
+  for (const ConstraintStats& own : summary.stats.constraints) {
+    if (own.raised > 0 && rules.tested_record(own.name) == nullptr) {
+      console.say(fmt::format("note: {} had {}, which no flag shows, since it is not a test",
+                              syntax::printable(own.name), counted(own.raised, "violation")));
+    }
+  }
+
   std::string text = counted(summary.stats.records, "record") + refusals_of(summary);
   for (const FieldCounts& own : fields_) {
     std::vector<std::string> counts;

@@ -18,7 +18,10 @@ class CleanTotals {
 
   /// `unchecked` counts the rows that were rejected because they came too late.
   void tell_cleaning(const Summary& summary, std::uint64_t unchecked, const Rules& rules, Console& console) const;
-  void tell_flags(const Summary& summary, Console& console) const;
+  void tell_flags(const Summary& summary, const Rules& rules, Console& console) const;
+
+  /// A value that waited through a restart was judged in an earlier run, so only its flag shows that.
+  [[nodiscard]] bool has_failed_values() const;
 
  private:
   struct Withdrawals {
@@ -30,6 +33,8 @@ class CleanTotals {
     std::string field;
     std::map<Flag, std::uint64_t> flags = {};
     std::uint64_t emptied = 0;
+    std::uint64_t kept_failures = 0;
+    bool places_its_row = false;
   };
 
   void note_flags(const Verdict& verdict);

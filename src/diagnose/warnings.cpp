@@ -77,6 +77,10 @@ Warning of_record_types(const Demand& demand, const Constraint& constraint, cons
     if (variable.aggregated && is_pushed(variable))
       return fmt::format("has an aggregate over {}, and {}", type_of(variable), remedy);
   }
+  if (constraint.variables.size() == 1 && is_pushed(constraint.variables.front()) && constraint.reads_clock()) {
+    return "reads 'now' only as each record comes, so it cannot notice a silence; for that, range over a context such "
+           "as 'keep last 1 per sensor'";
+  }
   return std::nullopt;
 }
 
@@ -155,6 +159,11 @@ Warning of_lockout(const language::Resolution& resolution, const Program& progra
 Warning of_context(std::uint32_t context, const Program& program) {
   const language::Window& window = program.contexts[context].window;
   const std::optional<Duration> hold = program.holds[program.type_of(context)];
+  const std::optional<Duration> reach = program.computations[program.type_of(context)].reach();
+  if (window.passed && reach > hold && reach > Duration::zero()) {
+    return fmt::format("{}, since a 'passed' context waits for every test, and one of them looks {} ahead",
+                       window.keep && window.keep <= reach ? "stays empty" : "lags behind", to_string(*reach));
+  }
   if (!window.passed || !window.keep || !hold || *hold < *window.keep) return std::nullopt;
   return fmt::format("stays empty: its 'keep {}' counts from a record's time, and is over before the 'hold' of {} is",
                      to_string(*window.keep), to_string(*hold));

@@ -67,7 +67,7 @@ std::string Summary::refusals() const {
 
 bool Summary::all_checked() const {
   return stats.refused == 0 && stats.predicate_errors == 0 && too_late.records == 0 &&
-         std::ranges::none_of(undecided, &Undecided::decided_nothing) && unfilled.empty() &&
+         std::ranges::none_of(undecided, &Undecided::decided_nothing) && unfilled.empty() && outlasted.empty() &&
          hidden_by_sorting.empty() && !is_empty && !is_cut_short;
 }
 
@@ -87,6 +87,12 @@ std::vector<std::string> Summary::warnings(const Wording& wording) const {
   for (const auto& [constraint, context] : unfilled)
     lines.push_back(fmt::format("{} was not checked against {}, since nothing filled that context; {} does", constraint,
                                 context, wording.load));
+  for (const auto& [constraint, context] : outlasted) {
+    lines.push_back(
+        fmt::format("{} was not checked against {}, since a record leaves that context while it still waits; give it a "
+                    "longer 'keep'",
+                    constraint, context));
+  }
   for (const std::string& constraint : hidden_by_sorting) {
     lines.push_back(
         fmt::format("{} looks for times that go back, and sorting has hidden them; {} takes the rows as they come",

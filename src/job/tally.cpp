@@ -8,9 +8,14 @@
 namespace infuse::job {
 namespace {
 
+/// An alarm that waits can never open on violations that last for one step, so it does not stand for them.
 std::set<std::string_view> constraints_with_alarms(const Rules& rules) {
+  const language::Program& program = detail::Access::program(rules);
   std::set<std::string_view> names;
-  for (const AlarmInfo& alarm : rules.alarms()) names.insert(alarm.constraint);
+  for (const language::Alarm& alarm : program.alarms) {
+    if (!alarm.wait || !is_momentary(program.constraints[alarm.constraint], program))
+      names.insert(program.constraint_infos[alarm.constraint].name);
+  }
   return names;
 }
 
@@ -64,6 +69,9 @@ Summary Tally::summary(const Checker& checker, bool has_ended) const {
     if (!alarmed.contains(own.name)) all.violations += own.raised;
     if (was_reordered_ && own.raised == 0 && plan::looks_for_disorder(program.constraints[number], program))
       all.hidden_by_sorting.push_back(own.name);
+    if (const std::optional<std::uint32_t> context =
+            plan::context_outlasted_by_wait(program.constraints[number], program))
+      all.outlasted.push_back({own.name, program.context_infos[*context].name});
   }
   all.undecided = call->coverage().undecided(call->rules().constraints());
   all.unfilled = call->unfilled();

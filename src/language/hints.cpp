@@ -119,6 +119,9 @@ std::string syntax_hint(std::string_view before, std::string_view after) {
   const std::string_view last = last_word(before), next = syntax::first_word(after), unit = unit_meant(next);
   if (!unit.empty() && !last.empty() && syntax::is_digit(last.front()))
     return fmt::format("a unit follows its number with no space: write '{}{}'", last, unit);
+  if (after.starts_with("..") || (before.ends_with('.') && after.starts_with('.'))) return std::string{range};
+  if (next == "suspect") return "'suspect' comes right after the test's name";
+  if (last == "between" || last == "over") return std::string{look_up(words, last)};
   if (last == "if") return std::string{choice};
   // The first half of `//` or `**` has been taken for an operator.
   const bool halved = (before.ends_with('/') || before.ends_with('*')) && !after.empty();

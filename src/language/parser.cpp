@@ -321,7 +321,7 @@ constexpr auto test = !next_is_declared >> any_name >>
                       then([](Builder& b) { b.declaration.tests.push_back({b.token}); }) >>
                       -(word("suspect") >> then([](Builder& b) { b.declaration.tests.back().is_suspect = true; })) >>
                       -(message >> then([](Builder& b) { b.declaration.tests.back().message = b.pop(); })) >>
-                      expected("':' after the test's name, as in 'range: 0 <= value <= 50'", ':') >>
+                      expected("':' after the name of a test such as 'range: value < 50'", ':') >>
                       expected("a formula", expression) >>
                       then([](Builder& b) { b.declaration.tests.back().formula = b.pop(); }) >> -x3::lit(',');
 constexpr auto check_def = then([](Builder& b) {

@@ -248,6 +248,8 @@ Typing::Result Typing::name(const Token& token) {
     }
     if (token.text == "now" && !is_field && !symbols_.constant_names.excuses(token.text))
       return Expr{.op = Op::now, .type = Type::time, .offset = token.offset};
+    if (bare_fields_ && !is_field && token.text == "null")
+      return error(token, fmt::format("there is no 'null'; {}", name_hint(token.text)));
     if (bare_fields_) return field(locals_.front(), token);
   }
   const Local* local = resolve_local(token);

@@ -52,7 +52,7 @@ std::string_view mismatch_hint(std::span<const Type> types) {
   if (has(Type::time) && has(Type::text))
     return R"(; write 'time("2026-04-03T16:00:00Z")' for an instant, or 'hour(t)' for the time of day)";
   if (has(Type::duration) && (has(Type::integer) || has(Type::real)))
-    return "; give the number a unit, as in 5s, or write 'seconds(...)'";
+    return "; give the number a unit, as in 5s, or make the duration a number, as in 'seconds(1h)'";
   return "";
 }
 

@@ -118,7 +118,30 @@ class RequiredValueFinder {
       values.push_back({info.name, reaching, layouts_.add_counter(selection),
                         constraint_.variables[variable].aggregated || field >= record.fields.size()});
     }
+    add_partial_terms(test, values);
     return values;
+  }
+
+  /// A division by zero leaves a test as undecided as a missing field does.
+  void add_partial_terms(const Expr& expr, std::vector<RequiredValue>& values) {
+    const language::Variables free = free_variables(expr);
+    if (language::is_partial(expr) && is_plain(expr) && std::has_single_bit(free)) {
+      const std::uint32_t variable = std::countr_zero(free);
+      const Expr term = swapped(expr, variable, 0);
+      const std::uint32_t context = constraint_.variables[variable].context;
+      LayoutBuilder::Selection selection{context, premises_[variable]};
+      const std::uint32_t reaching = layouts_.add_counter(selection);
+
+      // Where an operand is missing, that is counted already.
+      selection.filter.insert(operation(Op::missing, Type::boolean, {term}));
+      for (const Expr& operand : term.operands) {
+        if (!is_constant(operand)) selection.filter.insert(negation(operation(Op::missing, Type::boolean, {operand})));
+      }
+      values.push_back({bare_spelling(term, program_, *program_.context_infos[context].record), reaching,
+                        layouts_.add_counter(selection)});
+    }
+    if (expr.op == Op::aggregate || expr.op == Op::one_of || !needs_all_operands(expr)) return;
+    for (const Expr& operand : expr.operands) add_partial_terms(operand, values);
   }
 
   /// An equality of two records' fields only pairs them up, so it does not show that anything was decided.

@@ -121,6 +121,23 @@ Duration longest_alarm_wait(const language::Program& program) {
   return longest;
 }
 
+std::optional<std::uint32_t> context_outlasted_by_wait(const language::Constraint& constraint,
+                                                       const language::Program& program) {
+  const std::uint32_t first = constraint.variables.empty() ? 0 : constraint.variables.front().context;
+  const bool looks_ahead = !constraint.variables.empty() && program.contexts[first].window.looks_ahead;
+  const std::optional<Duration> own_wait =
+      looks_ahead ? program.computations[program.type_of(first)].reach() : std::nullopt;
+
+  for (const language::Variable& variable : constraint.variables) {
+    const language::Window& window = program.contexts[variable.context].window;
+    const std::size_t type = program.type_of(variable.context);
+    const std::optional<Duration> verdict_wait = std::max(program.holds[type], program.computations[type].reach());
+    if (window.keep && (window.keep <= own_wait || (window.passed && window.keep <= verdict_wait)))
+      return variable.context;
+  }
+  return std::nullopt;
+}
+
 bool looks_for_disorder(const language::Constraint& constraint, const language::Program& program) {
   DisorderTests tests{program};
   const auto takes_only_disorder = [&](std::uint32_t variable) {

@@ -18,13 +18,19 @@ using language::Program;
 /// Turns the records of one type into those of its namesake.
 class Conversion {
  public:
-  Conversion(const RecordInfo& from, const Program& program, store::Stores& stores) {
+  Conversion(const RecordInfo& from, const language::Computation& old_computation, const Program& program,
+             store::Stores& stores) {
     const auto to = std::ranges::find(program.records, from.name, &RecordInfo::name);
     if (to == program.records.end()) return;
     to_ = &*to;
     store_ = &stores[static_cast<std::size_t>(to - program.records.begin())];
     for (std::size_t field = 0; field < language::field_count(*to); ++field)
       sources_.push_back(source_of(language::field_at(*to, field), from));
+    for (const language::Check& check : program.computations[program.type_of(*to)].checks) {
+      const auto has_its_field = [&](const language::Check& old) { return sources_[check.field] == old.field; };
+      const auto old = std::ranges::find_if(old_computation.checks, has_its_field);
+      if (old != old_computation.checks.end()) pair_renamed_tests(*old, check);
+    }
     if (const auto time = to->time_field(); time && sources_[*time] && sources_[*time] != from.time_field())
       fault_ = fmt::format("'{}' would become the time of {}", to->fields[*time].name, to->name);
   }
@@ -44,6 +50,16 @@ class Conversion {
   }
 
  private:
+  /// A record that waits for its verdict is not tested again. So that a failure is not lost when its test is renamed,
+  /// the field's new tests take the outcomes of those that are gone, in order.
+  void pair_renamed_tests(const language::Check& old, const language::Check& check) {
+    const auto is_gone = [this](const language::Test& test) { return std::ranges::count(sources_, test.outcome) == 0; };
+    for (const language::Test& test : check.tests) {
+      const auto gone = std::ranges::find_if(old.tests, is_gone);
+      if (!sources_[test.outcome] && gone != old.tests.end()) sources_[test.outcome] = gone->outcome;
+    }
+  }
+
   std::optional<std::uint32_t> source_of(const FieldInfo& field, const RecordInfo& from) {
     for (std::uint32_t source = 0; source < language::field_count(from); ++source) {
       const FieldInfo& old = language::field_at(from, source);
@@ -66,7 +82,8 @@ class Conversion {
 void convert_records(Contents& contents, const Program& from, const Program& to, store::Stores& stores) {
   std::vector<Conversion> conversions;
   conversions.reserve(from.records.size());
-  for (const RecordInfo& record : from.records) conversions.emplace_back(record, to, stores);
+  for (const RecordInfo& record : from.records)
+    conversions.emplace_back(record, from.computations[from.type_of(record)], to, stores);
   const auto converted = [&](const Element* old, bool is_live) {
     return conversions[static_cast<std::size_t>(old->record - from.records.data())](*old, is_live);
   };

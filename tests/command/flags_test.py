@@ -125,6 +125,52 @@ class Flags(CommandTest):
         flags = [line["flags"] for line in lines if "flags" in line]
         self.assertEqual(flags[1]["temp"], {"flag": 4, "tests": ["range", "step"]})
 
+    def test_a_long_row_has_its_flags_under_their_names(self):
+        self.assertEqual(self.run_on("flag", "at,site,temp,oxygen\n0,weir,1,8\n1,weir,1,8,1,7\n").stdout.splitlines()[2], "1,weir,1,8,2,,2,,1,7")
+
+    def test_a_file_that_has_flags_is_refused(self):
+        self.assert_error(self.run_on("flag", self.run_on("flag", TABLE).stdout), "already has a column 'temp_flag'")
+
+    def run_rules(self, command, rules, rows, *options):
+        self.write("own.rules", "record R { at: time, x: real?, y: real?, z: real = x * y } " + rules)
+        return self.run_on(command, "at,x,y\n" + rows, *options, rules="own.rules")
+
+    def test_a_context_that_records_leave_while_they_wait_is_unchecked(self):
+        spike = "check R.x { spike: abs(value - median(value around 10s)) < 5 }"
+        uses = "context L of R passed keep 5s constraint c: forall r in L: r.y < 5"
+        for rules in [f"{spike} {uses}", f"hold R 10s {uses}", "context L of R keep 5s check R.x { c: forall o in L: avg(value around 10s) > o.y - 100 }"]:
+            result = self.run_rules("check", rules, "0,1,99\n20,1,1\n")
+            self.assertEqual(result.returncode, 2, rules)
+            self.assertIn("was not checked against L", result.stderr)
+        self.assertIn("context L lags behind", self.run_rules("check", f"{spike} {uses.replace('5s', '1h')}", "0,1,1\n").stderr)
+
+    def test_a_term_that_never_has_a_value_decides_nothing(self):
+        for rules in ["check R.x { t: value / y < 1 }", "constraint c: forall r in R: log(r.y) < 1"]:
+            self.assert_error(self.run_rules("check", rules, "0,1,0\n1,40,0\n"), "decided nothing")
+            self.assertEqual(self.run_rules("check", rules, "0,1,0\n1,1,2\n").returncode, 0)
+
+    def test_a_failure_outlasts_the_renaming_of_its_test(self):
+        self.run_rules("clean", "check R.x { r: value < 50 } hold R 5min", "0,99,1\n", "--state", "s")
+        result = self.run_rules("clean", "check R.x { range: value < 50 } hold R 5min", "", "--state", "s", "--finish")
+        self.assertEqual((result.stdout, result.returncode), ("0,,1\n", 1))
+
+    def test_an_alarm_that_cannot_open_hides_no_failure_from_the_status(self):
+        self.assertEqual(self.run_rules("check", "check R.x { r: value < 50 } alarm a on x_r for 5min", "0,99,1\n").returncode, 1)
+
+    def test_what_the_output_does_not_show_gets_a_note(self):
+        for command, rules, words in [
+            ("clean", "check R.z { r: value < 50 }", "no cell to empty"),
+            ("clean", "check R.at { gap: step(value) < 1s }", "says when or whose a row is"),
+            ("flag", "check R.x { r: value < 50 } constraint c: forall r in R: r.y < 5", "c had 2 violations, which no flag shows"),
+            ("check", "constraint c: forall r in R: now - r.at < 1s", "cannot notice a silence"),
+        ]:
+            self.assertIn(words, self.run_rules(command, rules, "0,10,10\n5,10,10\n").stderr)
+
+    def test_usual_mistakes_in_a_check_get_the_right_form(self):
+        for test, words in [("t: 0..5", "low <= x <= high"), ("t: value between 0 and 5", "low <= x <= high"), ("t: avg(value) over 1h", "inside an aggregate"),
+                            ('t "m" suspect: value < 1', "right after the test's name"), ("t: value != null", "missing(x)")]:
+            self.assert_error(self.run_rules("check", f"check R.x {{ {test} }}", ""), words)
+
     def test_why_follows_a_series_term(self):
         self.write("spikes.rules", SPIKES)
         data = "at,site,temp,oxygen\n0,weir,10,\n1,weir,50,\n2,weir,11,\n"

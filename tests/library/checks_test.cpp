@@ -94,7 +94,7 @@ TEST_CASE("a mistake in a check is told with the right form") {
   for (const auto& [check, words] : std::vector<std::pair<std::string, std::string>>{
            {"check Reading.tmp { a: value > 0 }", "f:2:15: unknown Reading field 'tmp'; did you mean 'temp'?"},
            {"check Reading { a: value > 0 }", "as in Reading.temp"},
-           {"check Reading.temp { value > 0 }", "expected ':' after the test's name"},
+           {"check Reading.temp { value > 0 }", "expected ':' after the name of a test"},
            {"check Reading.temp { }", "expected a test"},
            {"check Reading.temp { a warning: value > 0 }", "expected 'suspect'"},
            {"check Reading.temp { a: r.temp > 0 }", "in a check, write 'value'"},

@@ -35,7 +35,7 @@ class TableEditor final : public RowEditor {
   }
 
   std::string flagged(std::string_view row, std::span<const FlagCells> flags) override {
-    std::string edited = fitted(row);
+    auto [edited, surplus] = fitted(row);
     for (std::size_t place = 0; place < fields_.size(); ++place) {
       const bool is_in_place = place < flags.size() && flags[place].field == fields_[place];
       const auto own = is_in_place ? flags.begin() + static_cast<std::ptrdiff_t>(place)
@@ -44,12 +44,15 @@ class TableEditor final : public RowEditor {
       edited += static_cast<char>('0' + static_cast<int>(own == flags.end() ? Flag::not_evaluated : own->flag));
       append_cell(own == flags.end() ? "" : own->tests, edited);
     }
-    return edited;
+    return edited.append(surplus);
   }
 
   std::string flagged_header(std::string_view header) override {
     std::string edited{header};
     for (const std::string& field : fields_) {
+      if (std::ranges::count(header_, field + "_flag") > 0)
+        throw ReadError(syntax::printable(
+            fmt::format("the input already has a column '{}_flag'; remove or rename it first", field)));
       append_cell(field + "_flag", edited);
       append_cell(field + "_tests", edited);
     }
@@ -72,21 +75,29 @@ class TableEditor final : public RowEditor {
     return known->second;
   }
 
-  /// The flags must stand under their names, so a short row gets empty cells, and a long one loses those at its end.
-  std::string fitted(std::string_view row) {
+  struct FittedRow {
+    std::string cells;
+    std::string_view surplus = {};  ///< It starts with a delimiter.
+  };
+
+  /// The flags must stand under their names. So a short row gets empty cells, and a long one has its last cells after
+  /// them.
+  FittedRow fitted(std::string_view row) {
     const bool is_plain = splitter_.delimiter() != ' ' && row.find('"') == std::string_view::npos;
-    if (is_plain && std::ranges::count(row, splitter_.delimiter()) + 1 == std::ssize(header_)) return std::string{row};
+    if (is_plain && std::ranges::count(row, splitter_.delimiter()) + 1 == std::ssize(header_))
+      return {std::string{row}};
 
     const std::vector<RowSplitter::Span> spans = splitter_.spans_of(row);
-    std::size_t cells = spans.size();
-    const auto is_blank_cell = [&](const RowSplitter::Span& span) {
-      return trimmed(row.substr(span.begin, span.end - span.begin)).empty();
-    };
-    while (cells > std::max<std::size_t>(header_.size(), 1) && is_blank_cell(spans[cells - 1])) --cells;
+    if (spans.size() > header_.size() && !header_.empty()) {
+      const std::size_t end = spans[header_.size() - 1].end;
+      const bool is_blank_after =
+          row.find_first_not_of(std::string{splitter_.delimiter()} + " \t", end) == std::string_view::npos;
+      return {std::string{row.substr(0, end)}, is_blank_after ? "" : row.substr(end)};
+    }
 
-    std::string edited{cells < spans.size() ? row.substr(0, spans[cells - 1].end) : row};
-    for (; cells < header_.size(); ++cells) append_cell("", edited);
-    return edited;
+    std::string edited{row};
+    for (std::size_t cells = spans.size(); cells < header_.size(); ++cells) append_cell("", edited);
+    return {edited};
   }
 
   void append_cell(std::string_view text, std::string& row) const {
