@@ -4,7 +4,7 @@ infuse_configure_component(infuse_syntax)
 
 # In the order of their dependencies: a folder uses only those above it.
 infuse_add_library(infuse infuse
-  base/calendar.cpp base/element.cpp base/format.cpp base/polygon.cpp base/text_room.cpp base/time_format.cpp
+  base/calendar.cpp base/column.cpp base/element.cpp base/format.cpp base/polygon.cpp base/text_room.cpp base/time_format.cpp
   base/values.cpp base/workers.cpp
   language/alarms.cpp language/builtins.cpp language/checks.cpp language/clock_tests.cpp language/computation.cpp
   language/constants.cpp language/definitions.cpp language/doubt.cpp
@@ -16,7 +16,7 @@ infuse_add_library(infuse infuse
   expr/test.cpp
   aggregate/accumulator.cpp aggregate/exact_sum.cpp
   reason/reasons.cpp reason/wording.cpp
-  plan/aggregate_builder.cpp plan/aggregation.cpp plan/clauses.cpp plan/common_subplans.cpp plan/guards.cpp
+  plan/aggregate_builder.cpp plan/aggregation.cpp plan/clauses.cpp plan/column_plan.cpp plan/common_subplans.cpp plan/guards.cpp
   plan/layout_builder.cpp plan/meetings.cpp plan/network_builder.cpp plan/paths.cpp plan/plan.cpp plan/queries.cpp
   plan/required_values.cpp plan/silence.cpp plan/search_builder.cpp plan/shape.cpp plan/shard_key.cpp plan/strategy.cpp
   plan/time_uses.cpp plan/unknowns.cpp
@@ -32,10 +32,14 @@ infuse_add_library(infuse infuse
   paper/arranger.cpp paper/evaluator.cpp paper/links.cpp paper/members.cpp paper/tree_engine.cpp
   state/coverage.cpp state/migration.cpp state/rewind.cpp state/state.cpp
   resolve/disputes.cpp resolve/resolver.cpp resolve/victim_picker.cpp
-  timeline/timeline.cpp timeline/timeline_clock.cpp timeline/timeline_contents.cpp
+  columns/chains.cpp columns/column_engine.cpp columns/computed_columns.cpp columns/constraints.cpp columns/cover.cpp
+  columns/departures.cpp columns/good_records.cpp columns/kernels_by_row.cpp columns/kernels_terms.cpp
+  columns/kernels_tests.cpp columns/key_ids.cpp columns/keyed_aggregate.cpp columns/pair_join.cpp columns/rows.cpp
+  columns/steps.cpp
+  timeline/timeline.cpp timeline/timeline_clock.cpp timeline/timeline_columns.cpp timeline/timeline_contents.cpp
   timeline/timeline_push.cpp timeline/timeline_suspects.cpp
   alarm/alarm_state.cpp alarm/alarms.cpp alarm/alarms_saving.cpp
-  runtime/core.cpp runtime/delivery.cpp runtime/errors.cpp runtime/intake.cpp runtime/operators.cpp runtime/pipeline.cpp
+  runtime/column_choice.cpp runtime/core.cpp runtime/delivery.cpp runtime/errors.cpp runtime/intake.cpp runtime/operators.cpp runtime/pipeline.cpp
   runtime/pipeline_state.cpp runtime/predicates.cpp
   snapshot/frame.cpp snapshot/reader.cpp snapshot/writer.cpp
   api/batch.cpp api/checker.cpp api/subjects.cpp api/why.cpp api/printing.cpp api/results.cpp api/rules.cpp

@@ -51,6 +51,8 @@ if(NOT BUILD_SHARED_LIBS)  # it looks inside the library
   target_include_directories(arranger_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
   infuse_add_test(containers SOURCES library/containers_test.cpp LIBRARIES infuse::infuse Boost::headers)
   target_include_directories(containers_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  infuse_add_test(columns SOURCES library/columns_test.cpp LIBRARIES infuse::infuse Boost::headers)
+  target_include_directories(columns_test PRIVATE ${PROJECT_SOURCE_DIR}/src)
   infuse_add_test(summary SOURCES library/summary_test.cpp LIBRARIES infuse_naive Boost::headers)
 endif()
 infuse_add_test(property SOURCES library/property_test.cpp library/state_property_test.cpp LIBRARIES infuse_naive TBB::tbb)

@@ -5,6 +5,7 @@
 
 #include "aggregate/exact_sum.hpp"
 #include "aggregate/monotonic_deque.hpp"
+#include "aggregate/ordering.hpp"
 #include "aggregate/sorted_bag.hpp"
 #include "base/hash_table.hpp"
 
@@ -17,18 +18,12 @@ using language::Aggregate;
 
 // The three kinds of item. Each is made from a value, is ordered as its aggregates need, and gives the value back.
 
-/// Any value but a text, in a word that sorts as it does.
+/// Any value but a text.
 struct Word {
   Word() = default;
-  Word(Value value, TimeAndArrival)
-      : key(base::is_real(value) ? flipped(std::bit_cast<std::int64_t>(base::number(value) + 0.0))  // -0.0 becomes 0.0
-                                 : base::whole(value)) {}
+  Word(Value value, TimeAndArrival) : key(sort_key(value)) {}
 
-  static std::int64_t flipped(std::int64_t bits) { return bits < 0 ? bits ^ INT64_MAX : bits; }
-
-  [[nodiscard]] Value value(Type type) const {
-    return detail::Access::from_word(type, static_cast<std::uint64_t>(type == Type::real ? flipped(key) : key));
-  }
+  [[nodiscard]] Value value(Type type) const { return from_sort_key(key, type); }
   auto operator<=>(const Word&) const = default;
 
   std::int64_t key = 0;
@@ -45,7 +40,9 @@ struct Text {
 };
 
 struct Dated {
-  Dated(Value value, TimeAndArrival since) : since(since), held(value) {}
+  Dated(Value value, TimeAndArrival since)
+      : since(since),
+        held(base::is_real(value) ? Value{base::number(value) + 0.0} : value) {}  // As in a `Word`, -0.0 becomes 0.0.
 
   [[nodiscard]] Value value(Type) const { return held.get(); }
   auto operator<=>(const Dated& other) const { return since <=> other.since; }
@@ -180,13 +177,6 @@ class Extreme final : public Accumulator {
   MonotonicDeque<Item, Better> candidates_;
 };
 
-Value interpolated(Value low, Value high, double fraction) {
-  const auto word = detail::Access::word;
-  const double gap =
-      base::is_real(low) ? base::number(high) - base::number(low) : static_cast<double>(word(high) - word(low));
-  return base::finite(base::number(low) + gap * fraction);
-}
-
 template <typename Item>
 class Sorted final : public Accumulator {
  public:
@@ -205,13 +195,8 @@ class Sorted final : public Accumulator {
   }
 
  private:
-  /// `value_at` gives the values in their order.
   [[nodiscard]] Value quantile(double share, const auto& value_at) const {
-    const double place = share * static_cast<double>(items_.size() - 1);
-    const auto below = static_cast<std::size_t>(place);
-    const double fraction = place - static_cast<double>(below);
-    const Value low = value_at(below);
-    return interpolated(low, fraction == 0 ? low : value_at(below + 1), fraction);
+    return quantile_of(items_.size(), share, value_at);
   }
 
   [[nodiscard]] Value median_distance() const {

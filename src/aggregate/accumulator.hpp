@@ -47,7 +47,7 @@ class Accumulator {
     return base::is_text(value) ? Value{room->assign(base::text(value))} : value;
   }
 
- private:
+  /// A text that it gives lasts only until the next change.
   virtual Value work_out(Question question) = 0;
 };
 

@@ -24,8 +24,7 @@ Alarms::Alarms(const Rules& rules, const plan::Plan& plan, InStepReaders& reader
   }
   std::size_t fields = 0;
   for (const RecordInfo& record : program_.records) fields = std::max(fields, language::field_count(record));
-  blank_.resize((sizeof(Element) + fields * sizeof(Value)) / sizeof(std::uint64_t));
-  std::uninitialized_default_construct_n((new (blank_.data()) Element)->values(), fields);
+  blank_ = base::BlankElement{fields};
 }
 
 void Alarms::pass_until(std::size_t steps, Time instant, const window::LogPart& part) {
@@ -150,10 +149,8 @@ void Alarms::end_step(std::uint32_t number, std::size_t steps, const window::Log
   next_concern_ = std::min(next_concern_, states_[number].next_concern(instant_));
 }
 
-const Element* Alarms::blank() const { return std::launder(reinterpret_cast<const Element*>(blank_.data())); }
-
 void Alarms::bind(const language::Alarm& alarm, const ops::Link& link, expr::Scope& scope) const {
-  for (std::size_t variable = 0; variable < alarm.aliases.size(); ++variable) scope.bound[variable] = blank();
+  for (std::size_t variable = 0; variable < alarm.aliases.size(); ++variable) scope.bound[variable] = blank_.get();
   for (const auto& [variable, element] : link) scope.bound[alarm.aliases[variable]] = element;
 }
 
@@ -223,7 +220,7 @@ std::optional<Time> Alarms::Announcer::excused_until(const AlarmState::Key& key)
   if (alarms_.absences_.empty()) return std::nullopt;
 
   expr::Scope scope;
-  scope.bound.fill(alarms_.blank());
+  scope.bound.fill(alarms_.blank_.get());
   Time last_heard = window::no_time;
   const auto hear = [&last_heard](const Element& element) {
     if (!element.managed) last_heard = std::max(last_heard, element.time);
@@ -261,6 +258,15 @@ std::vector<Alarm> Alarms::open() const {
     }
   }
   return alarms;
+}
+
+void Alarms::for_each_key(std::uint32_t alarm, const std::function<void(std::span<const Value>)>& visit) const {
+  std::vector<Value> values;
+  for (const AlarmState::Key* key : states_[alarm].keys()) {
+    values.clear();
+    for (const base::OwnedValue& value : key->values) values.push_back(value.get());
+    visit(values);
+  }
 }
 
 std::vector<std::string> Alarms::waiting() const {

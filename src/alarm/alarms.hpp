@@ -6,6 +6,7 @@
 
 #include "alarm/alarm_state.hpp"
 #include "alarm/in_step_readers.hpp"
+#include "base/blank_element.hpp"
 #include "plan/silence.hpp"
 #include "state/state.hpp"
 
@@ -45,6 +46,9 @@ class Alarms {
 
   /// They are ordered by declaration, and then by key.
   [[nodiscard]] std::vector<Alarm> open() const;
+
+  /// Visits the keys that one alarm has anything for.
+  void for_each_key(std::uint32_t alarm, const std::function<void(std::span<const Value>)>& visit) const;
 
   /// The constraints that have a failing key whose alarm has not opened yet.
   [[nodiscard]] std::vector<std::string> waiting() const;
@@ -96,7 +100,6 @@ class Alarms {
   void resume_key(std::uint32_t number, state::KeyState& saved, const state::Contents& contents);
   void open(std::uint32_t number, AlarmState::Key& key, AlarmState::Opening opening) const;
   void end_step(std::uint32_t number, std::size_t steps, const window::LogPart& part);
-  [[nodiscard]] const base::Element* blank() const;
   void bind(const language::Alarm& alarm, const ops::Link& link, expr::Scope& scope) const;
   void read_key(std::uint32_t number, const ops::Link& link);
   std::string message(std::uint32_t number, const ops::Link& link, std::size_t steps);
@@ -109,7 +112,7 @@ class Alarms {
   std::deque<AlarmState> states_;
   std::vector<std::optional<plan::Silence>> silences_;  // It is indexed by alarm.
   std::vector<std::vector<std::uint32_t>> by_constraint_;
-  std::vector<std::uint64_t> blank_;  // It is an element with no values, for a variable that is not bound.
+  base::BlankElement blank_{0};  // It stands for a variable that is not bound.
 
   Time instant_ = window::no_time;     // the earliest that has not ended
   Time next_concern_ = window::never;  // No alarm state has an earlier one.

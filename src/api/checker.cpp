@@ -70,7 +70,7 @@ Outcome Checker::drop(const Record& record) {
   const Call call{core_};
   if (!Access::program(call->rules()).has_verdicts())
     throw UsageError("a drop would change nothing in these rules; add 'resolve CONSTRAINT manually'");
-  return call->drop(Access::element(record));
+  return call.core().drop(Access::element(record));
 }
 
 void Checker::observe(std::function<void(RecordView)> on_record) {

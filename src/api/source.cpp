@@ -115,7 +115,8 @@ Outcome SourceBase::give(std::optional<std::string_view> context, const void* fi
   const auto read_chunk = [&]() -> const store::Chunk* {
     if (done == count) return nullptr;
     chunk.clear();
-    const std::size_t end = std::min(count, done + call->tuning().inputs_per_slice);
+    const std::size_t end = std::min(
+        count, done + (call->is_in_columns() ? call->tuning().rows_per_batch : call->tuning().inputs_per_slice));
     for (; done < end; ++done) read_one(static_cast<const std::byte*>(first) + done * stride);
     return &chunk;
   };

@@ -1,5 +1,6 @@
 #include "base/polygon.hpp"
 
+#include <limits>
 #include <utility>
 
 namespace infuse::base {
@@ -19,6 +20,15 @@ Polygon::Polygon(std::vector<Point> corners) : corners_(std::move(corners)) {
                        y_.origin + (static_cast<double>(row) + 0.5) / y_.cells_per_unit};
     cells_[at] = cells_[at - 1] != Cell::edge ? cells_[at - 1] : inside(centre, corners_) ? Cell::in : Cell::out;
   }
+}
+
+Polygon::Box Polygon::surroundings() const {
+  const auto place_of = [](const Scale& scale, double cells, double otherwise) {
+    return scale.cells_per_unit == 0 ? otherwise : scale.origin + cells / scale.cells_per_unit;
+  };
+  constexpr double endless = std::numeric_limits<double>::infinity();
+  return {{place_of(x_, 1, -endless), place_of(y_, 1, -endless)},
+          {place_of(x_, size - 1, endless), place_of(y_, size - 1, endless)}};
 }
 
 /// False if rounding could move a crossing by a noticeable part of a cell.

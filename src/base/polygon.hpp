@@ -21,6 +21,14 @@ class Polygon {
     return cell == Cell::in;
   }
 
+  struct Box {
+    Point low;
+    Point high;
+  };
+
+  /// No point outside this box is inside.
+  [[nodiscard]] Box surroundings() const;
+
  private:
   enum class Cell : std::uint8_t { out, in, edge };
 

@@ -13,6 +13,10 @@ struct Tuning {
   std::size_t large_bucket = 48;         ///< A search that scans more rows of one key than this starts an R-tree.
   std::size_t shards = 0;                ///< 0 suits the threads.
 
+  std::size_t rows_per_batch = 512;           ///< The column operators take so many rows at once.
+  std::size_t spare_rows = 1024;              ///< They may keep so many rows that are no longer live.
+  std::size_t records_before_columns = 1024;  ///< They take over only after so many records have come in order.
+
   /// If there is one, every part is shared between the threads, however small, and each calls this before an operator.
   std::function<void(std::size_t jobs)> before_each_job = nullptr;
 };

@@ -139,6 +139,12 @@ class OwnedValue {
     if (is_text(value)) text_ = text(value);
   }
 
+  /// It is quicker than making a new one. The value must not be its own.
+  void assign(Value value) {
+    value_ = value;
+    if (is_text(value)) text_ = text(value);
+  }
+
   [[nodiscard]] Value get() const { return is_text(value_) ? Value{text_} : value_; }
 
  private:

@@ -9,6 +9,7 @@
 #include "diagnose/warnings.hpp"
 #include "expr/box_filter.hpp"
 #include "partition/partitions.hpp"
+#include "plan/column_plan.hpp"
 #include "plan/strategy.hpp"
 
 #include "syntax/text.hpp"
@@ -389,6 +390,13 @@ std::optional<std::string_view> how_it_grows(const language::Window& window) {
                      : "keeps all, so memory grows with the stream";
 }
 
+std::string how_columns_serve(const language::Program& program, const plan::Strategies& strategies) {
+  const auto plan = plan::plan_columns(program, strategies);
+  if (const auto* const objection = std::get_if<std::string>(&plan))
+    return "columns: this file is checked a record at a time, since " + *objection;
+  return "columns: while records come in order of time, all of this is checked a batch of columns at a time";
+}
+
 }  // namespace
 
 std::string explain(const language::Program& program) {
@@ -405,6 +413,7 @@ std::string explain(const language::Program& program) {
     lines.push_back("  on Spark it splits " + splits[number]);
     for (const language::Variable& variable : program.constraints[number].variables) used[variable.context] = true;
   }
+  if (!program.constraints.empty()) lines.push_back(how_columns_serve(program, strategies));
   for (std::size_t number = 0; number < program.declared_contexts; ++number) {
     const ContextInfo& info = program.context_infos[number];
     const std::optional<std::string_view> growth = how_it_grows(program.contexts[number].window);

@@ -177,7 +177,7 @@ void LiveClock::stop_waiting_for_first_record(const Moment& now) {
   {
     const runtime::Call call{Access::core(checker_)};
     call->delivery().alarms().await_first_clock(false);
-    outcome = call->apply(store::Chunk{});
+    outcome = call.core().apply(store::Chunk{});
   }
   take_(std::move(outcome));
 }

@@ -30,8 +30,9 @@ struct Subscriber {
 /// One bit of an element, which says that it is bound for a context and passes a filter.
 struct Mark {
   std::uint32_t context = 0;
-  bool in_view = false;             ///< A drop takes it away.
-  std::vector<std::uint32_t> keys;  ///< Those of its layout that such an element needs.
+  std::vector<language::Expr> filter;  ///< These tests are over variable 0.
+  bool in_view = false;                ///< A drop takes it away.
+  std::vector<std::uint32_t> keys;     ///< Those of its layout that such an element needs.
   std::vector<Subscriber> subscribers;
   std::vector<std::uint32_t> unknown_in;  ///< A constraint for each test that such an element makes unknown.
   std::vector<std::uint32_t> counters;    ///< These count such elements, to tell what went undecided.

@@ -142,6 +142,7 @@ void LayoutBuilder::add_marks(ElementLayout& layout, std::uint32_t context) {
     for (auto& [filter, mark] : marks_[own]) {
       filters.push_back({static_cast<std::uint32_t>(layout.marks.size()), {filter.begin(), filter.end()}});
       mark.context = own;
+      mark.filter.assign(filter.begin(), filter.end());
       mark.in_view = own != context;
       layout.marks.push_back(std::move(mark));
     }

@@ -78,6 +78,10 @@ Plan::Plan(const language::Program& program, Steps steps, bool joins, bool trace
     }
   }
   add_meetings(program, layouts);
+
+  if (!joins || traced || steps != Steps::record) return;
+  auto in_columns = plan_columns(program, strategies);
+  if (auto* const found = std::get_if<ColumnPlan>(&in_columns)) columns = std::move(*found);
 }
 
 const Plan& Plans::get(Steps steps, Engine engine, bool traced) const {

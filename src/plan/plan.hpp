@@ -7,6 +7,7 @@
 
 #include <infuse/options.hpp>
 
+#include "plan/column_plan.hpp"
 #include "plan/network_builder.hpp"
 #include "plan/required_values.hpp"
 #include "plan/shape.hpp"
@@ -35,6 +36,7 @@ struct Plan {
   Network network;          ///< It has the joins of the constraints that are not checked in turn.
   std::vector<Tree> trees;  ///< These are the others of those constraints.
   std::vector<InTurn> in_turn;
+  std::optional<ColumnPlan> columns;  ///< If there is one, it can stand in for those three while records come in order.
   std::vector<AlarmPlan> alarms;
   Network message_network;
 

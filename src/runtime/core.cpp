@@ -26,7 +26,15 @@ void append(Outcome later, Outcome& to) {
 }
 
 Outcome Core::apply(const store::Chunk& first, const Pipeline::Chunks& more) {
-  Outcome outcome = pipeline_->apply(first, more);
+  column_choice_.count_call();
+  pipeline_->open(first, more);
+  Outcome outcome = pipeline_->take_inputs(column_choice_.review_at());
+  while (pipeline_->pause() != Pipeline::Pause::none) {
+    pipeline_->failed = true;  // The call is half done.
+    const bool in_columns = column_choice_.chooses_columns(*pipeline_);
+    if (in_columns != pipeline_->is_in_columns() && !hand_over(nullptr, in_columns)) column_choice_.give_up();
+    append(pipeline_->take_inputs(column_choice_.review_at()), outcome);
+  }
   if (const std::optional<Time> time = pipeline_->timeline().wanted_rewind()) append(rewind(*time), outcome);
   return outcome;
 }
@@ -48,6 +56,12 @@ Outcome Core::rewind(Time time) {
   Outcome outcome = replace_pipeline(rules, std::move(state), false);
   append(pipeline_->go_on_after_rewind(std::move(refusals)), outcome);
   return outcome;
+}
+
+Outcome Core::drop(const base::Element& element) {
+  if (pipeline_->is_in_columns()) hand_over(nullptr, false);
+  column_choice_.give_up();
+  return pipeline_->drop(element);
 }
 
 Outcome Core::reload(const Rules& rules) { return replace_pipeline(rules, pipeline_->state(), true); }
@@ -72,6 +86,7 @@ Outcome Core::replace_pipeline(const Rules& rules, state::State state, bool is_r
   if (is_reload && sink.before_reload) sink.before_reload(rules);
   next->delivery().set_sink(std::move(lasting));
   pipeline_ = std::move(next);
+  column_choice_ = ColumnChoice{*pipeline_};
   pipeline_->failed = true;
   for (const std::function<void()>& give : deferred) give();
   pipeline_->failed = false;
@@ -79,13 +94,22 @@ Outcome Core::replace_pipeline(const Rules& rules, state::State state, bool is_r
 }
 
 void Core::trace(const alarm::Trace& trace) {
-  const Pipeline& old = *pipeline_;
+  hand_over(trace, false);
+  column_choice_.give_up();
+}
+
+bool Core::hand_over(const alarm::Trace& trace, bool in_columns) {
+  Pipeline& old = *pipeline_;
   auto next = std::make_unique<Pipeline>(old.rules(), old.options(), old.tuning(), trace, true);
   state::State state = old.state();
   state::migrate(state, old.rules(), old.rules(), next->stores());
+  if (in_columns && !next->start_in_columns(state)) return false;
+
   next->resume(state, nullptr);
   next->delivery().set_sink(old.delivery().sink());
+  next->continue_from(old);
   pipeline_ = std::move(next);
+  return true;
 }
 
 Call::Call(std::shared_ptr<Core> core) : core_(std::move(core)) {

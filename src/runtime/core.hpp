@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 
+#include "runtime/column_choice.hpp"
 #include "runtime/pipeline.hpp"
 
 namespace infuse::runtime {
@@ -11,14 +12,17 @@ namespace infuse::runtime {
 /// one and takes its place only once nothing more can go wrong.
 class Core {
  public:
-  explicit Core(std::unique_ptr<Pipeline> pipeline) : first_rules_(pipeline->rules()), pipeline_(std::move(pipeline)) {}
+  explicit Core(std::unique_ptr<Pipeline> pipeline)
+      : first_rules_(pipeline->rules()), pipeline_(std::move(pipeline)), column_choice_(*pipeline_) {}
 
-  /// As Pipeline::apply. If the first record turns out to have had a wrong time, this also sets the clock back.
+  /// Takes all the inputs of a call. If the first record turns out to have had a wrong time, this also sets the clock
+  /// back.
   Outcome apply(const store::Chunk& first, const Pipeline::Chunks& more = {});
 
   /// For Pipeline::catch_up, `drain` and `settle`, before which the same may turn out.
   Outcome end_input(Outcome (Pipeline::*ending)());
 
+  Outcome drop(const base::Element& element);
   Outcome reload(const Rules& rules);
   Outcome rewind(Time time);
 
@@ -31,8 +35,13 @@ class Core {
   /// Goes on with a new pipeline, which takes over this state.
   Outcome replace_pipeline(const Rules& rules, state::State state, bool is_reload);
 
+  /// Goes on under the same rules with a new pipeline, which no result shows. It returns false, and changes nothing, if
+  /// that was to be in columns and cannot.
+  bool hand_over(const alarm::Trace& trace, bool in_columns);
+
   Rules first_rules_;  // The predicates' field handles may point into them.
   std::unique_ptr<Pipeline> pipeline_;
+  ColumnChoice column_choice_;
   std::atomic<bool> busy_ = false;
 };
 

@@ -7,8 +7,18 @@ namespace infuse::runtime {
 using store::Input;
 using Kind = Input::Kind;
 
-Intake::Inputs Intake::slice_of(Inputs inputs) const {
-  inputs = inputs.first(std::min(inputs.size(), slice_size_));
+void Intake::fetch_chunk() {
+  const store::Chunk* const next = *more_ ? (*more_)() : nullptr;
+  if (next == nullptr) {
+    more_ = nullptr;
+    return;
+  }
+  chunk_ = next;
+  rest_ = next->inputs();
+}
+
+Intake::Inputs Intake::slice_of(Inputs inputs, std::size_t most) {
+  inputs = inputs.first(std::min(inputs.size(), most));
   const auto breaks_the_run = [](const Input& before, const Input& input) {
     return input.kind != before.kind || input.target != before.target || input.faulty || input.has_refused_values ||
            input.row != before.row + 1;
@@ -43,7 +53,7 @@ bool Intake::refuse_stray_start() {
 bool Intake::start_pushing() {
   if (rest_.front().kind != Kind::push || rest_.front().faulty) return false;
   if (rest_.front().has_refused_values) refuse_values(rest_.front());
-  const Inputs slice = slice_of(rest_);
+  const Inputs slice = slice_of(rest_, slice_size_);
   store::Store& store = stores_[slice.front().target];
   store.make(*chunk_, slice, pushed_ + 1, made_);
   layout_ = &layouts_.types[slice.front().target];
@@ -51,6 +61,22 @@ bool Intake::start_pushing() {
   made_rest_ = made_;
   pushed_ += slice.size();
   rest_ = rest_.subspan(slice.size());
+  return true;
+}
+
+bool Intake::take_as_columns(std::size_t most_rows) {
+  const Input& first = rest_.front();
+  if (first.kind != Kind::push || first.faulty) {
+    take_other();
+    return true;
+  }
+
+  if (!timeline_.fits_columns(chunk_->time_of(first))) return false;
+  if (first.has_refused_values) refuse_values(first);
+  const std::size_t count = timeline_.push_columns(*chunk_, slice_of(rest_, most_rows), pushed_ + 1);
+  rest_ = rest_.subspan(count);
+  pushed_ += count;
+  index_ += count;
   return true;
 }
 
@@ -76,7 +102,7 @@ void Intake::change(Inputs group) {
     return refuse(*faulty, chunk_->label(*faulty).id);
   edits_.clear();
   while (!group.empty()) {
-    const Inputs slice = slice_of(group);
+    const Inputs slice = slice_of(group, slice_size_);
     const std::uint32_t context = slice.front().target;
     made_.assign(slice.size(), nullptr);
     if (slice.front().kind == Kind::add) make_added(slice);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cassert>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -21,14 +23,35 @@ class Intake {
         scope_{&externs},
         slice_size_(slice_size) {}
 
-  /// The one before must be finished. Refusals are numbered on from `first_index`.
-  void open(const store::Chunk& chunk, std::size_t first_index) {
-    chunk_ = &chunk;
-    rest_ = chunk.inputs();
-    index_ = first_index;
+  /// Gives the next chunk of a call, or null after the last.
+  using Chunks = std::function<const store::Chunk*()>;
+
+  /// Starts a call. Both must last until it ends.
+  void open(const store::Chunk& first, const Chunks& more) {
+    chunk_ = &first;
+    rest_ = first.inputs();
+    index_ = 0;
+    more_ = &more;
   }
 
-  [[nodiscard]] bool finished() const { return rest_.empty() && made_rest_.empty(); }
+  /// Goes on with the call that another intake has paused.
+  void continue_from(const Intake& earlier) {
+    assert(earlier.is_between_slices());
+    std::tie(chunk_, rest_, index_, more_) = std::tie(earlier.chunk_, earlier.rest_, earlier.index_, earlier.more_);
+  }
+
+  /// It fetches the call's next chunk if it must.
+  bool has_input() {
+    while (rest_.empty() && made_rest_.empty() && more_ != nullptr) fetch_chunk();
+    return !rest_.empty() || !made_rest_.empty();
+  }
+
+  /// Whether the call has certainly no more input. It fetches nothing.
+  [[nodiscard]] bool is_finished() const {
+    return rest_.empty() && made_rest_.empty() && (more_ == nullptr || !*more_);
+  }
+
+  [[nodiscard]] bool is_between_slices() const { return made_rest_.empty(); }
 
   /// Takes the next input, a whole group, or some of a slice.
   void take() {
@@ -37,6 +60,10 @@ class Intake {
     timeline_.push(made_rest_, *layout_, index_);
   }
 
+  /// Likewise, but records go to the column operators, at most so many at once. It returns false, and takes nothing, if
+  /// the next record needs an element.
+  bool take_as_columns(std::size_t most_rows);
+
   [[nodiscard]] std::uint64_t records() const { return pushed_ + added_; }
   [[nodiscard]] std::uint64_t pushed() const { return pushed_; }
   void count_from(std::uint64_t pushed) { pushed_ = pushed; }
@@ -44,12 +71,13 @@ class Intake {
  private:
   using Inputs = std::span<const store::Input>;
 
+  void fetch_chunk();
   bool refuse_stray_start();
   bool start_pushing();
   void take_other();
   void change(Inputs group);
   void make_added(Inputs slice);
-  [[nodiscard]] Inputs slice_of(Inputs inputs) const;
+  [[nodiscard]] static Inputs slice_of(Inputs inputs, std::size_t most);
   void refuse_values(const store::Input& input);
   void refuse(const store::Input& input, Value id);
 
@@ -61,6 +89,7 @@ class Intake {
   std::size_t slice_size_;
 
   const store::Chunk* chunk_ = nullptr;
+  const Chunks* more_ = nullptr;
   Inputs rest_;
   std::size_t index_ = 0;
   std::vector<base::Element*> made_;

@@ -63,7 +63,42 @@ Pipeline::Pipeline(const Rules& rules, const Options& options, const base::Tunin
 void Pipeline::start_resolving() {
   resolver_.emplace(rules_, plan_, operators_.in_turn(), timeline_.writer(), timeline_.fed(),
                     resolve::Resolver::Settings{options_.all_verdicts, tuning_.buffered_events});
-  timeline_.resolve_with(*resolver_);
+  timeline_.resolve_with(&*resolver_);
+}
+
+bool Pipeline::could_be_in_columns() const {
+  const bool holds_back_records = options_.reorder > Duration::zero() || options_.application_clock;
+  return plan_.columns && !holds_back_records && !options_.max_elements && options_.schedule == Schedule::immediate;
+}
+
+bool Pipeline::start_in_columns(const state::State& state) {
+  assert(could_be_in_columns());
+  timeline_.resolve_with(nullptr);
+  resolver_.reset();
+  const auto for_each_alarm_key = [this](std::uint32_t alarm, const auto& visit) {
+    delivery_.alarms().for_each_key(alarm, visit);
+  };
+  columns_ = std::make_unique<columns::ColumnEngine>(
+      columns::ColumnEngine::Surroundings{Access::program(rules_), plan_, tuning_, stores_[0], timeline_.fed(),
+                                          timeline_.computed(), for_each_alarm_key, options_.all_verdicts});
+  timeline_.use_columns(*columns_);
+  return columns_->load(state.contents);
+}
+
+void Pipeline::continue_from(Pipeline& earlier) {
+  intake_.continue_from(earlier.intake_);
+  timeline_.continue_from(earlier.timeline_);
+  std::swap(spare_batch_, earlier.spare_batch_);  // The call's input may be in it.
+
+  // What was never decided is judged over the whole run, so the counts go on. They wrap.
+  earlier_coverage_ = earlier.earlier_coverage_;
+  const std::vector<std::uint64_t> counters = earlier.stores_.counters();
+  for (std::size_t counter = 0; counter < counters.size(); ++counter)
+    counters_at_start_[counter] -=
+        counters[counter] - (earlier.counters_at_start_.empty() ? 0 : earlier.counters_at_start_[counter]);
+  for (std::size_t type = 0; type < rules_.records().size(); ++type) {
+    if (const store::Store* const store = earlier.stores_.of_type(type)) stores_[type].count_rows_of(*store);
+  }
 }
 
 void Pipeline::guarded(const std::function<void()>& work) {
@@ -130,7 +165,24 @@ Outcome Pipeline::resolve(bool has_stepped) {
   });
 }
 
+void Pipeline::deliver_from_columns() {
+  window::LogPart part = timeline_.writer().seal();
+  const bool has_steps = columns_->has_steps();
+  if (has_steps) columns_->add_steps_to(part);
+  timeline_.writer().log().count_from(part.earlier_steps + part.instants.size());
+
+  delivery_.start(part, has_steps ? &columns_->verdicts() : nullptr, timeline_.take_refusals());
+  if (has_steps) columns_->deliver([this, &part](auto events) { delivery_.events(part, events); });
+  delivery_.finish(part);
+}
+
 void Pipeline::check_part(const std::function<void()>& fill_next_part) {
+  if (columns_) {
+    deliver_from_columns();
+    if (fill_next_part) fill_next_part();
+    return;
+  }
+
   const std::span<base::Element* const> retired = timeline_.writer().seal_retired();
   const window::LogPart& part = timeline_.writer().seal();
   resolve::PendingResults* const pending = resolver_ ? &resolver_->seal() : nullptr;
@@ -149,18 +201,18 @@ void Pipeline::check_part(const std::function<void()>& fill_next_part) {
   }
 }
 
-Outcome Pipeline::apply(const store::Chunk& first, const Chunks& more) {
-  intake_.open(first, 0);
-  std::size_t opened = first.size();
+Outcome Pipeline::take_inputs(std::uint64_t review_at) {
+  pause_ = Pause::none;
   return run([&] {
-    while (intake_.finished()) {
-      const store::Chunk* next = more ? more() : nullptr;
-      if (!next) return false;
-      intake_.open(*next, opened);
-      opened += next->size();
+    if (!intake_.has_input()) return false;
+    if (intake_.pushed() >= review_at && intake_.is_between_slices()) {
+      pause_ = Pause::for_review;
+    } else if (!columns_) {
+      intake_.take();
+    } else if (columns_->is_crowded() || !intake_.take_as_columns(columns_->room())) {
+      pause_ = Pause::for_elements;
     }
-    intake_.take();
-    return true;
+    return pause_ == Pause::none && !intake_.is_finished();
   });
 }
 
@@ -222,9 +274,12 @@ Outcome Pipeline::go_on_after_rewind(std::vector<Refusal> refusals) {
   });
 }
 
+std::vector<ops::LinkEvent> Pipeline::standing(std::uint32_t constraint) const {
+  return columns_ ? columns_->standing(constraint) : operators_.standing(constraint);
+}
+
 void Pipeline::append_standing(std::uint32_t constraint, std::vector<Violation>& violations) const {
-  for (const ops::LinkEvent& event : operators_.standing(constraint))
-    violations.push_back(ops::violation_of(event, rules_));
+  for (const ops::LinkEvent& event : standing(constraint)) violations.push_back(ops::violation_of(event, rules_));
 }
 
 std::vector<Violation> Pipeline::violations() const {
@@ -243,9 +298,10 @@ Stats Pipeline::own_stats() const {
   timeline_.add_to(stats);
   stores_.count_unknowns(stats.constraints);
   for (std::uint32_t number = 0; number < stats.constraints.size(); ++number) {
-    const paper::TreeEngine* tree = operators_.tree_of(number);
+    const paper::TreeEngine* tree = columns_ ? nullptr : operators_.tree_of(number);
+    const std::uint32_t set = plan_.context_set_of[number];
     ConstraintStats& own = stats.constraints[number];
-    own.steps = tree ? tree->steps() : timeline_.writer().log().counts().of(plan_.context_set_of[number]);
+    own.steps = tree ? tree->steps() : columns_ ? columns_->steps_of(set) : timeline_.writer().log().counts().of(set);
     own.tasks = tree ? tree->tasks() : own.steps;
   }
   return stats;

@@ -15,10 +15,11 @@ namespace infuse::runtime {
 /// timeline, which logs deltas for the operators, whose events go to the delivery.
 ///
 /// A long call goes in parts, and the timeline makes each while the operators check the one before.
+///
+/// A pipeline that is **in columns** has the column operators in place of the windows and the other operators.
 class Pipeline {
  public:
-  /// Gives the next chunk of a call, or null after the last.
-  using Chunks = std::function<const store::Chunk*()>;
+  using Chunks = Intake::Chunks;
 
   /// One that `inherits` is about to `resume`.
   Pipeline(const Rules& rules, const Options& options, const base::Tuning& tuning, const alarm::Trace& trace = nullptr,
@@ -33,8 +34,30 @@ class Pipeline {
   /// has `before`.
   Outcome resume(state::State& state, const Before* before);
 
+  /// Whether its rules and options allow for a pipeline in columns.
+  [[nodiscard]] bool could_be_in_columns() const;
+  [[nodiscard]] bool is_in_columns() const { return columns_ != nullptr; }
+  [[nodiscard]] const columns::ColumnEngine& columns() const { return *columns_; }
+  [[nodiscard]] const plan::Plan& plan() const { return plan_; }
+
+  /// It is called just before `resume`, with the same state. If it returns false, the records are too crowded for
+  /// columns, and this pipeline is of no use.
+  bool start_in_columns(const state::State& state);
+
+  /// After `resume`, it takes over the rest of a call from the pipeline that had the same rules until now.
+  void continue_from(Pipeline& earlier);
+
+  /// Starts a call, whose inputs `take_inputs` then takes.
+  void open(const store::Chunk& first, const Chunks& more) { intake_.open(first, more); }
+
+  enum class Pause : std::uint8_t { none, for_review, for_elements };
+
+  /// Why `take_inputs` stopped before the end of the call, if it did.
+  [[nodiscard]] Pause pause() const { return pause_; }
+
   // Whatever these throw leaves the checker failed.
-  Outcome apply(const store::Chunk& first, const Chunks& more = {});
+  /// It pauses for a review once so many records have been pushed in all.
+  Outcome take_inputs(std::uint64_t review_at);
   Outcome catch_up();
   Outcome drain();
   Outcome settle();
@@ -83,6 +106,8 @@ class Pipeline {
   void guarded(const std::function<void()>& work);
   Outcome run(const auto& take_one, bool draining = false);
   void check_part(const std::function<void()>& fill_next_part);
+  void deliver_from_columns();
+  [[nodiscard]] std::vector<ops::LinkEvent> standing(std::uint32_t constraint) const;
 
   Rules rules_;
   const plan::Plan& plan_;
@@ -94,7 +119,9 @@ class Pipeline {
   Operators operators_;
   timeline::Timeline timeline_;
   std::optional<resolve::Resolver> resolver_;
+  std::unique_ptr<columns::ColumnEngine> columns_;
   Intake intake_;
+  Pause pause_ = Pause::none;
   Delivery delivery_;
   Batch spare_batch_;
   Stats carried_;  // This is added to its own counts, after a restore or a reload.

@@ -1,4 +1,5 @@
 // How a pipeline gives its state, and how a new one takes that over.
+#include <numeric>
 #include <set>
 
 #include "runtime/pipeline.hpp"
@@ -63,7 +64,7 @@ state::State Pipeline::state() const {
   delivery_.alarms().add_to(state);
   if (resolver_) resolver_->add_to(state);
   for (std::uint32_t number = 0; number < rules_.constraints().size() + plan_.doubts.size(); ++number) {
-    for (const ops::LinkEvent& raising : operators_.standing(number)) {
+    for (const ops::LinkEvent& raising : standing(number)) {
       for (const ops::Assignment& bound : raising.link) state.blamed.push_back(bound.element->arrival);
     }
   }
@@ -102,11 +103,19 @@ Outcome Pipeline::resume(state::State& state, const Before* before) {
       has_resumed = true;
       fresh = delivery_.resume(part, standing, state, before);
     };
-    std::uint64_t standing = 0;
-    for (const ConstraintStats& own : state.counts.constraints) standing += own.raised - own.cleared;
-    operators_.reserve_events(std::min<std::uint64_t>(standing, Options{}.max_violations.value()));
-    if (makes_step) operators_.check(part, pending, resume_delivery, {});
-    operators_.release_events();
+    if (columns_) {
+      const std::vector<ops::LinkEvent> events = columns_->standing(std::nullopt);
+      std::vector<const ops::LinkEvent*> pointers(events.size());
+      std::iota(pointers.begin(), pointers.end(), events.data());
+      resume_delivery(pointers);
+      columns_->watch_alarms();
+    } else if (makes_step) {
+      std::uint64_t standing = 0;
+      for (const ConstraintStats& own : state.counts.constraints) standing += own.raised - own.cleared;
+      operators_.reserve_events(std::min<std::uint64_t>(standing, Options{}.max_violations.value()));
+      operators_.check(part, pending, resume_delivery, {});
+      operators_.release_events();
+    }
     if (!has_resumed) resume_delivery({});
     for (base::Element* element : retired) stores_.recycle(element);
     for (base::Element* element : contents.gone) stores_.recycle(element);

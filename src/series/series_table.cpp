@@ -35,6 +35,9 @@ SeriesTable::Series& SeriesTable::add(std::vector<base::OwnedValue> key) {
   if (!free_ids_.empty()) free_ids_.pop_back();
   Series& series = by_key_.insert(hash);
   series.id = id;
+  series.serial = ++serials_;
+  by_id_.resize(std::max<std::size_t>(by_id_.size(), id + 1));
+  by_id_[id] = &series;
   series.key = std::move(key);
   by_silence_.push_back(series);
   start_terms(series);
@@ -50,6 +53,19 @@ SeriesTable::Series& SeriesTable::add_for(const Element& record, Time clock) {
   series.newest = place_of(record).time;
   series.heard = clock;
   return series;
+}
+
+SeriesTable::Handle SeriesTable::find_or_add(std::span<const Value> key, Time time) {
+  std::uint64_t hash = 0;
+  for (const Value part : key) hash = base::hash(hash, part);
+  Series* series = by_key_.find(hash, [key](const Series& other) {
+    return std::ranges::equal(key, other.key, base::is_same_key, {}, &base::OwnedValue::get);
+  });
+  if (series == nullptr) {
+    series = &add({key.begin(), key.end()});
+    note_newest(*series, time, time);
+  }
+  return {series->id, series->serial};
 }
 
 void SeriesTable::start_terms(Series& series) {
@@ -77,9 +93,7 @@ Order SeriesTable::admit(const Element& record, Time clock) {
     return order_;
   }
 
-  current_->newest = time;
-  current_->heard = clock;
-  if (layout_.series_keep) by_silence_.splice(by_silence_.end(), by_silence_, by_silence_.iterator_to(*current_));
+  note_newest(*current_, time, clock);
   order_ = time <= current_->judged_until ? Order::missed : Order::in_order;
   return order_;
 }
@@ -141,6 +155,7 @@ void SeriesTable::forget_silent(Time clock) {
     if (clock < series.heard + *layout_.series_keep || !series.waits.empty()) return;
 
     start_terms(series);
+    by_id_[series.id] = nullptr;
     free_ids_.push_back(series.id);
     by_silence_.pop_front();
     by_key_.erase(series);

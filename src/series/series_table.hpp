@@ -39,6 +39,27 @@ class SeriesTable {
   /// It is to wait for the records after it. The caller keeps it live.
   void wait(base::Element* record, Time clock);
 
+  /// Names a series for as long as it is not forgotten.
+  struct Handle {
+    SeriesId id = 0;
+    std::uint64_t serial = 0;  ///< No two series have the same, and none has 0.
+  };
+
+  // These take a batch of records that are not older than the clock: first each record is heard, and then each term
+  // takes them all.
+  [[nodiscard]] bool is_known(Handle handle) const {
+    return handle.serial != 0 && by_id_[handle.id] != nullptr && by_id_[handle.id]->serial == handle.serial;
+  }
+  Handle find_or_add(std::span<const Value> key, Time time);
+  /// It returns whether the series starts afresh.
+  bool hear(SeriesId id, Time time) {
+    Series& series = *by_id_[id];
+    const bool starts_afresh = layout_.series_keep && was_silent(series, time, time);
+    note_newest(series, time, time);
+    return starts_afresh;
+  }
+  [[nodiscard]] TermColumn& column(std::size_t term) { return *columns_[term]; }
+
   /// What `admit` said last.
   [[nodiscard]] Order order() const { return order_; }
 
@@ -74,6 +95,7 @@ class SeriesTable {
 
   struct Series : boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
     SeriesId id = 0;
+    std::uint64_t serial = 0;
     std::vector<base::OwnedValue> key;
     Time newest;
     Time heard;                       ///< This was the clock when its newest record came.
@@ -91,6 +113,11 @@ class SeriesTable {
   Series& add(std::vector<base::OwnedValue> key);
   Series& add_for(const base::Element& record, Time clock);
   void start_terms(Series& series);
+  void note_newest(Series& series, Time time, Time clock) {
+    series.newest = time;
+    series.heard = clock;
+    if (layout_.series_keep) by_silence_.splice(by_silence_.end(), by_silence_, by_silence_.iterator_to(series));
+  }
   [[nodiscard]] bool was_silent(const Series& series, Time time, Time clock) const;
   void wait_until(Series& series, base::Element* record, Time due);
   base::Element* end_first_wait(Series& series);
@@ -103,7 +130,9 @@ class SeriesTable {
 
   base::HashTable<Series> by_key_;
   boost::intrusive::list<Series> by_silence_;  // The one that was heard longest ago comes first.
+  std::vector<Series*> by_id_;                 // It has null for a free id.
   std::vector<SeriesId> free_ids_;
+  std::uint64_t serials_ = 0;
   Deadlines deadlines_;
 
   Series* current_ = nullptr;  // It is that of the record that was admitted last.

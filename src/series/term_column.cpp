@@ -28,18 +28,40 @@ class ColumnOf final : public TermColumn {
     return states_[id].enter(term_, at, argument);
   }
 
+  [[gnu::flatten]] void enter_all(const SeriesBatch& batch, const base::Column& arguments,
+                                  base::Column& values) override {
+    for (std::ptrdiff_t row = 0; row < std::ssize(batch.ids); ++row) {
+      const SeriesId id = batch.ids[static_cast<std::size_t>(row)];
+      if (batch.starts_afresh[row] != 0) [[unlikely]]
+        states_[id] = State{};
+      const base::TimeAndArrival at{Time{Duration{batch.times[row]}},
+                                    batch.first_arrival + static_cast<std::uint64_t>(row)};
+      values.set(row, base::as_type(states_[id].enter(term_, at, base::as_type(arguments.at(row), term_.query.type)),
+                                    values.type()));
+    }
+  }
+
   Value look_ahead([[maybe_unused]] SeriesId id, [[maybe_unused]] base::TimeAndArrival at) override {
     if constexpr (requires { &State::look_ahead; }) return states_[id].look_ahead(term_, at);
     return {};
   }
 
-  [[nodiscard]] SavedTerm saved(SeriesId id) const override { return states_[id].saved(); }
+  [[nodiscard]] SavedTerm saved(SeriesId id) const override { return states_[id].saved(term_); }
   void restore(SeriesId id, const SavedTerm& saved) override { states_[id].restore(term_, saved); }
 
  private:
   Term term_;
   std::vector<State> states_;
 };
+
+std::unique_ptr<TermColumn> make_trailing_column(const language::Expr& term) {
+  const auto make = [&term]<typename Window>(const Window& /*kind*/) -> std::unique_ptr<TermColumn> {
+    return std::make_unique<ColumnOf<Trailing<Window>>>(term);
+  };
+  if (term.operands.front().type == Type::text) return make(SampleWindow{});
+  const std::size_t most = term.op == Op::over_last ? static_cast<std::size_t>(term.whole) : SIZE_MAX;
+  return aggregate::with_window_for(term.kind(), most, make);
+}
 
 }  // namespace
 
@@ -52,7 +74,7 @@ std::unique_ptr<TermColumn> make_column(const language::Expr& term) {
       return std::make_unique<ColumnOf<Stopwatch>>(term);
     case Op::over:
     case Op::over_last:
-      return std::make_unique<ColumnOf<Trailing>>(term);
+      return make_trailing_column(term);
     case Op::increase:
       return std::make_unique<ColumnOf<Increase>>(term);
     case Op::time_avg:

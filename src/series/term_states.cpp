@@ -23,8 +23,8 @@ SavedTerm with_window(std::span<const Sample> samples) { return {.window = {samp
 
 Term::Term(const language::Expr& written)
     : op(written.op),
-      argument_type(written.operands.front().type),
-      question{written.op == Op::increase ? language::Aggregate::sum : written.kind(), written.real},
+      query{{written.op == Op::increase ? language::Aggregate::sum : written.kind(), written.real},
+            written.operands.front().type},
       length(written.whole) {}
 
 Value LastValue::enter(Term& term, TimeAndArrival at, Value value) {
@@ -38,14 +38,19 @@ Value LastValue::enter(Term& term, TimeAndArrival at, Value value) {
       result = arithmetic::divide(result, arithmetic::seconds(at.time - last_->at.time));
   }
 
-  if (!value.missing()) last_ = {at, value};
+  if (value.missing()) return result;
+  if (!last_) last_.emplace();
+  last_->at = at;
+  last_->value.assign(value);
   return result;
 }
 
 Value Run::enter(Term& /*term*/, TimeAndArrival at, Value value) {
   if (value.missing()) return {};
   if (!first_ || !base::equal(first_->value.get(), value)) {
-    first_ = {at, value};
+    if (!first_) first_.emplace();
+    first_->at = at;
+    first_->value.assign(value);
     length_ = 0;
   }
   ++length_;
@@ -73,7 +78,9 @@ Value Stopwatch::enter(Term& term, TimeAndArrival at, Value value) {
   return at.time - start_->time;
 }
 
-SavedTerm Stopwatch::saved() const { return start_ ? SavedTerm{.last = Sample{*start_, Value{true}}} : SavedTerm{}; }
+SavedTerm Stopwatch::saved(const Term& /*term*/) const {
+  return start_ ? SavedTerm{.last = Sample{*start_, Value{true}}} : SavedTerm{};
+}
 
 void Stopwatch::restore(const Term& /*term*/, const SavedTerm& saved) {
   if (saved.last) start_ = saved.last->at;
@@ -81,7 +88,7 @@ void Stopwatch::restore(const Term& /*term*/, const SavedTerm& saved) {
 
 aggregate::Accumulator& SampleWindow::accumulator(const Term& term) {
   if (!accumulator_)
-    accumulator_ = make_accumulator(aggregate::method_for(term.question.kind, true), term.argument_type);
+    accumulator_ = make_accumulator(aggregate::method_for(term.query.question.kind, true), term.query.type);
   return *accumulator_;
 }
 
@@ -90,47 +97,28 @@ void SampleWindow::accumulate_until(const Term& term, Time time) {
     accumulator(term).add(samples()[accumulated_].value.get(), samples()[accumulated_].at);
 }
 
-void SampleWindow::drop_oldest() {
+void SampleWindow::remove_oldest(const aggregate::WindowQuery& /*query*/) {
   assert(accumulated_ > 0);
   accumulator_->remove(samples_.front().value.get(), samples_.front().at);
   samples_.pop_front();
   --accumulated_;
 }
 
-Value SampleWindow::answer(Term& term) { return accumulator(term).answer(term.question, &term.room); }
-
-Value Trailing::enter(Term& term, TimeAndArrival at, Value value) {
-  if (!value.missing()) window_.append({at, value});
-  window_.accumulate_until(term, at.time);
-
-  if (term.op == Op::over_last) {
-    while (std::ssize(window_.samples()) > term.length) window_.drop_oldest();
-    return std::ssize(window_.samples()) == term.length ? window_.answer(term) : Value{};
-  }
-  while (!window_.samples().empty() && window_.samples().front().at.time <= at.time - term.span())
-    window_.drop_oldest();
-  return window_.answer(term);
-}
-
-SavedTerm Trailing::saved() const { return with_window(window_.samples()); }
-
-void Trailing::restore(const Term& /*term*/, const SavedTerm& saved) {
-  for (const Sample& sample : saved.window) window_.append(sample);
-}
+Value SampleWindow::answer(Term& term) { return accumulator(term).answer(term.query.question, &term.room); }
 
 Value Increase::enter(Term& term, TimeAndArrival at, Value value) {
   Value gain;
   if (!value.missing() && last_) {
     // A counter that has fallen was reset, and has counted up from zero since.
     const bool has_fallen = base::compare(value, last_->value.get()) < 0;
-    gain = has_fallen ? value : base::as_type(arithmetic::subtract(value, last_->value.get()), term.argument_type);
+    gain = has_fallen ? value : base::as_type(arithmetic::subtract(value, last_->value.get()), term.query.type);
   }
   if (!value.missing()) last_ = {at, value};
   return gains_.enter(term, at, gain);
 }
 
-SavedTerm Increase::saved() const {
-  SavedTerm saved = gains_.saved();
+SavedTerm Increase::saved(const Term& term) const {
+  SavedTerm saved = gains_.saved(term);
   saved.last = last_;
   return saved;
 }
@@ -169,7 +157,7 @@ Value TimeAverage::enter(Term& term, TimeAndArrival at, Value value) {
   return base::finite(mean);
 }
 
-SavedTerm TimeAverage::saved() const { return with_window(samples_.items()); }
+SavedTerm TimeAverage::saved(const Term& /*term*/) const { return with_window(samples_.items()); }
 
 void TimeAverage::restore(const Term& /*term*/, const SavedTerm& saved) {
   for (const Sample& sample : saved.window) append(sample);
@@ -182,11 +170,12 @@ Value Around::enter(Term& /*term*/, TimeAndArrival at, Value value) {
 
 Value Around::look_ahead(Term& term, TimeAndArrival at) {
   window_.accumulate_until(term, at.time + term.span());
-  while (!window_.samples().empty() && window_.samples().front().at.time < at.time - term.span()) window_.drop_oldest();
+  while (!window_.samples().empty() && window_.samples().front().at.time < at.time - term.span())
+    window_.remove_oldest(term.query);
   return window_.answer(term);
 }
 
-SavedTerm Around::saved() const { return with_window(window_.samples()); }
+SavedTerm Around::saved(const Term& /*term*/) const { return with_window(window_.samples()); }
 
 void Around::restore(const Term& /*term*/, const SavedTerm& saved) {
   for (const Sample& sample : saved.window) window_.append(sample);
@@ -203,7 +192,7 @@ Value NextValue::look_ahead(Term& term, TimeAndArrival at) {
   return lasting(later_.front().value.get(), term);
 }
 
-SavedTerm NextValue::saved() const { return with_window(later_.items()); }
+SavedTerm NextValue::saved(const Term& /*term*/) const { return with_window(later_.items()); }
 
 void NextValue::restore(const Term& /*term*/, const SavedTerm& saved) {
   for (const Sample& sample : saved.window) later_.push_back(sample);

@@ -10,6 +10,7 @@
 
 #include "aggregate/accumulator.hpp"
 #include "aggregate/exact_sum.hpp"
+#include "aggregate/sliding_window.hpp"
 #include "base/queue.hpp"
 #include "series/saved.hpp"
 
@@ -20,10 +21,9 @@ struct Term {
   explicit Term(const language::Expr& written);
 
   language::Op op;
-  Type argument_type;
-  aggregate::Question question;
-  std::int64_t length;  ///< It counts the window's microseconds, or its values.
-  std::string room;     ///< A value that is a text is here, until the term's next value.
+  aggregate::WindowQuery query;  ///< It has the type of the argument, for every kind of term.
+  std::int64_t length;           ///< It counts the window's microseconds, or its values.
+  std::string room;              ///< A value that is a text is here, until the term's next value.
 
   [[nodiscard]] Duration span() const { return Duration{length}; }
 };
@@ -32,7 +32,7 @@ struct Term {
 class LastValue {
  public:
   Value enter(Term& term, base::TimeAndArrival at, Value value);
-  [[nodiscard]] SavedTerm saved() const { return {.last = last_}; }
+  [[nodiscard]] SavedTerm saved(const Term& /*term*/) const { return {.last = last_}; }
   void restore(const Term& /*term*/, const SavedTerm& saved) { last_ = saved.last; }
 
  private:
@@ -42,7 +42,7 @@ class LastValue {
 class Run {
  public:
   Value enter(Term& term, base::TimeAndArrival at, Value value);
-  [[nodiscard]] SavedTerm saved() const { return {length_, first_}; }
+  [[nodiscard]] SavedTerm saved(const Term& /*term*/) const { return {length_, first_}; }
   void restore(const Term& term, const SavedTerm& saved);
 
  private:
@@ -54,7 +54,7 @@ class Run {
 class Stopwatch {
  public:
   Value enter(Term& term, base::TimeAndArrival at, Value value);
-  [[nodiscard]] SavedTerm saved() const;
+  [[nodiscard]] SavedTerm saved(const Term& term) const;
   void restore(const Term& term, const SavedTerm& saved);
 
  private:
@@ -65,9 +65,11 @@ class Stopwatch {
 class SampleWindow {
  public:
   [[nodiscard]] std::span<const Sample> samples() const { return samples_.items(); }
+  [[nodiscard]] std::size_t size() const { return samples_.size(); }
+  [[nodiscard]] Time oldest_time() const { return samples_.front().at.time; }
   void append(Sample sample) { samples_.push_back(std::move(sample)); }
   void accumulate_until(const Term& term, Time time);
-  void drop_oldest();
+  void remove_oldest(const aggregate::WindowQuery& query);
   Value answer(Term& term);
 
  private:
@@ -78,32 +80,78 @@ class SampleWindow {
   std::unique_ptr<aggregate::Accumulator> accumulator_;
 };
 
-/// An aggregate `over` a duration, or `over last` a count.
+/// An aggregate `over` a duration, or `over last` a count. The window is an `aggregate::SlidingWindow`, or for texts a
+/// `SampleWindow`.
+template <typename Window>
 class Trailing {
  public:
-  Value enter(Term& term, base::TimeAndArrival at, Value value);
-  [[nodiscard]] SavedTerm saved() const;
-  void restore(const Term& term, const SavedTerm& saved);
+  Value enter(Term& term, base::TimeAndArrival at, Value value) {
+    if (term.op == language::Op::over_last) {
+      const auto full = static_cast<std::size_t>(term.length);
+      while (window_.size() > full - (value.missing() ? 0 : 1)) window_.remove_oldest(term.query);
+      if (!value.missing()) add(term, at, value);
+      return window_.size() == full ? answer(term) : Value{};
+    }
+
+    while (window_.size() > 0 && window_.oldest_time() <= at.time - term.span()) window_.remove_oldest(term.query);
+    if (!value.missing()) add(term, at, value);
+    return answer(term);
+  }
+
+  [[nodiscard]] SavedTerm saved(const Term& term) const {
+    SavedTerm saved;
+    if constexpr (holds_texts) {
+      saved.window.assign(window_.samples().begin(), window_.samples().end());
+    } else {
+      // Only the order of the arrivals matters, so the window does not keep them.
+      for (const auto& [time, key] : window_.entries())
+        saved.window.push_back({{time, saved.window.size() + 1}, aggregate::from_sort_key(*key, term.query.type)});
+    }
+    return saved;
+  }
+
+  void restore(const Term& term, const SavedTerm& saved) {
+    for (const Sample& sample : saved.window) add(term, sample.at, sample.value.get());
+  }
 
  private:
-  SampleWindow window_;
+  static constexpr bool holds_texts = std::is_same_v<Window, SampleWindow>;
+
+  void add(const Term& term, base::TimeAndArrival at, Value value) {
+    if constexpr (holds_texts) {
+      window_.append({at, value});
+      window_.accumulate_until(term, at.time);
+    } else {
+      window_.add(term.query, at.time, value);
+    }
+  }
+
+  Value answer(Term& term) {
+    if constexpr (holds_texts) {
+      return window_.answer(term);
+    } else {
+      return window_.answer(term.query);
+    }
+  }
+
+  Window window_;
 };
 
 class Increase {
  public:
   Value enter(Term& term, base::TimeAndArrival at, Value value);
-  [[nodiscard]] SavedTerm saved() const;
+  [[nodiscard]] SavedTerm saved(const Term& term) const;
   void restore(const Term& term, const SavedTerm& saved);
 
  private:
   std::optional<Sample> last_;
-  Trailing gains_;
+  Trailing<aggregate::SlidingWindow<aggregate::AccumulatedSummary>> gains_;
 };
 
 class TimeAverage {
  public:
   Value enter(Term& term, base::TimeAndArrival at, Value value);
-  [[nodiscard]] SavedTerm saved() const;
+  [[nodiscard]] SavedTerm saved(const Term& term) const;
   void restore(const Term& term, const SavedTerm& saved);
 
  private:
@@ -118,7 +166,7 @@ class Around {
  public:
   Value enter(Term& term, base::TimeAndArrival at, Value value);
   Value look_ahead(Term& term, base::TimeAndArrival at);
-  [[nodiscard]] SavedTerm saved() const;
+  [[nodiscard]] SavedTerm saved(const Term& term) const;
   void restore(const Term& term, const SavedTerm& saved);
 
  private:
@@ -129,7 +177,7 @@ class NextValue {
  public:
   Value enter(Term& term, base::TimeAndArrival at, Value value);
   Value look_ahead(Term& term, base::TimeAndArrival at);
-  [[nodiscard]] SavedTerm saved() const;
+  [[nodiscard]] SavedTerm saved(const Term& term) const;
   void restore(const Term& term, const SavedTerm& saved);
 
  private:

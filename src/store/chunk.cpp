@@ -59,22 +59,27 @@ Fault bad_id() { return {Refusal::Reason::bad_id, {}, "it needs an id that is a 
 }  // namespace
 
 [[gnu::noinline]] void Table::set_missing(std::size_t field, std::size_t row) {
-  missing_.resize(row * fields_ + field + 1);
-  missing_.back() = true;
+  missing_[field * capacity_ + row] = 1;
   has_missing_ = true;
 }
 
-/// A bad record may have left some.
-[[gnu::noinline]] void Table::forget_missing_from(std::size_t row) {
-  if (missing_.size() > row * fields_) missing_.resize(row * fields_);
+[[gnu::noinline]] void Table::forget_missing(std::size_t first_row, std::size_t end_row) {
+  for (std::size_t field = 0; has_missing_ && field < fields_; ++field) {
+    std::uint8_t* const flags = &missing_[field * capacity_];
+    std::fill(flags + first_row, flags + std::min(end_row, capacity_), 0);
+  }
 }
 
 void Table::grow(std::size_t fields) {
   const std::size_t capacity = capacity_ + capacity_ / 2 + 3;  // At a power of two, the columns would share cache sets.
   std::vector<std::uint64_t> cells(fields * capacity);
-  for (std::size_t field = 0; field < fields && rows_ > 0; ++field)
+  std::vector<std::uint8_t> flags(fields * capacity);
+  for (std::size_t field = 0; field < fields && rows_ > 0; ++field) {
     std::copy_n(column(field), rows_, &cells[field * capacity]);
+    std::copy_n(missing(field), rows_, &flags[field * capacity]);
+  }
   cells_ = std::move(cells);
+  missing_ = std::move(flags);
   capacity_ = capacity;
   fields_ = fields;
 }
@@ -120,8 +125,10 @@ void Chunk::append_values(Kind kind, std::uint32_t target, std::uint32_t type, c
   if (table.declares_missing_ && !is_mended) [[unlikely]]
     return append_mended(kind, target, type, record, values, label);
   const std::size_t row = table.rows_, stride = table.capacity_;
+
+  // A bad record may have left some flags in this row.
   if (table.has_missing()) [[unlikely]]
-    table.forget_missing_from(row);
+    table.forget_missing(row, row + 1);
 
   std::uint64_t* cell = table.cells_.data() + row;
   const FieldInfo* field = record.fields.data();
@@ -170,7 +177,7 @@ void Chunk::append_pushes(std::uint32_t type, const RecordInfo& record, std::spa
                           std::span<const Label> labels) {
   const std::size_t fields = record.fields.size();
   Table& table = table_with_room(type, record, labels.size());
-  table.forget_missing_from(table.rows_);
+  table.forget_missing(table.rows_, table.rows_ + 1);
   const std::size_t text_before = text_used_;
   if (table.declares_missing_ || !std::ranges::all_of(labels, is_number_or_none) ||
       !fill_columns(table, record, values)) {
@@ -296,8 +303,8 @@ std::span<const Fault> Chunk::refused_values(const Input& input) const {
 void Chunk::clear() {
   for (const std::uint32_t type : tables_in_use_) {
     Table& table = tables_[type];
+    table.forget_missing(0, table.rows_ + 1);
     table.rows_ = table.room_ = 0;
-    table.missing_.clear();
     table.has_missing_ = false;
   }
   tables_in_use_.clear();

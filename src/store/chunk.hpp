@@ -43,15 +43,16 @@ class Table {
  public:
   [[nodiscard]] const std::uint64_t* column(std::size_t field) const { return &cells_[field * capacity_]; }
   [[nodiscard]] bool has_missing() const { return has_missing_; }
-  [[nodiscard]] bool is_missing(std::size_t field, std::size_t row) const {
-    return row * fields_ + field < missing_.size() && missing_[row * fields_ + field];
-  }
+  [[nodiscard]] bool is_missing(std::size_t field, std::size_t row) const { return missing(field)[row] != 0; }
+
+  /// It has 1 for each row that lacks the field. The cell of such a row means nothing.
+  [[nodiscard]] const std::uint8_t* missing(std::size_t field) const { return &missing_[field * capacity_]; }
 
  private:
   friend class Chunk;
   void grow(std::size_t fields);
   void set_missing(std::size_t field, std::size_t row);
-  void forget_missing_from(std::size_t row);
+  void forget_missing(std::size_t first_row, std::size_t end_row);
 
   std::size_t fields_ = 0;
   std::optional<std::size_t> time_field_;
@@ -61,7 +62,7 @@ class Table {
   bool has_missing_ = false;
   bool declares_missing_ = false;  // Some field has values that stand for missing.
   std::vector<std::uint64_t> cells_;
-  std::vector<bool> missing_;  // It goes only as far as the last missing value.
+  std::vector<std::uint8_t> missing_;  // It is laid out as the cells are.
 };
 
 class Chunk {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "base/prefetch.hpp"
 
@@ -45,6 +46,16 @@ void Store::disown(Element* element) {
   element->release();
 }
 
+void Store::count_rows(const Chunk& chunk, std::span<const Input> inputs) {
+  const Table& table = chunk.table(type_);
+  made_ += inputs.size();
+  for (std::size_t field = 0; table.has_missing() && field < record_.fields.size(); ++field) {
+    const std::uint8_t* const flags = table.missing(field) + inputs.front().row;
+    if (record_.fields[field].optional)
+      lacking_[field] += std::accumulate(flags, flags + inputs.size(), std::uint32_t{0});
+  }
+}
+
 void Store::make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_t first_number,
                  std::vector<Element*>& made) {
   const Table& table = chunk.table(type_);
@@ -52,11 +63,7 @@ void Store::make(const Chunk& chunk, std::span<const Input> inputs, std::uint64_
   const auto is_missing = [&table, first, any = table.has_missing()](std::size_t field, std::size_t i) {
     return any && table.is_missing(field, first + i);
   };
-  made_ += count;
-  for (std::size_t field = 0; table.has_missing() && field < fields; ++field) {
-    for (std::size_t i = 0; record_.fields[field].optional && i < count; ++i)
-      lacking_[field] += is_missing(field, i) ? 1 : 0;
-  }
+  count_rows(chunk, inputs);
   text_bytes_.assign(count, 0);
   std::size_t* const text_bytes = text_bytes_.data();
   for (std::size_t field = 0; field < fields; ++field) {
@@ -174,12 +181,18 @@ void Store::mark_in(std::uint32_t context, std::span<Element* const> elements, E
   const plan::ContextPlan& plan = layouts_.contexts[context];
   const auto set = [offset = layout_.words](std::uint32_t bit, std::span<Element* const> passing) {
     const std::uint64_t flag = std::uint64_t{1} << bit % 64;
-    for (Element* element : passing) *element->words(offset - bit / 64) |= flag;
+    std::uint64_t newly_set = 0;
+    for (Element* element : passing) {
+      std::uint64_t& word = *element->words(offset - bit / 64);
+      newly_set += (word & flag) == 0 ? 1 : 0;
+      word |= flag;
+    }
+    return newly_set;
   };
   set(plan.window_group - layout_.first_window_group, elements);
   plan.filters.sift(elements, free, scope, [&](std::uint32_t bit, std::span<Element* const> passing) {
-    set(bit, passing);
-    marked_[bit] += passing.size();
+    // An element that passes both sides of an `or` may come twice.
+    marked_[bit] += set(bit, passing);
     for (const std::uint32_t number : layout_.marks[bit].keys) {
       const auto& [offset, key] = layout_.keys[number];
       for (Element* element : passing) {

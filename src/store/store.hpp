@@ -38,6 +38,14 @@ class Store {
   /// Makes the element own the texts of its look-ahead terms. It is called once for an element.
   void keep_later_texts(base::Element& element) const;
 
+  // These count the rows that were not made or marked here, but as columns or by an earlier pipeline.
+  void count_rows(const Chunk& chunk, std::span<const Input> inputs);
+  void count_rows_of(const Store& earlier) {
+    made_ = earlier.made_;
+    lacking_ = earlier.lacking_;
+  }
+  void count_mark(std::uint32_t bit, std::uint64_t rows) { marked_[bit] += rows; }
+
   void count_unknowns(std::span<ConstraintStats> constraints) const;
 
   /// Adds to the plan's counters.

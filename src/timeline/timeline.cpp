@@ -181,7 +181,7 @@ void Timeline::add_to(Stats& stats) const {
   stats.missed_contexts = fed_.missed();
   stats.too_late = fed_.too_late().records;
   stats.refused = refused_;
-  stats.live_elements = writer_.live();
+  stats.live_elements = columns_ != nullptr ? columns_->count_live() : writer_.live();
   stats.held = resolver_ ? resolver_->undecided() : 0;
 }
 

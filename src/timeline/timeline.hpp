@@ -12,6 +12,7 @@
 #include <span>
 #include <vector>
 
+#include "columns/column_engine.hpp"
 #include "resolve/resolver.hpp"
 #include "store/refusals.hpp"
 #include "window/jump_guard.hpp"
@@ -25,7 +26,24 @@ class Timeline {
            std::size_t steps_per_part, store::Stores& stores, expr::Externs& externs);
 
   /// Before any input, if records are to get verdicts.
-  void resolve_with(resolve::Resolver& resolver) { resolver_ = &resolver; }
+  void resolve_with(resolve::Resolver* resolver) { resolver_ = resolver; }
+
+  // These are in timeline_columns.cpp.
+
+  /// Before any input. The engine then takes the place of the windows, and gets records only through `push_columns`.
+  void use_columns(columns::ColumnEngine& engine) { columns_ = &engine; }
+
+  /// Whether the column operators could take over now, as far as time goes.
+  [[nodiscard]] bool is_in_order() const;
+
+  /// Whether the column operators can take a record of this time next. One that is late or suspect needs an element.
+  [[nodiscard]] bool fits_columns(Time time) const;
+
+  /// Takes as many of these pushes, which have consecutive rows, as fit. The first must. It returns how many that were.
+  std::size_t push_columns(const store::Chunk& chunk, std::span<const store::Input> inputs, std::uint64_t first_number);
+
+  /// Takes over what a state leaves out, from the timeline that had the same rules until now.
+  void continue_from(const Timeline& earlier);
 
   /// Takes one or more elements off the front, and counts them in `index`, which is for a refusal.
   void push(std::span<base::Element* const>& elements, const plan::ElementLayout& layout, std::size_t& index);
@@ -92,7 +110,10 @@ class Timeline {
   [[nodiscard]] std::size_t suspects() const { return suspects_.size() + far_behind_.size(); }
 
   /// Whether the part of the log that is being written should end.
-  [[nodiscard]] bool is_part_full() const { return writer_.log().is_full() || (resolver_ && resolver_->is_full()); }
+  [[nodiscard]] bool is_part_full() const {
+    if (columns_ != nullptr) return columns_->has_steps();
+    return writer_.log().is_full() || (resolver_ && resolver_->is_full());
+  }
 
   [[nodiscard]] window::FedContexts& fed() { return fed_; }
   [[nodiscard]] const window::FedContexts& fed() const { return fed_; }
@@ -128,6 +149,7 @@ class Timeline {
   void shortlist(const state::Contents& contents);
   void resume_managed(const state::Contents& contents);
   void resume_last_values(const state::Contents& contents);
+  void resume_forgotten(const state::Contents& contents);
   void resume_series(const state::Contents& contents);
   void resume_waiting(const state::Contents& contents);
   void resume_notes(const state::Contents& contents);
@@ -152,6 +174,8 @@ class Timeline {
   std::optional<Refusal> push_one(base::Element* element, const plan::ElementLayout& layout);
   void release_until(Time time);
   std::optional<Refusal> apply(std::span<const window::Edit> group);
+
+  void advance_columns(Time time);
 
   // These are in timeline_clock.cpp.
   void move_clock(Time time);
@@ -179,6 +203,7 @@ class Timeline {
   window::FedContexts fed_;
   window::ManagedContexts managed_;
   resolve::Resolver* resolver_ = nullptr;  // It is null unless records get verdicts.
+  columns::ColumnEngine* columns_ = nullptr;
   Duration reorder_;
   std::optional<Duration> max_jump_;
   bool may_hold_back_;             // With `reorder` or the application's clock, a record may have to wait for its turn.

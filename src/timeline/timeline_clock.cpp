@@ -8,7 +8,9 @@ namespace infuse::timeline {
 using window::earlier;
 
 void Timeline::move_clock(Time time) {
-  if (resolver_ != nullptr) {
+  if (columns_ != nullptr) {
+    advance_columns(time);
+  } else if (resolver_ != nullptr) {
     pass_time(time, nullptr);
   } else {
     fed_.advance(time, nullptr);
@@ -51,6 +53,7 @@ std::optional<Time> Timeline::first_instant_to_end() const {
 }
 
 std::optional<Time> Timeline::first_timer(bool with_calendars) const {
+  if (columns_ != nullptr) return columns_->next_due();
   if (resolver_ == nullptr) return fed_.next_due();
   std::optional<Time> end = first_instant_to_end();
   if (end) *end += Duration{1};

@@ -12,6 +12,15 @@ state::Contents::LastValues describe(const RecordInfo& record, const language::L
   return last_values;
 }
 
+/// It is null for a table that is new.
+const state::Contents::LastValues* saved_last_values(const state::Contents& contents, const RecordInfo& record,
+                                                     const language::Lookback& table) {
+  const auto known = std::ranges::find_if(contents.last_values, [own = describe(record, table)](const auto& other) {
+    return std::tie(own.record, own.per, own.within) == std::tie(other.record, other.per, other.within);
+  });
+  return known == contents.last_values.end() ? nullptr : &*known;
+}
+
 state::Arrivals sorted(state::Arrivals arrivals) {
   std::ranges::sort(arrivals);
   return arrivals;
@@ -23,6 +32,7 @@ state::Contents Timeline::contents() const {
   state::Contents contents{window::unless_unset(writer_.clock()),
                            window::unless_unset(std::max(newest_, writer_.clock())), fed_.mover(), writer_.arrivals(),
                            stores_.live()};
+  if (columns_ != nullptr) contents.live = columns_->live();
   std::vector<state::Arrivals> managed = managed_.members();
   for (std::uint32_t context = 0; context < program_.declared_contexts; ++context) {
     const auto& [name, record, is_managed] = program_.context_infos[context];
@@ -37,7 +47,7 @@ state::Contents Timeline::contents() const {
       window::LastValueTable& table = *computed_.tables_of(layout)[place];
       state::Contents::LastValues& own =
           contents.last_values.emplace_back(describe(program_.records[type], layout.lookbacks[place]));
-      own.members = sorted(table.members());
+      own.members = columns_ != nullptr ? columns_->remembered_by(place) : sorted(table.members());
       own.forgotten = table.forgotten().saved();
     }
     if (const series::SeriesTable* const table = computed_.series_of(layout)) {
@@ -80,7 +90,9 @@ void Timeline::resume(const state::Contents& contents, std::uint64_t earlier_ste
   resume_waiting(contents);
   resume_notes(contents);
   resume_series(contents);
+  resume_forgotten(contents);
   if (!makes_step) return;
+  if (columns_ != nullptr) return writer_.end_step();
   writer_.in_one_step([&] {
     shortlist(contents);
     resume_managed(contents);
@@ -160,15 +172,23 @@ void Timeline::resume_last_values(const state::Contents& contents) {
         table.recall(*element);
         table.remember(element);
       };
-      const auto known = std::ranges::find_if(contents.last_values, [own = describe(record, plan)](const auto& other) {
-        return std::tie(own.record, own.per, own.within) == std::tie(other.record, other.per, other.within);
-      });
-      if (known == contents.last_values.end()) {
-        std::ranges::for_each(contents.live, remember);
-      } else {
+      if (const state::Contents::LastValues* const known = saved_last_values(contents, record, plan)) {
         for (const std::uint64_t arrival : known->members) remember(state::Contents::find(contents.live, arrival));
-        if (known->forgotten) table.forgotten().restore(*known->forgotten);
+      } else {
+        std::ranges::for_each(contents.live, remember);
       }
+    }
+  }
+}
+
+void Timeline::resume_forgotten(const state::Contents& contents) {
+  for (std::size_t type = 0; type < layouts_.types.size(); ++type) {
+    const plan::ElementLayout& layout = layouts_.types[type];
+    for (std::size_t place = 0; place < layout.lookbacks.size(); ++place) {
+      const state::Contents::LastValues* const known =
+          saved_last_values(contents, program_.records[type], layout.lookbacks[place]);
+      if (known != nullptr && known->forgotten)
+        computed_.tables_of(layout)[place]->forgotten().restore(*known->forgotten);
     }
   }
 }

@@ -41,6 +41,9 @@ class DeltaWriter {
 
   [[nodiscard]] std::uint64_t arrivals() const { return arrivals_; }
 
+  /// So many records have been checked as columns.
+  void count_arrivals(std::size_t count) { arrivals_ += count; }
+
   /// It is called before any step.
   void resume(Time clock, std::uint64_t arrivals, std::uint64_t steps) {
     set_clock(clock);

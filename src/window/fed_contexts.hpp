@@ -57,6 +57,10 @@ class FedContexts {
   }
   [[nodiscard]] Value mover() const { return mover_; }
   void set_mover(Value id) { mover_ = base::is_text(id) ? Value{mover_text_.assign(base::text(id))} : id; }
+  void set_mover(Value id, std::optional<std::uint64_t> tag) {
+    set_mover(id);
+    mover_tag_ = tag;
+  }
 
   [[nodiscard]] std::optional<Time> next_due() const;
   [[nodiscard]] std::uint64_t late() const { return late_; }
@@ -66,6 +70,13 @@ class FedContexts {
 
   /// While no record can be late, nobody asks what has left, so that is not noted. Afterwards anything may have left.
   void expect_order(bool is_expected);
+  [[nodiscard]] bool expects_order() const { return expects_order_; }
+
+  /// Takes over what a state leaves out, from the contexts that had the same rules until now.
+  void continue_from(const FedContexts& earlier) {
+    expects_order_ = earlier.expects_order_;
+    mover_tag_ = earlier.mover_tag_;
+  }
 
   /// They are in the order of `ElementLayouts::departure_logs`.
   [[nodiscard]] std::span<DepartureLog> departure_logs() { return departure_logs_; }

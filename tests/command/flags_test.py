@@ -149,6 +149,10 @@ class Flags(CommandTest):
             self.assert_error(self.run_rules("check", rules, "0,1,0\n1,40,0\n"), "decided nothing")
             self.assertEqual(self.run_rules("check", rules, "0,1,0\n1,1,2\n").returncode, 0)
 
+    def test_a_record_that_meets_both_sides_of_a_premise_is_counted_once(self):
+        result = self.run_rules("check", "constraint c: forall r in R where r.x > 1 or r.x < 9: r.y < 5", "0,5,\n1,5,1\n")
+        self.assertIn("undecided for 1 record that", result.stderr)
+
     def test_a_failure_outlasts_the_renaming_of_its_test(self):
         self.run_rules("clean", "check R.x { r: value < 50 } hold R 5min", "0,99,1\n", "--state", "s")
         result = self.run_rules("clean", "check R.x { range: value < 50 } hold R 5min", "", "--state", "s", "--finish")

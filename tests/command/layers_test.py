@@ -6,7 +6,7 @@ import unittest
 from harness import ROOT
 
 CORE = ["syntax", "base", "language", "expr", "aggregate", "reason", "plan", "partition", "diagnose", "store", "index", "series", "window"]
-CORE += ["ops", "join", "paper", "state", "resolve", "timeline", "alarm", "runtime", "snapshot", "api", "job"]
+CORE += ["ops", "join", "paper", "state", "resolve", "columns", "timeline", "alarm", "runtime", "snapshot", "api", "job"]
 TEXT = ["syntax/text.hpp", "syntax/json.hpp"]
 FRONT_END = [*TEXT, "read/", "write/"]
 
