@@ -4,7 +4,7 @@ project(infuse VERSION 2.0.0 LANGUAGES CXX
 
 option(INFUSE_BUILD_ADAPT "Build infuse::adapt, the verifier of adaptation rules (needs BuDDy)" ${PROJECT_IS_TOP_LEVEL})
 option(INFUSE_BUILD_COMMAND "Build the infuse command (needs CLI11 and libxml2, and builds infuse::read and infuse::write)" ${PROJECT_IS_TOP_LEVEL})
-option(INFUSE_BUILD_READ "Build infuse::read, the readers of files (needs simdjson, ICU, zlib, zstd and SQLite)" OFF)
+option(INFUSE_BUILD_READ "Build infuse::read, the readers of files (needs simdjson, ICU, zlib, zstd and Highway)" OFF)
 option(INFUSE_BUILD_WRITE "Build infuse::write, which writes results as JSON and the report" OFF)
 option(INFUSE_BUILD_PYTHON "Build the Python package's module; pip sets this (needs pybind11 and pyarrow)" OFF)
 option(INFUSE_INSTALL "Install infuse with the project that builds it" ${PROJECT_IS_TOP_LEVEL})

@@ -60,7 +60,7 @@ need_for_oldest_python() {
 # build PRESET [TARGET...]
 build() {
   need_for_library
-  need python3:python3 libsimdjson-dev libicu-dev zlib1g-dev libzstd-dev libsqlite3-dev libcli11-dev libxml2-dev libbdd-dev catch2
+  need python3:python3 libsimdjson-dev libicu-dev zlib1g-dev libzstd-dev libhwy-dev libcli11-dev libxml2-dev libbdd-dev catch2
   cmake --preset "$1" --log-level=WARNING >/dev/null
   cmake --build "build/$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "${@:2}"} >&2
 }

@@ -1,5 +1,6 @@
 #include "native/arrow_input.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <memory>
@@ -56,14 +57,14 @@ ArrowBatch::~ArrowBatch() {
   if (array_.release != nullptr) array_.release(&array_);
 }
 
-void ArrowBatch::read(std::size_t column, std::size_t first, std::size_t count, Value* out, std::size_t stride) const {
+void ArrowBatch::read(std::size_t column, std::size_t first, std::span<Value> out) const {
   using Format = ArrowFormat;
   const ArrowArray& array = *array_.children[column];
   const std::size_t start = static_cast<std::size_t>(array_.offset + array.offset) + first;
   const auto fill = [&](auto value_at) {
     const void* const validity = array.null_count != 0 && array.n_buffers > 0 ? array.buffers[0] : nullptr;
-    for (std::size_t row = 0; row < count; ++row)
-      out[row * stride] = !validity || bit_at(validity, start + row) ? Value{value_at(start + row)} : Value{};
+    for (std::size_t row = 0; row < out.size(); ++row)
+      out[row] = !validity || bit_at(validity, start + row) ? Value{value_at(start + row)} : Value{};
   };
   switch (formats_[column]) {
     case Format::absent:
@@ -95,9 +96,38 @@ void ArrowBatch::read(std::size_t column, std::size_t first, std::size_t count, 
   }
 }
 
+Column ArrowBatch::view(std::size_t column, std::size_t first, std::size_t count, ColumnRoom& room) const {
+  const ArrowFormat format = formats_[column];
+  room.texts.clear();
+  if (format != ArrowFormat::real && format != ArrowFormat::int64) {
+    room.values.resize(count);
+    read(column, first, room.values);
+    if (format != ArrowFormat::text && format != ArrowFormat::large_text) return room.values;
+    room.texts.resize(count);
+    std::ranges::transform(room.values, room.texts.begin(), [](Value text) {
+      return text.missing() ? std::string_view{} : text.get<std::string_view>();
+    });
+    return room.values;
+  }
+
+  const ArrowArray& array = *array_.children[column];
+  const std::size_t start = static_cast<std::size_t>(array_.offset + array.offset) + first;
+  room.missing.assign(count, 0);
+  std::uint8_t* const missing = room.missing.data();
+  const void* const validity = array.null_count != 0 ? array.buffers[0] : nullptr;
+  for (std::size_t row = 0; validity != nullptr && row < count; ++row)
+    missing[row] = bit_at(validity, start + row) ? 0 : 1;
+  if (format == ArrowFormat::int64)
+    return {std::span{static_cast<const std::int64_t*>(array.buffers[1]) + start, count}, room.missing};
+
+  const std::span reals{static_cast<const double*>(array.buffers[1]) + start, count};
+  for (std::size_t row = 0; row < count; ++row) missing[row] |= std::isnan(reals[row]) ? 1 : 0;
+  return {reals, room.missing};
+}
+
 Value ArrowBatch::cell(std::size_t column, std::size_t row) const {
   Value value;
-  read(column, row, 1, &value, 1);
+  read(column, row, {&value, 1});
   return value;
 }
 

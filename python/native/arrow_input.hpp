@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include <infuse/value.hpp>
+#include <infuse/column.hpp>
 
 namespace infuse::python {
 
@@ -25,6 +25,13 @@ enum class ArrowFormat : std::uint8_t {
   duration
 };
 
+/// Holds what a `Column` needs beyond Arrow's own buffers.
+struct ColumnRoom {
+  std::vector<std::uint8_t> missing;
+  std::vector<std::string_view> texts;  ///< It is empty unless the column has texts. A missing one has no data.
+  std::vector<Value> values;
+};
+
 /// Some rows of a stream. A null and a NaN are missing, and texts last as long as the batch.
 class ArrowBatch {
  public:
@@ -39,8 +46,11 @@ class ArrowBatch {
   /// Whether the column has Arrow's null type.
   [[nodiscard]] bool is_absent(std::size_t column) const { return formats_[column] == ArrowFormat::absent; }
 
-  /// Writes `count` cells of a column, from the row `first` on, to every `stride`th place of `out`.
-  void read(std::size_t column, std::size_t first, std::size_t count, Value* out, std::size_t stride) const;
+  /// Writes the cells of a column, from the row `first` on, until `out` is full.
+  void read(std::size_t column, std::size_t first, std::span<Value> out) const;
+
+  /// It gives so many cells from the row `first` on. Numbers are not copied.
+  [[nodiscard]] Column view(std::size_t column, std::size_t first, std::size_t count, ColumnRoom& room) const;
 
   [[nodiscard]] Value cell(std::size_t column, std::size_t row) const;
 

@@ -8,7 +8,7 @@
 namespace infuse::python {
 namespace {
 
-constexpr std::size_t rows_at_once = 256;  // These are few enough for the nearest cache.
+constexpr std::size_t rows_at_once = 1024;  // These are few enough for a near cache.
 
 }  // namespace
 
@@ -37,8 +37,8 @@ void TableStream::read_labels() {
   const std::size_t id_column = 2 * fields();
   ids_.resize(count);
   places_.resize(count);
-  rows_->read(id_column, taken_, count, ids_.data(), 1);
-  rows_->read(id_column + 1, taken_, count, places_.data(), 1);
+  rows_->read(id_column, taken_, ids_);
+  rows_->read(id_column + 1, taken_, places_);
   const bool has_ids = !rows_->is_absent(id_column);
   for (std::size_t row = 0; row < count; ++row) {
     const std::int64_t position = 1 + (places_[row].missing() ? taken_in_all_ : places_[row].get<std::int64_t>());
@@ -60,18 +60,21 @@ bool TableStream::are_plain_records() const {
 }
 
 void TableStream::append(std::size_t count, StreamPart& part) {
-  values_.resize(count * fields());
+  rooms_.resize(fields());
+  columns_.resize(fields());
   labels_.resize(count);
-  for (std::size_t field = 0; field < fields(); ++field) rows_->read(field, taken_, count, &values_[field], fields());
+  for (std::size_t field = 0; field < fields(); ++field)
+    columns_[field] = rows_->view(field, taken_, count, rooms_[field]);
   read_labels();
   if (are_plain_records()) {
-    part.batch.push_rows(*source_.record, values_, labels_);
+    part.batch.push_columns(*source_.record, columns_, labels_);
   } else {
     for (std::size_t row = 0; row < count; ++row) append_row(row, part.batch);
   }
   taken_ += count;
   if (spellings_ == nullptr) return;
-  spellings_->inspect(*source_.record, values_, [&](std::size_t row, const std::string& note) {
+  const auto texts_of = [this](std::size_t field) { return std::span<const std::string_view>{rooms_[field].texts}; };
+  spellings_->inspect(*source_.record, texts_of, [&](std::size_t row, const std::string& note) {
     part.notes.push_back(syntax::printable(place_of(labels_[row].tag) + ": " + note));
   });
 }
@@ -94,7 +97,8 @@ void TableStream::append_row(std::size_t row, Batch& batch) const {
     refused_values.emplace_back(fault.get<std::string>(), info.name);
   }
 
-  const std::span<const Value> values = std::span{values_}.subspan(row * fields(), fields());
+  std::vector<Value> values;
+  for (std::size_t field = 0; field < fields(); ++field) values.push_back(rows_->cell(field, taken_ + row));
   if (source_.context != nullptr) {
     batch.add(*source_.context, label, values);
     return;

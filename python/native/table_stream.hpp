@@ -45,7 +45,8 @@ class TableStream final : public RecordStream {
   std::int64_t taken_in_all_ = 0;
 
   // These are of the rows that are being appended.
-  std::vector<Value> values_;
+  std::vector<ColumnRoom> rooms_;
+  std::vector<Column> columns_;
   std::vector<Label> labels_;
   std::vector<Value> ids_;
   std::vector<Value> places_;

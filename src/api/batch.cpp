@@ -129,7 +129,12 @@ Batch& Batch::push_rows(const RecordInfo& record, std::span<const Value> values,
   const std::uint32_t type = index_of(api::pushable(record), rules_.records());
   if (values.size() != labels.size() * record.fields.size())
     throw UsageError("there must be a value for each field of each row");
-  chunk().append_pushes(type, record, values, labels);
+  if (labels.empty()) return *this;
+
+  std::vector<store::GivenColumn> given(record.fields.size());
+  for (std::size_t field = 0; field < given.size(); ++field)
+    given[field] = {.values = &values[field], .stride = given.size()};
+  chunk().append_columns(type, record, given, labels.size(), labels);
   return *this;
 }
 
@@ -142,22 +147,32 @@ Batch& Batch::push_columns(const RecordInfo& record, const std::vector<Column>& 
   }
   std::size_t rows = labels.size();
   for (const Column& column : columns) rows = std::max(rows, column.size_);
-  const auto is_short = [rows](const Column& column) { return column.read_ != nullptr && column.size_ < rows; };
+  const auto is_short = [rows](const Column& column) {
+    return (column.read_ != nullptr && column.size_ < rows) ||
+           (!column.missing_.empty() && column.missing_.size() < rows);
+  };
   if (std::ranges::any_of(columns, is_short) || (!labels.empty() && labels.size() < rows))
     throw UsageError("the columns and the labels must all have the same length");
 
-  // A few rows at a time stay in the nearest cache.
-  constexpr std::size_t rows_at_once = 256;
-  std::vector<Value> values(std::min(rows, rows_at_once) * fields);
-  const std::vector<Label> no_labels(labels.empty() ? std::min(rows, rows_at_once) : 0);
+  // A column that cannot be copied as it is, is first made into values. A few rows at a time stay in the nearest cache.
+  constexpr std::size_t rows_at_once = 512;
+  const std::uint32_t type = index_of(api::pushable(record), rules_.records());
+  std::vector<store::GivenColumn> given(fields);
+  std::vector<std::vector<Value>> converted(fields);
   for (std::size_t first = 0; first < rows; first += rows_at_once) {
     const std::size_t count = std::min(rows_at_once, rows - first);
     for (std::size_t field = 0; field < fields; ++field) {
       const Column& column = columns[field];
-      if (column.read_ != nullptr) column.read_(column.values_, first, count, &values[field], fields);
+      const std::uint8_t* const missing = column.missing_.empty() ? nullptr : &column.missing_[first];
+      if (column.plain_type_ == record.fields[field].type) {
+        given[field] = store::GivenColumn::of_plain(column.plain_type_, column.values_, first, missing);
+        continue;
+      }
+      converted[field].resize(count);
+      if (column.read_ != nullptr) column.read_(column.values_, first, count, converted[field].data(), 1);
+      given[field] = {.values = converted[field].data(), .missing = missing};
     }
-    push_rows(record, std::span{values}.first(count * fields),
-              labels.empty() ? std::span{no_labels}.first(count) : labels.subspan(first, count));
+    chunk().append_columns(type, record, given, count, labels.empty() ? labels : labels.subspan(first, count));
   }
   return *this;
 }

@@ -28,7 +28,12 @@ class INFUSE_API TimeFormat {
   [[nodiscard]] bool has_offset() const { return has_any("z"); }
   [[nodiscard]] bool has_year() const { return has_any("YyG"); }
   [[nodiscard]] bool has_clock() const { return has_any("HI"); }
-  [[nodiscard]] bool has_seconds_after_minutes() const { return pattern_.find(":%M:%S") != std::string::npos; }
+
+  /// Whether its clock is written as 16:00:00 or as 16:00.
+  [[nodiscard]] bool has_usual_clock() const {
+    const auto has = [this](std::string_view part) { return pattern_.find(part) != std::string::npos; };
+    return has(":%M:%S") || (has("%H:%M") && !has("%M:") && !has_any("S"));
+  }
 
   /// The order of the year, the month and the day, such as "dmy".
   [[nodiscard]] std::string date_order() const;

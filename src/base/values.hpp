@@ -91,9 +91,14 @@ inline std::partial_ordering compare(Value a, Value b) {
 /// With no call for the short texts that keys mostly are.
 inline void copy_text(std::string_view text, char* to) {
   const std::size_t size = text.size();
-  if (constexpr std::size_t half = sizeof(std::uint32_t); size >= half && size <= 2 * half) {
+  const auto copy_both_ends = [&](std::size_t half) {
     std::memcpy(to, text.data(), half);
     std::memcpy(to + size - half, text.data() + size - half, half);
+  };
+  if (size >= 4 && size < 8) {
+    copy_both_ends(4);
+  } else if (size >= 8 && size <= 16) {
+    copy_both_ends(8);
   } else if (size > 0) {
     std::memcpy(to, text.data(), size);
   }

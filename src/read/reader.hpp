@@ -9,6 +9,7 @@
 
 #include <infuse/read.hpp>
 
+#include "read/block/row_block.hpp"
 #include "read/bytes/lines.hpp"
 #include "read/error.hpp"
 
@@ -53,14 +54,6 @@ struct Entry {
 
   /// A sound one. The changes of a group get the label's tag.
   void append_to(Batch& batch, const Rules& rules, const Label& label) const;
-};
-
-/// Sound records on consecutive lines. Their text lasts until the reader's next call.
-struct RowBlock {
-  const RecordInfo* record = nullptr;
-  std::uint64_t first_line = 0;
-  std::span<const Value> values;  ///< One record after another.
-  std::span<const Value> ids;
 };
 
 /// How a file is written.

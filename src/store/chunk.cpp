@@ -54,6 +54,22 @@ bool declares_missing(const FieldReading& reading) {
   return !reading.missing_numbers.empty() || !reading.missing_words.empty();
 }
 
+/// The cells hold words of this type, which is not text.
+bool are_all_sound(std::span<const std::uint64_t> cells, const std::uint8_t* missing, Type type) {
+  if (type == Type::real) {
+    // Only an exponent of all ones, which is that of NaN and the infinities, carries into the sign.
+    constexpr std::uint64_t exponent = 0x7FF0'0000'0000'0000;
+    constexpr std::uint64_t least_exponent = 0x0010'0000'0000'0000;
+    std::uint64_t carries = 0;
+    for (const std::uint64_t cell : cells) carries |= (cell & exponent) + least_exponent;
+    if (carries >> 63 == 0) return true;
+  }
+  for (std::size_t row = 0; (type == Type::real || type == Type::time) && row < cells.size(); ++row) {
+    if (!is_sound(Access::from_word(type, cells[row]), type) && missing[row] == 0) return false;
+  }
+  return true;
+}
+
 Fault bad_id() { return {Refusal::Reason::bad_id, {}, "it needs an id that is a text or a signed 64-bit int"}; }
 
 }  // namespace
@@ -151,43 +167,109 @@ void Chunk::append_values(Kind kind, std::uint32_t target, std::uint32_t type, c
   table.rows_ = row + 1;
 }
 
-/// Past the table's last row. False if some value needs more than copying.
-bool Chunk::fill_columns(Table& table, const RecordInfo& record, std::span<const Value> values) {
-  const std::size_t stride = record.fields.size();
-  for (std::size_t field = 0; field < stride; ++field) {
-    std::uint64_t* cell = table.cells_.data() + field * table.capacity_ + table.rows_;
-    const auto fill = [&]<Type Of>(std::integral_constant<Type, Of>) {
-      for (std::size_t i = field; i < values.size(); i += stride) {
-        if (!is_sound(values[i], Of)) return false;
-        *cell++ = Of == Type::text ? keep(base::text(values[i])) : Access::word(values[i]);
-      }
-      return true;
-    };
-    const auto fill_as = [&]<Type... Of>() {
-      return ((record.fields[field].type == Of && fill(std::integral_constant<Type, Of>{})) || ...);
-    };
-    if (!fill_as
-             .template operator()<Type::real, Type::text, Type::integer, Type::boolean, Type::time, Type::duration>())
-      return false;
-  }
-  return true;
+Value GivenColumn::at(std::size_t row) const {
+  if (missing != nullptr && missing[row] != 0) return {};
+  if (plain == nullptr) return values[row * stride];
+  if (plain_type == Type::text) return static_cast<const std::string_view*>(plain)[row];
+  std::uint64_t word = 0;
+  std::memcpy(&word, static_cast<const char*>(plain) + row * sizeof word, sizeof word);
+  return Access::from_word(plain_type, word);
 }
 
-void Chunk::append_pushes(std::uint32_t type, const RecordInfo& record, std::span<const Value> values,
-                          std::span<const Label> labels) {
-  const std::size_t fields = record.fields.size();
-  Table& table = table_with_room(type, record, labels.size());
+void Chunk::keep_all(const std::string_view* texts, const std::uint8_t* missing, std::size_t rows,
+                     std::uint64_t* cells) {
+  const auto text_at = [&](std::size_t row) { return missing[row] != 0 ? std::string_view{} : texts[row]; };
+  std::size_t end = text_used_;
+  for (std::size_t row = 0; row < rows; ++row) end += sizeof(std::size_t) + text_at(row).size();
+  if (end > text_.size()) text_.resize(2 * end);
+
+  char* const kept = text_.data();
+  std::size_t used = std::exchange(text_used_, end);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::string_view text = text_at(row);
+    const std::size_t size = text.size();
+    cells[row] = used;
+    std::memcpy(kept + used, &size, sizeof size);
+    base::copy_text(text, kept + used + sizeof size);
+    used += sizeof size + size;
+  }
+}
+
+/// It fills the rows past the table's last. It returns false if some value needs more than copying.
+bool Chunk::fill_column(Table& table, const RecordInfo& record, std::size_t field, const GivenColumn& column,
+                        std::size_t rows) {
+  const auto& [name, type, is_optional] = record.fields[field];
+  std::uint64_t* const cells = table.cells_.data() + field * table.capacity_ + table.rows_;
+  std::uint8_t* const missing = table.missing_.data() + field * table.capacity_ + table.rows_;
+  for (std::size_t row = 0; declares_missing(record.reading[field]) && row < rows; ++row) {
+    if (record.reading[field].means_missing(column.at(row))) return false;
+  }
+
+  if (column.plain == nullptr) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      const Value value = column.at(row);
+      if (is_sound(value, type)) {
+        cells[row] = cell(value);
+      } else if (value.missing() && is_optional) {
+        table.set_missing(field, table.rows_ + row);
+      } else {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  if (column.missing != nullptr && std::memchr(column.missing, 1, rows) != nullptr) {
+    if (!is_optional) return false;
+    std::copy_n(column.missing, rows, missing);
+    table.has_missing_ = true;
+  }
+  if (type == Type::text) {
+    keep_all(static_cast<const std::string_view*>(column.plain), missing, rows, cells);
+    return true;
+  }
+  std::memcpy(cells, column.plain, rows * sizeof *cells);
+  return are_all_sound({cells, rows}, missing, type);
+}
+
+void Chunk::append_columns(std::uint32_t type, const RecordInfo& record, std::span<const GivenColumn> columns,
+                           std::size_t rows, std::span<const Label> labels) {
+  Table& table = table_with_room(type, record, rows);
   table.forget_missing(table.rows_, table.rows_ + 1);
+  if (inputs_.size() + rows > inputs_.capacity()) inputs_.reserve(2 * (inputs_.size() + rows));
   const std::size_t text_before = text_used_;
-  if (table.declares_missing_ || !std::ranges::all_of(labels, is_number_or_none) ||
-      !fill_columns(table, record, values)) {
+  const std::size_t inputs_before = inputs_.size();
+  const auto undo = [&] {
+    table.forget_missing(table.rows_, table.rows_ + rows);
     text_used_ = text_before;
-    for (std::size_t i = 0; i < labels.size(); ++i)
-      append(Kind::push, type, type, record, values.subspan(i * fields, fields), labels[i]);
+    inputs_.resize(inputs_before);
+  };
+
+  bool is_plain = true;
+  try {
+    for (std::size_t field = 0; is_plain && field < columns.size(); ++field)
+      is_plain = fill_column(table, record, field, columns[field], rows);
+    for (std::size_t row = 0; is_plain && row < rows; ++row) {
+      const Label label = labels.empty() ? Label{} : labels[row];
+      is_plain = is_usable_id(label.id, Kind::push);
+      inputs_.push_back(
+          {Kind::push, false, Access::kind(label.id), false, type, table.rows_ + row, cell(label.id), label.tag});
+    }
+  } catch (...) {
+    undo();
+    throw;
+  }
+  if (is_plain) {
+    table.rows_ += rows;
     return;
   }
-  for (const auto& [id, tag] : labels)
-    inputs_.push_back({Kind::push, false, Access::kind(id), false, type, table.rows_++, Access::word(id), tag});
+
+  undo();
+  std::vector<Value> values(columns.size());
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t field = 0; field < columns.size(); ++field) values[field] = columns[field].at(row);
+    append(Kind::push, type, type, record, values, labels.empty() ? Label{} : labels[row]);
+  }
 }
 
 [[gnu::noinline]] void Chunk::append_mended(Kind kind, std::uint32_t target, std::uint32_t type,

@@ -38,6 +38,25 @@ struct Fault {
   std::string message;
 };
 
+/// One field's values for many records, as the caller has them.
+struct GivenColumn {
+  const Value* values = nullptr;
+  std::size_t stride = 1;
+
+  /// In place of those, it may have an array of the C++ type that holds this type exactly.
+  Type plain_type{};
+  const void* plain = nullptr;
+
+  const std::uint8_t* missing = nullptr;  ///< If there is one, it has 1 for each value that is missing.
+
+  static GivenColumn of_plain(Type type, const void* array, std::size_t first, const std::uint8_t* missing) {
+    const std::size_t size = type == Type::text ? sizeof(std::string_view) : sizeof(std::uint64_t);
+    return {.plain_type = type, .plain = static_cast<const char*>(array) + first * size, .missing = missing};
+  }
+
+  [[nodiscard]] Value at(std::size_t row) const;
+};
+
 /// A cell is a value's word, or for a text where the chunk keeps it.
 class Table {
  public:
@@ -72,8 +91,9 @@ class Chunk {
               std::span<const Value> values, const Label& label) {
     append_values(kind, target, type, record, values, label, false);
   }
-  void append_pushes(std::uint32_t type, const RecordInfo& record, std::span<const Value> values,
-                     std::span<const Label> labels);
+  /// `labels` is empty, or has one for each row.
+  void append_columns(std::uint32_t type, const RecordInfo& record, std::span<const GivenColumn> columns,
+                      std::size_t rows, std::span<const Label> labels);
   void append_removal(std::uint32_t context, const Label& label);
   void append_fault(Input::Kind kind, std::uint32_t target, const Label& label, Fault fault);
   void append_advance(Time time);
@@ -141,7 +161,9 @@ class Chunk {
     return base::is_text(value) ? keep(base::text(value)) : detail::Access::word(value);
   }
   Table& table_with_room(std::uint32_t type, const RecordInfo& record, std::size_t rows = 1);
-  bool fill_columns(Table& table, const RecordInfo& record, std::span<const Value> values);
+  bool fill_column(Table& table, const RecordInfo& record, std::size_t field, const GivenColumn& column,
+                   std::size_t rows);
+  void keep_all(const std::string_view* texts, const std::uint8_t* missing, std::size_t rows, std::uint64_t* cells);
   void append_values(Input::Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
                      std::span<const Value> values, const Label& label, bool is_mended);
   Input labelled(Input::Kind kind, std::uint32_t target, const Label& label);

@@ -23,10 +23,11 @@ void describe(const io::Entry& entry, std::string& text) {
 }
 
 void describe(const io::RowBlock& rows, std::string& text) {
-  for (std::size_t row = 0; row < rows.ids.size(); ++row) {
-    const std::span values = rows.values.subspan(row * rows.record->fields.size(), rows.record->fields.size());
-    describe(io::Entry{.line = rows.first_line + row, .id = rows.ids[row], .values = {values.begin(), values.end()}},
-             text);
+  for (std::size_t row = 0; row < rows.rows; ++row) {
+    io::Entry entry{.line = rows.first_line + row};
+    if (rows.ids && !(*rows.ids)[row].empty()) entry.id = (*rows.ids)[row];
+    for (const io::ParsedColumn& field : rows.fields) entry.values.push_back(field.at(row));
+    describe(entry, text);
   }
 }
 

@@ -6,6 +6,7 @@
 #include "read/csv/plain_rows.hpp"
 #include "read/csv/table_top.hpp"
 #include "read/fields/time_columns.hpp"
+#include "read/reader.hpp"
 #include "read/text.hpp"
 
 namespace infuse::io {
@@ -121,7 +122,7 @@ class CsvReader final : public Reader {
     const RowSplitter& row = rows_.row();
     if (!row.is_padded() && row.delimiter() != ' ' && layout().joined.empty() && !names.empty() &&
         names.size() < RowSplitter::max_cells)
-      plain_.emplace(row.delimiter(), header().names, layout(), parsers_.of(*layout().record));
+      plain_.emplace(row.delimiter(), header().names, layout(), parsers_.of(*layout().record), parsers_.decimal_mark());
   }
 
   /// Calls `visit` with the cells of each later row that has the right shape, while it returns true.

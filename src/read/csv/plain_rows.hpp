@@ -2,19 +2,19 @@
 
 #include <vector>
 
-#include "read/fields/cells.hpp"
+#include "read/block/line_block.hpp"
+#include "read/block/row_block.hpp"
 #include "read/fields/columns.hpp"
-#include "read/reader.hpp"
 
 namespace infuse::io {
 
-/// Reads the usual rows of a table, which have no quote and one cell for each column, straight from the buffer. It
-/// stops before any other row, and before one with a bad cell.
+/// Reads the usual rows of a table, which have no quote and one cell for each column, a block at a time. It stops
+/// before any other row, and before one with a bad cell.
 class PlainRows {
  public:
-  /// The header, the layout and the fields' parsers must outlive it.
+  /// All of these must outlive it.
   PlainRows(char delimiter, std::span<const std::string> header, const ColumnLayout& layout,
-            std::span<CellParser* const> parsers);
+            std::span<CellParser* const> parsers, const DecimalMark& mark);
 
   RowBlock read(Lines& lines);
 
@@ -23,23 +23,18 @@ class PlainRows {
   std::span<const Time> read_times(Lines& lines);
 
  private:
-  struct Cell {
-    std::size_t column;
-    CellParser* parser;  // It is null for a column that is absent.
-  };
+  std::size_t count_plain_rows(const Lines& lines);
+  std::size_t parse(std::span<ParsedColumn> fields, std::size_t rows);
+  [[nodiscard]] std::size_t column_of(const ParsedColumn& field) const {
+    return layout_.columns[static_cast<std::size_t>(&field - fields_.data())];
+  }
 
-  void expect_again(std::span<const Value> values);
-  const char* split(const char* line, const char* end);
-  [[nodiscard]] std::string_view cell(std::size_t column) const { return {starts_[column], starts_[column + 1] - 1}; }
-
-  char delimiter_;
-  std::span<const std::string> header_;
+  std::string_view first_name_;
   const ColumnLayout& layout_;
-  std::vector<Cell> cells_;          // by field
-  std::vector<const char*> starts_;  // of each cell of a row, and of the next line
-  std::vector<Value> values_;
-  std::vector<Value> ids_;
-  std::vector<Time> times_;
+  const DecimalMark& mark_;
+  LineBlock block_;
+  std::vector<ParsedColumn> fields_;
+  std::vector<ParsedColumn*> unfinished_;
 };
 
 }  // namespace infuse::io

@@ -38,6 +38,9 @@ class CellParser {
     if (!parse_short(begin, end, value)) value = parse_any({begin, end});
   }
 
+  /// No text that is missing unless the field says so is longer than this.
+  static constexpr std::size_t longest_missing_text = 4;
+
   [[nodiscard]] bool says_missing(std::string_view cell) const;
 
   /// Whether the cell is a value in some reading. Unlike `parse`, it settles nothing.
@@ -58,7 +61,12 @@ class CellParser {
   [[gnu::always_inline]] bool parse_short(const char* begin, const char* end, Value& value) const {
     if (short_cut_ == ShortCut::integer) return parse_short_int(begin, end, value);
     if (short_cut_ == ShortCut::real) return mark_->is_point() && parse_short_real(begin, end, value);
-    return short_cut_ == ShortCut::time && times_->parse_in_same_minute(begin, end, value);
+    if (short_cut_ != ShortCut::time) return false;
+    if (Time time; times_->known_days().parse({begin, end}, time)) {
+      value = time;
+      return true;
+    }
+    return times_->parse_in_same_minute(begin, end, value);
   }
 
   Value parse_any(std::string_view cell) { return short_cut_ == ShortCut::text ? Value{cell} : parse_unusual(cell); }

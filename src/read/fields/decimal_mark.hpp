@@ -22,6 +22,8 @@ class DecimalMark {
   /// Between semicolons, `1,234` is a decimal.
   void expect_commas() { are_commas_likely_ = true; }
 
+  /// It is 0 until the mark is settled.
+  [[nodiscard]] char settled() const { return mark_.value_or(0); }
   [[nodiscard]] bool is_point() const { return mark_ == '.'; }
 
   /// With a point for its decimal mark, and no plus sign or thousands separators. Throws BadRecord if it could be two

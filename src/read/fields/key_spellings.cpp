@@ -49,15 +49,15 @@ void KeySpellings::use_rules(const Rules& rules) {
   if (!keys_.empty()) recent_hashes_.resize(recent_hash_count);
 }
 
-void KeySpellings::inspect(const RecordInfo& record, std::span<const Value> values, const Report& report) {
+void KeySpellings::inspect(const RecordInfo& record, const TextsOf& texts_of, const Report& report) {
   const auto own_fields = fields_.find(&record);
   if (own_fields == fields_.end() || notes_ == most_notes) return;
-  const std::size_t stride = record.fields.size();
   std::uint64_t* const recent_hashes = recent_hashes_.data();
   for (const auto [field, key] : own_fields->second) {
-    for (std::size_t place = field; place < values.size(); place += stride) {
-      if (values[place].type() != Type::text) continue;
-      const auto text = values[place].get<std::string_view>();
+    const std::span<const std::string_view> texts = texts_of(field);
+    for (std::size_t row = 0; row < texts.size(); ++row) {
+      const std::string_view text = texts[row];
+      if (text.data() == nullptr) continue;
       const std::uint64_t hash = XXH3_64bits(text.data(), text.size()) + key;
 
       // Two places for each hash keep a few thousand keys from pushing one another out.
@@ -65,7 +65,7 @@ void KeySpellings::inspect(const RecordInfo& record, std::span<const Value> valu
       if (pair[0] == hash || pair[1] == hash) continue;
       pair[1] = std::exchange(pair[0], hash);
       if (const std::string note = note_on(text, keys_[key]); !note.empty())
-        report(place / stride, fmt::format("note: field '{}': {}", record.fields[field].name, note));
+        report(row, fmt::format("note: field '{}': {}", record.fields[field].name, note));
     }
   }
 }

@@ -21,8 +21,10 @@ class KeySpellings {
   /// It forgets what it has seen, unless these are the rules that it has.
   void use_rules(const Rules& rules);
 
-  /// The values are those of one record after another.
-  void inspect(const RecordInfo& record, std::span<const Value> values, const Report& report);
+  /// Gives a text field's value in each of some records. One that is missing has no data.
+  using TextsOf = std::function<std::span<const std::string_view>(std::size_t field)>;
+
+  void inspect(const RecordInfo& record, const TextsOf& texts_of, const Report& report);
 
  private:
   struct Spelling {

@@ -5,6 +5,7 @@
 #include "read/json/json_items.hpp"
 #include "read/json/json_keys.hpp"
 #include "read/json/line_protocol.hpp"
+#include "read/json/similar_lines.hpp"
 #include "read/reader.hpp"
 #include "read/text.hpp"
 
@@ -32,7 +33,22 @@ class JsonReader final : public Reader {
         is_line_protocol_(is_line_protocol),
         types_(candidate_types(rules, options)) {}
 
+  RowBlock next_rows() override {
+    reads_blocks_ = true;
+    const RowBlock block = similar_ ? similar_->read(lines()) : RowBlock{};
+    note_block(block.rows);
+    return block;
+  }
+
+  std::span<const Time> next_times() override {
+    reads_blocks_ = true;
+    const std::span<const Time> times = similar_ ? similar_->read_times(lines()) : std::span<const Time>{};
+    note_block(times.size());
+    return times;
+  }
+
   void rebind(const Rules& rules) override {
+    similar_.reset();
     keys_.forget();
     parsers_.forget_records();
     advances_.reset();
@@ -47,7 +63,30 @@ class JsonReader final : public Reader {
   }
 
  private:
+  void note_block(std::size_t rows) {
+    position_ += rows;
+    if (rows == 0) return;
+    lines_read_singly_ = 0;
+    has_read_blocks_ = true;
+  }
+
+  /// Where lines do not look alike, trying would be wasted, so the samples grow ever further apart.
+  void take_as_sample(std::string_view line, const Entry& entry) {
+    constexpr std::uint64_t least_lines_between_samples = 4;
+    ++lines_read_singly_;
+    const bool is_due = std::has_single_bit(lines_read_singly_) &&
+                        (!has_read_blocks_ || lines_read_singly_ >= least_lines_between_samples);
+    if (!is_due || is_line_protocol_ || !items_.are_lines() || entry.kind != Entry::Kind::push) return;
+    const auto is_timestamp = [this](std::size_t member) {
+      return member != ColumnLayout::absent && keys_.is_timestamp(member);
+    };
+    if (std::ranges::any_of(present_layout_->columns, is_timestamp)) return;
+    similar_ =
+        SimilarLines::like(line, own_members_, *present_layout_, parsers_.of(*entry.record), parsers_.decimal_mark());
+  }
+
   bool read(Entry& entry) override {
+    reads_blocks_ = false;
     entry.start(Entry::Kind::push, 0, 1);
     texts_.clear();
     try {
@@ -67,6 +106,7 @@ class JsonReader final : public Reader {
     try {
       if (!lines().fault().empty()) refuse(lines().fault());
       read(parse(item, json_), entry);
+      take_as_sample(item, entry);
     } catch (const BadRecord& fault) {
       entry.fault = fault;
     } catch (const UsageError& unknown_name) {
@@ -133,6 +173,8 @@ class JsonReader final : public Reader {
 
   /// It shows the present record too.
   void show_cells(const RecordParsers::IsWanted& is_wanted, const CellVisitor& visit) {
+    // No user sees this fault. It ends the block before this line, which is then read singly.
+    if (reads_blocks_) throw BadRecord("it needs a look ahead");
     if (!show_cells_of(*present_layout_, members_, is_wanted, visit)) return;
     try {
       const std::unique_ptr<Lines> preview = lines().preview(Lines::Reach::all);
@@ -232,6 +274,7 @@ class JsonReader final : public Reader {
     if (!entry.record->fed && entry.record->name != options_.record)
       refuse(fmt::format("{} feeds no context", entry.record->name));
     entry.id = id_of(members_.find("@id"));
+    own_members_ = members_.keys.size();
     read_fields(item, entry);
   }
 
@@ -330,7 +373,7 @@ class JsonReader final : public Reader {
                     value.is_object() || value.is_array() ? "; --map can name a key or a position in it" : ""));
   }
 
-  void notify(const std::string& note) const { lines().notify(line(), note); }
+  void notify(const std::string& note) const { lines().notify(reads_blocks_ ? 0 : line(), note); }
 
   Rules rules_;
   ReadOptions options_;
@@ -348,6 +391,12 @@ class JsonReader final : public Reader {
   const ColumnLayout* present_layout_ = nullptr;  // It is that of the record whose values are being read.
   std::deque<std::string> texts_;                 // that are not in the item as they are
   std::uint64_t position_ = 0;
+
+  std::optional<SimilarLines> similar_;
+  std::size_t own_members_ = 0;  // The present record has so many, not counting those within them.
+  std::uint64_t lines_read_singly_ = 0;
+  bool has_read_blocks_ = false;
+  bool reads_blocks_ = false;
 };
 
 }  // namespace

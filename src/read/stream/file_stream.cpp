@@ -137,7 +137,7 @@ class FileStream final : public RecordStream {
 
   void read_some() {
     if (!reader_) open();
-    if (const RowBlock rows = reading_.context.empty() ? reader_->next_rows() : RowBlock{}; !rows.ids.empty()) {
+    if (const RowBlock rows = reading_.context.empty() ? reader_->next_rows() : RowBlock{}; rows.rows > 0) {
       take(rows);
     } else if (reader_->next(entry_)) {
       take(entry_);
@@ -150,23 +150,38 @@ class FileStream final : public RecordStream {
     }
   }
 
-  void take(const RowBlock& rows) {
-    labels_.resize(rows.ids.size());
-    for (std::size_t i = 0; i < labels_.size(); ++i) {
-      const Place place{file().number, rows.first_line + i};
-      labels_[i] = {rows.ids[i], place.tag()};
-      if (transcriber_) transcriber_->cut(PieceKind::record, place, 1, *reader_, part_->source);
+  void take(const RowBlock& block) {
+    labels_.resize(block.rows);
+    const std::uint64_t first_tag = Place{file().number, block.first_line}.tag();
+    for (std::size_t row = 0; row < block.rows; ++row) labels_[row] = {Value{}, first_tag + row};
+    for (std::size_t row = 0; block.ids && row < block.rows; ++row) {
+      if (const std::string_view id = (*block.ids)[row]; !id.empty()) labels_[row].id = id;
     }
-    part_->batch.push_rows(*rows.record, rows.values, labels_);
-    inspect_keys(*rows.record, rows.values, rows.first_line);
+    for (std::size_t row = 0; transcriber_ && row < block.rows; ++row)
+      transcriber_->cut(PieceKind::record, Place::of(first_tag + row), 1, *reader_, part_->source);
+
+    columns_.clear();
+    for (const ParsedColumn& field : block.fields) columns_.push_back(field.first(block.rows));
+    part_->batch.push_columns(*block.record, columns_, labels_);
+    inspect_keys(*block.record, block.first_line,
+                 [&block](std::size_t field) { return block.fields[field].texts(block.rows); });
   }
 
   /// The records are on consecutive lines.
-  void inspect_keys(const RecordInfo& record, std::span<const Value> values, std::uint64_t first_line) {
+  void inspect_keys(const RecordInfo& record, std::uint64_t first_line, const KeySpellings::TextsOf& texts_of) {
     KeySpellings& spellings = *file().key_spellings;
     spellings.use_rules(*rules_);
-    spellings.inspect(record, values, [this, first_line](std::size_t row, const std::string& note) {
+    spellings.inspect(record, texts_of, [this, first_line](std::size_t row, const std::string& note) {
       part_->notes.push_back(located(file().name, first_line + row, note));
+    });
+  }
+
+  void inspect_keys(const Entry& entry) {
+    std::string_view text;
+    inspect_keys(*entry.record, entry.line, [&](std::size_t field) {
+      text =
+          entry.values[field].type() == Type::text ? entry.values[field].get<std::string_view>() : std::string_view{};
+      return std::span{&text, 1};
     });
   }
 
@@ -179,7 +194,7 @@ class FileStream final : public RecordStream {
                         part_->source);
     if (!entry.fault) {
       entry.append_to(part_->batch, *rules_, {entry.id, place.tag()});
-      if (is_record || entry.kind == Entry::Kind::add) inspect_keys(*entry.record, entry.values, entry.line);
+      if (is_record || entry.kind == Entry::Kind::add) inspect_keys(entry);
     } else if (is_record) {
       part_->batch.refuse(Refusal::Reason::bad_field, {entry.id, place.tag()}, entry.fault->what(),
                           entry.fault->field());
@@ -216,6 +231,7 @@ class FileStream final : public RecordStream {
   std::unique_ptr<Reader> reader_;
   Entry entry_;
   std::vector<Label> labels_;
+  std::vector<Column> columns_;
   std::map<std::string, std::int64_t> rows_of_context_;
 
   std::optional<StreamPart> part_;

@@ -1,62 +1,124 @@
 #include "read/stream/sorter.hpp"
 
-#include <sqlite3.h>
-
-#include "read/error.hpp"
+#include <algorithm>
+#include <boost/sort/spreadsort/integer_sort.hpp>
+#include <cstring>
 
 namespace infuse::io {
 namespace {
 
-sqlite3* open_temporary_database() {
-  sqlite3* database = nullptr;
-  sqlite3_open_v2("", &database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, nullptr);
-  sqlite3_exec(
-      database,
-      "PRAGMA page_size = 65536; PRAGMA cache_size = -16384; PRAGMA journal_mode = OFF; PRAGMA temp_store = FILE;"
-      "PRAGMA threads = 1; CREATE TABLE entries (time INTEGER, input INTEGER, bytes BLOB); BEGIN",
-      nullptr, nullptr, nullptr);
-  return database;
-}
-
-[[noreturn]] void fail_to_sort(sqlite3* database) {
-  throw ReadError(fmt::format("cannot sort the input: {}; the temporary files go to $TMPDIR, or else /var/tmp",
-                              sqlite3_errmsg(database)));
-}
+/// The items are read out of order, so each is asked for so many places ahead.
+constexpr std::size_t items_ahead = 16;
 
 }  // namespace
 
-Sorter::Sorter()
-    : database_(open_temporary_database(), sqlite3_close),
-      insert_(prepare("INSERT INTO entries VALUES (?, ?, ?)")),
-      select_(prepare("SELECT rowid, bytes FROM entries ORDER BY time, input, rowid")) {}
-
-Sorter::Statement Sorter::prepare(const char* sql) {
-  sqlite3_stmt* statement = nullptr;
-  if (sqlite3_prepare_v2(database_.get(), sql, -1, &statement, nullptr) != SQLITE_OK) fail_to_sort(database_.get());
-  return {statement, sqlite3_finalize};
-}
-
-bool Sorter::step(const Statement& statement) {
-  const int status = sqlite3_step(statement.get());
-  if (status != SQLITE_ROW && status != SQLITE_DONE) fail_to_sort(database_.get());
-  return status == SQLITE_ROW;
+Sorter::Header Sorter::header_at(const char* bytes) {
+  Header header{};
+  std::memcpy(&header, bytes, sizeof header);
+  return header;
 }
 
 std::uint64_t Sorter::add(Key key, std::string_view bytes) {
-  sqlite3_bind_int64(insert_.get(), 1, key.major);
-  sqlite3_bind_int64(insert_.get(), 2, key.minor);
-  sqlite3_bind_blob64(insert_.get(), 3, bytes.data(), bytes.size(), SQLITE_STATIC);
-  step(insert_);
-  sqlite3_reset(insert_.get());
-  return ++added_;  // That is the row's id too, since rows are never deleted.
+  if (items_.size() + bytes.size() + sizeof(Header) > bytes_per_run_ && !entries_.empty()) write_run();
+  const Header header{key.major, key.minor, static_cast<std::uint32_t>(bytes.size()), added_ + 1};
+  entries_.push_back({key.major, key.minor, static_cast<std::uint32_t>(items_.size())});
+  items_.append(reinterpret_cast<const char*>(&header), sizeof header).append(bytes);
+  return ++added_;
+}
+
+void Sorter::sort_entries() {
+  // The radix sort takes differences of keys, so they must not be negative. Flipping the sign keeps their order.
+  const auto high_bits = [](const Entry& entry, unsigned shift) {
+    return (static_cast<std::uint64_t>(entry.major) ^ std::uint64_t{1} << 63) >> shift;
+  };
+  const auto by_major = [](const Entry& a, const Entry& b) { return a.major < b.major; };
+  boost::sort::spreadsort::integer_sort(entries_.begin(), entries_.end(), high_bits, by_major);
+
+  for (auto first = entries_.begin(); first != entries_.end();) {
+    const auto last =
+        std::find_if(first, entries_.end(), [&first](const Entry& entry) { return entry.major != first->major; });
+    if (last - first > 1) std::sort(first, last);
+    first = last;
+  }
+}
+
+void Sorter::write_run() {
+  constexpr std::size_t bytes_at_once = std::size_t{256} << 10;
+  sort_entries();
+  if (!file_) file_.emplace();
+  const std::uint64_t start = file_->size();
+
+  std::string sorted;
+  for (std::size_t place = 0; place < entries_.size(); ++place) {
+    if (place + items_ahead < entries_.size()) __builtin_prefetch(&items_[entries_[place + items_ahead].offset]);
+    const char* const item = &items_[entries_[place].offset];
+    sorted.append(item, sizeof(Header) + header_at(item).size);
+    if (sorted.size() < bytes_at_once && place + 1 < entries_.size()) continue;
+    file_->append(sorted);
+    sorted.clear();
+  }
+  runs_.push_back({start, file_->size()});
+  items_.clear();
+  entries_.clear();
+}
+
+void Sorter::buffer_at_least(Run& run, std::size_t bytes) {
+  if (run.buffer.size() - run.taken >= bytes) return;
+  run.buffer.erase(0, std::exchange(run.taken, 0));
+
+  constexpr std::size_t least_read = std::size_t{4} << 10;
+  constexpr std::size_t most_read = std::size_t{64} << 10;
+  const std::size_t usual = std::clamp(bytes_per_run_ / runs_.size(), least_read, most_read);
+  const std::size_t before = run.buffer.size();
+  const auto count =
+      static_cast<std::size_t>(std::min<std::uint64_t>(std::max(bytes - before, usual), run.end - run.next_offset));
+  run.buffer.resize(before + count);
+  file_->read(run.next_offset, {run.buffer.data() + before, count});
+  run.next_offset += count;
+}
+
+void Sorter::push_head_of(std::uint32_t number) {
+  Run& run = runs_[number];
+  if (run.taken == run.buffer.size() && run.next_offset == run.end) return;
+  buffer_at_least(run, sizeof(Header));
+  const Header header = header_at(&run.buffer[run.taken]);
+  buffer_at_least(run, sizeof(Header) + header.size);
+  heads_.push_back({header.major, header.minor, number});
+  std::ranges::push_heap(heads_, std::greater{});
+}
+
+void Sorter::start_giving() {
+  is_giving_ = true;
+  if (runs_.empty()) return sort_entries();
+  write_run();
+  items_.shrink_to_fit();
+  entries_.shrink_to_fit();
+  for (std::uint32_t run = 0; run < runs_.size(); ++run) push_head_of(run);
 }
 
 std::optional<Sorter::Item> Sorter::next() {
-  if (!step(select_)) return std::nullopt;
+  if (!is_giving_) start_giving();
+  if (given_ == added_) return std::nullopt;
+
+  const char* item = nullptr;
+  if (runs_.empty()) {
+    const auto place = static_cast<std::size_t>(given_);
+    if (place + items_ahead < entries_.size()) __builtin_prefetch(&items_[entries_[place + items_ahead].offset]);
+    item = &items_[entries_[place].offset];
+  } else {
+    // The last item had to stay in its buffer until now.
+    if (last_run_) push_head_of(*last_run_);
+    std::ranges::pop_heap(heads_, std::greater{});
+    last_run_ = heads_.back().run;
+    heads_.pop_back();
+    Run& run = runs_[*last_run_];
+    item = &run.buffer[run.taken];
+    run.taken += sizeof(Header) + header_at(item).size;
+  }
+
   ++given_;
-  const auto* const bytes = static_cast<const char*>(sqlite3_column_blob(select_.get(), 1));
-  return Item{static_cast<std::uint64_t>(sqlite3_column_int64(select_.get(), 0)),
-              {bytes, static_cast<std::size_t>(sqlite3_column_bytes(select_.get(), 1))}};
+  const Header header = header_at(item);
+  return Item{header.number, {item + sizeof(Header), header.size}};
 }
 
 }  // namespace infuse::io

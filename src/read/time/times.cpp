@@ -140,7 +140,7 @@ Time TimeParser::parse_as(std::string_view text, const TimeFormat& format) {
     has_told_of_year_ = true;
     notify_("its format has no year, so that is 1970");
   }
-  return instant_of(format.has_seconds_after_minutes() ? text : "", *as_written, format.has_offset());
+  return instant_of(format.has_usual_clock() ? text : "", *as_written, format.has_offset());
 }
 
 Time TimeParser::parse_by_shape(std::string_view text) {
@@ -166,7 +166,7 @@ Time TimeParser::parse_by_shape(std::string_view text) {
 
   // While the form is open, the short cut must not hide the next cells from the evidence.
   const TimeFormat& format = fitting.front()->format;
-  return instant_of(candidates.size() == 1 && format.has_seconds_after_minutes() ? text : "", *format.parse(text),
+  return instant_of(candidates.size() == 1 && format.has_usual_clock() ? text : "", *format.parse(text),
                     format.has_offset());
 }
 
@@ -202,6 +202,7 @@ void TimeParser::settle_reading(std::string_view text, const std::vector<TimeCan
 Time TimeParser::instant_of(std::string_view text, Time as_written, bool has_offset) {
   const bool is_local = local_ && !has_offset;
   last_ = is_local ? local_->instant_of(as_written, own_time_ ? own_time_->last_ : std::nullopt) : as_written;
+  if (!is_local && !is_followed_) known_days_.remember(text, as_written, *last_);
   if (!is_local || local_->settles_its_minute())
     remember_minute(text, *last_ - (as_written - std::chrono::floor<std::chrono::minutes>(as_written)));
   return *last_;

@@ -10,6 +10,7 @@
 #include "read/bytes/origin.hpp"
 #include "read/fields/numbers.hpp"
 #include "read/text.hpp"
+#include "read/time/known_days.hpp"
 #include "read/time/local_times.hpp"
 #include "read/time/time_counts.hpp"
 #include "read/time/time_evidence.hpp"
@@ -30,7 +31,10 @@ class TimeParser {
   explicit TimeParser(const FieldReading& reading, Notify notify = nullptr, LookAhead look_ahead = nullptr);
 
   /// In the hour that the clocks repeat, a time belongs to the pass that is nearer to the last time of that column.
-  void follow(const TimeParser& own_time) { own_time_ = &own_time; }
+  void follow(TimeParser& own_time) {
+    own_time_ = &own_time;
+    own_time.is_followed_ |= local_.has_value();
+  }
 
   /// From now on it refuses the times of the hour that the clocks repeat, since only the order of rows can place them.
   void expect_no_order() {
@@ -55,6 +59,9 @@ class TimeParser {
 
   /// Whether the text is a time in some reading. It settles nothing.
   bool could_read(std::string_view text);
+
+  /// Unlike the next, this short cut does not depend on the order of the cells.
+  [[nodiscard]] const KnownDays& known_days() const { return known_days_; }
 
   /// A short cut for a time like the one before, but for its seconds. False for any other. It reads as Digits does.
   bool parse_in_same_minute(const char* begin, const char* end, Value& time) const {
@@ -101,7 +108,9 @@ class TimeParser {
   Notify notify_;
   LookAhead look_ahead_;
   const TimeParser* own_time_ = nullptr;
+  bool is_followed_ = false;
   std::optional<Time> last_;
+  KnownDays known_days_;
   bool has_told_of_year_ = false;
   std::optional<std::pair<std::string, Time>> expected_again_;
   std::string last_evidence_;

@@ -1,0 +1,32 @@
+// The loops of the reader that use vector instructions. Each is compiled for several instruction sets, and Highway
+// picks the best one that the processor has. They may read up to `Lines::padding` bytes past the text that they are
+// given.
+#pragma once
+
+#include "read/block/cell_column.hpp"
+
+namespace infuse::io {
+
+struct Separators {
+  std::size_t count = 0;
+  std::size_t line_ends = 0;  ///< So many of them are CR or LF.
+};
+
+/// Writes the offset after each delimiter, CR and LF of the text. `starts` needs room for 64 more than there are bytes.
+Separators find_separators(std::string_view text, char delimiter, std::uint32_t* starts);
+
+/// It counts the double quotes, and the bytes below a space.
+std::size_t count_quotes_and_controls(std::string_view text);
+
+/// How a column's numbers may be written. All may have a minus sign, and then up to 15 digits.
+struct NumberForm {
+  char decimal_mark = 0;  ///< If there is one, it may stand between two digits.
+  bool is_json = false;   ///< Then no digit may follow a leading zero, and there is no `-0`.
+};
+
+// These set `is_other` to 1 for each cell that has another form, and to 0 for the rest. The results are exactly those
+// of `std::from_chars`: up to 15 digits and a power of ten are both doubles, and dividing them rounds once.
+void parse_reals(const CellColumn& cells, NumberForm form, double* reals, std::uint8_t* is_other);
+void parse_wholes(const CellColumn& cells, NumberForm form, std::int64_t* wholes, std::uint8_t* is_other);
+
+}  // namespace infuse::io
