@@ -5,7 +5,7 @@ infuse_configure_component(infuse_syntax)
 # In the order of their dependencies: a folder uses only those above it.
 infuse_add_library(infuse infuse
   base/calendar.cpp base/column.cpp base/element.cpp base/format.cpp base/polygon.cpp base/text_room.cpp base/time_format.cpp
-  base/values.cpp base/workers.cpp
+  base/values.cpp base/vector_targets.cpp base/workers.cpp
   language/alarms.cpp language/builtins.cpp language/checks.cpp language/clock_tests.cpp language/computation.cpp
   language/constants.cpp language/definitions.cpp language/doubt.cpp
   language/equivalence.cpp language/expr.cpp language/field_reading.cpp language/hints.cpp language/links.cpp

@@ -5,12 +5,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cassert>
-#include <optional>
 
 #include "aggregate/accumulator.hpp"
 #include "aggregate/ordering.hpp"
-#include "base/queue.hpp"
+#include "base/ring.hpp"
 
 namespace infuse::aggregate {
 
@@ -20,10 +20,24 @@ struct WindowQuery {
   Type type;  ///< It is that of the values.
 };
 
-struct WindowEntry {
-  Time time;
-  std::optional<std::int64_t> key;  ///< A missing value has none, and only takes up a place.
+class WindowEntry {
+ public:
+  WindowEntry() = default;
+  WindowEntry(Time time, bool has_value, std::int64_t key)
+      : time_and_flag_(2 * time.time_since_epoch().count() + (has_value ? 1 : 0)), key_(key) {}
+
+  [[nodiscard]] Time time() const { return Time{Duration{time_and_flag_ >> 1}}; }
+
+  /// A missing value only takes up a place, and its key means nothing.
+  [[nodiscard]] bool has_value() const { return (time_and_flag_ & 1) != 0; }
+  [[nodiscard]] std::int64_t key() const { return key_; }
+
+ private:
+  std::int64_t time_and_flag_ = 0;
+  std::int64_t key_ = 0;
 };
+
+using WindowEntries = base::Ring<WindowEntry>;
 
 // Each summary has the same three functions. `add` gets only values that are there. `remove_oldest` gets all the
 // entries, with the one that leaves at the front. `answer` also gets the number of values that are there.
@@ -31,7 +45,7 @@ struct WindowEntry {
 class CountSummary {
  public:
   static void add(const WindowQuery& /*query*/, Time /*time*/, std::int64_t /*key*/) {}
-  static void remove_oldest(const WindowQuery& /*query*/, std::span<const WindowEntry> /*entries*/) {}
+  static void remove_oldest(const WindowQuery& /*query*/, const WindowEntries& /*entries*/) {}
   static Value answer(const WindowQuery& /*query*/, std::size_t values) { return static_cast<std::int64_t>(values); }
 };
 
@@ -44,7 +58,7 @@ class ExtremeSummary {
     best_of_newer_ = better(best_of_newer_, key);
   }
 
-  void remove_oldest(const WindowQuery& /*query*/, std::span<const WindowEntry> entries) {
+  void remove_oldest(const WindowQuery& /*query*/, const WindowEntries& entries) {
     if (bests_of_older_.empty()) [[unlikely]]
       make_all_older(entries);
     bests_of_older_.pop_back();
@@ -59,11 +73,12 @@ class ExtremeSummary {
   static constexpr std::int64_t worst = IsMax ? INT64_MIN : INT64_MAX;
   static std::int64_t better(std::int64_t a, std::int64_t b) { return IsMax ? std::max(a, b) : std::min(a, b); }
 
-  void make_all_older(std::span<const WindowEntry> entries) {
+  [[gnu::noinline]] void make_all_older(const WindowEntries& entries) {
     bests_of_older_.resize(entries.size());
     std::int64_t best = worst;
-    for (std::size_t age = 0; age < entries.size(); ++age) {
-      best = better(best, entries[entries.size() - 1 - age].key.value_or(worst));
+    for (std::uint32_t age = 0; age < entries.size(); ++age) {
+      const WindowEntry& entry = entries[entries.size() - 1 - age];
+      best = better(best, entry.has_value() ? entry.key() : worst);
       bests_of_older_[age] = best;
     }
     best_of_newer_ = worst;
@@ -73,27 +88,26 @@ class ExtremeSummary {
   std::vector<std::int64_t> bests_of_older_;  // That of the oldest entry is at the back.
 };
 
-/// For the quantiles of a few values. Each change goes through all of them, which is quicker than a search.
+/// For the quantiles of a few values. Each change rewrites all the places, which is quicker than a search.
+template <std::size_t MostValues>
 class FewSortedSummary {
  public:
-  static constexpr std::size_t most_values = 32;
+  FewSortedSummary() { sorted_.fill(vacant); }
 
   void add(const WindowQuery& /*query*/, Time /*time*/, std::int64_t key) {
-    for (std::int64_t& own : sorted_) {
-      const std::int64_t lower = std::min(own, key);
-      key = std::max(own, key);
-      own = lower;
-    }
-    sorted_.push_back(key);
+#pragma GCC unroll 32
+    for (std::size_t place = MostValues - 1; place > 0; --place)
+      sorted_[place] = std::min(sorted_[place], std::max(sorted_[place - 1], key));
+    sorted_[0] = std::min(sorted_[0], key);
   }
 
-  void remove_oldest(const WindowQuery& /*query*/, std::span<const WindowEntry> entries) {
-    if (!entries.front().key) return;
-    const std::int64_t key = *entries.front().key;
-    std::int64_t* const sorted = sorted_.data();
-    for (std::size_t place = 0, last = sorted_.size() - 1; place < last; ++place)
-      sorted[place] = sorted[place + static_cast<std::size_t>(sorted[place] >= key)];
-    sorted_.pop_back();
+  void remove_oldest(const WindowQuery& /*query*/, const WindowEntries& entries) {
+    if (!entries.front().has_value()) return;
+    const std::int64_t key = entries.front().key();
+#pragma GCC unroll 32
+    for (std::size_t place = 0; place + 1 < MostValues; ++place)
+      sorted_[place] = sorted_[place + static_cast<std::size_t>(sorted_[place] >= key)];
+    sorted_.back() = vacant;
   }
 
   [[nodiscard]] Value answer(const WindowQuery& query, std::size_t values) const {
@@ -103,7 +117,9 @@ class FewSortedSummary {
   }
 
  private:
-  std::vector<std::int64_t> sorted_;
+  static constexpr std::int64_t vacant = INT64_MAX;  // It sorts after every value.
+
+  std::array<std::int64_t, MostValues> sorted_{};
 };
 
 class AccumulatedSummary {
@@ -112,9 +128,9 @@ class AccumulatedSummary {
     accumulator(query).add(from_sort_key(key, query.type), {time, ++added_});
   }
 
-  void remove_oldest(const WindowQuery& query, std::span<const WindowEntry> entries) {
-    const auto& [time, key] = entries.front();
-    if (key) accumulator_->remove(from_sort_key(*key, query.type), {time, ++removed_});
+  void remove_oldest(const WindowQuery& query, const WindowEntries& entries) {
+    const WindowEntry& oldest = entries.front();
+    if (oldest.has_value()) accumulator_->remove(from_sort_key(oldest.key(), query.type), {oldest.time(), ++removed_});
   }
 
   Value answer(const WindowQuery& query, std::size_t /*values*/) { return accumulator(query).work_out(query.question); }
@@ -134,30 +150,30 @@ template <typename Summary>
 class SlidingWindow {
  public:
   [[nodiscard]] std::size_t size() const { return entries_.size(); }
-  [[nodiscard]] Time oldest_time() const { return entries_.front().time; }
-  [[nodiscard]] std::span<const WindowEntry> entries() const { return entries_.items(); }
+  [[nodiscard]] Time oldest_time() const { return entries_.front().time(); }
+  [[nodiscard]] const WindowEntries& entries() const { return entries_; }
 
   /// The value may be missing.
   void add(const WindowQuery& query, Time time, Value value) {
     assert(!base::is_text(value));
-    if (value.missing()) return entries_.push_back({time, std::nullopt});
+    if (value.missing()) return entries_.push_back({time, false, 0});
     const std::int64_t key = sort_key(value);
-    entries_.push_back({time, key});
+    entries_.push_back({time, true, key});
     summary_.add(query, time, key);
     ++values_;
   }
 
   void remove_oldest(const WindowQuery& query) {
-    summary_.remove_oldest(query, entries_.items());
-    values_ -= entries_.front().key ? 1 : 0;
+    summary_.remove_oldest(query, entries_);
+    values_ -= entries_.front().has_value() ? 1 : 0;
     entries_.pop_front();
   }
 
   Value answer(const WindowQuery& query) { return summary_.answer(query, values_); }
 
  private:
-  base::Queue<WindowEntry> entries_;
-  std::size_t values_ = 0;
+  WindowEntries entries_;
+  std::uint32_t values_ = 0;
   [[no_unique_address]] Summary summary_;
 };
 
@@ -168,7 +184,8 @@ auto with_window_for(language::Aggregate kind, std::size_t most_entries, const a
   if (kind == Aggregate::min) return make(SlidingWindow<ExtremeSummary<false>>{});
   if (kind == Aggregate::max) return make(SlidingWindow<ExtremeSummary<true>>{});
   const bool is_quantile = kind == Aggregate::median || kind == Aggregate::quantile;
-  if (is_quantile && most_entries <= FewSortedSummary::most_values) return make(SlidingWindow<FewSortedSummary>{});
+  if (is_quantile && most_entries <= 8) return make(SlidingWindow<FewSortedSummary<8>>{});
+  if (is_quantile && most_entries <= 32) return make(SlidingWindow<FewSortedSummary<32>>{});
   return make(SlidingWindow<AccumulatedSummary>{});
 }
 

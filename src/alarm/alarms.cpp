@@ -41,8 +41,7 @@ void Alarms::pass_instants_until(Time instant, const window::LogPart& part) {
   if (awaits_first_clock_ && (instant_ != window::no_time || has_given_up_waiting_)) end_wait_for_first_clock(part);
   while (instant_ < instant && next_concern_ < instant) {
     instant_ = std::max(instant_, next_concern_);
-    const auto steps =
-        static_cast<std::size_t>(std::ranges::upper_bound(part.instants, instant_) - part.instants.begin());
+    const std::size_t steps = part.instants.count_until(instant_);
     next_concern_ = window::never;
     for (std::uint32_t number = 0; number < states_.size(); ++number) {
       Announcer announcer{*this, number, steps, part};

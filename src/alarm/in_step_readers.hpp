@@ -52,7 +52,7 @@ class InStepReaders {
   Trace trace_;
   std::span<const window::Delta> for_messages_;
   std::span<const window::Delta> traced_;
-  std::span<const Time> instants_;
+  window::StepInstants instants_;
 };
 
 }  // namespace infuse::alarm

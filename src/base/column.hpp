@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <deque>
 #include <limits>
@@ -14,6 +15,16 @@ namespace infuse::base {
 /// No value is NaN, so in a column it stands for a missing real. It makes every ordered comparison false, as a missing
 /// value should.
 constexpr double missing_real = std::numeric_limits<double>::quiet_NaN();
+
+/// It takes no branch, so a loop can do it for many rows at once.
+inline double missing_unless(bool is_known, double real) {
+  const std::uint64_t keeps = std::uint64_t{0} - static_cast<std::uint64_t>(is_known);
+  return std::bit_cast<double>((std::bit_cast<std::uint64_t>(real) & keeps) |
+                               (std::bit_cast<std::uint64_t>(missing_real) & ~keeps));
+}
+
+inline Value real_or_missing(double real) { return std::isnan(real) ? Value{} : Value{real}; }
+inline double as_column_real(Value value) { return value.missing() ? missing_real : number(value); }
 
 /// The values of one field or term for many rows, in plain arrays. A column of reals has only `reals`. Any other has
 /// `known`, and either `texts` or `wholes`.
@@ -38,7 +49,7 @@ class Column {
   [[nodiscard]] const std::uint8_t* known() const { return known_.data() + start_; }
 
   [[nodiscard]] Value at(std::ptrdiff_t row) const {
-    if (is_real()) return std::isnan(reals()[row]) ? Value{} : Value{reals()[row]};
+    if (is_real()) return real_or_missing(reals()[row]);
     if (known()[row] == 0) return {};
     return is_text() ? Value{texts()[row]}
                      : detail::Access::from_word(type_, static_cast<std::uint64_t>(wholes()[row]));
@@ -47,7 +58,7 @@ class Column {
   /// The value is missing, or of a kind that the column holds. A text is copied.
   void set(std::ptrdiff_t row, Value value) {
     if (is_real()) {
-      reals()[row] = value.missing() ? missing_real : number(value);
+      reals()[row] = as_column_real(value);
       return;
     }
     known()[row] = value.missing() ? 0 : 1;

@@ -17,17 +17,8 @@ class Chains {
   [[nodiscard]] RowNumber* newest() { return newest_.data(); }
   [[nodiscard]] RowNumber* links() { return links_.data(); }
 
-  /// It takes what `Rows::compact` gave. Once a row of a bucket is gone, so are all before it.
-  void renumber(std::span<const RowNumber> new_numbers) {
-    for (RowNumber& row : newest_) row = new_numbers[row];
-    const std::size_t rows = std::min(new_numbers.size(), links_.size());
-    for (std::size_t row = 1; row < rows; ++row) {
-      // A row that is in no chain has an old link, which may point anywhere.
-      const RowNumber link = links_[row] < row ? links_[row] : 0;
-      links_[new_numbers[row]] = new_numbers[link];
-    }
-    if (!links_.empty()) links_.front() = 0;
-  }
+  /// Once a row of a bucket is gone, so are all before it.
+  void renumber(const Compaction& compaction);
 
  private:
   std::vector<RowNumber> newest_;

@@ -105,9 +105,9 @@ std::size_t ColumnEngine::series() const {
 
 void ColumnEngine::compact() {
   parts_->departures.apply(clock_, true);
-  const std::span<const RowNumber> new_numbers = rows_.compact();
-  parts_->computed.renumber(new_numbers);
-  parts_->constraints.renumber(new_numbers);
+  const Compaction compaction = rows_.compact();
+  parts_->computed.renumber(compaction);
+  parts_->constraints.renumber(compaction);
   live_rows_ = rows_.end() - 1;
 }
 

@@ -18,8 +18,8 @@ class ComputedColumns {
   /// The batch has its values already, and only `previous` must get to know it.
   void revisit();
 
-  void renumber(std::span<const RowNumber> new_numbers) {
-    for (Lookback& lookback : lookbacks_) lookback.newest.renumber(new_numbers);
+  void renumber(const Compaction& compaction) {
+    for (Lookback& lookback : lookbacks_) lookback.newest.renumber(compaction);
   }
 
  private:

@@ -51,7 +51,7 @@ const Truths& Constraints::rows_of(const plan::RowSelection& selection) {
 void Constraints::add_contexts() {
   for (const plan::WindowGroup& group : plan_.layouts.window_groups) {
     for (const std::uint32_t context : group.contexts) {
-      kernels_.add([this, &members = rows_of({context}), context](std::size_t rows) {
+      kernels_.add_vectorized([this, &members = rows_of({context}), context](std::size_t rows) {
         WindowSet* __restrict const windows = rows_.windows() + rows_.batch_start();
         const std::uint8_t* const is_member = members.data();
         const std::uint32_t shift = context;
@@ -179,8 +179,8 @@ std::optional<Time> Constraints::next_due() {
   return due;
 }
 
-void Constraints::renumber(std::span<const RowNumber> new_numbers) {
-  for (PairJoin& join : pair_joins_) join.renumber(new_numbers);
+void Constraints::renumber(const Compaction& compaction) {
+  for (PairJoin& join : pair_joins_) join.renumber(compaction);
 }
 
 std::size_t Constraints::buckets() const {

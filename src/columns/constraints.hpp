@@ -29,7 +29,7 @@ class Constraints {
   [[nodiscard]] std::optional<Time> next_due();
   [[nodiscard]] bool reads_clock(std::uint32_t constraint) const { return reads_clock_[constraint]; }
 
-  void renumber(std::span<const RowNumber> new_numbers);
+  void renumber(const Compaction& compaction);
   [[nodiscard]] std::size_t buckets() const;
 
  private:

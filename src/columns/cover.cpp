@@ -53,7 +53,7 @@ void Cover::raise(Moment moment, KeyId key, Owner owner) {
 }
 
 void Cover::clear_all(Moment moment, const KeyState& state) {
-  for (const Owner& owner : state.owners.items()) findings_.clear(moment, plan_.constraint, {owner.arrival, 0});
+  state.owners.for_each([&](Owner owner) { findings_.clear(moment, plan_.constraint, {owner.arrival, 0}); });
 }
 
 /// It drops the stale entries at the front, even those that are not due yet. So most rows find nothing due.
@@ -88,7 +88,7 @@ void Cover::end_cover(Due due) {
   if (state.is_failing) return;
   expire_owners(due);
   state.is_failing = true;
-  for (const Owner& owner : state.owners.items()) raise(Moment::at(due.instant), due.key, owner);
+  state.owners.for_each([&](Owner owner) { raise(Moment::at(due.instant), due.key, owner); });
   if (plan_.reads_clock && !state.owners.empty()) steps_.add_instant(due.instant);
 }
 
@@ -101,7 +101,7 @@ std::optional<Time> Cover::next_change() {
 void Cover::add_standing(std::vector<Standing>& all) const {
   for (const KeyState& state : states_) {
     if (!state.is_failing) continue;
-    for (const Owner& owner : state.owners.items()) all.push_back({plan_.constraint, {owner.arrival, 0}});
+    state.owners.for_each([&](Owner owner) { all.push_back({plan_.constraint, {owner.arrival, 0}}); });
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <queue>
 
+#include "base/ring.hpp"
 #include "columns/steps.hpp"
 #include "columns/truths.hpp"
 
@@ -41,7 +42,7 @@ class Cover {
   struct KeyState {
     std::int64_t covered_until = long_ago;
     bool is_failing = true;  // A key fails from when its cover has been seen to end.
-    base::Queue<Owner> owners;
+    base::Ring<Owner> owners;
   };
 
   struct Due {
@@ -68,7 +69,7 @@ class Cover {
   StepNumbering& steps_;
 
   std::vector<KeyState> states_;
-  base::Queue<Due> ends_of_cover_;  // An entry is stale if a later witness has come.
+  base::Ring<Due> ends_of_cover_;  // An entry is stale if a later witness has come.
   std::priority_queue<Due, std::vector<Due>, std::greater<>> ends_of_violations_;
   std::int64_t next_due_ = INT64_MAX;  // Neither of those has an earlier entry.
 };

@@ -9,10 +9,9 @@ Departures::Departures(const plan::Plan& plan, Rows& rows, window::FedContexts& 
     : rows_(rows), fed_(fed) {
   for (const plan::WindowGroup& planned : plan.layouts.window_groups) {
     const language::Window& window = planned.window;
-    Group group{0, window.momentary ? std::optional<std::int64_t>{0}
-                   : window.keep    ? std::optional{window.keep->count()}
-                                    : std::nullopt};
-    for (const std::uint32_t context : planned.contexts) group.windows |= window_bit(context);
+    Group group{window_set_of(planned.contexts), window.momentary ? std::optional<std::int64_t>{0}
+                                                 : window.keep    ? std::optional{window.keep->count()}
+                                                                  : std::nullopt};
     if (window.last) {
       group.key = &rows.key(window.per);
       group.most_members = *window.last;
@@ -40,8 +39,10 @@ void Departures::apply(std::int64_t clock, bool notes) {
     departures_.clear();
     if (group.key == nullptr) {
       expire(group, clock, is_noted);
+    } else if (is_noted) {
+      keep_newest_and_list_others(group, clock);
     } else {
-      keep_newest(group, clock, is_noted);
+      keep_newest(group, clock);
     }
     if (departures_.empty()) continue;
     for (const Log& log : group.logs) note_in(log);
@@ -60,7 +61,20 @@ void Departures::expire(const Group& group, std::int64_t clock, bool notes) {
   for (std::size_t row = 1; row < end; ++row) windows[row] &= others;
 }
 
-void Departures::keep_newest(const Group& group, std::int64_t clock, bool notes) {
+void Departures::keep_newest(const Group& group, std::int64_t clock) {
+  members_by_key_.assign(group.key->ids.size(), 0);
+  std::size_t* const members = members_by_key_.data();
+  const KeyId* const keys = group.key->of_row.data();
+  WindowSet* const windows = rows_.windows();
+  const WindowSet own = group.windows;
+  const std::size_t most_members = group.most_members;
+  for (std::size_t row = rows_.end() - 1; row > 0; --row) {
+    if ((windows[row] & own) != 0 && ++members[keys[row]] > most_members) windows[row] &= ~own;
+  }
+  if (group.keep) expire(group, clock, false);
+}
+
+void Departures::keep_newest_and_list_others(const Group& group, std::int64_t clock) {
   seen_.assign(group.key->ids.size(), {});
   Seen* const seen = seen_.data();
   const std::int64_t* const times = rows_.times();
@@ -76,7 +90,6 @@ void Departures::keep_newest(const Group& group, std::int64_t clock, bool notes)
     const bool is_replaced = ++key.members > most_members;
     const bool has_left = is_replaced || times[row] <= too_old;
     if (has_left) windows[row] &= ~own;
-    if (!notes) continue;
 
     // Only each key's last departure matters. In a longer window, that was caused by the key's newest row.
     const std::int64_t expiry = group.keep ? times[row] + *group.keep : INT64_MAX;

@@ -45,12 +45,14 @@ class Departures {
   };
 
   void expire(const Group& group, std::int64_t clock, bool notes);
-  void keep_newest(const Group& group, std::int64_t clock, bool notes);
+  void keep_newest(const Group& group, std::int64_t clock);
+  void keep_newest_and_list_others(const Group& group, std::int64_t clock);
   void note_in(const Log& log);
 
   Rows& rows_;
   const window::FedContexts& fed_;
   std::vector<Group> groups_;
+  std::vector<std::size_t> members_by_key_;
   std::vector<Seen> seen_;
   std::vector<Departure> departures_;
   std::vector<Departure> latest_by_key_;

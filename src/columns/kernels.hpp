@@ -9,6 +9,7 @@
 #include <map>
 
 #include "base/column.hpp"
+#include "base/vector_targets.hpp"
 #include "columns/truths.hpp"
 #include "language/expr.hpp"
 
@@ -35,6 +36,12 @@ class Kernels {
   base::Column& new_column(Type type) { return columns_.emplace_back(type, most_rows_); }
   Truths& new_truths() { return truths_.emplace_back(most_rows_ + spare_truths); }
   void add(Kernel kernel) { kernels_.push_back(std::move(kernel)); }
+
+  /// It is for a kernel that is a plain loop, which vector instructions can do.
+  template <typename Loop>
+  void add_vectorized(Loop loop) {
+    add([loop](std::size_t rows) { base::run_vectorized([&loop, rows] { loop(rows); }); });
+  }
 
   void run(std::size_t rows) const {
     for (const Kernel& kernel : kernels_) kernel(rows);

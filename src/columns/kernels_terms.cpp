@@ -89,12 +89,12 @@ const Column& Kernels::as_reals(const Expr& term) {
   if (is_constant(term)) return *(known_as_reals_[term] = &constant(from.at(0), Type::real));
 
   Column& to = new_column(Type::real);
-  add([&from, &to](std::size_t rows) {
+  add_vectorized([&from, &to](std::size_t rows) {
     const std::int64_t* const wholes = from.wholes();
     const std::uint8_t* const known = from.known();
-    double* const reals = to.reals();
+    double* __restrict const reals = to.reals();
     for (std::size_t row = 0; row < rows; ++row)
-      reals[row] = known[row] != 0 ? static_cast<double>(wholes[row]) : base::missing_real;
+      reals[row] = base::missing_unless(known[row] != 0, static_cast<double>(wholes[row]));
   });
   known_as_reals_[term] = &to;
   return to;
@@ -103,7 +103,7 @@ const Column& Kernels::as_reals(const Expr& term) {
 template <typename Function, typename... Operands>
 const Column& Kernels::map_reals(Function function, const Operands&... operands) {
   Column& result = new_column(Type::real);
-  add([function, &result, &operands...](std::size_t rows) {
+  add_vectorized([function, &result, &operands...](std::size_t rows) {
     const auto loop = [function, rows](double* __restrict to, const auto*... from) {
       for (std::size_t row = 0; row < rows; ++row) to[row] = function(from[row]...);
     };
@@ -116,13 +116,13 @@ const Column& Kernels::map_reals(Function function, const Operands&... operands)
 template <typename Function>
 const Column& Kernels::map_wholes(Function function, const Column& a, const Column& b) {
   Column& result = new_column(Type::integer);
-  add([function, &result, &a, &b](std::size_t rows) {
+  add_vectorized([function, &result, &a, &b](std::size_t rows) {
     const std::int64_t* const left = a.wholes();
     const std::int64_t* const right = b.wholes();
     const std::uint8_t* const left_known = a.known();
     const std::uint8_t* const right_known = b.known();
-    std::int64_t* const wholes = result.wholes();
-    std::uint8_t* const known = result.known();
+    std::int64_t* __restrict const wholes = result.wholes();
+    std::uint8_t* __restrict const known = result.known();
     for (std::size_t row = 0; row < rows; ++row) {
       const bool has_overflowed = function(left[row], right[row], &wholes[row]);
       known[row] = left_known[row] & right_known[row] & static_cast<std::uint8_t>(!has_overflowed);
@@ -182,16 +182,25 @@ const Column* Kernels::whole_arithmetic(const Expr& term) {
     return &map_wholes(function, *held(term.operands.front()), *held(term.operands.back()));
   };
 
+  // Unlike the compiler's own tests for overflow, these have vector forms.
   switch (term.op) {
     case Op::add:
-      return apply([](Whole a, Whole b, Whole* result) { return __builtin_add_overflow(a, b, result); });
+      return apply([](Whole a, Whole b, Whole* result) {
+        *result = static_cast<Whole>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+        return ((a ^ *result) & (b ^ *result)) < 0;
+      });
     case Op::subtract:
-      return apply([](Whole a, Whole b, Whole* result) { return __builtin_sub_overflow(a, b, result); });
+      return apply([](Whole a, Whole b, Whole* result) {
+        *result = static_cast<Whole>(static_cast<std::uint64_t>(a) - static_cast<std::uint64_t>(b));
+        return ((a ^ b) & (a ^ *result)) < 0;
+      });
     case Op::multiply:
       return apply([](Whole a, Whole b, Whole* result) { return __builtin_mul_overflow(a, b, result); });
     case Op::abs:
-      return apply(
-          [](Whole a, Whole /*same*/, Whole* result) { return __builtin_mul_overflow(a, a >> 63 | 1, result); });
+      return apply([](Whole a, Whole /*same*/, Whole* result) {
+        *result = static_cast<Whole>(static_cast<std::uint64_t>(a ^ a >> 63) - static_cast<std::uint64_t>(a >> 63));
+        return *result < 0;
+      });
     default:
       return nullptr;
   }

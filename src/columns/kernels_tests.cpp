@@ -17,7 +17,8 @@ struct Differs {
   bool operator()(double a, double b) const {
     return static_cast<bool>(static_cast<int>(a < b) | static_cast<int>(a > b));
   }
-  bool operator()(const auto& a, const auto& b) const { return a != b; }
+  bool operator()(std::int64_t a, std::int64_t b) const { return a != b; }
+  bool operator()(std::string_view a, std::string_view b) const { return !base::equal(a, b); }
 };
 
 bool is_constant_number(const Expr& term, std::int64_t number) {
@@ -47,7 +48,7 @@ bool is_exact_as_real(const Expr& term) {
 template <typename MakeTest>
 const Truths& Kernels::test_each(MakeTest make_test) {
   Truths& result = new_truths();
-  add([make_test, &result](std::size_t rows) {
+  add_vectorized([make_test, &result](std::size_t rows) {
     const auto loop = [rows](std::uint8_t* __restrict truths, const auto& test) {
       for (std::size_t row = 0; row < rows; ++row) truths[row] = static_cast<std::uint8_t>(test(row));
     };

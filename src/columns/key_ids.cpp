@@ -11,22 +11,50 @@ void append_word(std::uint64_t word, std::string& bytes) {
 
 }  // namespace
 
-[[gnu::noinline]] KeyId KeyIds::find_in_map(std::string_view bytes) {
-  if (const auto known = ids_.find(bytes); known != ids_.end()) return known->second;
-  return ids_.emplace(bytes, static_cast<KeyId>(size())).first->second;
+[[gnu::always_inline]] inline KeyIds::Fingerprint KeyIds::fingerprint_of(std::string_view bytes) {
+  const std::size_t part = std::min(bytes.size(), sizeof(std::uint64_t));
+  return {bytes.size() > longest_short_key ? base::hash_at_length(0, bytes) : base::packed(bytes.data(), part),
+          base::packed(bytes.data() + bytes.size() - part, part), bytes.size()};
+}
+
+void KeyIds::grow() {
+  slots_.assign(2 * slots_.size(), 0);
+  for (KeyId id = 1; id < keys_.size(); ++id) {
+    std::size_t slot = keys_[id].hash() & (slots_.size() - 1);
+    while (slots_[slot] != 0) slot = (slot + 1) & (slots_.size() - 1);
+    slots_[slot] = id;
+  }
+}
+
+[[gnu::noinline]] KeyId KeyIds::find_or_add(std::string_view bytes) {
+  const Fingerprint key = fingerprint_of(bytes);
+  const bool is_long = bytes.size() > longest_short_key;
+  std::size_t slot = key.hash() & (slots_.size() - 1);
+  for (; slots_[slot] != 0; slot = (slot + 1) & (slots_.size() - 1)) {
+    if (keys_[slots_[slot]] == key && (!is_long || long_keys_[slots_[slot]] == bytes)) return slots_[slot];
+  }
+
+  const auto id = static_cast<KeyId>(keys_.size());
+  if (is_long) {
+    long_keys_.resize(id + 1);
+    long_keys_[id] = bytes;
+  }
+  keys_.push_back(key);
+  slots_[slot] = id;
+
+  // While the table is small enough for the caches, many slots for each key mean that few keys are not in their first.
+  constexpr std::size_t most_sparse_slots = std::size_t{1} << 15;
+  if (slots_.size() < (slots_.size() < most_sparse_slots ? 32 : 3) * keys_.size()) grow();
+  return id;
 }
 
 [[gnu::always_inline]] inline KeyId KeyIds::find_bytes(std::string_view bytes) {
-  constexpr std::size_t word = sizeof(std::uint64_t);
-  if (bytes.size() > 2 * word) return find_in_map(bytes);
-  const std::size_t part = std::min(bytes.size(), word);
-  const std::uint64_t head = base::packed(bytes.data(), part);
-  const std::uint64_t tail = base::packed(bytes.data() + bytes.size() - part, part);
-
-  ShortKey& cached = cache_[base::mix(head, std::rotl(tail, 29)) & (cache_.size() - 1)];
-  if (cached.words[0] != head || cached.words[1] != tail || cached.size != bytes.size()) [[unlikely]]
-    cached = {{head, tail}, static_cast<std::uint32_t>(bytes.size()), find_in_map(bytes)};
-  return cached.id;
+  if (bytes.size() > longest_short_key) return find_or_add(bytes);
+  const Fingerprint key = fingerprint_of(bytes);
+  const KeyId first = slots_[key.hash() & (slots_.size() - 1)];
+  if (keys_[first] == key) [[likely]]
+    return first;
+  return find_or_add(bytes);
 }
 
 KeyId KeyIds::find(std::span<const Value> key) {
@@ -46,11 +74,6 @@ KeyId KeyIds::find(std::span<const Value> key) {
 }
 
 void KeyIds::find_all(std::span<const base::Column* const> columns, std::size_t rows, KeyId* ids) {
-  // With so many slots for each key, few keys share one.
-  constexpr std::size_t slots_per_key = 8;
-  constexpr std::size_t most_slots = std::size_t{1} << 16;
-  if (cache_.size() < std::min(slots_per_key * size(), most_slots)) cache_.assign(2 * cache_.size(), {});
-
   if (columns.size() == 1 && columns.front()->is_text()) {
     const std::string_view* const texts = columns.front()->texts();
     const std::uint8_t* const known = columns.front()->known();

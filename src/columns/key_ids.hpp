@@ -1,8 +1,6 @@
 #pragma once
 
-#include <array>
 #include <string>
-#include <unordered_map>
 
 #include "base/column.hpp"
 
@@ -15,30 +13,35 @@ using KeyId = std::uint32_t;
 class KeyIds {
  public:
   /// Every id is less than this.
-  [[nodiscard]] std::size_t size() const { return ids_.size() + 1; }
+  [[nodiscard]] std::size_t size() const { return keys_.size(); }
 
   /// The columns are those of the key's fields.
   void find_all(std::span<const base::Column* const> columns, std::size_t rows, KeyId* ids);
   KeyId find(std::span<const Value> key);
 
  private:
-  /// A key of at most 16 bytes is exactly its size and these two words.
-  struct ShortKey {
-    std::array<std::uint64_t, 2> words{};
-    std::uint32_t size = UINT32_MAX;
-    KeyId id = 0;
+  /// A key of at most 16 bytes is exactly these. Of a longer one, `head` is a hash.
+  struct Fingerprint {
+    std::uint64_t head = 0;
+    std::uint64_t tail = 0;
+    std::size_t size = SIZE_MAX;
+
+    [[nodiscard]] std::uint64_t hash() const { return base::mix(head, std::rotl(tail, 29) + size); }
+    bool operator==(const Fingerprint&) const = default;
   };
 
-  struct Hash : std::hash<std::string_view> {
-    using is_transparent = void;  // NOLINT(readability-identifier-naming)
-  };
+  static constexpr std::size_t longest_short_key = 2 * sizeof(std::uint64_t);
 
+  static Fingerprint fingerprint_of(std::string_view bytes);
   KeyId find_bytes(std::string_view bytes);
-  KeyId find_in_map(std::string_view bytes);
+  KeyId find_or_add(std::string_view bytes);
+  void grow();
 
-  /// The id 0 is for a key whose one field is missing, and for the key of no fields.
-  std::unordered_map<std::string, KeyId, Hash, std::equal_to<>> ids_;
-  std::vector<ShortKey> cache_{64};  // Its size is a power of two.
+  // These two are indexed by id. The id 0 is for a key whose one field is missing, and for the key of no fields.
+  std::vector<Fingerprint> keys_{1};
+  std::vector<std::string> long_keys_;
+
+  std::vector<KeyId> slots_ = std::vector<KeyId>(64);  // It is a hash table, with 0 in each free slot.
   std::vector<Value> values_;
   std::string bytes_;
 };

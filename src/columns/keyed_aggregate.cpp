@@ -1,6 +1,8 @@
 #include "columns/keyed_aggregate.hpp"
 
+#include "aggregate/last_reals.hpp"
 #include "aggregate/sliding_window.hpp"
+#include "base/column_cells.hpp"
 
 namespace infuse::columns {
 namespace {
@@ -40,10 +42,13 @@ struct Inputs {
   Column& answers;
 };
 
-template <typename Window>
-[[gnu::flatten]] void slide(const Inputs& shared, std::vector<Window>& windows, std::size_t rows) {
-  const Inputs inputs = shared;  // The compiler can keep a copy in registers.
-  windows.resize(inputs.key.ids.size());
+template <typename Window, typename Values, typename Answers>
+[[gnu::flatten, gnu::noinline]] void slide(const Inputs& inputs, Window* windows, std::size_t rows,
+                                           const Values& values, Answers& answers) {
+  const aggregate::WindowQuery query{inputs.query.question, base::type_in(values, inputs.query.type)};
+  const std::size_t most_members = inputs.most_members;
+  const std::optional<Duration> keep = inputs.keep;
+  const bool leaves_out_own_row = inputs.leaves_out_own_row;
   const KeyId* const keys = &inputs.key.of_row[inputs.rows.batch_start()];
   const std::int64_t* const times = inputs.rows.times() + inputs.rows.batch_start();
   const std::uint8_t* const members = inputs.members.data();
@@ -52,14 +57,74 @@ template <typename Window>
   for (std::ptrdiff_t row = 0; std::cmp_less(row, rows); ++row) {
     Window& window = windows[keys[row]];
     const Time time = as_time(times[row]);
-    while (inputs.keep && window.size() > 0 && window.oldest_time() + *inputs.keep <= time)
-      window.remove_oldest(inputs.query);
-    if (members[row] != 0 && window.size() == inputs.most_members) window.remove_oldest(inputs.query);
+    const bool is_member = members[row] != 0;
+    while (keep && window.size() > 0 && window.oldest_time() + *keep <= time) window.remove_oldest(query);
+    if (is_member && window.size() == most_members) window.remove_oldest(query);
 
-    if (inputs.leaves_out_own_row) inputs.answers.set(row, window.answer(inputs.query));
-    if (members[row] != 0) window.add(inputs.query, time, counts[row] != 0 ? inputs.values.at(row) : Value{});
-    if (!inputs.leaves_out_own_row) inputs.answers.set(row, window.answer(inputs.query));
+    if (leaves_out_own_row) answers.set(row, window.answer(query));
+    if (is_member) window.add(query, time, counts[row] != 0 ? values.at(row) : Value{});
+    if (!leaves_out_own_row) answers.set(row, window.answer(query));
   }
+}
+
+Kernels::Kernel sliding_kernel(const Inputs& inputs) {
+  const auto make = [&inputs]<typename Window>(const Window& /*kind*/) -> Kernels::Kernel {
+    return [inputs, windows = std::make_shared<std::vector<Window>>()](std::size_t rows) {
+      windows->resize(inputs.key.ids.size());
+      base::with_cells(inputs.values, inputs.answers, [&](const auto& values, auto&& answers) {
+        slide(inputs, windows->data(), rows, values, answers);
+      });
+    };
+  };
+  return aggregate::with_window_for(inputs.query.question.kind, inputs.most_members, make);
+}
+
+template <typename Window>
+void push_reals(const Inputs& inputs, Window* windows, std::size_t length, std::size_t rows) {
+  const aggregate::Question question = inputs.query.question;
+  const KeyId* const keys = &inputs.key.of_row[inputs.rows.batch_start()];
+  const double* const values = inputs.values.reals();
+  double* const answers = inputs.answers.reals();
+
+  if (inputs.leaves_out_own_row) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      Window& window = windows[keys[row]];
+      answers[row] = window.answer(question);
+      window.push(length, values[row]);
+    }
+    return;
+  }
+  for (std::size_t row = 0; row < rows; ++row) {
+    Window& window = windows[keys[row]];
+    window.push(length, values[row]);
+    answers[row] = window.answer(question);
+  }
+}
+
+/// It is for a plain `keep last`, and is null if the aggregate has no such kernel.
+Kernels::Kernel last_reals_kernel(const Inputs& inputs) {
+  const std::size_t length = inputs.most_members - (inputs.leaves_out_own_row ? 1 : 0);
+  const auto make = [&inputs, length]<typename Window>(const Window& /*kind*/) -> Kernels::Kernel {
+    return [inputs, length, windows = std::make_shared<std::vector<Window>>()](std::size_t rows) {
+      windows->resize(inputs.key.ids.size());
+      base::run_vectorized([&] { push_reals(inputs, windows->data(), length, rows); });
+    };
+  };
+  return inputs.values.is_real() ? aggregate::with_last_reals_for(inputs.query.question.kind, length, make) : nullptr;
+}
+
+/// It counts the rows of a plain `keep last`.
+Kernels::Kernel counting_kernel(const Inputs& inputs) {
+  return [inputs, by_key = std::make_shared<std::vector<std::size_t>>()](std::size_t rows) {
+    by_key->resize(inputs.key.ids.size());
+    const std::size_t most_members = inputs.most_members;
+    const std::size_t left_out = inputs.leaves_out_own_row ? 1 : 0;
+    const KeyId* const keys = &inputs.key.of_row[inputs.rows.batch_start()];
+    std::int64_t* const answers = inputs.answers.wholes();
+    for (std::size_t row = 0; row < rows; ++row)
+      answers[row] = static_cast<std::int64_t>(std::min(++(*by_key)[keys[row]], most_members) - left_out);
+    std::fill_n(inputs.answers.known(), rows, 1);
+  };
 }
 
 }  // namespace
@@ -77,12 +142,13 @@ const Column& add_keyed_aggregate(const plan::KeyedAggregatePlan& plan, const la
                       kernels.term(plan.term, plan.term.type),
                       kernels.new_column(type_of_answers(plan.question.kind, plan.term.type))};
 
-  kernels.add(aggregate::with_window_for(
-      plan.question.kind, inputs.most_members, [&inputs]<typename Window>(const Window& /*kind*/) -> Kernels::Kernel {
-        return [inputs, windows = std::make_shared<std::vector<Window>>()](std::size_t count) {
-          slide(inputs, *windows, count);
-        };
-      }));
+  // A `keep last` is plain if it has no duration, and every row enters it and counts.
+  const Truths& every_row = kernels.test(language::Expr{});
+  const bool is_plain = window.last && !window.keep && &members == &every_row && &inputs.counts == &every_row;
+  const bool counts_rows = plan.question.kind == Aggregate::count && plan.term.op == language::Op::constant &&
+                           !inputs.values.at(0).missing();
+  Kernels::Kernel kernel = !is_plain ? nullptr : counts_rows ? counting_kernel(inputs) : last_reals_kernel(inputs);
+  kernels.add(kernel ? std::move(kernel) : sliding_kernel(inputs));
   return inputs.answers;
 }
 

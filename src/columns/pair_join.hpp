@@ -22,8 +22,8 @@ class PairJoin {
   /// It returns how many pairs it has tested.
   std::size_t run();
 
-  void renumber(std::span<const RowNumber> new_numbers) {
-    for (Search& search : searches_) search.chains.renumber(new_numbers);
+  void renumber(const Compaction& compaction) {
+    for (Search& search : searches_) search.chains.renumber(compaction);
   }
 
   /// A compaction takes this many steps, however few rows there are.

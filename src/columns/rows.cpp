@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cassert>
 
+#include "base/vector_targets.hpp"
+
 namespace infuse::columns {
 namespace {
 
@@ -34,7 +36,9 @@ void copy_field(const store::Chunk& chunk, std::size_t field, std::size_t first,
     double* const reals = column.reals();
     std::memcpy(reals, cells, rows * sizeof(double));
     if (!table.has_missing() || std::memchr(missing, 1, rows) == nullptr) return;
-    for (std::size_t row = 0; row < rows; ++row) reals[row] = missing[row] != 0 ? base::missing_real : reals[row];
+    base::run_vectorized([=] {
+      for (std::size_t row = 0; row < rows; ++row) reals[row] = base::missing_unless(missing[row] == 0, reals[row]);
+    });
     return;
   }
 
@@ -172,7 +176,7 @@ base::Element* Rows::element(RowNumber row) {
   return elements_[row];
 }
 
-std::span<const RowNumber> Rows::compact() {
+Compaction Rows::compact() {
   kept_.resize(end_ + 1);
   new_numbers_.resize(end_);
   RowNumber count = 1;
@@ -195,7 +199,7 @@ std::span<const RowNumber> Rows::compact() {
   for (auto& [fields, key] : keys_) base::move_to_front(kept, key.of_row);
   end_ = count;
   start_batch(end_, 0);
-  return new_numbers_;
+  return {kept, new_numbers_};
 }
 
 }  // namespace infuse::columns

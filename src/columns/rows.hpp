@@ -21,10 +21,22 @@ using WindowSet = std::uint32_t;
 
 constexpr WindowSet window_bit(std::size_t window) { return WindowSet{1} << window; }
 
+inline WindowSet window_set_of(std::span<const std::uint32_t> contexts) {
+  WindowSet windows = 0;
+  for (const std::uint32_t context : contexts) windows |= window_bit(context);
+  return windows;
+}
+
 /// A time that any duration can be added to, and that is then still before every record.
 constexpr std::int64_t long_ago = INT64_MIN / 2;
 
 inline Time as_time(std::int64_t microseconds) { return Time{Duration{microseconds}}; }
+
+/// What became of the rows when those that are live were moved to the front.
+struct Compaction {
+  std::span<const RowNumber> kept;         ///< It has each new row's old number.
+  std::span<const RowNumber> new_numbers;  ///< It has each old row's new number, which is 0 if it is gone.
+};
 
 class Rows {
  public:
@@ -74,9 +86,8 @@ class Rows {
   /// It lasts for as long as the row does.
   base::Element* element(RowNumber row);
 
-  /// Keeps only the rows that are in some window. It gives each old row's new number, which is 0 for those that are
-  /// gone.
-  std::span<const RowNumber> compact();
+  /// Keeps only the rows that are in some window.
+  Compaction compact();
 
  private:
   [[nodiscard]] std::ptrdiff_t in_batch(RowNumber row) const {

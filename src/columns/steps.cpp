@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cassert>
 
+#include "base/vector_targets.hpp"
+
 namespace infuse::columns {
 
-StepNumbering::StepNumbering(const language::Program& program, const plan::Plan& plan, Rows& rows)
-    : plan_(plan), rows_(rows) {
+StepNumbering::StepNumbering(const language::Program& program, const plan::Plan& plan, Rows& rows) : rows_(rows) {
+  for (const auto& contexts : plan.context_sets) context_sets_.push_back(window_set_of(contexts));
   for (const plan::WindowGroup& group : plan.layouts.window_groups) {
-    WindowSet windows = 0;
-    for (const std::uint32_t context : group.contexts) windows |= window_bit(context);
+    const WindowSet windows = window_set_of(group.contexts);
     const language::Window& window = program.contexts[group.contexts.front()].window;
     (window.momentary ? momentary_ : contexts_) |= windows;
     if (!window.keep) continue;
@@ -23,10 +24,12 @@ StepNumbering::StepNumbering(const language::Program& program, const plan::Plan&
 
 void StepNumbering::add_batch() {
   for (Lane& lane : lanes_) {
-    if (lane.first > lane.queue.size() / 2) {
-      lane.queue.erase(lane.queue.begin(), lane.queue.begin() + static_cast<std::ptrdiff_t>(lane.first));
+    if (lane.first > lane.end / 2) {
+      std::copy_n(lane.queue.data() + lane.first, lane.end - lane.first, lane.queue.data());
+      lane.end -= lane.first;
       lane.erased += std::exchange(lane.first, 0);
     }
+    if (lane.queue.size() < lane.end + rows_.batch_size()) lane.queue.resize(lane.end + rows_.batch_size());
     if (lane.key == nullptr) {
       add_batch(lane);
     } else {
@@ -42,14 +45,12 @@ void StepNumbering::add_batch(Lane& lane) {
   const std::int64_t keep = lane.keep;
   const WindowSet own = lane.windows;
 
-  const std::size_t before = lane.queue.size();
-  lane.queue.resize(before + rows);
-  Due* next = &lane.queue[before];
+  Due* next = lane.queue.data() + lane.end;
   for (std::size_t row = 0; row < rows; ++row) {
     *next = {times[row] + keep, windows[row] & own};
     next += (windows[row] & own) != 0 ? 1 : 0;
   }
-  lane.queue.resize(static_cast<std::size_t>(next - lane.queue.data()));
+  lane.end = static_cast<std::size_t>(next - lane.queue.data());
 }
 
 void StepNumbering::add_batch_among_newest(Lane& lane) {
@@ -63,125 +64,118 @@ void StepNumbering::add_batch_among_newest(Lane& lane) {
       if (oldest != nullptr && oldest->instant > time) oldest->windows = 0;
       members.pop_front();
     }
-    members.push_back(lane.erased + lane.queue.size());
-    lane.queue.push_back({time + lane.keep, lane.windows});
+    members.push_back(lane.erased + lane.end);
+    lane.queue[lane.end++] = {time + lane.keep, lane.windows};
   }
 }
 
-void StepNumbering::merge_into_due(std::span<const Due> more) {
-  if (more.empty()) return;
-  if (due_.empty()) return due_.assign(more.begin(), more.end());
+/// The result lasts until the second call after this one.
+std::span<const StepNumbering::Due> StepNumbering::merged(std::span<const Due> a, std::span<const Due> b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  merged_.swap(merged_before_);
+  if (merged_.size() < a.size() + b.size()) merged_.resize(a.size() + b.size());
 
-  merged_.resize(due_.size() + more.size());
-  const Due* a = due_.data();
-  const Due* b = more.data();
-  Due* to = merged_.data();
-  while (a != std::to_address(due_.end()) && b != std::to_address(more.end())) {
-    // Which list is next cannot be predicted, so this takes no branch.
-    const std::size_t from_b = b->instant < a->instant ? 1 : 0;
-    *to++ = *std::array{a, b}[from_b];
-    a += from_b ^ 1;
-    b += from_b;
+  // Which list is next cannot be predicted, so this takes no branch. Each choice then waits for the one before it, and
+  // working from both ends at once halves that wait.
+  const Due* a_front = a.data();
+  const Due* b_front = b.data();
+  const Due* a_end = a.data() + a.size();
+  const Due* b_end = b.data() + b.size();
+  Due* front = merged_.data();
+  Due* end = front + a.size() + b.size();
+  while (a_front < a_end && b_front < b_end) {
+    for (auto left = std::min(a_end - a_front, b_end - b_front); left > 0; --left) {
+      const std::ptrdiff_t front_is_b = b_front->instant < a_front->instant ? 1 : 0;
+      *front++ = *std::array{a_front, b_front}[static_cast<std::size_t>(front_is_b)];
+      a_front += 1 - front_is_b;
+      b_front += front_is_b;
+
+      const std::ptrdiff_t last_is_a = b_end[-1].instant < a_end[-1].instant ? 1 : 0;
+      *--end = std::array{b_end, a_end}[static_cast<std::size_t>(last_is_a)][-1];
+      a_end -= last_is_a;
+      b_end -= 1 - last_is_a;
+    }
   }
-  std::copy(b, std::to_address(more.end()), std::copy(a, a + (std::to_address(due_.end()) - a), to));
-  due_.swap(merged_);
+  std::copy(b_front, b_end, std::copy(a_front, a_end, front));
+  return {merged_.data(), a.size() + b.size()};
 }
 
-/// It leaves one entry for each instant at which something happens, and then one that is never due.
-void StepNumbering::take_due(std::int64_t clock) {
-  due_.clear();
+std::span<const StepNumbering::Due> StepNumbering::take_due(std::int64_t clock) {
+  std::ranges::sort(ticks_, {}, &Due::instant);
+  std::span<const Due> all = ticks_;
   for (Lane& lane : lanes_) {
-    const std::span<const Due> waiting = std::span{lane.queue}.subspan(lane.first);
+    const std::span<const Due> waiting{lane.queue.data() + lane.first, lane.end - lane.first};
     if (waiting.empty() || waiting.front().instant > clock) continue;
     const std::span<const Due> due{waiting.begin(), std::ranges::upper_bound(waiting, clock, {}, &Due::instant)};
-    merge_into_due(due);
+    all = merged(all, due);
     lane.first += due.size();
   }
-  std::ranges::sort(ticks_, {}, &Due::instant);
-  merge_into_due(ticks_);
-  ticks_.clear();
+  return all;
+}
 
-  due_.push_back({INT64_MAX, 0});
-  Due* const due = due_.data();
-  std::size_t count = 0;
-  WindowSet windows = 0;
-  for (std::size_t place = 0, last = due_.size() - 1; place < last; ++place) {
-    windows |= due[place].windows;
-    const WindowSet goes_on = due[place + 1].instant == due[place].instant ? ~WindowSet{0} : 0;
-    due[count] = {due[place].instant, windows};
-    count += (windows & ~goes_on) != 0 ? 1 : 0;
-    windows &= goes_on;
+/// It returns how many instants there are.
+std::size_t StepNumbering::list_expiries(std::span<const Due> due) {
+  if (expiries_.size() <= due.size()) {
+    expiries_.resize(due.size() + 1);
+    expired_windows_.resize(due.size() + 1);
   }
-  due[count] = {INT64_MAX, 0};
-  due_.resize(count + 1);
+  Time* const expiries = expiries_.data();
+  WindowSet* const expired_windows = expired_windows_.data();
+
+  // Each round writes its instant as if that were complete, and the next round moves on if it was.
+  std::size_t count = 0;
+  std::int64_t instant = long_ago;
+  WindowSet windows = 0;
+  for (const Due& own : due) {
+    const WindowSet goes_on = own.instant == instant ? ~WindowSet{0} : 0;
+    count += (windows & ~goes_on) != 0 ? 1 : 0;
+    windows = (windows & goes_on) | own.windows;
+    instant = own.instant;
+    expiries[count] = as_time(instant);
+    expired_windows[count] = windows;
+  }
+  return count + (windows != 0 ? 1 : 0);
 }
 
 void StepNumbering::number(std::size_t rows, std::int64_t clock) {
-  take_due(clock);
-  if (const std::size_t most = 2 * rows + due_.size(); instants_.size() < most) {
-    instants_.resize(2 * most);
-    changes_.resize(2 * most);
-  }
-  if (step_of_row_.size() < rows) step_of_row_.resize(rows);
-  merge_rows_and_due(rows);
-}
-
-void StepNumbering::merge_rows_and_due(std::size_t rows) {
-  const std::int64_t* const times = rows_.times() + rows_.batch_start();
-  const WindowSet* const windows = rows_.windows() + rows_.batch_start();
-  const WindowSet entered = contexts_ | momentary_;
-  const WindowSet momentary = momentary_;
-  const std::uint32_t second_step = momentary != 0 ? 1 : 0;
-  Time* const instants = instants_.data();
-  WindowSet* const changes = changes_.data();
-  std::uint32_t* const step_of_row = step_of_row_.data();
-
-  // Each round writes as if a row came next, with both its steps. It then moves on by what really came.
-  const Due* due = due_.data();
-  std::uint32_t step = 0;
-  for (std::size_t row = 0; row < rows;) {
-    const std::uint32_t is_row = times[row] < due->instant ? 1 : 0;
-    instants[step] = instants[step + 1] = as_time(std::min(times[row], due->instant));
-    changes[step] = std::array{due->windows, windows[row] & entered}[is_row];
-    changes[step + 1] = momentary;
-    step_of_row[row] = step;
-    step += 1 + (is_row & second_step);
-    row += is_row;
-    due += is_row ^ 1;
-  }
-  for (; due->instant != INT64_MAX; ++due, ++step) {
-    instants[step] = as_time(due->instant);
-    changes[step] = due->windows;
-  }
-  steps_ = step;
+  expiry_count_ = list_expiries(take_due(clock));
+  ticks_.clear();
+  row_times_.resize(rows);
+  std::transform(rows_.times() + rows_.batch_start(), rows_.times() + rows_.batch_start() + rows, row_times_.begin(),
+                 as_time);
+  instants_ = window::StepInstants{row_times_, momentary_ != 0 ? 2U : 1U, {expiries_.data(), expiry_count_}};
 }
 
 std::uint32_t StepNumbering::step_of(Moment moment) const {
-  if (moment.kind != Moment::Kind::instant)
-    return step_of_row_[static_cast<std::size_t>(moment.value)] + (moment.kind == Moment::Kind::after_row ? 1 : 0);
-
-  // What falls due at an instant comes before the rows of that time.
-  const auto place = std::ranges::lower_bound(instants(), as_time(moment.value));
-  assert(place != instants().end() && *place == as_time(moment.value));
-  return static_cast<std::uint32_t>(place - instants().begin());
+  if (moment.kind == Moment::Kind::instant)
+    return static_cast<std::uint32_t>(instants_.step_of_expiry(as_time(moment.value)));
+  const std::size_t step = instants_.step_of_time(static_cast<std::size_t>(moment.value));
+  return static_cast<std::uint32_t>(step) + (moment.kind == Moment::Kind::after_row ? 1 : 0);
 }
 
 void StepNumbering::count(std::span<std::uint64_t> counts) const {
-  for (std::size_t set = 0; set < counts.size(); ++set) {
-    WindowSet windows = 0;
-    for (const std::uint32_t context : plan_.context_sets[set]) windows |= window_bit(context);
+  const std::span<const WindowSet> entered{rows_.windows() + rows_.batch_start(), row_times_.size()};
+  const std::span<const WindowSet> expired{expired_windows_.data(), expiry_count_};
+  const auto count_changes = [](std::span<const WindowSet> changes, WindowSet windows) {
     std::uint32_t steps = 0;
-    for (const WindowSet changed : std::span{changes_.data(), steps_}) steps += (changed & windows) != 0 ? 1 : 0;
-    counts[set] += steps;
-  }
+    for (const WindowSet changed : changes) steps += (changed & windows) != 0 ? 1 : 0;
+    return steps;
+  };
+
+  base::run_vectorized([&] {
+    for (std::size_t set = 0; set < counts.size(); ++set) {
+      const WindowSet windows = context_sets_[set];
+      counts[set] += count_changes(entered, windows & (contexts_ | momentary_)) + count_changes(expired, windows);
+      if ((windows & momentary_) != 0) counts[set] += entered.size();
+    }
+  });
 }
 
 std::optional<Time> StepNumbering::next_due() {
   std::optional<Time> first;
   for (Lane& lane : lanes_) {
-    while (lane.first < lane.queue.size() && lane.queue[lane.first].windows == 0) ++lane.first;
-    if (lane.first < lane.queue.size())
-      first = std::min(first.value_or(Time::max()), as_time(lane.queue[lane.first].instant));
+    while (lane.first < lane.end && lane.queue[lane.first].windows == 0) ++lane.first;
+    if (lane.first < lane.end) first = std::min(first.value_or(Time::max()), as_time(lane.queue[lane.first].instant));
   }
   return first;
 }

@@ -7,6 +7,7 @@
 #include "base/queue.hpp"
 #include "columns/findings.hpp"
 #include "plan/plan.hpp"
+#include "window/step_instants.hpp"
 
 namespace infuse::columns {
 
@@ -24,7 +25,7 @@ class StepNumbering {
   void number(std::size_t rows, std::int64_t clock);
 
   // These are about the steps that were made last.
-  [[nodiscard]] std::span<const Time> instants() const { return {instants_.data(), steps_}; }
+  [[nodiscard]] const window::StepInstants& instants() const { return instants_; }
   [[nodiscard]] std::uint32_t step_of(Moment moment) const;
 
   /// Adds to the count of each of `Plan::context_sets` the steps that changed it.
@@ -44,8 +45,9 @@ class StepNumbering {
   struct Lane {
     std::int64_t keep;
     WindowSet windows;
-    std::vector<Due> queue = {};
+    std::vector<Due> queue = {};  // Only those from `first` to `end` are waiting.
     std::size_t first = 0;
+    std::size_t end = 0;
     std::uint64_t erased = 0;  // An expiry's number is its place in the queue plus this.
 
     // A `keep last` has a lane to itself, and the numbers of each key's expiries.
@@ -56,23 +58,25 @@ class StepNumbering {
 
   void add_batch(Lane& lane);
   void add_batch_among_newest(Lane& lane);
-  void take_due(std::int64_t clock);
-  void merge_into_due(std::span<const Due> more);
-  void merge_rows_and_due(std::size_t rows);
+  std::span<const Due> take_due(std::int64_t clock);
+  std::span<const Due> merged(std::span<const Due> a, std::span<const Due> b);
+  std::size_t list_expiries(std::span<const Due> due);
 
-  const plan::Plan& plan_;
+  std::vector<WindowSet> context_sets_;
   Rows& rows_;
   WindowSet contexts_ = 0;
   WindowSet momentary_ = 0;
   std::vector<Lane> lanes_;
   std::vector<Due> ticks_;
-  std::vector<Due> due_;
   std::vector<Due> merged_;
+  std::vector<Due> merged_before_;
 
-  std::size_t steps_ = 0;
-  std::vector<Time> instants_;
-  std::vector<WindowSet> changes_;
-  std::vector<std::uint32_t> step_of_row_;
+  // These are of the last batch. The first two have one entry for each instant at which something happened.
+  std::vector<Time> expiries_;
+  std::vector<WindowSet> expired_windows_;
+  std::size_t expiry_count_ = 0;
+  std::vector<Time> row_times_;
+  window::StepInstants instants_;
 };
 
 }  // namespace infuse::columns

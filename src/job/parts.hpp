@@ -10,7 +10,7 @@
 namespace infuse::job {
 
 /// A part of a file is full once it has come from so many bytes, even if it has few entries.
-constexpr std::uint64_t bytes_per_part = std::uint64_t{1} << 20;
+constexpr std::uint64_t bytes_per_part = std::uint64_t{128} << 10;
 
 /// Walks through the entries of a part, each with its text. A group is one entry. The part must outlive it.
 class INFUSE_API PartCursor {

@@ -187,7 +187,6 @@ void Pipeline::check_part(const std::function<void()>& fill_next_part) {
   const window::LogPart& part = timeline_.writer().seal();
   resolve::PendingResults* const pending = resolver_ ? &resolver_->seal() : nullptr;
   delivery_.start(part, pending, timeline_.take_refusals());
-  assert(std::ranges::is_sorted(part.instants));
   if (!part.instants.empty()) {
     operators_.check(
         part, pending, [this, &part](auto events) { delivery_.events(part, events); }, fill_next_part);

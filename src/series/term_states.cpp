@@ -12,38 +12,16 @@ using base::TimeAndArrival;
 using language::Op;
 namespace arithmetic = expr::arithmetic;
 
-/// The sample that holds the value may be gone before the value is used.
-Value lasting(Value value, Term& term) {
-  return base::is_text(value) ? Value{term.room.assign(base::text(value))} : value;
-}
-
 SavedTerm with_window(std::span<const Sample> samples) { return {.window = {samples.begin(), samples.end()}}; }
 
 }  // namespace
 
-Term::Term(const language::Expr& written)
+Term::Term(const language::Expr& written, std::string& room_for_text)
     : op(written.op),
       query{{written.op == Op::increase ? language::Aggregate::sum : written.kind(), written.real},
             written.operands.front().type},
-      length(written.whole) {}
-
-Value LastValue::enter(Term& term, TimeAndArrival at, Value value) {
-  const Value earlier = last_ ? last_->value.get() : Value{};
-  Value result;
-  if (term.op == Op::before || term.op == Op::latest) {
-    result = lasting(term.op == Op::before || value.missing() ? earlier : value, term);
-  } else if (!value.missing() && last_) {
-    result = arithmetic::subtract(value, earlier);
-    if (term.op == Op::rate && !result.missing())
-      result = arithmetic::divide(result, arithmetic::seconds(at.time - last_->at.time));
-  }
-
-  if (value.missing()) return result;
-  if (!last_) last_.emplace();
-  last_->at = at;
-  last_->value.assign(value);
-  return result;
-}
+      length(written.whole),
+      room(&room_for_text) {}
 
 Value Run::enter(Term& /*term*/, TimeAndArrival at, Value value) {
   if (value.missing()) return {};
@@ -104,7 +82,7 @@ void SampleWindow::remove_oldest(const aggregate::WindowQuery& /*query*/) {
   --accumulated_;
 }
 
-Value SampleWindow::answer(Term& term) { return accumulator(term).answer(term.query.question, &term.room); }
+Value SampleWindow::answer(Term& term) { return accumulator(term).answer(term.query.question, term.room); }
 
 Value Increase::enter(Term& term, TimeAndArrival at, Value value) {
   Value gain;

@@ -10,28 +10,54 @@
 
 #include "aggregate/accumulator.hpp"
 #include "aggregate/exact_sum.hpp"
+#include "aggregate/last_reals.hpp"
 #include "aggregate/sliding_window.hpp"
 #include "base/queue.hpp"
+#include "expr/arithmetic.hpp"
 #include "series/saved.hpp"
 
 namespace infuse::series {
 
 /// What is the same for all the series of one term.
 struct Term {
-  explicit Term(const language::Expr& written);
+  Term(const language::Expr& written, std::string& room_for_text);
 
   language::Op op;
   aggregate::WindowQuery query;  ///< It has the type of the argument, for every kind of term.
   std::int64_t length;           ///< It counts the window's microseconds, or its values.
-  std::string room;              ///< A value that is a text is here, until the term's next value.
+  std::string* room;             ///< A value that is a text is here, until the term's next value.
 
   [[nodiscard]] Duration span() const { return Duration{length}; }
 };
 
+/// The sample that holds the value may be gone before the value is used.
+inline Value lasting(Value value, const Term& term) {
+  return base::is_text(value) ? Value{term.room->assign(base::text(value))} : value;
+}
+
 /// It serves `before`, `latest`, `step` and `rate`.
 class LastValue {
  public:
-  Value enter(Term& term, base::TimeAndArrival at, Value value);
+  Value enter(Term& term, base::TimeAndArrival at, Value value) {
+    using language::Op;
+    namespace arithmetic = expr::arithmetic;
+    const Value earlier = last_ ? last_->value.get() : Value{};
+    Value result;
+    if (term.op == Op::before || term.op == Op::latest) {
+      result = lasting(term.op == Op::before || value.missing() ? earlier : value, term);
+    } else if (!value.missing() && last_) {
+      result = arithmetic::subtract(value, earlier);
+      if (term.op == Op::rate && !result.missing())
+        result = arithmetic::divide(result, arithmetic::seconds(at.time - last_->at.time));
+    }
+
+    if (value.missing()) return result;
+    if (!last_) last_.emplace();
+    last_->at = at;
+    last_->value.assign(value);
+    return result;
+  }
+
   [[nodiscard]] SavedTerm saved(const Term& /*term*/) const { return {.last = last_}; }
   void restore(const Term& /*term*/, const SavedTerm& saved) { last_ = saved.last; }
 
@@ -104,8 +130,10 @@ class Trailing {
       saved.window.assign(window_.samples().begin(), window_.samples().end());
     } else {
       // Only the order of the arrivals matters, so the window does not keep them.
-      for (const auto& [time, key] : window_.entries())
-        saved.window.push_back({{time, saved.window.size() + 1}, aggregate::from_sort_key(*key, term.query.type)});
+      window_.entries().for_each([&](const aggregate::WindowEntry& entry) {
+        saved.window.push_back(
+            {{entry.time(), saved.window.size() + 1}, aggregate::from_sort_key(entry.key(), term.query.type)});
+      });
     }
     return saved;
   }
@@ -135,6 +163,36 @@ class Trailing {
   }
 
   Window window_;
+};
+
+/// An aggregate of reals `over last` a count, with one of the windows of last_reals.hpp.
+template <typename Window>
+class TrailingReals {
+ public:
+  Value enter(Term& term, base::TimeAndArrival at, Value value) {
+    const auto length = static_cast<std::size_t>(term.length);
+    if (!value.missing()) {
+      window_.push(length, base::number(value));
+      newest_ = at.time;
+    }
+    return window_.is_full(length) ? base::real_or_missing(window_.answer(term.query.question)) : Value{};
+  }
+
+  /// Only the order of the values matters, so they all get the time of the newest.
+  [[nodiscard]] SavedTerm saved(const Term& term) const {
+    SavedTerm saved;
+    for (const double real : window_.contents(static_cast<std::size_t>(term.length)))
+      saved.window.push_back({{newest_, saved.window.size() + 1}, Value{real + 0.0}});
+    return saved;
+  }
+
+  void restore(Term& term, const SavedTerm& saved) {
+    for (const Sample& sample : saved.window) enter(term, sample.at, sample.value.get());
+  }
+
+ private:
+  Window window_;
+  Time newest_;
 };
 
 class Increase {

@@ -7,6 +7,7 @@
 #include <cassert>
 #include <cmath>
 
+#include "base/vector_targets.hpp"
 #include "language/program.hpp"
 #include "syntax/text.hpp"
 
@@ -61,7 +62,11 @@ bool are_all_sound(std::span<const std::uint64_t> cells, const std::uint8_t* mis
     constexpr std::uint64_t exponent = 0x7FF0'0000'0000'0000;
     constexpr std::uint64_t least_exponent = 0x0010'0000'0000'0000;
     std::uint64_t carries = 0;
-    for (const std::uint64_t cell : cells) carries |= (cell & exponent) + least_exponent;
+    base::run_vectorized([&carries, cells] {
+      std::uint64_t own_carries = 0;
+      for (const std::uint64_t cell : cells) own_carries |= (cell & exponent) + least_exponent;
+      carries = own_carries;
+    });
     if (carries >> 63 == 0) return true;
   }
   for (std::size_t row = 0; (type == Type::real || type == Type::time) && row < cells.size(); ++row) {
@@ -232,11 +237,26 @@ bool Chunk::fill_column(Table& table, const RecordInfo& record, std::size_t fiel
   return are_all_sound({cells, rows}, missing, type);
 }
 
+/// It returns false if some id cannot be used.
+bool Chunk::list_pushes(std::uint32_t type, std::size_t first_row, std::size_t rows, std::span<const Label> labels) {
+  inputs_.resize(inputs_.size() + rows, {.kind = Kind::push, .target = type});
+  Input* const inputs = inputs_.data() + inputs_.size() - rows;
+  for (std::size_t row = 0; row < rows; ++row) inputs[row].row = first_row + row;
+  for (std::size_t row = 0; row < labels.size(); ++row) {
+    inputs[row].tag = labels[row].tag;
+    const Value id = labels[row].id;
+    if (id.missing()) continue;
+    if (!is_usable_id(id, Kind::push)) return false;
+    inputs[row].id_type = Access::kind(id);
+    inputs[row].id = cell(id);
+  }
+  return true;
+}
+
 void Chunk::append_columns(std::uint32_t type, const RecordInfo& record, std::span<const GivenColumn> columns,
                            std::size_t rows, std::span<const Label> labels) {
   Table& table = table_with_room(type, record, rows);
   table.forget_missing(table.rows_, table.rows_ + 1);
-  if (inputs_.size() + rows > inputs_.capacity()) inputs_.reserve(2 * (inputs_.size() + rows));
   const std::size_t text_before = text_used_;
   const std::size_t inputs_before = inputs_.size();
   const auto undo = [&] {
@@ -249,12 +269,7 @@ void Chunk::append_columns(std::uint32_t type, const RecordInfo& record, std::sp
   try {
     for (std::size_t field = 0; is_plain && field < columns.size(); ++field)
       is_plain = fill_column(table, record, field, columns[field], rows);
-    for (std::size_t row = 0; is_plain && row < rows; ++row) {
-      const Label label = labels.empty() ? Label{} : labels[row];
-      is_plain = is_usable_id(label.id, Kind::push);
-      inputs_.push_back(
-          {Kind::push, false, Access::kind(label.id), false, type, table.rows_ + row, cell(label.id), label.tag});
-    }
+    is_plain = is_plain && list_pushes(type, table.rows_, rows, labels);
   } catch (...) {
     undo();
     throw;

@@ -163,6 +163,7 @@ class Chunk {
   Table& table_with_room(std::uint32_t type, const RecordInfo& record, std::size_t rows = 1);
   bool fill_column(Table& table, const RecordInfo& record, std::size_t field, const GivenColumn& column,
                    std::size_t rows);
+  bool list_pushes(std::uint32_t type, std::size_t first_row, std::size_t rows, std::span<const Label> labels);
   void keep_all(const std::string_view* texts, const std::uint8_t* missing, std::size_t rows, std::uint64_t* cells);
   void append_values(Input::Kind kind, std::uint32_t target, std::uint32_t type, const RecordInfo& record,
                      std::span<const Value> values, const Label& label, bool is_mended);

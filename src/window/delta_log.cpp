@@ -1,5 +1,7 @@
 #include "window/delta_log.hpp"
 
+#include <cassert>
+
 namespace infuse::window {
 
 using Kind = plan::Subscriber::Kind;
@@ -106,7 +108,9 @@ const LogPart& DeltaLog::seal(Time first_clock, Time clock) {
     }
   }
   opened_.clear();
-  sealed_.instants = instants_.seal();
+  const std::span<const Time> instants = instants_.seal();
+  assert(std::ranges::is_sorted(instants));
+  sealed_.instants = StepInstants{instants};
   sealed_.earlier_steps = earlier_steps_;
   earlier_steps_ += step_;
   step_ = 0;

@@ -15,6 +15,7 @@
 #include "window/delta.hpp"
 #include "window/double_buffer.hpp"
 #include "window/step_counts.hpp"
+#include "window/step_instants.hpp"
 
 namespace infuse::window {
 
@@ -39,8 +40,8 @@ struct LogPart {
     std::span<const Delta> deltas;
   };
 
-  std::vector<Inbox> inboxes;      ///< Only the operators that have deltas are here, in any order.
-  std::span<const Time> instants;  ///< This is the clock's time at each step.
+  std::vector<Inbox> inboxes;  ///< Only the operators that have deltas are here, in any order.
+  StepInstants instants;
   std::uint64_t earlier_steps = 0;
   std::span<const Delta> for_messages;
   std::span<const Delta> traced;

@@ -27,7 +27,7 @@ class DepartureLog {
   };
 
   void note(std::uint64_t hash, Time time) {
-    if (slots_.empty()) slots_.resize(slot_count);
+    if (slots_.empty()) slots_ = all_slots();
     Slot& slot = slots_[hash % slot_count];
 
     // `own` is the latest departure of all, so it bounds the others'. A branch here would often be mispredicted.
@@ -37,19 +37,19 @@ class DepartureLog {
 
   /// Takes it that a record of every key has left at this time.
   void note_for_every_key(Time time) {
-    slots_.resize(slot_count);
-    for (std::uint64_t number = 0; number < slot_count; ++number) slots_[number] = {number, time, time};
+    slots_.clear();
+    of_every_key_ = time;
   }
 
   [[nodiscard]] bool has_any_after(std::uint64_t hash, Time time) const {
-    if (slots_.empty()) return false;
+    if (slots_.empty()) return of_every_key_ > time;
     const Slot& slot = slots_[hash % slot_count];
     return (slot.hash == hash ? slot.own : slot.others) > time;
   }
 
   [[nodiscard]] Saved saved() const {
     Saved saved{hash_check()};
-    std::ranges::copy_if(slots_, std::back_inserter(saved.slots),
+    std::ranges::copy_if(all_slots(), std::back_inserter(saved.slots),
                          [](const Slot& slot) { return slot.own != Time::min(); });
     return saved;
   }
@@ -60,7 +60,7 @@ class DepartureLog {
       note_for_every_key(std::ranges::max(saved.slots, {}, &Slot::own).own);
       return;
     }
-    slots_.resize(slot_count);
+    slots_ = all_slots();
     for (const Slot& slot : saved.slots) slots_[slot.hash % slot_count] = slot;
   }
 
@@ -69,7 +69,16 @@ class DepartureLog {
 
   static std::uint64_t hash_check() { return base::hash(base::hash(0, "short"), "a text that is long"); }
 
-  std::vector<Slot> slots_;  // It stays empty until the first departure.
+  [[gnu::noinline, nodiscard]] std::vector<Slot> all_slots() const {
+    std::vector<Slot> slots = slots_;
+    for (std::uint64_t number = slots.size(); number < slot_count; ++number)
+      slots.push_back({number, of_every_key_, of_every_key_});
+    return slots;
+  }
+
+  // The slots stay empty until a departure is noted for one key.
+  Time of_every_key_ = Time::min();
+  std::vector<Slot> slots_;
 };
 
 }  // namespace infuse::window

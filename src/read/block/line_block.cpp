@@ -24,26 +24,37 @@ std::string_view LineBlock::whole_lines(std::string_view text) const {
   return text.substr(0, size);
 }
 
-/// Counts the lines at the front whose separators are in their places.
-std::size_t LineBlock::count_even_lines(std::size_t separators, bool checks_each_cell) const {
-  const auto separator = [this](std::size_t place) { return text_[starts_[place + 1] - 1]; };
-  const char line_end = separator(cells_ - 1);
-  std::size_t row = 0;
-  for (; (row + 1) * stride_ <= separators; ++row) {
-    const std::size_t last = row * stride_ + cells_ - 1;
-    if (separator(last) != line_end || !is_line_end(line_end)) break;
-    if (stride_ > cells_ && (separator(last + 1) != '\n' || starts_[last + 2] != starts_[last + 1] + 1)) break;
-    for (std::size_t place = row * stride_; checks_each_cell && place < last; ++place) {
-      if (separator(place) != delimiter_) return row;
+/// Counts the lines at the front that end as the first one does, after the right number of separators.
+std::size_t LineBlock::count_lines_with_ends_in_place(std::size_t separators) const {
+  const char* const text = text_;
+  const std::size_t stride = stride_;
+  const std::uint32_t* end = &starts_[cells_];
+  const char line_end = text[end[0] - 1];
+  const bool ends_in_both = stride > cells_;
+  const std::size_t lines = is_line_end(line_end) ? separators / stride : 0;
+  for (std::size_t row = 0; row < lines; ++row, end += stride) {
+    if (text[end[0] - 1] != line_end) return row;
+    if (ends_in_both && (end[1] != end[0] + 1 || text[end[0]] != '\n')) return row;
+  }
+  return lines;
+}
+
+/// Counts the first of so many lines whose other separators are all delimiters.
+std::size_t LineBlock::count_lines_with_delimiters_in_place(std::size_t lines) const {
+  for (std::size_t row = 0; row < lines; ++row) {
+    for (std::size_t place = 1; place < cells_; ++place) {
+      if (text_[starts_[row * stride_ + place] - 1] != delimiter_) return row;
     }
   }
-  return row;
+  return lines;
 }
 
 std::size_t LineBlock::split(const Lines& lines) {
   const std::string_view text = whole_lines(lines.unread());
   rows_ = 0;
-  is_cut_short_ = true;
+
+  // The end of what is at hand says nothing about the lines that are to come.
+  is_cut_short_ = !lines.unread().empty();
   if (text.empty()) return 0;
 
   text_ = text.data();
@@ -56,9 +67,9 @@ std::size_t LineBlock::split(const Lines& lines) {
   stride_ = cells_ + (ends_in_both ? 1 : 0);
 
   // If the line ends that are in their places are all that there are, the other separators must be delimiters.
-  rows_ = count_even_lines(found.count, false);
+  rows_ = count_lines_with_ends_in_place(found.count);
   is_cut_short_ = rows_ * stride_ != found.count || rows_ * (stride_ - cells_ + 1) != found.line_ends;
-  if (is_cut_short_) rows_ = count_even_lines(found.count, true);
+  if (is_cut_short_) rows_ = count_lines_with_delimiters_in_place(rows_);
   return rows_;
 }
 

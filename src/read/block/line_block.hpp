@@ -31,7 +31,8 @@ class LineBlock {
 
  private:
   [[nodiscard]] std::string_view whole_lines(std::string_view text) const;
-  [[nodiscard]] std::size_t count_even_lines(std::size_t separators, bool checks_each_cell) const;
+  [[nodiscard]] std::size_t count_lines_with_ends_in_place(std::size_t separators) const;
+  [[nodiscard]] std::size_t count_lines_with_delimiters_in_place(std::size_t lines) const;
 
   char delimiter_;
   char stop_;

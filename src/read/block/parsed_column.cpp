@@ -41,7 +41,7 @@ bool ParsedColumn::parse_usual(const CellColumn& cells, NumberForm form) {
   } else if (type() == Type::integer) {
     parse_wholes(cells, form, wholes_.data(), left_.data());
   } else if (type() == Type::time && !declares_missing) {
-    parse_times(cells);
+    parser_->times().known_days().parse_all(cells, times_.data(), left_.data());
   } else if (type() == Type::text && !declares_missing) {
     take_texts(cells);
   }
@@ -49,14 +49,6 @@ bool ParsedColumn::parse_usual(const CellColumn& cells, NumberForm form) {
   if (!reading.missing_numbers.empty() && (type() == Type::real || type() == Type::integer))
     leave_those_that_stand_for_missing(cells.rows);
   return std::memchr(left_.data(), 1, cells.rows) != nullptr;
-}
-
-void ParsedColumn::parse_times(const CellColumn& given) {
-  const CellColumn cells = given;  // The compiler can keep a copy in registers.
-  const KnownDays& days = parser_->times().known_days();
-  Time* const times = times_.data();
-  std::uint8_t* const left = left_.data();
-  for (std::size_t row = 0; row < cells.rows; ++row) left[row] = days.parse(cells[row], times[row]) ? 0 : 1;
 }
 
 void ParsedColumn::take_texts(const CellColumn& given) {

@@ -48,7 +48,6 @@ class ParsedColumn {
   void set(std::size_t row, Value value);
   void expect_again(std::size_t row) const;
   void make_room(std::size_t rows);
-  void parse_times(const CellColumn& cells);
   void take_texts(const CellColumn& cells);
   void leave_those_that_stand_for_missing(std::size_t rows);
 

@@ -37,6 +37,26 @@ HWY_INLINE Word bits_of(const char* bytes, char a, char b) {
   return bits;
 }
 
+/// Writes `first` plus the place of each bit that is set. It may write up to 16 more, which mean nothing.
+HWY_INLINE void write_places_of_bits(Word bits, std::uint32_t first, std::uint32_t* places) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  const hn::ScalableTag<std::uint32_t> tag;
+  for (std::uint32_t part = 0; part < 64; part += 16) {
+    const auto own_bits = static_cast<std::uint16_t>(bits >> part);
+    const auto are_set = hn::LoadMaskBits(tag, reinterpret_cast<const std::uint8_t*>(&own_bits));
+    hn::StoreU(hn::Compress(hn::Add(hn::Iota(tag, 0), hn::Set(tag, first + part)), are_set), tag, places);
+    places += hwy::PopCount(own_bits);
+  }
+#else
+  // Writing a few too many is quicker than a loop whose length cannot be predicted.
+  constexpr int at_once = 10;
+  do {
+    for (int written = 0; written < at_once; ++written, bits &= bits - 1)
+      *places++ = first + static_cast<std::uint32_t>(std::countr_zero(bits));
+  } while (bits != 0);
+#endif
+}
+
 // The numbers are read eight bytes to a word, with no branch, so that the compiler can do several cells at once.
 
 constexpr Word in_each_byte(unsigned char byte) { return Word{0x0101'0101'0101'0101} * byte; }
@@ -81,8 +101,6 @@ HWY_INLINE double power_of_ten(Word exponent) {
   };
   return factor(1, 1e1) * factor(2, 1e2) * factor(4, 1e4) * factor(8, 1e8);
 }
-
-constexpr std::size_t cells_at_once = 256;
 
 /// For each cell, it has the size, the first eight bytes, and for a longer cell the last eight.
 struct Gathered {
@@ -177,19 +195,20 @@ Separators find_separators(std::string_view text, char delimiter, std::uint32_t*
   for (std::size_t first = 0; first < text.size(); first += 64) {
     const Word in_text = text.size() - first >= 64 ? ~Word{0} : (Word{1} << (text.size() - first)) - 1;
     const Word line_ends = bits_of(text.data() + first, '\n', '\r') & in_text;
-    Word all = line_ends | (bits_of(text.data() + first, delimiter, delimiter) & in_text);
+    const Word all = line_ends | (bits_of(text.data() + first, delimiter, delimiter) & in_text);
     std::uint32_t* next = starts + found.count;
     found.count += hwy::PopCount(all);
     found.line_ends += hwy::PopCount(line_ends);
 
-    // Writing a few too many is quicker than a loop whose length cannot be predicted.
-    constexpr int at_once = 10;
-    do {
-      for (int written = 0; written < at_once; ++written, all &= all - 1)
-        *next++ = static_cast<std::uint32_t>(first + 1) + static_cast<std::uint32_t>(std::countr_zero(all));
-    } while (all != 0);
+    write_places_of_bits(all, static_cast<std::uint32_t>(first + 1), next);
   }
   return found;
+}
+
+bool has_only_ascii(std::string_view text) {
+  std::uint8_t bits = 0;
+  for (const char byte : text) bits |= static_cast<std::uint8_t>(byte);
+  return bits < 0x80;
 }
 
 std::size_t count_quotes_and_controls(std::string_view text) {
@@ -213,6 +232,16 @@ void parse_wholes(const CellColumn& cells, NumberForm form, std::int64_t* wholes
   parse_numbers(cells, {.is_json = form.is_json}, wholes, is_other);
 }
 
+void add_clocks(ClockForm form, const Clocks& clocks, std::size_t count, Time* HWY_RESTRICT times,
+                std::uint8_t* HWY_RESTRICT is_other) {
+  std::array<std::int64_t, cells_at_once> of_day;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  for (std::size_t cell = 0; cell < count; ++cell) {
+    of_day[cell] = microseconds_of_day(form, clocks.clocks[cell], clocks.fractions[cell], clocks.fraction_sizes[cell]);
+    times[cell] += Duration{of_day[cell]};
+  }
+  for (std::size_t cell = 0; cell < count; ++cell) is_other[cell] = of_day[cell] < 0 ? 1 : 0;
+}
+
 }  // namespace infuse::io::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -221,12 +250,16 @@ namespace infuse::io {
 
 HWY_EXPORT(find_separators);
 HWY_EXPORT(count_quotes_and_controls);
+HWY_EXPORT(has_only_ascii);
 HWY_EXPORT(parse_reals);
 HWY_EXPORT(parse_wholes);
+HWY_EXPORT(add_clocks);
 
 Separators find_separators(std::string_view text, char delimiter, std::uint32_t* starts) {
   return HWY_DYNAMIC_DISPATCH(find_separators)(text, delimiter, starts);
 }
+
+bool has_only_ascii(std::string_view text) { return HWY_DYNAMIC_DISPATCH(has_only_ascii)(text); }
 
 std::size_t count_quotes_and_controls(std::string_view text) {
   return HWY_DYNAMIC_DISPATCH(count_quotes_and_controls)(text);
@@ -238,6 +271,10 @@ void parse_reals(const CellColumn& cells, NumberForm form, double* reals, std::u
 
 void parse_wholes(const CellColumn& cells, NumberForm form, std::int64_t* wholes, std::uint8_t* is_other) {
   HWY_DYNAMIC_DISPATCH(parse_wholes)(cells, form, wholes, is_other);
+}
+
+void add_clocks(ClockForm form, const Clocks& clocks, std::size_t count, Time* times, std::uint8_t* is_other) {
+  HWY_DYNAMIC_DISPATCH(add_clocks)(form, clocks, count, times, is_other);
 }
 
 }  // namespace infuse::io

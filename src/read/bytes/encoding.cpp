@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "read/block/vector_kernels.hpp"
 #include "read/bytes/other_formats.hpp"
 #include "read/error.hpp"
 #include "read/text.hpp"
@@ -156,7 +157,7 @@ void Decoder::use(std::string encoding) {
 std::size_t Decoder::read_as_is(std::span<char> buffer) {
   const bool has_kept_bytes = !bytes_.empty();
   std::size_t count = has_kept_bytes || has_ended_ ? move_front(bytes_, buffer) : read_(buffer);
-  if (const std::string_view text{buffer.data(), count}; encoding_.empty() && !is_ascii(text)) {
+  if (const std::string_view text{buffer.data(), count}; encoding_.empty() && !has_only_ascii(text)) {
     count = static_cast<std::size_t>(std::ranges::find_if_not(text, [](char c) { return is_ascii(c); }) - text.begin());
     bytes_.insert(0, text.substr(count));
     if (count == 0) return read(buffer);

@@ -8,6 +8,11 @@ PlainRows::PlainRows(char delimiter, std::span<const std::string> header, const 
                      std::span<CellParser* const> parsers, const DecimalMark& mark)
     : first_name_(header.front()), layout_(layout), mark_(mark), block_(delimiter, '"', header.size()) {
   for (CellParser* parser : parsers) fields_.emplace_back(*parser);
+  for (std::size_t byte = 0; byte < needs_a_look_.size(); ++byte) {
+    const auto first = static_cast<char>(byte);
+    needs_a_look_[byte] =
+        first == delimiter || first == '\r' || first == '\n' || is_blank(first) || first_name_.starts_with(first);
+  }
 }
 
 /// It stops before a row that may be blank, or a repeat of the header.
@@ -16,6 +21,8 @@ std::size_t PlainRows::count_plain_rows(const Lines& lines) {
   if (rows == 0) return 0;
   const CellColumn first_cells = block_.column(0, rows);
   for (std::size_t row = 0; row < rows; ++row) {
+    if (!needs_a_look_[static_cast<unsigned char>(*first_cells.begin(row))]) [[likely]]
+      continue;
     const std::string_view cell = first_cells[row];
     if (cell.empty() || is_blank(cell.front()) || cell == first_name_) return row;
   }

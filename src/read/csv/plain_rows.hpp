@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "read/block/line_block.hpp"
@@ -30,6 +31,7 @@ class PlainRows {
   }
 
   std::string_view first_name_;
+  std::array<bool, 256> needs_a_look_{};  // A row that starts with any other byte is neither blank nor the header.
   const ColumnLayout& layout_;
   const DecimalMark& mark_;
   LineBlock block_;

@@ -62,7 +62,7 @@ void KeySpellings::inspect(const RecordInfo& record, const TextsOf& texts_of, co
 
       // Two places for each hash keep a few thousand keys from pushing one another out.
       std::uint64_t* const pair = recent_hashes + (hash % recent_hash_count & ~std::uint64_t{1});
-      if (pair[0] == hash || pair[1] == hash) continue;
+      if (std::min(pair[0] ^ hash, pair[1] ^ hash) == 0) continue;
       pair[1] = std::exchange(pair[0], hash);
       if (const std::string note = note_on(text, keys_[key]); !note.empty())
         report(row, fmt::format("note: field '{}': {}", record.fields[field].name, note));
