@@ -35,7 +35,7 @@ infuse_add_library(infuse infuse
   columns/chains.cpp columns/column_engine.cpp columns/computed_columns.cpp columns/constraints.cpp columns/cover.cpp
   columns/departures.cpp columns/good_records.cpp columns/kernels_by_row.cpp columns/kernels_terms.cpp
   columns/kernels_tests.cpp columns/key_ids.cpp columns/keyed_aggregate.cpp columns/pair_join.cpp columns/rows.cpp
-  columns/steps.cpp
+  columns/steps.cpp columns/verdict_groups.cpp
   timeline/timeline.cpp timeline/timeline_clock.cpp timeline/timeline_columns.cpp timeline/timeline_contents.cpp
   timeline/timeline_push.cpp timeline/timeline_suspects.cpp
   alarm/alarm_state.cpp alarm/alarms.cpp alarm/alarms_saving.cpp

@@ -66,6 +66,9 @@ struct Options {
   /// Only `advance` moves the clock. A record that is ahead of it waits until its time, and one that is ahead by more
   /// than `max_jump` is refused. The default of `max_jump` then stands for a minute.
   bool application_clock = false;
+
+  /// One verdict may stand for several records that passed alike, which is far quicker. See `Verdict::followers`.
+  bool group_verdicts = false;
 };
 
 }  // namespace infuse

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -56,6 +57,8 @@ struct RecordInfo {
   std::vector<std::string> checked = {};   ///< The fields that a `check` tests, in the order of their flags.
   /// These are the engine's own fields, such as the values of series terms. No result shows them.
   std::vector<FieldInfo> hidden = {};
+  /// It gives each given field's place in `fields`. The computed fields count on from there.
+  std::map<std::string, std::size_t, std::less<>> places = {};
 
   /// The place in `fields` of the record's own time, which is its first field of the type `time`.
   [[nodiscard]] std::optional<std::size_t> time_field() const {

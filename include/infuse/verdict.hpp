@@ -22,6 +22,10 @@ struct Verdict {
   /// Nothing if it passed, or if the application dropped it.
   std::optional<Violation> cause;
 
+  /// With `Options::group_verdicts`, so many records came right after this one and get no verdict of their own. They
+  /// passed with the same flags and no false test. Each one's id and tag are one more than those of the one before it.
+  std::uint32_t followers = 0;
+
   [[nodiscard]] bool passed() const { return kind == Kind::passed; }
 
   /// Whether the record passed although a resolved constraint could not check it in full, because it came late. Do not

@@ -59,7 +59,8 @@ Options Run::options() {
           .max_violations = settings_.max_violations,
           .interrupt = interrupt,
           .all_violations = !settings_.report_title,
-          .all_verdicts = settings_.passed || may_pass_unchecked || !tested_types_.empty()};
+          .all_verdicts = settings_.passed || may_pass_unchecked || !tested_types_.empty(),
+          .group_verdicts = !settings_.passed};
 }
 
 JobSink Run::sink() {
@@ -114,11 +115,16 @@ void Run::note_lost(std::uint64_t tag, std::string_view id) {
 void Run::note_flags(const Verdict& verdict) {
   const Record& record = verdict.record;
   if (verdict.kind == Verdict::Kind::withdrawn || !tested_types_.contains(&record.info())) return;
-  for (const FieldFlag& flag : verdict.flags()) {
-    if (flag.flag != Flag::good || !flag.tests.empty())
-      tables_.add(flag, record.info().name, record.id(), record.tag());
+  std::vector<FieldFlag> listed;
+  for (FieldFlag& flag : verdict.flags()) {
     if (flag.flag == Flag::fail && files_.contains(io::Place::of(record.tag()).file))
       failed_in_files_[{record.tag(), record.id()}].emplace(flag.field);
+    if (flag.flag != Flag::good || !flag.tests.empty()) listed.push_back(std::move(flag));
+  }
+
+  for (std::uint32_t later = 0; later <= verdict.followers && !listed.empty(); ++later) {
+    const std::string id = later == 0 ? record.id() : std::to_string(std::stoll(record.id()) + later);
+    for (const FieldFlag& flag : listed) tables_.add(flag, record.info().name, id, record.tag() + later);
   }
 }
 

@@ -24,12 +24,14 @@ struct Row {
     const auto refuse = [this](const std::string& field, std::string message) {
       fault = {Refusal::Reason::bad_field, field, std::move(message)};
     };
+    std::size_t next_place = 0;
     for (const NamedValue& given : fields) {
-      const auto field = std::ranges::find(record.fields, given.name(), &FieldInfo::name);
-      if (field == record.fields.end()) {
+      const std::optional<std::size_t> place = api::given_index(record, given.name(), next_place);
+      if (!place) {
         refuse(given.name(), api::not_given(record, given.name()));
       } else {
-        Value& value = values[static_cast<std::size_t>(field - record.fields.begin())];
+        next_place = *place + 1;
+        Value& value = values[*place];
         if (!value.missing()) refuse(given.name(), fmt::format("field '{}' is given twice", given.name()));
         value = given.value();
       }

@@ -29,9 +29,17 @@ std::size_t index_of(std::string_view kind, std::string_view name, std::span<con
 
 /// It gives the place of a given or a computed field among an element's values.
 inline std::size_t readable_index(const RecordInfo& record, std::string_view name) {
-  const auto computed = std::ranges::find(record.computed, name, &FieldInfo::name);
-  if (computed == record.computed.end()) return index_of("field", name, std::span{record.fields});
-  return record.fields.size() + static_cast<std::size_t>(computed - record.computed.begin());
+  const auto known = record.places.find(name);
+  if (known == record.places.end()) throw UsageError(unknown("field", name, std::span{record.fields}));
+  return known->second;
+}
+
+/// It gives the place of a field that the application gives, if there is one. Looking at `likely` first saves a search.
+inline std::optional<std::size_t> given_index(const RecordInfo& record, std::string_view name, std::size_t likely) {
+  if (likely < record.fields.size() && record.fields[likely].name == name) return likely;
+  const auto known = record.places.find(name);
+  if (known == record.places.end() || known->second >= record.fields.size()) return std::nullopt;
+  return known->second;
 }
 
 /// Why a name is none of the fields that the application gives.

@@ -64,7 +64,7 @@ void CleanTotals::note_flags(const Verdict& verdict) {
     if (own == fields_.end() || own->field != flag.field)
       own = std::ranges::find(fields_, flag.field, &FieldCounts::field);
     if (own == fields_.end()) own = fields_.insert(own, {std::string{flag.field}});
-    ++own->flags[flag.flag];
+    own->flags[flag.flag] += 1 + verdict.followers;
     if (flag.flag == Flag::fail && verdict.passed() && !verdict.passed_unchecked()) {
       ++(is_emptied(flag, verdict.record.info()) ? own->emptied : own->kept_failures);
       own->places_its_row |= is_required_time_or_text(flag.field, verdict.record.info());

@@ -97,9 +97,10 @@ std::size_t RowOutput::count_written_before(std::string_view bytes, const io::Fo
 bool RowOutput::write(std::string_view text, const io::Form& form) {
   if (resumed_) cut_torn_row(form);
   if (text.empty()) return true;
-  const std::string bytes = io::encode(std::string{text}, form.encoding);
+  const std::string encoded = form.encoding.empty() ? "" : io::encode(std::string{text}, form.encoding);
+  const std::string_view bytes = form.encoding.empty() ? text : encoded;
   const std::size_t skipped = matched_ < earlier_end_ ? count_written_before(bytes, form) : 0;
-  const int error = write_all(descriptor_, std::string_view{bytes}.substr(skipped));
+  const int error = write_all(descriptor_, bytes.substr(skipped));
   if (error != 0 && error != EPIPE) fail(error);
   return error == 0;
 }

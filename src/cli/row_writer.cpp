@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <cassert>
 #include <cstring>
 
 #include "cli/console.hpp"
@@ -17,7 +18,10 @@ namespace {
 using syntax::Json;
 using Kind = SourceText::Piece::Kind;
 
-std::string_view without_line_end(std::string_view row) { return row.substr(0, row.find_last_not_of("\r\n") + 1); }
+std::string_view without_line_end(std::string_view row) {
+  while (row.ends_with('\n') || row.ends_with('\r')) row.remove_suffix(1);
+  return row;
+}
 
 /// Its message and its reason, each after a colon.
 std::string explained(const Violation& violation, bool with_reason) {
@@ -164,18 +168,37 @@ RowWriter::Fate RowWriter::fate_of(const Verdict& verdict) {
   return fate;
 }
 
-void RowWriter::note(const Verdict& verdict) {
-  if (verdict.kind == Verdict::Kind::withdrawn || verdict.record.is_managed()) return;
-  const std::uint64_t tag = verdict.record.tag();
-  if (rejected_before_verdict_.erase(tag) == 0) {
-    Fate fate = fate_of(verdict);
-    if (!waiting_.empty() && tag == next_piece().tag && !fates_.contains(tag)) {
-      write_record(tag, fate, take_piece());
-    } else {
-      fates_.emplace(tag, std::move(fate));
+void RowWriter::decide(std::uint64_t tag, Fate fate) {
+  if (!waiting_.empty() && tag == next_piece().tag && !fates_.contains(tag)) {
+    write_record(tag, fate, take_piece());
+  } else {
+    fates_.emplace(tag, std::move(fate));
+  }
+  write_decided(false);
+}
+
+/// They all pass with nothing emptied. So those that are next to be written need no look at their fate.
+void RowWriter::decide_followers(std::uint64_t tag, std::size_t count, const Fate& fate) {
+  assert(fate.reason.empty() && (settings_.adds_flags || fate.flags.empty()));
+  const std::uint64_t end = tag + count;
+  if (fates_.empty() && !held_ && !waiting_.empty()) {
+    const bool has_flags = gets_flags(fate);
+    if (has_flags) editor().use_flags(fate.flags);
+    for (const std::size_t pieces = waiting_.front().pieces.size();
+         tag < end && pieces_done_ < pieces && next_piece().tag == tag; ++tag) {
+      const std::string_view row = take_piece();
+      kept_.append(has_flags ? flagged(row) : row);
     }
     write_decided(false);
   }
+  for (; tag < end; ++tag) decide(tag, fate);
+}
+
+void RowWriter::note(const Verdict& verdict) {
+  if (verdict.kind == Verdict::Kind::withdrawn || verdict.record.is_managed()) return;
+  const std::uint64_t tag = verdict.record.tag();
+  if (rejected_before_verdict_.erase(tag) == 0) decide(tag, fate_of(verdict));
+  if (verdict.followers > 0) decide_followers(tag + 1, verdict.followers, fate_of(verdict));
   if (!failures_.empty()) failures_.erase(failures_.lower_bound({tag, ""}), failures_.lower_bound({tag + 1, ""}));
 }
 
@@ -260,13 +283,28 @@ void RowWriter::write_other(Kind kind, std::uint64_t tag, std::string_view text)
   keep(tag, editor().flagged_header(names).append(text.substr(names.size())));
 }
 
+bool RowWriter::gets_flags(const Fate& fate) const {
+  return settings_.adds_flags && (fate.is_refused || !fate.flags.empty() || form_->is_table());
+}
+
+/// The row gets the editor's present flags. The result lasts until the next call.
+std::string_view RowWriter::flagged(std::string_view row) {
+  const std::string_view cells = without_line_end(row);
+  flagged_row_.clear();
+  editor_->append_flagged(cells, flagged_row_);
+  for (const char line_end : row.substr(cells.size())) flagged_row_ += line_end;
+  return flagged_row_;
+}
+
 void RowWriter::write_record(std::uint64_t tag, const Fate& fate, std::string_view row) {
   if (!fate.reason.empty()) reject(io::Place::of(tag), fate, row);
   const std::string_view cells = without_line_end(row);
   const std::string_view line_end = row.substr(cells.size());
 
-  if (settings_.adds_flags && (fate.is_refused || !fate.flags.empty() || form_->is_table()))
-    return keep(tag, editor().flagged(cells, fate.flags).append(line_end));
+  if (gets_flags(fate)) {
+    editor().use_flags(fate.flags);
+    return keep(tag, flagged(row));
+  }
   if (fate.flags.empty()) return keep(tag, fate.reason.empty() ? row : "");
 
   // The row may have waited through a reload. If its failed value can no longer be found, none of it is written.

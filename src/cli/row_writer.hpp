@@ -103,6 +103,10 @@ class RowWriter {
   std::string_view take_piece();
   void write_decided(bool call_is_over);
   [[nodiscard]] Fate fate_of(const Verdict& verdict);
+  void decide(std::uint64_t tag, Fate fate);
+  void decide_followers(std::uint64_t tag, std::size_t count, const Fate& fate);
+  [[nodiscard]] bool gets_flags(const Fate& fate) const;
+  std::string_view flagged(std::string_view row);
   void write_record(std::uint64_t tag, const Fate& fate, std::string_view row);
   void write_other(SourceText::Piece::Kind kind, std::uint64_t tag, std::string_view text);
   void keep(std::uint64_t tag, std::string_view text);
@@ -126,6 +130,7 @@ class RowWriter {
   std::unordered_set<std::uint64_t> rejected_before_verdict_;  // These are the tags of rows with a refused value.
   std::map<std::pair<std::uint64_t, std::string>, std::string> failures_;  // It has reasons by tag and constraint.
   std::optional<io::Sorter> held_;
+  std::string flagged_row_;
   Output kept_;
   Output rejected_;
   std::uint64_t unchecked_ = 0;

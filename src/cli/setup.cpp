@@ -68,6 +68,7 @@ Checker Setup::open_checker(Purpose purpose) {
   options.reorder = arguments.reorder.value_or(Duration::zero());
   options.steps = arguments.steps.value_or(Steps::record);
   options.all_verdicts |= purpose != Purpose::check;
+  options.group_verdicts = purpose != Purpose::check;
   Options own = options;
   own.all_violations |=
       arguments.format == io::OutputFormat::links || loaded.shown_alarms < loaded.rules.alarms().size();

@@ -35,6 +35,7 @@ ColumnEngine::ColumnEngine(Surroundings surroundings)
     : surroundings_(std::move(surroundings)),
       first_lookback_(surroundings_.program.contexts.size()),
       rows_(surroundings_.program.records.front(), surroundings_.store, fate_of_rows(surroundings_)),
+      verdict_groups_(surroundings_.program, rows_, surroundings_.tuning.rows_per_batch, surroundings_.groups_verdicts),
       spare_pairs_(most_spare_pairs),
       step_counts_(surroundings_.plan.context_sets.size()) {
   for (std::size_t place = 0; place < surroundings_.program.computations.front().lookbacks.size(); ++place)
@@ -161,9 +162,14 @@ void ColumnEngine::end_batch(std::size_t rows) {
   }
 
   verdicts_.verdicts.clear();
-  for (std::uint32_t place = 0; surroundings_.notes_passes && place < rows; ++place) {
+  if (rows == 0 || !surroundings_.notes_passes) return;
+  const std::span<const std::uint32_t> leaders = verdict_groups_.find_leaders(constraints.findings());
+  for (std::size_t number = 0; number < leaders.size(); ++number) {
+    const std::uint32_t place = leaders[number];
+    const std::size_t end = number + 1 < leaders.size() ? leaders[number + 1] : rows;
     const base::Element* const element = rows_.element(rows_.batch_start() + place);
-    verdicts_.verdicts.push_back({Verdict::Kind::passed, step_of(place) + 1, element->time, element, std::nullopt});
+    verdicts_.verdicts.push_back({Verdict::Kind::passed, step_of(place) + 1, element->time, element, std::nullopt,
+                                  static_cast<std::uint32_t>(end - place - 1)});
   }
 }
 

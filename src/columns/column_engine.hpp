@@ -9,6 +9,7 @@
 #include "columns/constraints.hpp"
 #include "columns/departures.hpp"
 #include "columns/good_records.hpp"
+#include "columns/verdict_groups.hpp"
 #include "ops/link.hpp"
 #include "resolve/pending_results.hpp"
 #include "state/contents.hpp"
@@ -27,6 +28,7 @@ class ColumnEngine {
     window::ComputedFields& computed;
     ForEachAlarmKey for_each_alarm_key;
     bool notes_passes;  ///< Every record's verdict is to be delivered.
+    bool groups_verdicts;
   };
 
   /// Takes the events of one step.
@@ -94,6 +96,7 @@ class ColumnEngine {
   std::size_t first_lookback_;
   WindowSet lookbacks_ = 0;
   Rows rows_;
+  VerdictGroups verdict_groups_;
   std::optional<Parts> parts_;
 
   std::int64_t clock_ = long_ago;

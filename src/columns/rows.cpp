@@ -138,6 +138,21 @@ Label Rows::label(RowNumber row) const {
   return {text.missing() ? Value{number_ids_.wholes()[in_batch(row)]} : text, tags_[row]};
 }
 
+void Rows::mark_gaps_in_labels(std::uint8_t* marks) const {
+  const std::int64_t* const ids = number_ids_.wholes();
+  const std::uint8_t* const is_text = text_ids_.known();
+  const std::uint64_t* const tags = &tags_[batch_start_];
+  base::run_vectorized([=, rows = batch_size_] {
+    for (std::size_t row = 1; row < rows; ++row) {
+      const std::uint64_t id_step = static_cast<std::uint64_t>(ids[row]) - static_cast<std::uint64_t>(ids[row - 1]);
+      const bool has_gap = ((id_step ^ 1) | ((tags[row] - tags[row - 1]) ^ 1)) != 0;
+      const bool has_wrapped = ids[row] == INT64_MIN;
+      marks[row] |=
+          static_cast<std::uint8_t>(has_gap) | static_cast<std::uint8_t>(has_wrapped) | is_text[row] | is_text[row - 1];
+    }
+  });
+}
+
 RowNumber Rows::row_of(std::uint64_t arrival) const {
   const std::int64_t* const place =
       std::lower_bound(arrivals() + 1, arrivals() + end_, static_cast<std::int64_t>(arrival));

@@ -75,6 +75,9 @@ class Rows {
   [[nodiscard]] Value value(RowNumber row, std::size_t field) const { return fields_[field].at(in_batch(row)); }
   [[nodiscard]] Label label(RowNumber row) const;
 
+  /// Sets to 1 the mark of each row of the batch whose id or tag is not one more than that of the row before it.
+  void mark_gaps_in_labels(std::uint8_t* marks) const;
+
   [[nodiscard]] std::uint64_t arrival(RowNumber row) const { return static_cast<std::uint64_t>(arrivals()[row]); }
   [[nodiscard]] RowNumber row_of(std::uint64_t arrival) const;
 

@@ -76,18 +76,22 @@ void copy_input(const Batch& from, const Input& input, Batch& to) {
   }
 }
 
+/// It appends to a string, which has its right size once the packer is gone.
 class Packer {
  public:
-  explicit Packer(std::string& bytes) : bytes_(bytes) {}
+  explicit Packer(std::string& bytes) : bytes_(bytes), used_(bytes.size()) {}
+  Packer(const Packer&) = delete;
+  Packer& operator=(const Packer&) = delete;
+  ~Packer() { bytes_.erase(used_); }
 
   template <typename Plain>
   void add(Plain plain) {
-    bytes_.append(reinterpret_cast<const char*>(&plain), sizeof plain);
+    std::memcpy(room_for(sizeof plain), &plain, sizeof plain);
   }
 
   void add_text(std::string_view text) {
     add(static_cast<std::uint32_t>(text.size()));
-    bytes_ += text;
+    base::copy_text(text, room_for(text.size()));
   }
 
   void add_value(Value value) {
@@ -100,7 +104,16 @@ class Packer {
   }
 
  private:
+  /// Appending each value by itself would take a call.
+  char* room_for(std::size_t size) {
+    constexpr std::size_t spare_bytes = 256;
+    if (used_ + size > bytes_.size()) [[unlikely]]
+      bytes_.resize(used_ + size + spare_bytes);
+    return bytes_.data() + std::exchange(used_, used_ + size);
+  }
+
   std::string& bytes_;
+  std::size_t used_;
 };
 
 class Unpacker {

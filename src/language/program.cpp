@@ -113,6 +113,8 @@ class Loader {
     for (const TypedName& field : declaration.members) {
       if (field.term && add_field(field, record.computed)) terms.push_back(&*field.term);
     }
+    for (std::size_t place = 0; place < field_count(record); ++place)
+      record.places.emplace(field_at(record, place).name, place);
     return terms;
   }
 

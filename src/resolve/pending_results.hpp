@@ -17,6 +17,7 @@ struct PendingResults {
     Time instant;
     const base::Element* element;
     std::optional<Violation> cause;
+    std::uint32_t followers = 0;
   };
 
   std::vector<ops::LinkEvent> events;  ///< These are the resolved constraints' events, ordered by step.

@@ -117,14 +117,14 @@ void Delivery::give_verdicts_and_refusals(const window::LogPart& part, std::size
   for (; !verdicts_.empty() && verdicts_.front().steps <= steps; verdicts_ = verdicts_.subspan(1)) {
     give_refusals(part, steps);
     ++verdicts_given_;
-    auto& [kind, steps_before, instant, element, cause] = verdicts_.front();
+    auto& [kind, steps_before, instant, element, cause, followers] = verdicts_.front();
     if (!alarms_.empty()) alarms_.pass_until(steps_before, instant, part);
     in_step_readers_.trace(steps_before);
     dropped_ += kind == Verdict::Kind::dropped ? 1 : 0;
     withdrawn_ += kind == Verdict::Kind::withdrawn ? 1 : 0;
     if (cause) ++counts_[static_cast<std::size_t>(&detail::Access::info(*cause) - rules_.constraints().data())].dropped;
     give(Verdict{kind, part.earlier_steps + steps_before, window::unless_unset(instant),
-                 detail::Access::make<Record>(*element, rules_), std::move(cause)},
+                 detail::Access::make<Record>(*element, rules_), std::move(cause), followers},
          sink_.on_verdict, outcome_.verdicts);
   }
   give_refusals(part, steps);

@@ -78,9 +78,9 @@ bool Pipeline::start_in_columns(const state::State& state) {
   const auto for_each_alarm_key = [this](std::uint32_t alarm, const auto& visit) {
     delivery_.alarms().for_each_key(alarm, visit);
   };
-  columns_ = std::make_unique<columns::ColumnEngine>(
-      columns::ColumnEngine::Surroundings{Access::program(rules_), plan_, tuning_, stores_[0], timeline_.fed(),
-                                          timeline_.computed(), for_each_alarm_key, options_.all_verdicts});
+  columns_ = std::make_unique<columns::ColumnEngine>(columns::ColumnEngine::Surroundings{
+      Access::program(rules_), plan_, tuning_, stores_[0], timeline_.fed(), timeline_.computed(), for_each_alarm_key,
+      options_.all_verdicts, options_.group_verdicts});
   timeline_.use_columns(*columns_);
   return columns_->load(state.contents);
 }

@@ -357,8 +357,8 @@ void Chunk::append_copy(const Chunk& other, const Input& input, const RecordInfo
   for (std::size_t field = 0; field < values.size(); ++field) {
     std::size_t source = field;
     if (&from != &to) {
-      const auto namesake = std::ranges::find(from.fields, to.fields[field].name, &FieldInfo::name);
-      source = static_cast<std::size_t>(namesake - from.fields.begin());
+      const auto namesake = from.places.find(to.fields[field].name);
+      source = namesake != from.places.end() ? namesake->second : from.fields.size();
     }
     if (source < from.fields.size()) values[field] = other.value_of(input, from, from_type, source);
   }

@@ -2,6 +2,7 @@
 
 #include <span>
 
+#include "read/block/line_block.hpp"
 #include "read/block/parsed_column.hpp"
 
 namespace infuse::io {
@@ -12,6 +13,7 @@ struct RowBlock {
   std::uint64_t first_line = 0;
   std::size_t rows = 0;
   std::span<const ParsedColumn> fields = {};
+  const LineBlock* lines = nullptr;
   std::optional<CellColumn> ids = std::nullopt;  ///< An empty cell is no id.
 };
 

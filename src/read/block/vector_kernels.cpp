@@ -224,6 +224,24 @@ std::size_t count_quotes_and_controls(std::string_view text) {
   return count;
 }
 
+std::optional<std::size_t> count_plain_cells(std::string_view row, char delimiter) {
+  const hn::CappedTag<std::uint8_t, 16> tag;
+  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(row.data());
+  std::size_t cells = 1;
+  std::size_t quotes = 0;
+  std::size_t first = 0;
+  for (; first + hn::Lanes(tag) <= row.size(); first += hn::Lanes(tag)) {
+    const auto some = hn::LoadU(tag, bytes + first);
+    cells += hn::CountTrue(tag, hn::Eq(some, hn::Set(tag, static_cast<std::uint8_t>(delimiter))));
+    quotes += hn::CountTrue(tag, hn::Eq(some, hn::Set(tag, '"')));
+  }
+  for (const char byte : row.substr(first)) {
+    cells += byte == delimiter ? 1 : 0;
+    quotes += byte == '"' ? 1 : 0;
+  }
+  return quotes == 0 ? std::optional{cells} : std::nullopt;
+}
+
 void parse_reals(const CellColumn& cells, NumberForm form, double* reals, std::uint8_t* is_other) {
   parse_numbers(cells, form, reals, is_other);
 }
@@ -251,6 +269,7 @@ namespace infuse::io {
 HWY_EXPORT(find_separators);
 HWY_EXPORT(count_quotes_and_controls);
 HWY_EXPORT(has_only_ascii);
+HWY_EXPORT(count_plain_cells);
 HWY_EXPORT(parse_reals);
 HWY_EXPORT(parse_wholes);
 HWY_EXPORT(add_clocks);
@@ -263,6 +282,10 @@ bool has_only_ascii(std::string_view text) { return HWY_DYNAMIC_DISPATCH(has_onl
 
 std::size_t count_quotes_and_controls(std::string_view text) {
   return HWY_DYNAMIC_DISPATCH(count_quotes_and_controls)(text);
+}
+
+std::optional<std::size_t> count_plain_cells(std::string_view row, char delimiter) {
+  return HWY_DYNAMIC_DISPATCH(count_plain_cells)(row, delimiter);
 }
 
 void parse_reals(const CellColumn& cells, NumberForm form, double* reals, std::uint8_t* is_other) {

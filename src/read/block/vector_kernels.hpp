@@ -4,6 +4,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include <infuse/value.hpp>
 
@@ -28,6 +29,9 @@ bool has_only_ascii(std::string_view text);
 
 /// It counts the double quotes, and the bytes below a space.
 std::size_t count_quotes_and_controls(std::string_view text);
+
+/// It counts the cells of a row, and gives nothing if that has a double quote. It reads nothing past the row.
+std::optional<std::size_t> count_plain_cells(std::string_view row, char delimiter);
 
 /// How a column's numbers may be written. All may have a minus sign, and then up to 15 digits.
 struct NumberForm {

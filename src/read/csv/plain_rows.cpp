@@ -50,7 +50,7 @@ std::size_t PlainRows::parse(std::span<ParsedColumn> fields, std::size_t rows) {
 }
 
 RowBlock PlainRows::read(Lines& lines) {
-  RowBlock block{layout_.record, lines.number() + 1, parse(fields_, count_plain_rows(lines)), fields_};
+  RowBlock block{layout_.record, lines.number() + 1, parse(fields_, count_plain_rows(lines)), fields_, &block_};
   if (layout_.id_column != ColumnLayout::absent && block.rows > 0)
     block.ids = block_.column(layout_.id_column, block.rows);
   block_.take(block.rows, lines);

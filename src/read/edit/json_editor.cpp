@@ -71,23 +71,27 @@ class JsonEditor final : public RowEditor {
     return edited;
   }
 
-  std::string flagged(std::string_view row, std::span<const FlagCells> flags) override {
-    const bool is_refused = flags.empty();
-    if (is_refused) flags = not_evaluated_;
-    if (!is_json(row)) return flagged_point(row, flags);
+  void use_flags(std::span<const FlagCells> flags) override {
+    if (flags.empty()) flags = not_evaluated_;
+    flags_.assign(flags.begin(), flags.end());
+    flag_members_.clear();
+    for (const auto& [field, flag, tests] : flags) {
+      flag_members_ += fmt::format(",{}:{},{}:{}", syntax::json_quoted(field + "_flag"), static_cast<int>(flag),
+                                   syntax::json_quoted(field + "_tests"), syntax::json_quoted(tests));
+    }
+  }
 
+  void append_flagged(std::string_view row, std::string& to) override {
     // A refused row may be no JSON object, and then has no place for them.
     const bool is_object = trimmed(row).starts_with('{') && trimmed(row).ends_with('}');
-    if (!is_object) return std::string{row};
+    if (!is_object || flags_.empty()) {
+      to += is_json(row) ? std::string{row} : flagged_point(row, flags_);
+      return;
+    }
 
     const std::size_t end = row.rfind('}');
-    std::string edited{row.substr(0, end)};
-    for (const auto& [field, flag, tests] : flags) {
-      const bool is_first = trimmed(edited) == "{";
-      edited += fmt::format("{}{}:{},{}:{}", is_first ? "" : ",", syntax::json_quoted(field + "_flag"),
-                            static_cast<int>(flag), syntax::json_quoted(field + "_tests"), syntax::json_quoted(tests));
-    }
-    return edited.append(row.substr(end));
+    const bool has_no_members = trimmed(row.substr(0, end)) == "{";
+    to.append(row.substr(0, end)).append(flag_members_, has_no_members ? 1 : 0).append(row.substr(end));
   }
 
  private:
@@ -121,6 +125,8 @@ class JsonEditor final : public RowEditor {
 
   ReadOptions options_;
   std::vector<FlagCells> not_evaluated_;
+  std::vector<FlagCells> flags_;
+  std::string flag_members_;  // Each has a comma before it.
   KeyFinder keys_{options_, nullptr};
   simdjson::dom::parser json_;
   Members members_;

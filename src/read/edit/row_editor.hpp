@@ -28,8 +28,9 @@ class RowEditor {
   /// The row must be one that was read as such a record. It gives an empty text if no record is left of it.
   virtual std::string emptied(std::string_view row, const RecordInfo& record, std::size_t field) = 0;
 
-  /// `flags` is empty for a row that was refused, whose values were not evaluated.
-  virtual std::string flagged(std::string_view row, std::span<const FlagCells> flags) = 0;
+  /// Sets the flags of the rows from now on. They are empty for rows that were refused, and so not evaluated.
+  virtual void use_flags(std::span<const FlagCells> flags) = 0;
+  virtual void append_flagged(std::string_view row, std::string& to) = 0;
 
   /// A table's header, with the names of the flags' columns.
   virtual std::string flagged_header(std::string_view header) { return std::string{header}; }

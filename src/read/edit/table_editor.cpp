@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "read/block/vector_kernels.hpp"
 #include "read/csv/row_splitter.hpp"
 #include "read/edit/row_editor.hpp"
 #include "read/fields/time_columns.hpp"
@@ -34,17 +35,25 @@ class TableEditor final : public RowEditor {
     return edited;
   }
 
-  std::string flagged(std::string_view row, std::span<const FlagCells> flags) override {
-    auto [edited, surplus] = fitted(row);
+  void use_flags(std::span<const FlagCells> flags) override {
+    flag_cells_.clear();
     for (std::size_t place = 0; place < fields_.size(); ++place) {
       const bool is_in_place = place < flags.size() && flags[place].field == fields_[place];
       const auto own = is_in_place ? flags.begin() + static_cast<std::ptrdiff_t>(place)
                                    : std::ranges::find(flags, fields_[place], &FlagCells::field);
-      edited += splitter_.delimiter();
-      edited += static_cast<char>('0' + static_cast<int>(own == flags.end() ? Flag::not_evaluated : own->flag));
-      append_cell(own == flags.end() ? "" : own->tests, edited);
+      flag_cells_ += splitter_.delimiter();
+      flag_cells_ += static_cast<char>('0' + static_cast<int>(own == flags.end() ? Flag::not_evaluated : own->flag));
+      append_cell(own == flags.end() ? "" : own->tests, flag_cells_);
     }
-    return edited.append(surplus);
+  }
+
+  void append_flagged(std::string_view row, std::string& to) override {
+    if (splitter_.delimiter() != ' ' && count_plain_cells(row, splitter_.delimiter()) == header_.size()) {
+      to.append(row).append(flag_cells_);
+    } else {
+      const auto [cells, surplus] = fitted(row);
+      to.append(cells).append(flag_cells_).append(surplus);
+    }
   }
 
   std::string flagged_header(std::string_view header) override {
@@ -83,10 +92,6 @@ class TableEditor final : public RowEditor {
   /// The flags must stand under their names. So a short row gets empty cells, and a long one has its last cells after
   /// them.
   FittedRow fitted(std::string_view row) {
-    const bool is_plain = splitter_.delimiter() != ' ' && row.find('"') == std::string_view::npos;
-    if (is_plain && std::ranges::count(row, splitter_.delimiter()) + 1 == std::ssize(header_))
-      return {std::string{row}};
-
     const std::vector<RowSplitter::Span> spans = splitter_.spans_of(row);
     if (spans.size() > header_.size() && !header_.empty()) {
       const std::size_t end = spans[header_.size() - 1].end;
@@ -118,6 +123,7 @@ class TableEditor final : public RowEditor {
   std::vector<std::string> fields_;
   ReadOptions options_;
   RowSplitter splitter_;
+  std::string flag_cells_;  // Each has its delimiter before it.
   std::map<const RecordInfo*, ColumnLayout> layouts_;
 };
 

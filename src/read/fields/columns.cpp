@@ -1,6 +1,7 @@
 #include "read/fields/columns.hpp"
 
 #include <array>
+#include <map>
 
 #include "read/error.hpp"
 #include "read/fields/numbers.hpp"
@@ -10,17 +11,29 @@
 namespace infuse::io {
 namespace {
 
-using NameMatch = bool (*)(std::string_view column, std::string_view wanted);
-constexpr std::array<NameMatch, 3> name_matches{
-    [](std::string_view column, std::string_view wanted) { return column == wanted; },
-    [](std::string_view column, std::string_view wanted) { return same_ignoring_case(trimmed(column), wanted); },
-    [](std::string_view column, std::string_view wanted) {
-      const std::string letters = letters_and_digits(wanted);
-      return !letters.empty() && !is_one_of(column, {"@id", "@record", "@add"}) &&
-             letters_and_digits(column) == letters;
-    }};
+/// Names match at a level if they are spelt alike there: as they are, in lower case, or by their letters and digits.
+constexpr std::size_t levels = 3;
+constexpr std::size_t unclaimed = levels;
 
-constexpr std::size_t unclaimed = name_matches.size();
+std::string spelling_at(std::size_t level, std::string_view name) {
+  if (level == 2) return letters_and_digits(name);
+  std::string spelling{name};
+  if (level == 1) std::ranges::transform(spelling, spelling.begin(), to_lower);
+  return spelling;
+}
+
+/// The columns by their spelling at one level. Those with the same are in order.
+using ColumnIndex = std::multimap<std::string, std::size_t>;
+
+ColumnIndex index_at(std::size_t level, std::span<const std::string_view> names) {
+  ColumnIndex index;
+  for (std::size_t column = 0; column < names.size(); ++column) {
+    std::string spelling = spelling_at(level, level == 1 ? trimmed(names[column]) : names[column]);
+    if (level == 2 && (spelling.empty() || is_one_of(names[column], {"@id", "@record", "@add"}))) continue;
+    index.emplace(std::move(spelling), column);
+  }
+  return index;
+}
 
 class Matcher {
  public:
@@ -60,7 +73,7 @@ class Matcher {
     const auto is_trying = [&](std::size_t field) {
       return layout_.columns[field] == ColumnLayout::absent && choice < wanted_[field].size();
     };
-    for (std::size_t level = 0; level < name_matches.size(); ++level) {
+    for (std::size_t level = 0; level < levels; ++level) {
       for (std::size_t field = 0; field < record_.fields.size(); ++field) {
         if (!is_trying(field)) continue;
 
@@ -78,8 +91,11 @@ class Matcher {
   /// It passes over the columns that another field has matched better than `least_claim`.
   std::size_t seek(std::string_view field, std::string_view wanted, std::size_t level, std::size_t least_claim) {
     std::size_t found = ColumnLayout::absent;
-    for (std::size_t column = 0; column < names_.size(); ++column) {
-      if (claimed_at_[column] < least_claim || !name_matches[level](names_[column], wanted)) continue;
+    std::optional<ColumnIndex>& index = indexes_.at(level);
+    if (!index) index = index_at(level, names_);
+    for (auto [entry, end] = index->equal_range(spelling_at(level, wanted)); entry != end; ++entry) {
+      const std::size_t column = entry->second;
+      if (claimed_at_[column] < least_claim) continue;
       if (found != ColumnLayout::absent) {
         complain(fmt::format("both {} and {} could be '{}'; choose one with --map {}={} or {}={}",
                              excerpt(names_[found]), excerpt(names_[column]), wanted, field,
@@ -107,7 +123,7 @@ class Matcher {
 
   std::size_t seek_anywhere(std::string_view field, std::string_view wanted) {
     std::size_t found = ColumnLayout::absent;
-    for (std::size_t level = 0; level < name_matches.size() && found == ColumnLayout::absent; ++level)
+    for (std::size_t level = 0; level < levels && found == ColumnLayout::absent; ++level)
       found = seek(field, wanted, level, 0);
     return found;
   }
@@ -144,8 +160,9 @@ class Matcher {
   std::span<const std::string_view> names_;
   const ReadOptions& options_;
   ColumnLayout layout_;
-  std::vector<std::vector<std::string>> wanted_;  // These are the names that each field wants.
-  std::vector<std::string> lacking_;              // For each field, this is the part of `A+B` that is not there.
+  std::array<std::optional<ColumnIndex>, levels> indexes_;  // Each is made when it is first needed.
+  std::vector<std::vector<std::string>> wanted_;            // These are the names that each field wants.
+  std::vector<std::string> lacking_;  // For each field, this is the part of `A+B` that is not there.
   std::vector<std::size_t> claimed_at_ = std::vector<std::size_t>(names_.size(), unclaimed);
 };
 

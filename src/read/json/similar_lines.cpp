@@ -191,7 +191,7 @@ RowBlock SimilarLines::read(Lines& lines) {
   }
   if (rows > 0) rows = count_with_sound_strings(rows);
 
-  const RowBlock block{record_, lines.number() + 1, parse(fields_, rows), fields_};
+  const RowBlock block{record_, lines.number() + 1, parse(fields_, rows), fields_, &block_};
   block_.take(block.rows, lines);
   return block;
 }

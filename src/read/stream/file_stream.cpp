@@ -157,8 +157,7 @@ class FileStream final : public RecordStream {
     for (std::size_t row = 0; block.ids && row < block.rows; ++row) {
       if (const std::string_view id = (*block.ids)[row]; !id.empty()) labels_[row].id = id;
     }
-    for (std::size_t row = 0; transcriber_ && row < block.rows; ++row)
-      transcriber_->cut(PieceKind::record, Place::of(first_tag + row), 1, *reader_, part_->source);
+    if (transcriber_) transcriber_->cut(block, file().number, *reader_, part_->source);
 
     columns_.clear();
     for (const ParsedColumn& field : block.fields) columns_.push_back(field.first(block.rows));

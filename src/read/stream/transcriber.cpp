@@ -31,6 +31,13 @@ std::string_view Transcriber::Copy::take_through(std::uint64_t line) {
   return std::string_view{text_}.substr(start, taken_ - start);
 }
 
+bool Transcriber::Copy::skip_if_next(std::string_view text, std::uint64_t lines) {
+  if (!std::string_view{text_}.substr(taken_).starts_with(text)) return false;
+  taken_ += text.size();
+  line_ += lines;
+  return true;
+}
+
 std::string Transcriber::Copy::lines_ahead(std::uint64_t first, std::uint64_t last) const {
   Copy copy = *this;
   copy.take_through(first - 1);
@@ -57,6 +64,26 @@ void Transcriber::cut(SourceText::Piece::Kind kind, Place place, std::uint64_t l
   if (!copy.started) start(place.file, reader.form(), place.line, to);
   copy.pass_filler_through({place.file, place.line - 1}, to);
   to.add(kind, place.tag(), copy.take_through(place.line + lines - 1));
+}
+
+void Transcriber::cut(const RowBlock& block, std::size_t file, const Reader& reader, SourceText& to) {
+  const auto cut_row = [&](std::size_t row) {
+    cut(SourceText::Piece::Kind::record, {file, block.first_line + row}, 1, reader, to);
+  };
+  cut_row(0);
+
+  // The rows between the first and the last have whole line ends. Unless they were converted, the copy has their bytes.
+  std::size_t row = 1;
+  if (block.rows > 2) {
+    const std::string_view text = block.lines->text(1, block.rows - 1);
+    if (copies_[file].skip_if_next(text, block.rows - 2)) {
+      to.text += text;
+      const std::uint64_t first_tag = Place{file, block.first_line}.tag();
+      for (; row + 1 < block.rows; ++row)
+        to.pieces.push_back({SourceText::Piece::Kind::record, first_tag + row, block.lines->text(row, row + 1).size()});
+    }
+  }
+  for (; row < block.rows; ++row) cut_row(row);
 }
 
 void Transcriber::finish(std::size_t file, const Reader& reader, SourceText& to) {

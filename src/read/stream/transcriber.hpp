@@ -28,6 +28,9 @@ class Transcriber {
   /// Cuts out an entry of so many lines, and what is before it. Throws InputError if its file is unlike the first.
   void cut(SourceText::Piece::Kind kind, Place place, std::uint64_t lines, const Reader& reader, SourceText& to);
 
+  /// Does that for each row of a block.
+  void cut(const RowBlock& block, std::size_t file, const Reader& reader, SourceText& to);
+
   /// Cuts out the rest, likewise.
   void finish(std::size_t file, const Reader& reader, SourceText& to);
 
@@ -38,6 +41,9 @@ class Transcriber {
 
     /// The lines that are left, up to this one.
     std::string_view take_through(std::uint64_t line);
+
+    /// If these lines are the next, it takes them and returns true.
+    bool skip_if_next(std::string_view text, std::uint64_t lines);
 
     /// Some lines that lie ahead, which stay to be taken.
     [[nodiscard]] std::string lines_ahead(std::uint64_t first, std::uint64_t last) const;

@@ -1,6 +1,7 @@
 // Reads a time of day from words of eight bytes, with no branch, so that vector instructions can do several at once.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 namespace infuse::io {
@@ -28,7 +29,8 @@ struct ClockForm {
   const Word seconds = hours * 3600 + (pairs >> 24 & 0xFF) * 60 + (pairs >> 48 & 0xFF);
   const Word clock_faults = (((digits + 0x767A'7F76'7A7F'767D) | digits) & high_bits) | mask_if(hours > 23);
 
-  const Word decimals = ((fraction ^ 0x3030'3030'3030'3030) & ~(~Word{0} << 8 * (fraction_size & 7))) >> 8;
+  const Word unused_bits = 56 - 8 * std::min<Word>(fraction_size, 7);
+  const Word decimals = (fraction ^ 0x3030'3030'3030'3030) << 8 << unused_bits >> unused_bits >> 16;
   const Word decimal_pairs = decimals * 10 + (decimals >> 8);
   const Word microseconds =
       (decimal_pairs & 0xFF) * 10'000 + (decimal_pairs >> 16 & 0xFF) * 100 + (decimal_pairs >> 32 & 0xFF);
