@@ -1,7 +1,9 @@
 """`infuse flag`, and what `infuse clean` does with the values that fail a check."""
 
 import csv
+import io
 import json
+import random
 import subprocess
 
 from harness import INFUSE, CommandTest
@@ -182,6 +184,29 @@ class Flags(CommandTest):
             result = self.run_on("why", data, "--constraint", "temp_spike", "--id", id, rules="spikes.rules")
             self.assertEqual(result.returncode, status, result.stderr)
             self.assertIn(words, result.stdout)
+
+    def test_a_long_file_gives_the_rows_that_it_gives_a_record_at_a_time(self):
+        chance = random.Random(1)
+
+        def cell(usual, *others):
+            return chance.choice(others) if chance.random() < 0.01 else usual
+
+        names = ["at", "site", "temp", "oxygen", "note"]
+        rows = [[at, cell("weir", "mill"), cell(10, 99, None, "bad"), cell(8, 1, None), cell("", "é", 'a, "b"')] for at in range(6000)]
+        table = io.StringIO()
+        csv.writer(table, lineterminator="\n").writerows([names, *rows])
+        text = table.getvalue().replace("\n3000,", "\n\n3000,").replace("\n4000,weir,", "\n4000,")
+        lines = "".join(json.dumps(dict(zip(names, row, strict=True))) + "\n" for row in rows)
+        for data in [text, text.replace("\n", "\r\n"), text.encode("cp1252"), text.encode("utf-16"), lines]:
+            for command in [["flag"], ["clean", "--rejects", "rejects"]]:
+                results = []
+                for engine in ["auto", "pcc"]:
+                    run = subprocess.run([INFUSE, *command, "r.rules", self.write("data", data), "--engine", engine], cwd=self.directory, capture_output=True)
+                    rejects = self.directory / "rejects"
+                    results.append((run.returncode, run.stdout, run.stderr, rejects.exists() and rejects.read_bytes()))
+                    rejects.unlink(missing_ok=True)
+                self.assertGreater(results[0][1].count(b"\n"), 5800)
+                self.assertTrue(results[0] == results[1], command)
 
     def test_a_machine_does_not_see_a_failed_value(self):
         self.write("m.machine", """machine Fan sensor Reading: temp setting power initially temp == 10 and power == "off"

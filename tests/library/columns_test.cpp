@@ -1,8 +1,8 @@
 // The column operators against the elements, which the naive model vouches for: nothing that a checker tells may
 // differ.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
-#include <random>
 #include <sstream>
 
 #include <infuse/infuse.hpp>
@@ -11,7 +11,9 @@
 #include "base/tuning.hpp"
 #include "runtime/core.hpp"
 #include "support/catch.hpp"
+#include "support/chance.hpp"
 #include "support/setting.hpp"
+#include "support/vector_targets.hpp"
 
 namespace {
 
@@ -19,23 +21,6 @@ using infuse::Checker;
 using infuse::Rules;
 using infuse::Value;
 using infuse::detail::Access;
-
-class Chance {
- public:
-  explicit Chance(std::uint64_t seed) : random_(seed) {}
-
-  int below(int limit) { return static_cast<int>(random_() % static_cast<std::uint64_t>(limit)); }
-  bool one_in(int count) { return below(count) == 0; }
-
-  template <typename Item>
-  Item among(std::initializer_list<Item> items) {
-    return items.begin()[below(static_cast<int>(items.size()))];
-  }
-  std::string text(std::initializer_list<std::string> items) { return among(items); }
-
- private:
-  std::mt19937_64 random_;
-};
 
 /// Writes rules, nearly all of which have column operators.
 class RuleWriter {
@@ -51,8 +36,8 @@ class RuleWriter {
     text += fmt::format("context A of R {} keep {}s\n", where(), 1 + chance_.below(9));
     text += fmt::format("context B of R {} keep {}s\n", where(), 1 + chance_.below(9));
     text += fmt::format("context Now of R {} keep last 1 per {} {}\n", where(), key_, chance_.text({"", "keep 8s"}));
-    text += fmt::format("context Few of R {} keep last {} per {} {}\n", where(), chance_.among({2, 3, 5, 40}), key_,
-                        chance_.text({"", "", "keep 9s"}));
+    text += fmt::format("context Few of R {} keep last {} per {} {}\n", where(), chance_.among({2, 3, 5, 9, 12, 40}),
+                        key_, chance_.text({"", "", "keep 9s"}));
     for (int number = 0, count = 1 + chance_.below(4); number < count; ++number) text += declaration(number) + '\n';
     return text;
   }
@@ -82,7 +67,8 @@ class RuleWriter {
     if (chance_.one_in(5)) return fmt::format("seconds({}({} > 1))", chance_.text({"held", "since"}), argument);
     if (chance_.one_in(5))
       return fmt::format("{}({} over 5s)", chance_.text({"increase", "time_avg", "slope"}), argument);
-    return fmt::format("{}({} over {})", aggregate_name(), argument, chance_.text({"4s", "last 3", "last 1"}));
+    return fmt::format("{}({} over {})", aggregate_name(), argument,
+                       chance_.text({"4s", "last 3", "last 1", "last 9"}));
   }
 
   std::string aggregate_name() {
@@ -125,6 +111,12 @@ class RuleWriter {
   }
 
   std::string aggregate() {
+    if (chance_.one_in(4)) {
+      return fmt::format("{}(w in Few where {}{}{})", chance_.text({"min", "max", "median"}), same_key("w", "r"),
+                         chance_.text({"", " and w != r"}), chance_.text({": w.x", ": w.y"}));
+    }
+    if (chance_.one_in(8))
+      return fmt::format("count(w in Few where {}{})", same_key("w", "r"), chance_.text({"", " and w != r"}));
     return fmt::format("{}(w in {} where {}{}{}: {})", aggregate_name(), chance_.text({"A", "Few", "Few", "Now"}),
                        same_key("w", "r"), chance_.text({"", " and w != r"}),
                        chance_.one_in(3) ? " and " + test("w.", 0) : "", term("w.", 1));
@@ -282,6 +274,7 @@ TEST_CASE("columns give what elements give, in batches of any size and across sa
   std::map<std::string, std::size_t> operators;
   for (std::uint64_t first = setting("INFUSE_SEED", 1), seed = first; seed < first + cases; ++seed) {
     Chance chance{seed};
+    const VectorTargetInTurn target{seed};
     const std::string text = RuleWriter{chance}.rules();
     INFO("INFUSE_SEED=" << seed << '\n' << text);
     const Rules rules = chance.one_in(5) ? Rules::parse(text).with_alarms_by("g") : Rules::parse(text);
@@ -326,5 +319,50 @@ TEST_CASE("columns give what elements give, in batches of any size and across sa
   for (const auto& [part, count] : operators) {
     CAPTURE(part);
     CHECK(count > cases / 20);
+  }
+}
+
+TEST_CASE("a verdict's followers are the records that would have had the same flags") {
+  const Rules rules = Rules::parse(R"(
+    record R per k { at: time, k: text, x: real?, n: int? }
+    check R.x { range: value < 9, step suspect: abs(step(value)) < 8, given: not missing(value) or n > 0 }
+    check R.n { usual: value <= median(value over last 3) + 8 })");
+  const auto flags_of_each_record = [](const infuse::Outcome& outcome) {
+    std::vector<std::string> lines;
+    for (const infuse::Verdict& verdict : outcome.verdicts) {
+      for (std::uint32_t later = 0; later <= verdict.followers; ++later) {
+        const std::string id = verdict.record.id();
+        lines.push_back(fmt::format("{} {}", later == 0 ? id : std::to_string(std::stoll(id) + later),
+                                    verdict.record.tag() + later));
+        for (const infuse::FieldFlag& flag : verdict.flags())
+          lines.back() += fmt::format(" {}{}", static_cast<int>(flag.flag), fmt::join(flag.tests, ","));
+      }
+    }
+    return lines;
+  };
+
+  for (std::uint64_t seed = 1; seed <= 12; ++seed) {
+    Chance chance{seed};
+    const VectorTargetInTurn target{seed};
+    infuse::Batch batch{rules};
+    std::uint64_t tag = 0;
+    for (int row = 0; row < 600; ++row) {
+      const auto value = [&chance] { return chance.one_in(30) ? Value{} : Value{chance.one_in(30) ? 20 : 1}; };
+      tag += chance.one_in(40) ? 2 : 1;
+      const Value id = chance.one_in(40) ? chance.among<Value>({"text", INT64_MAX, INT64_MIN, 7}) : Value{};
+      batch.push("R",
+                 {{"at", infuse::Time{std::chrono::seconds{row}}},
+                  {"k", row % 2 == 0 ? "a" : "b"},
+                  {"x", value()},
+                  {"n", value()}},
+                 {id, tag});
+    }
+    const infuse::base::Tuning tuning{.rows_per_batch = chance.among<std::size_t>({7, 512}),
+                                      .records_before_columns = 0};
+    const infuse::Outcome grouped =
+        Access::make<Checker>(rules, infuse::Options{.all_verdicts = true, .group_verdicts = true}, tuning)
+            .apply(batch);
+    REQUIRE(flags_of_each_record(grouped) == flags_of_each_record(Checker{rules, {.all_verdicts = true}}.apply(batch)));
+    CHECK(grouped.verdicts.size() < 450);
   }
 }

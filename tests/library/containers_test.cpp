@@ -6,9 +6,11 @@
 #include "aggregate/monotonic_deque.hpp"
 #include "base/hash_table.hpp"
 #include "base/queue.hpp"
+#include "base/ring.hpp"
 #include "support/catch.hpp"
 #include "syntax/json.hpp"
 #include "window/double_buffer.hpp"
+#include "window/step_instants.hpp"
 
 TEST_CASE("a hash table keeps its items in place, through collisions and growth") {
   struct Item {
@@ -107,4 +109,48 @@ TEST_CASE("JSON nests, and keeps text as text") {
   object.add("list", Json::array(std::vector<std::string>{"\n", "\xFF"}).push(true).push(Json::object()));
   CHECK(object.text() == R"({"a\"":[],"n":-7,"none":null,"list":[)" + infuse::syntax::json_quoted("\n") + ',' +
                              infuse::syntax::json_quoted("\xFF") + ",true,{}]}");
+}
+
+TEST_CASE("a ring keeps its order as it wraps and grows") {
+  std::mt19937 draw{1};
+  infuse::base::Ring<int> ring;
+  std::deque<int> expected;
+  for (int round = 0; round < 5000; ++round) {
+    if (expected.empty() || draw() % 100 < 53) {
+      ring.push_back(round);
+      expected.push_back(round);
+    } else {
+      REQUIRE(ring.front() == expected.front());
+      ring.pop_front();
+      expected.pop_front();
+    }
+  }
+  std::deque<int> left;
+  ring.for_each([&left](int item) { left.push_back(item); });
+  CHECK(left == expected);
+}
+
+TEST_CASE("the instants of steps are those of the merged lists") {
+  std::mt19937 draw{1};
+  for (std::size_t round = 0; round < 400; ++round) {
+    const std::size_t steps_per_time = 1 + round % 2;
+    std::vector<infuse::Time> times;
+    std::vector<infuse::Time> expiries;
+    std::vector<infuse::Time> merged;
+    for (infuse::Time time{}; time < infuse::Time{infuse::Duration{round % 9}}; time += infuse::Duration{1}) {
+      const std::size_t rows = draw() % 3;
+      const std::size_t expired = draw() % 2;
+      times.insert(times.end(), rows, time);
+      expiries.insert(expiries.end(), expired, time);
+      merged.insert(merged.end(), expired + rows * steps_per_time, time);
+    }
+
+    const infuse::window::StepInstants instants{times, steps_per_time, expiries};
+    REQUIRE(instants.size() == merged.size());
+    for (std::size_t step = 0; step < merged.size(); ++step) {
+      REQUIRE(instants[step] == merged[step]);
+      REQUIRE(std::cmp_equal(instants.count_until(merged[step]),
+                             std::ranges::upper_bound(merged, merged[step]) - merged.begin()));
+    }
+  }
 }

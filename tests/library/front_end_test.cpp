@@ -1,4 +1,6 @@
 // What the command and Python use, and any other program can too.
+#include <cmath>
+
 #include <infuse/json.hpp>
 #include <infuse/report.hpp>
 
@@ -34,6 +36,32 @@ TEST_CASE("columns give the results of their rows") {
   CHECK_THROWS_AS(batch.push_columns(record, {times, keys, values, {}}, std::span{labels}.first(5)),
                   infuse::UsageError);
   CHECK(batch.empty());
+}
+
+TEST_CASE("a column can say which of its values are missing") {
+  const infuse::Rules rules = infuse::Rules::parse(
+      "record R { v: real?, s: text?, n: int } constraint c: forall r in R: not missing(r.v) and not missing(r.s)");
+  const infuse::RecordInfo& record = rules.record("R");
+  const std::vector<double> values{1, std::nan(""), 3, 4};
+  const std::vector<std::string_view> texts{"a", "b", "c", "d"};
+  const std::vector<std::int64_t> counts{1, 2, 3, 4};
+  const std::vector<std::uint8_t> second{0, 1, 0, 0};
+  const std::vector<std::uint8_t> third{0, 0, 1, 0};
+  const std::vector<std::uint8_t> fourth{0, 0, 0, 1};
+
+  const auto blamed = [&rules](const infuse::Batch& batch) {
+    const infuse::Outcome outcome = infuse::Checker{rules}.apply(batch);
+    std::string ids;
+    for (const infuse::Event& event : outcome.events)
+      ids += event.raised() ? event.violation.bindings()[0].record.id() : "";
+    for (const infuse::Refusal& refusal : outcome.refusals) ids += " and " + refusal.id + " is refused";
+    return ids;
+  };
+  CHECK(blamed(infuse::Batch{rules}.push_columns(record, {{values, second}, {texts, third}, counts})) == "23");
+  CHECK(blamed(infuse::Batch{rules}.push_columns(record, {{values, second}, texts, {counts, fourth}})) ==
+        "2 and 4 is refused");
+  CHECK_THROWS_AS(infuse::Batch{rules}.push_columns(record, {{values, std::span{second}.first(3)}, texts, counts}),
+                  infuse::UsageError);
 }
 
 TEST_CASE("a program can write JSON and the report") {

@@ -85,6 +85,35 @@ TEST_CASE("after a long stream of ever-new text keys, live memory is back where 
   CHECK(live_bytes < before + 4096);
 }
 
+TEST_CASE("in columns too, memory does not grow with ever-new keys", "[no-sanitizer]") {
+  const auto rules = infuse::Rules::parse(R"(
+    record R per key keep 1min { at: time, key: text, x: real, was: real = previous(x per key within 9s) }
+    check R.x { flat: max(value over last 3) >= value }
+    context Window of R keep 20s
+    context Latest of R keep last 4 per key keep 30s
+    constraint same: forall a in Window, b in Window: a.key == b.key implies a.x < b.x + 9
+    constraint usual: forall r in R: median(w in Latest where w.key == r.key: w.x) < 6
+    alarm unusual on usual per r.key clear after 2s)");
+  REQUIRE(infuse::explain(rules).find("a batch of columns at a time") != std::string::npos);
+  infuse::Checker checker{rules, {.threads = 1}};
+  int count = 0;
+  const auto peak_during = [&](int batches) {
+    peak_bytes = live_bytes.load();
+    for (int batch_number = 0; batch_number < batches; ++batch_number) {
+      infuse::Batch batch{rules};
+      for (const int end = count + 500; count < end; ++count) {
+        const std::string key = "a key that is never seen again, number " + std::to_string(1'000'000 + count);
+        batch.push("R", {{"at", at(count * 1s)}, {"key", key}, {"x", count % 7}});
+      }
+      checker.apply(batch);
+    }
+    return peak_bytes.load();
+  };
+  const std::size_t early = peak_during(100);
+  CHECK(peak_during(400) < early + early / 10);
+  CHECK(checker.stats().constraints.back().raised > 30'000);
+}
+
 TEST_CASE("whichever allocation of a call fails, the checker refuses later calls, and frees all that it had") {
   const auto rules = infuse::Rules::parse(R"(
     record R { at: time, key: text, n: int, x: real?, was: text = previous(key per n within 3s) }

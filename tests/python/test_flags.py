@@ -101,3 +101,11 @@ def test_spark_splits_by_series_and_has_the_same_flags(spark):
     assert columns(found.flags(), FLAGS) == expected.flags().to_pydict()
     assert columns(found.clean(), CLEAN) == expected.clean().select(list(CLEAN)).to_pydict()
     assert found.alarms.count() == len(expected.alarms) > 10
+
+
+def test_each_row_of_a_long_table_gets_its_own_flags():
+    rules = infuse.Rules.parse("record Reading { at: time, temp: real? } check Reading.temp { range: value < 22 }")
+    temps = [None if row % 500 < 40 else 99.0 if row % 777 == 0 else 10.0 for row in range(20_000)]
+    table = pa.table({"at": [START + timedelta(seconds=row) for row in range(len(temps))], "temp": temps})
+    expected = [9 if temp is None else 4 if temp == 99 else 1 for temp in temps]
+    assert infuse.check(rules, table).flags()["temp_flag"].to_pylist() == expected
