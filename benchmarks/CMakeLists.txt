@@ -23,6 +23,10 @@ add_executable(infuse_yardstick peers/yardstick.cpp)
 infuse_configure(infuse_yardstick)
 target_compile_options(infuse_yardstick PRIVATE -O2)
 
+add_executable(infuse_sensors_yardstick peers/sensors_yardstick.cpp)
+infuse_configure(infuse_sensors_yardstick)
+target_compile_options(infuse_sensors_yardstick PRIVATE -O2)
+
 find_library(INFUSE_CLIPS_LIBRARY libclips.a)
 if(INFUSE_CLIPS_LIBRARY)
   add_executable(infuse_clips peers/clips_driver.cpp)

@@ -6,52 +6,125 @@
 namespace bench {
 namespace {
 
+using infuse::field;
+
+template <typename Member>
+void read(const infuse::NamedValue& given, Member& member) {
+  member = given.value().get<Member>();
+}
+
+/// The fields are in the order of the members.
+template <typename... Members>
+void read_all(const infuse::Fields& fields, Members&... members) {
+  std::size_t place = 0;
+  (read(fields[place++], members), ...);
+}
+
 struct Fix {
+  explicit Fix(const infuse::Fields& fields) { read_all(fields, time, taxi, lon, lat, speed, heading, status); }
+
+  static infuse::Source<Fix> source_of(infuse::Checker& checker) {
+    return checker.source<Fix>("Fix", field("time", &Fix::time), field("taxi", &Fix::taxi), field("lon", &Fix::lon),
+                               field("lat", &Fix::lat), field("speed", &Fix::speed), field("heading", &Fix::heading),
+                               field("status", &Fix::status));
+  }
+
+  infuse::Outcome push_by_name(infuse::Checker& checker) const {
+    return checker.push("Fix", {{"time", time},
+                                {"taxi", taxi},
+                                {"lon", lon},
+                                {"lat", lat},
+                                {"speed", speed},
+                                {"heading", heading},
+                                {"status", status}});
+  }
+
   infuse::Time time;
   std::string taxi;
-  double lon;
-  double lat;
-  int speed;
-  int heading;
-  int status;
+  double lon = 0;
+  double lat = 0;
+  int speed = 0;
+  int heading = 0;
+  int status = 0;
 };
 
-std::vector<Fix> fixes_of(const Recording& recording) {
-  std::vector<Fix> fixes;
-  fixes.reserve(recording.rows.size());
-  for (const auto& [record, fields, time] : recording.rows) {
-    fixes.push_back({time, fields[1].value().get<std::string>(), fields[2].value().get<double>(),
-                     fields[3].value().get<double>(), fields[4].value().get<int>(), fields[5].value().get<int>(),
-                     fields[6].value().get<int>()});
+struct Reading {
+  explicit Reading(const infuse::Fields& fields) {
+    read_all(fields, at, sensor, celsius, humidity, pressure, volts, amps, flow, vibration, rpm);
   }
-  return fixes;
+
+  static infuse::Source<Reading> source_of(infuse::Checker& checker) {
+    return checker.source<Reading>("Reading", field("at", &Reading::at), field("sensor", &Reading::sensor),
+                                   field("celsius", &Reading::celsius), field("humidity", &Reading::humidity),
+                                   field("pressure", &Reading::pressure), field("volts", &Reading::volts),
+                                   field("amps", &Reading::amps), field("flow", &Reading::flow),
+                                   field("vibration", &Reading::vibration), field("rpm", &Reading::rpm));
+  }
+
+  infuse::Outcome push_by_name(infuse::Checker& checker) const {
+    return checker.push("Reading", {{"at", at},
+                                    {"sensor", sensor},
+                                    {"celsius", celsius},
+                                    {"humidity", humidity},
+                                    {"pressure", pressure},
+                                    {"volts", volts},
+                                    {"amps", amps},
+                                    {"flow", flow},
+                                    {"vibration", vibration},
+                                    {"rpm", rpm}});
+  }
+
+  infuse::Time at;
+  std::string sensor;
+  double celsius = 0;
+  std::optional<double> humidity;
+  double pressure = 0;
+  double volts = 0;
+  double amps = 0;
+  double flow = 0;
+  double vibration = 0;
+  int rpm = 0;
+};
+
+template <typename Struct>
+void push_span(infuse::Checker& checker, std::span<const Struct> all, Findings& findings) {
+  findings.add(Struct::source_of(checker).push(all));
 }
 
-infuse::Source<Fix> source_of(infuse::Checker& checker) {
-  using infuse::field;
-  return checker.source<Fix>("Fix", field("time", &Fix::time), field("taxi", &Fix::taxi), field("lon", &Fix::lon),
-                             field("lat", &Fix::lat), field("speed", &Fix::speed), field("heading", &Fix::heading),
-                             field("status", &Fix::status));
+template <typename Struct>
+void push_each(infuse::Checker& checker, std::span<const Struct> all, Findings& findings) {
+  const infuse::Source<Struct> source = Struct::source_of(checker);
+  for (const Struct& one : all) findings.add(source.push(one));
 }
 
-void push_span(infuse::Checker& checker, std::span<const Fix> fixes, Findings& findings) {
-  findings.add(source_of(checker).push(fixes));
+template <typename Struct>
+void push_by_name(infuse::Checker& checker, std::span<const Struct> all, Findings& findings) {
+  for (const Struct& one : all) findings.add(one.push_by_name(checker));
 }
 
-void push_each(infuse::Checker& checker, std::span<const Fix> fixes, Findings& findings) {
-  const infuse::Source<Fix> source = source_of(checker);
-  for (const Fix& fix : fixes) findings.add(source.push(fix));
-}
+template <typename Struct>
+void time_calls(const infuse::Rules& rules, const Recording& recording, std::size_t rounds) {
+  std::vector<Struct> all;
+  all.reserve(recording.rows.size());
+  for (const Recording::Row& row : recording.rows) all.emplace_back(row.fields);
 
-void push_by_name(infuse::Checker& checker, std::span<const Fix> fixes, Findings& findings) {
-  for (const auto& [time, taxi, lon, lat, speed, heading, status] : fixes) {
-    findings.add(checker.push("Fix", {{"time", time},
-                                      {"taxi", taxi},
-                                      {"lon", lon},
-                                      {"lat", lat},
-                                      {"speed", speed},
-                                      {"heading", heading},
-                                      {"status", status}}));
+  const std::array ways{std::pair{"a span of structs", &push_span<Struct>},
+                        std::pair{"one struct per push", &push_each<Struct>},
+                        std::pair{"one record per push, by name", &push_by_name<Struct>}};
+  std::array<std::vector<double>, ways.size()> seconds, ratios;
+  for (std::size_t round = 0; round < rounds; ++round) {
+    std::array<Findings, ways.size()> findings;
+    for (std::size_t way = 0; way < ways.size(); ++way) {
+      infuse::Checker checker{rules, {.threads = 1, .all_violations = true}};
+      seconds[way].push_back(seconds_of([&] { ways[way].second(checker, all, findings[way]); }));
+      ratios[way].push_back(seconds[way].back() / seconds[0].back());
+      findings[way].require_same(findings[0]);
+    }
+  }
+  fmt::print("Call\tns per record\tOver the span\n");
+  for (std::size_t way = 0; way < ways.size(); ++way) {
+    fmt::print("{}\t{}\t{}\n", ways[way].first, 1e9 * median(seconds[way]) / static_cast<double>(all.size()),
+               median(ratios[way]));
   }
 }
 
@@ -59,24 +132,8 @@ void push_by_name(infuse::Checker& checker, std::span<const Fix> fixes, Findings
 
 void calls(Arguments arguments) {
   const infuse::Rules rules = infuse::Rules::load(arguments[1]);
-  const std::vector<Fix> fixes = fixes_of({rules, arguments[2]});
-  const std::array ways{std::pair{"a span of structs", &push_span}, std::pair{"one struct per push", &push_each},
-                        std::pair{"one record per push, by name", &push_by_name}};
-  std::array<std::vector<double>, ways.size()> seconds, ratios;
-  for (std::size_t round = std::stoul(arguments[0]); round > 0; --round) {
-    std::array<Findings, ways.size()> findings;
-    for (std::size_t way = 0; way < ways.size(); ++way) {
-      infuse::Checker checker{rules, {.threads = 1}};
-      seconds[way].push_back(seconds_of([&] { ways[way].second(checker, fixes, findings[way]); }));
-      ratios[way].push_back(seconds[way].back() / seconds[0].back());
-      findings[way].require_same(findings[0]);
-    }
-  }
-  fmt::print("Call\tns per record\tOver the span\n");
-  for (std::size_t way = 0; way < ways.size(); ++way) {
-    fmt::print("{}\t{}\t{}\n", ways[way].first, 1e9 * median(seconds[way]) / static_cast<double>(fixes.size()),
-               median(ratios[way]));
-  }
+  const auto time = rules.records().front().name == "Fix" ? &time_calls<Fix> : &time_calls<Reading>;
+  time(rules, {rules, arguments[2]}, std::stoul(arguments[0]));
 }
 
 }  // namespace bench

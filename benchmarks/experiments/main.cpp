@@ -39,7 +39,7 @@ int main(int argc, char** argv) {
     std::string_view arguments;
   };
   const std::map<std::string, Experiment> experiments{
-      {"calls", {bench::calls, "ROUNDS TAXI_RULES TAXI_CSV"}},
+      {"calls", {bench::calls, "ROUNDS TAXI_OR_SENSOR_RULES CSV"}},
       {"latency", {bench::latency, "ROUNDS WINDOW"}},
 #ifdef INFUSE_HAS_PLUMBING
       {"plumbing", {bench::plumbing, "ROUNDS VALUES"}},

@@ -9,11 +9,11 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import clock, experiments, frames, reading, resolution, scaling
+from . import clock, experiments, frames, reading, resolution, scaling, sensors
 from .aggregates import aggregates
 from .contest import progress
 from .experiments import INCREMENTAL, TECHNIQUES
-from .lab import SETTINGS, TAXI, TAXI48, Lab
+from .lab import SENSORS, SETTINGS, TAXI, TAXI48, Lab
 from .report import Table, save
 
 Plan = dict[str, Callable[[], Table]]
@@ -26,6 +26,20 @@ def own_data(lab: Lab, options: argparse.Namespace) -> Plan:
         "prefix": lambda: experiments.techniques(lab, "prefix", "Every technique on a prefix", rules, lab.head(data, prefix), steps, list(TECHNIQUES), rounds),
         "whole": lambda: experiments.techniques(lab, "whole", "The incremental techniques on all of it", rules, data, steps, INCREMENTAL, rounds),
         "replay": lambda: experiments.replay(lab, rules, lab.head(data, prefix), steps, options.speed_up, options.queue),
+    }
+
+
+def generated_plant(lab: Lab, options: argparse.Namespace) -> Plan:
+    with_python = frames.PYTHON.exists() and options.setting != "tiny"
+    from_python: Plan = {"sensor-frames": lambda: sensors.in_memory(lab)} if with_python else {}
+    return {
+        "sensors": lambda: sensors.beside_others(lab, with_python),
+        **from_python,
+        "sensor-forms": lambda: sensors.forms(lab),
+        "flags": lambda: sensors.rows_written(lab),
+        "sensor-calls": lambda: lab.experiment(
+            "calls", "Ways to call the library, with the sensors", lab.setting.rounds, SENSORS, lab.head(sensors.plant(lab), lab.setting.records // 2)
+        ),
     }
 
 
@@ -103,7 +117,7 @@ def main() -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=options.out) as scratch:
         lab = Lab(SETTINGS[options.setting], options.bin, Path(scratch))
-        plan = own_data(lab, options) if options.rules else generated_city(lab, options) | (real_sample(lab, options) if options.real else {})
+        plan = own_data(lab, options) if options.rules else generated_plant(lab, options) | generated_city(lab, options) | (real_sample(lab, options) if options.real else {})
         if unknown := set(options.only or []) - {*plan, "adapt"}:
             raise SystemExit(f"no such table: {', '.join(unknown)}; choose from {', '.join(plan)}, adapt")
         tables = []

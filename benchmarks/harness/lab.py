@@ -11,6 +11,7 @@ from .report import Cell, Table
 
 BENCHMARKS = Path(__file__).resolve().parents[1]
 TAXI, TAXI48 = BENCHMARKS / "taxi/taxi.rules", BENCHMARKS / "taxi/taxi48.rules"
+SENSORS = BENCHMARKS / "sensors/sensors.rules"
 
 
 @dataclass(frozen=True)
