@@ -73,9 +73,9 @@ JobSink Run::sink() {
   const auto on_alarm = [this](const AlarmEvent& event) {
     if (report_) report_->note(event);
     if (event.opened()) {
-      openings_[&event.alarm.message()] = event.time;
+      openings_[event.alarm.name_with_key()] = event.time;
     } else {
-      tables_.add(event.alarm, openings_.extract(&event.alarm.message()).mapped(), &event);
+      tables_.add(event.alarm, openings_.extract(event.alarm.name_with_key()).mapped(), &event);
     }
   };
   const auto on_verdict = [this](const Verdict& verdict) {
@@ -194,7 +194,7 @@ void Run::advance(std::int64_t microseconds) { job_.checker().advance(Time{Durat
 
 void Run::finish() {
   job_.finish();
-  for (const Alarm& alarm : job_.checker().alarms()) tables_.add(alarm, openings_.at(&alarm.message()), nullptr);
+  for (const Alarm& alarm : job_.checker().alarms()) tables_.add(alarm, openings_.at(alarm.name_with_key()), nullptr);
 }
 
 py::dict Run::take() {

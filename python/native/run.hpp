@@ -101,7 +101,7 @@ class Run {
   Job job_;
 
   Tables tables_;
-  std::map<const std::string*, std::optional<Time>> openings_;  // by their message, which an episode owns
+  std::map<std::string, std::optional<Time>> openings_;  // It is indexed by each open alarm's name and key.
   std::vector<std::uint64_t> lost_;                             // their tags
   LostRecords lost_in_files_;
   FailedValues failed_in_files_;

@@ -213,3 +213,13 @@ def test_rules():
 def test_the_examples_print_what_the_manual_shows(name, capsys):
     runpy.run_path(str(ROOT / f"examples/python/{name}.py"))
     assert capsys.readouterr().out in (ROOT / "docs/python.md").read_text()
+
+
+def test_an_episode_that_outlasts_a_change_of_operators_keeps_its_opening():
+    rules = infuse.Rules.parse("""record R { at: time, s: text, x: int } context Now of R keep last 1 per s
+        constraint c: forall r in Now: r.x == 0 alarm high on c per r.s""")
+    start = datetime(2026, 1, 1, tzinfo=timezone.utc)
+    rows = range(6000)
+    table = pa.table({"at": [start + timedelta(seconds=row) for row in rows], "s": ["a", "b"] * 3000, "x": [int(row % 2 or row < 5000) for row in rows]})
+    episodes = infuse.check(rules, table).alarms.select(["key", "opened", "end"]).to_pylist()
+    assert [tuple(episode.values()) for episode in episodes] == [("a", start, start + timedelta(seconds=5000)), ("b", start + timedelta(seconds=1), None)]
