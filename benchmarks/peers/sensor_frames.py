@@ -104,8 +104,9 @@ def with_duckdb(data: Data) -> Work:
 
 
 def main(contender: str, source: str, path: str) -> None:
-    data = path if source == "file" else pl.read_csv(path, try_parse_dates=True).rechunk()
-    work = {"infuse": with_infuse, "duckdb": with_duckdb, "polars": with_polars}[contender](data)
+    set_up = {"infuse": with_infuse, "duckdb": with_duckdb, "polars": with_polars}[contender]
+    set_up(pl.read_csv(path, try_parse_dates=True, n_rows=10_000))()  # A first call imports modules and starts threads.
+    work = set_up(path if source == "file" else pl.read_csv(path, try_parse_dates=True).rechunk())
     start = time.perf_counter()
     episodes = work()
     print(f"checked in: {time.perf_counter() - start}", file=sys.stderr)

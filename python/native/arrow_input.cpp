@@ -14,13 +14,18 @@ bool bit_at(const void* bits, std::size_t place) {
   return (static_cast<const std::uint8_t*>(bits)[place / 8] >> place % 8 & 1) != 0;
 }
 
+/// It is null if no cell is null, or if all are because of the column's type.
+const void* validity_of(const ArrowArray& array) {
+  return array.null_count != 0 && array.n_buffers > 0 ? array.buffers[0] : nullptr;
+}
+
 template <typename T>
 T cell_at(const ArrowArray& array, std::size_t place) {
   return static_cast<const T*>(array.buffers[1])[place];
 }
 
 template <typename Offset>
-Value text_at(const ArrowArray& array, std::size_t place) {
+std::string_view text_at(const ArrowArray& array, std::size_t place) {
   const char* const bytes = static_cast<const char*>(array.buffers[2]);
   return std::string_view{bytes + cell_at<Offset>(array, place), bytes + cell_at<Offset>(array, place + 1)};
 }
@@ -62,7 +67,7 @@ void ArrowBatch::read(std::size_t column, std::size_t first, std::span<Value> ou
   const ArrowArray& array = *array_.children[column];
   const std::size_t start = static_cast<std::size_t>(array_.offset + array.offset) + first;
   const auto fill = [&](auto value_at) {
-    const void* const validity = array.null_count != 0 && array.n_buffers > 0 ? array.buffers[0] : nullptr;
+    const void* const validity = validity_of(array);
     for (std::size_t row = 0; row < out.size(); ++row)
       out[row] = !validity || bit_at(validity, start + row) ? Value{value_at(start + row)} : Value{};
   };
@@ -97,32 +102,41 @@ void ArrowBatch::read(std::size_t column, std::size_t first, std::span<Value> ou
 }
 
 Column ArrowBatch::view(std::size_t column, std::size_t first, std::size_t count, ColumnRoom& room) const {
-  const ArrowFormat format = formats_[column];
-  room.texts.clear();
-  if (format != ArrowFormat::real && format != ArrowFormat::int64) {
-    room.values.resize(count);
-    read(column, first, room.values);
-    if (format != ArrowFormat::text && format != ArrowFormat::large_text) return room.values;
-    room.texts.resize(count);
-    std::ranges::transform(room.values, room.texts.begin(), [](Value text) {
-      return text.missing() ? std::string_view{} : text.get<std::string_view>();
-    });
-    return room.values;
-  }
-
   const ArrowArray& array = *array_.children[column];
   const std::size_t start = static_cast<std::size_t>(array_.offset + array.offset) + first;
+  room.texts.clear();
   room.missing.assign(count, 0);
-  std::uint8_t* const missing = room.missing.data();
-  const void* const validity = array.null_count != 0 ? array.buffers[0] : nullptr;
+  std::uint8_t* __restrict const missing = room.missing.data();
+  const void* const validity = validity_of(array);
   for (std::size_t row = 0; validity != nullptr && row < count; ++row)
     missing[row] = bit_at(validity, start + row) ? 0 : 1;
-  if (format == ArrowFormat::int64)
-    return {std::span{static_cast<const std::int64_t*>(array.buffers[1]) + start, count}, room.missing};
 
-  const std::span reals{static_cast<const double*>(array.buffers[1]) + start, count};
-  for (std::size_t row = 0; row < count; ++row) missing[row] |= std::isnan(reals[row]) ? 1 : 0;
-  return {reals, room.missing};
+  const auto view_texts = [&]<typename Offset>(Offset /*kind*/) {
+    room.texts.resize(count);
+    for (std::size_t row = 0; row < count; ++row) {
+      if (missing[row] == 0) room.texts[row] = text_at<Offset>(array, start + row);
+    }
+    return Column{room.texts, room.missing};
+  };
+  switch (formats_[column]) {
+    case ArrowFormat::text:
+      return view_texts(std::int32_t{});
+    case ArrowFormat::large_text:
+      return view_texts(std::int64_t{});
+    case ArrowFormat::int64:
+      return {std::span{static_cast<const std::int64_t*>(array.buffers[1]) + start, count}, room.missing};
+    case ArrowFormat::micros:
+      return {std::span{static_cast<const Time*>(array.buffers[1]) + start, count}, room.missing};
+    case ArrowFormat::real: {
+      const std::span reals{static_cast<const double*>(array.buffers[1]) + start, count};
+      for (std::size_t row = 0; row < count; ++row) missing[row] |= std::isnan(reals[row]) ? 1 : 0;
+      return {reals, room.missing};
+    }
+    default:
+      room.values.resize(count);
+      read(column, first, room.values);
+      return room.values;
+  }
 }
 
 Value ArrowBatch::cell(std::size_t column, std::size_t row) const {

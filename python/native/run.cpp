@@ -140,6 +140,7 @@ void Run::note_flags(const Refusal& refusal) {
 
 void Run::note_order(std::size_t source, const py::capsule& stream, bool was_reordered) {
   TableSource& own = sources_.at(source);
+  own.is_sorted = true;
   own.was_reordered = was_reordered;
   if (!settings_.max_jump) return;
   TableStream table{own, *places_, *stream.get_pointer<ArrowArrayStream>(), nullptr};

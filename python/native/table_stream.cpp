@@ -8,7 +8,9 @@
 namespace infuse::python {
 namespace {
 
-constexpr std::size_t rows_at_once = 1024;  // These are few enough for a near cache.
+// These are few enough for the near caches.
+constexpr std::size_t rows_at_once = 512;
+constexpr std::size_t rows_per_part = 2048;
 
 }  // namespace
 
@@ -17,8 +19,8 @@ TableStream::TableStream(const TableSource& source, const std::vector<std::strin
     : source_(source), names_(names), spellings_(spellings), batches_(stream) {}
 
 RecordStream::Status TableStream::read(StreamPart& part, Duration /*patience*/) {
-  while (part.batch.size() < StreamPart::enough_entries && rows_at_hand() > 0)
-    append(std::min(rows_at_hand(), rows_at_once), part);
+  while (part.batch.size() < rows_per_part && rows_at_hand() > 0) append(std::min(rows_at_hand(), rows_at_once), part);
+  part.is_in_order = source_.is_sorted;
   part.was_reordered = source_.was_reordered;
   return part.empty() ? Status::ended : Status::more;
 }

@@ -12,7 +12,8 @@ namespace infuse::python {
 struct TableSource : SourceKind {
   std::size_t number = 0;
 
-  /// These two are known only for a table that was put in order.
+  /// The last two are known only for a table that was put in order.
+  bool is_sorted = false;
   bool was_reordered = false;
   io::Strays strays = {};
 };
