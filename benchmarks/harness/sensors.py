@@ -105,6 +105,7 @@ def forms(lab: Lab) -> Table:
         form("CSV", data),
         form("CSV, with `--no-sort`", data, "--no-sort"),
         form("Times such as `03.04.2026 23:00:00.055`", rewritten(lab, "dotted.csv", data, with_dotted_date), *dotted),
+        form("Quotes around the time and the name", rewritten(lab, "quoted.csv", data, lambda row: '"{}","{}",{}'.format(*row.split(",", 2)))),
         form("JSON Lines", rewritten(lab, "plant.jsonl", data, as_json, lambda _: "")),
         form("CSV shuffled", shuffled),
         form("Shuffled, with those times", rewritten(lab, "dotted-shuffled.csv", shuffled, with_dotted_date), *dotted),

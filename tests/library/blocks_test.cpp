@@ -26,7 +26,8 @@ class FileWriter {
         delimiter_(is_json_ ? "," : chance.text({",", ";", "\t"})),
         line_end_(chance.text({"\n", "\n", "\r\n", "\r"})),
         mark_(delimiter_ == ";" ? "," : "."),
-        time_form_(chance.below(5)),
+        time_form_(chance.below(7)),
+        quoted_columns_(chance.among({0, 0, 2, 3, 15})),
         most_digits_(chance.among({3, 7, 10})) {}
 
   std::string file() {
@@ -45,6 +46,7 @@ class FileWriter {
     infuse::ReadOptions options{.format = is_json_ ? Format::json : Format::csv};
     if (time_form_ == 3) options.time_format = "%d.%m.%Y %H:%M:%S";
     if (time_form_ == 4) options.time_format = "%m/%d/%y %H:%M";
+    if (time_form_ == 6) options.time_unit = infuse::ReadOptions::TimeUnit::ms;
     return options;
   }
 
@@ -53,7 +55,8 @@ class FileWriter {
     if (!has_slips_ || text.empty() || !chance_.one_in(odds)) return text;
     const auto place = static_cast<std::size_t>(chance_.below(static_cast<int>(text.size())));
     return text.replace(place, chance_.one_in(2) ? 1 : 0,
-                        chance_.text({"", "0", "9", "-", "+", ".", ",", ":", "/", " ", "e", "é", "\t", "\"\"", "\\"}));
+                        chance_.text({"", "0", "9", "-", "+", ".", ",", ":", "/", " ", "e", "é", "\t", "\"\"", "\\",
+                                      "\",\"", "\"\n\""}));
   }
 
   std::string digits() {
@@ -77,7 +80,9 @@ class FileWriter {
     return slipped(
         std::array{fmt::format("2026-04-{}T{}{}Z", day, clock, fraction), fmt::format("2026-04-{} {}", day, clock),
                    fmt::format("2026-04-{}T{}{}+0{}:00", day, clock, fraction, chance_.one_in(50) ? 1 : 2),
-                   fmt::format("{}.04.2026 {}{}", day, clock, fraction), fmt::format("04/{}/26 {}", day, minutes)}
+                   fmt::format("{}.04.2026 {}{}", day, clock, fraction), fmt::format("04/{}/26 {}", day, minutes),
+                   fmt::format("17{}{}", 10'000'000 + chance_.below(80'000'000), fraction),
+                   digits() + chance_.text({"", "000", ".5", ".0005", ".00049"})}
             .at(static_cast<std::size_t>(time_form_)));
   }
 
@@ -88,7 +93,11 @@ class FileWriter {
     const std::string n = number(false);
     if (is_json_)
       return fmt::format(R"({{"at": "{}","s":"{}", "x":{},"other":{},"n":{}}})", at, name, x, number(true), n);
-    return fmt::format("{1}{0}{2}{0}{3}{0}{4}", delimiter_, at, name, x, n);
+    const auto cell = [this](int column, const std::string& text) {
+      const bool is_quoted = (quoted_columns_ >> column & 1) != (has_slips_ && chance_.one_in(200) ? 1 : 0);
+      return is_quoted ? '"' + text + '"' : text;
+    };
+    return fmt::format("{1}{0}{2}{0}{3}{0}{4}", delimiter_, cell(0, at), cell(1, name), cell(2, x), cell(3, n));
   }
 
   Chance& chance_;
@@ -97,6 +106,7 @@ class FileWriter {
   std::string line_end_;
   std::string mark_;
   int time_form_;
+  int quoted_columns_;  // It has a bit for each.
   int most_digits_;
   bool has_slips_ = false;
 };

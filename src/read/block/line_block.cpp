@@ -18,7 +18,7 @@ bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 std::string_view LineBlock::whole_lines(std::string_view text) const {
   const std::size_t first_end = static_cast<std::size_t>(std::ranges::find_if(text, is_line_end) - text.begin());
   std::size_t size = std::min(std::max(byte_limit_, first_end + 1), text.size());
-  size = std::min(size, text.substr(0, size).find(stop_));
+  if (stop_) size = std::min(size, text.substr(0, size).find(*stop_));
   while (size > 0 && !is_line_end(text[size - 1])) --size;
   if (size > 0 && size < text.size() && text[size - 1] == '\r' && text[size] == '\n') ++size;
   return text.substr(0, size);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "read/block/cell_column.hpp"
@@ -11,7 +12,7 @@ namespace infuse::io {
 class LineBlock {
  public:
   /// A line that has the byte `stop` needs the careful reader, so a block ends before it.
-  LineBlock(char delimiter, char stop, std::size_t cells_per_line)
+  LineBlock(char delimiter, std::optional<char> stop, std::size_t cells_per_line)
       : delimiter_(delimiter), stop_(stop), cells_(cells_per_line) {}
 
   /// It returns how many lines it has split, and takes none of them yet.
@@ -35,7 +36,7 @@ class LineBlock {
   [[nodiscard]] std::size_t count_lines_with_delimiters_in_place(std::size_t lines) const;
 
   char delimiter_;
-  char stop_;
+  std::optional<char> stop_;
   std::size_t cells_;
 
   const char* text_ = nullptr;

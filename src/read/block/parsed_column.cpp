@@ -41,7 +41,7 @@ bool ParsedColumn::parse_usual(const CellColumn& cells, NumberForm form) {
   } else if (type() == Type::integer) {
     parse_wholes(cells, form, wholes_.data(), left_.data());
   } else if (type() == Type::time && !declares_missing) {
-    parser_->times().known_days().parse_all(cells, times_.data(), left_.data());
+    parse_times(cells);
   } else if (type() == Type::text && !declares_missing) {
     take_texts(cells);
   }
@@ -49,6 +49,33 @@ bool ParsedColumn::parse_usual(const CellColumn& cells, NumberForm form) {
   if (!reading.missing_numbers.empty() && (type() == Type::real || type() == Type::integer))
     leave_those_that_stand_for_missing(cells.rows);
   return std::memchr(left_.data(), 1, cells.rows) != nullptr;
+}
+
+void ParsedColumn::parse_times(const CellColumn& cells) {
+  const std::optional<TimeUnit> unit = parser_->times().settled_unit();
+  if (unit == TimeUnit::s || unit == TimeUnit::ms) {
+    parse_counts(cells, unit == TimeUnit::s ? 1'000'000 : 1000);
+  } else {
+    parser_->times().known_days().parse_all(cells, times_.data(), left_.data());
+  }
+}
+
+/// Until the year 2096, a real is less than a quarter of a microsecond from the count that was written. So it has the
+/// same nearest microsecond, if it is less than a quarter from one.
+void ParsedColumn::parse_counts(const CellColumn& cells, std::int64_t microseconds_each) {
+  constexpr double most_microseconds = 4e15;
+  reals_.resize(std::max(reals_.size(), cells.rows));
+  parse_reals(cells, {.decimal_mark = '.'}, reals_.data(), left_.data());
+  const auto scale = static_cast<double>(microseconds_each);
+  for (std::size_t row = 0; row < cells.rows; ++row) {
+    const bool is_in_range = left_[row] == 0 && reals_[row] >= 0 && reals_[row] * scale < most_microseconds;
+    const double count = is_in_range ? reals_[row] : 0;
+    const auto whole = static_cast<std::int64_t>(count);
+    const double rest = (count - static_cast<double>(whole)) * scale;
+    const auto rounded = static_cast<std::int64_t>(rest + 0.25);
+    times_[row] = Time{Duration{whole * microseconds_each + rounded}};
+    left_[row] = is_in_range && rest - static_cast<double>(rounded) < 0.25 ? 0 : 1;
+  }
 }
 
 void ParsedColumn::take_texts(const CellColumn& given) {

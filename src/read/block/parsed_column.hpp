@@ -48,6 +48,8 @@ class ParsedColumn {
   void set(std::size_t row, Value value);
   void expect_again(std::size_t row) const;
   void make_room(std::size_t rows);
+  void parse_times(const CellColumn& cells);
+  void parse_counts(const CellColumn& cells, std::int64_t microseconds_each);
   void take_texts(const CellColumn& cells);
   void leave_those_that_stand_for_missing(std::size_t rows);
 
@@ -56,7 +58,7 @@ class ParsedColumn {
   std::vector<std::uint8_t> left_;  // It has 1 for each cell that is left.
   std::vector<std::uint8_t> missing_;
 
-  // It uses just one of these.
+  // The values are in just one of these.
   std::vector<double> reals_;
   std::vector<std::int64_t> wholes_;
   std::vector<Time> times_;

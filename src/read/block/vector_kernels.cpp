@@ -57,6 +57,19 @@ HWY_INLINE void write_places_of_bits(Word bits, std::uint32_t first, std::uint32
 #endif
 }
 
+HWY_INLINE std::size_t count_quotes_and_bytes_below(std::string_view text, std::uint8_t limit) {
+  const hn::ScalableTag<std::uint8_t> tag;
+  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  std::size_t count = 0;
+  std::size_t first = 0;
+  for (; first + hn::Lanes(tag) <= text.size(); first += hn::Lanes(tag)) {
+    const auto some = hn::LoadU(tag, bytes + first);
+    count += hn::CountTrue(tag, hn::Or(hn::Eq(some, hn::Set(tag, '"')), hn::Lt(some, hn::Set(tag, limit))));
+  }
+  for (; first < text.size(); ++first) count += bytes[first] == '"' || bytes[first] < limit ? 1 : 0;
+  return count;
+}
+
 // The numbers are read eight bytes to a word, with no branch, so that the compiler can do several cells at once.
 
 constexpr Word in_each_byte(unsigned char byte) { return Word{0x0101'0101'0101'0101} * byte; }
@@ -211,18 +224,8 @@ bool has_only_ascii(std::string_view text) {
   return bits < 0x80;
 }
 
-std::size_t count_quotes_and_controls(std::string_view text) {
-  const hn::ScalableTag<std::uint8_t> tag;
-  const auto* const bytes = reinterpret_cast<const std::uint8_t*>(text.data());
-  std::size_t count = 0;
-  std::size_t first = 0;
-  for (; first + hn::Lanes(tag) <= text.size(); first += hn::Lanes(tag)) {
-    const auto some = hn::LoadU(tag, bytes + first);
-    count += hn::CountTrue(tag, hn::Or(hn::Eq(some, hn::Set(tag, '"')), hn::Lt(some, hn::Set(tag, ' '))));
-  }
-  for (; first < text.size(); ++first) count += bytes[first] == '"' || bytes[first] < ' ' ? 1 : 0;
-  return count;
-}
+std::size_t count_quotes(std::string_view text) { return count_quotes_and_bytes_below(text, 0); }
+std::size_t count_quotes_and_controls(std::string_view text) { return count_quotes_and_bytes_below(text, ' '); }
 
 std::optional<std::size_t> count_plain_cells(std::string_view row, char delimiter) {
   const hn::CappedTag<std::uint8_t, 16> tag;
@@ -267,6 +270,7 @@ HWY_AFTER_NAMESPACE();
 namespace infuse::io {
 
 HWY_EXPORT(find_separators);
+HWY_EXPORT(count_quotes);
 HWY_EXPORT(count_quotes_and_controls);
 HWY_EXPORT(has_only_ascii);
 HWY_EXPORT(count_plain_cells);
@@ -279,6 +283,8 @@ Separators find_separators(std::string_view text, char delimiter, std::uint32_t*
 }
 
 bool has_only_ascii(std::string_view text) { return HWY_DYNAMIC_DISPATCH(has_only_ascii)(text); }
+
+std::size_t count_quotes(std::string_view text) { return HWY_DYNAMIC_DISPATCH(count_quotes)(text); }
 
 std::size_t count_quotes_and_controls(std::string_view text) {
   return HWY_DYNAMIC_DISPATCH(count_quotes_and_controls)(text);

@@ -27,6 +27,8 @@ Separators find_separators(std::string_view text, char delimiter, std::uint32_t*
 /// It is `is_ascii` for long texts.
 bool has_only_ascii(std::string_view text);
 
+std::size_t count_quotes(std::string_view text);
+
 /// It counts the double quotes, and the bytes below a space.
 std::size_t count_quotes_and_controls(std::string_view text);
 

@@ -122,7 +122,8 @@ class CsvReader final : public Reader {
     const RowSplitter& row = rows_.row();
     if (!row.is_padded() && row.delimiter() != ' ' && layout().joined.empty() && !names.empty() &&
         names.size() < RowSplitter::max_cells)
-      plain_.emplace(row.delimiter(), header().names, layout(), parsers_.of(*layout().record), parsers_.decimal_mark());
+      plain_.emplace(row.delimiter(), options_.quotes, header().names, layout(), parsers_.of(*layout().record),
+                     parsers_.decimal_mark());
   }
 
   /// Calls `visit` with the cells of each later row that has the right shape, while it returns true.

@@ -4,22 +4,55 @@
 
 namespace infuse::io {
 
-PlainRows::PlainRows(char delimiter, std::span<const std::string> header, const ColumnLayout& layout,
+PlainRows::PlainRows(char delimiter, bool has_quotes, std::span<const std::string> header, const ColumnLayout& layout,
                      std::span<CellParser* const> parsers, const DecimalMark& mark)
-    : first_name_(header.front()), layout_(layout), mark_(mark), block_(delimiter, '"', header.size()) {
+    : first_name_(header.front()),
+      layout_(layout),
+      mark_(mark),
+      block_(delimiter, has_quotes ? std::nullopt : std::optional{'"'}, header.size()),
+      is_quoted_(header.size()) {
   for (CellParser* parser : parsers) fields_.emplace_back(*parser);
   for (std::size_t byte = 0; byte < needs_a_look_.size(); ++byte) {
     const auto first = static_cast<char>(byte);
-    needs_a_look_[byte] =
-        first == delimiter || first == '\r' || first == '\n' || is_blank(first) || first_name_.starts_with(first);
+    needs_a_look_[byte] = first == delimiter || first == '"' || first == '\r' || first == '\n' || is_blank(first) ||
+                          first_name_.starts_with(first);
   }
+}
+
+CellColumn PlainRows::cells_of(std::size_t column, std::size_t rows) const {
+  CellColumn cells = block_.column(column, rows);
+  cells.skipped += is_quoted_[column] ? 1 : 0;
+  cells.trimmed += is_quoted_[column] ? 1 : 0;
+  return cells;
+}
+
+/// The first row shows which columns are quoted. It counts the rows at the front that have just those quotes.
+std::size_t PlainRows::count_rows_with_plain_quotes(std::size_t rows) {
+  const auto is_quoted = [](std::string_view cell) {
+    return cell.size() > 1 && cell.front() == '"' && cell.back() == '"';
+  };
+  std::size_t quotes_per_row = 0;
+  for (std::size_t column = 0; column < is_quoted_.size(); ++column) {
+    const CellColumn cells = block_.column(column, rows);
+    is_quoted_[column] = is_quoted(cells[0]);
+    if (!is_quoted_[column]) continue;
+    quotes_per_row += 2;
+    rows = 1;
+    while (rows < cells.rows && is_quoted(cells[rows])) ++rows;
+  }
+  if (count_quotes(block_.text(0, rows)) == rows * quotes_per_row) return rows;
+
+  std::size_t row = 0;
+  while (count_quotes(block_.text(row, row + 1)) == quotes_per_row) ++row;
+  return row;
 }
 
 /// It stops before a row that may be blank, or a repeat of the header.
 std::size_t PlainRows::count_plain_rows(const Lines& lines) {
-  const std::size_t rows = block_.split(lines);
-  if (rows == 0) return 0;
-  const CellColumn first_cells = block_.column(0, rows);
+  const std::size_t even_rows = block_.split(lines);
+  if (even_rows == 0) return 0;
+  const std::size_t rows = count_rows_with_plain_quotes(even_rows);
+  const CellColumn first_cells = cells_of(0, rows);
   for (std::size_t row = 0; row < rows; ++row) {
     if (!needs_a_look_[static_cast<unsigned char>(*first_cells.begin(row))]) [[likely]]
       continue;
@@ -36,7 +69,7 @@ std::size_t PlainRows::parse(std::span<ParsedColumn> fields, std::size_t rows) {
   for (ParsedColumn& field : fields) {
     if (column_of(field) == ColumnLayout::absent) {
       field.make_missing(rows);
-    } else if (field.parse_usual(block_.column(column_of(field), rows), {mark_.settled()})) {
+    } else if (field.parse_usual(cells_of(column_of(field), rows), {mark_.settled()})) {
       unfinished_.push_back(&field);
     }
   }
@@ -51,8 +84,7 @@ std::size_t PlainRows::parse(std::span<ParsedColumn> fields, std::size_t rows) {
 
 RowBlock PlainRows::read(Lines& lines) {
   RowBlock block{layout_.record, lines.number() + 1, parse(fields_, count_plain_rows(lines)), fields_, &block_};
-  if (layout_.id_column != ColumnLayout::absent && block.rows > 0)
-    block.ids = block_.column(layout_.id_column, block.rows);
+  if (layout_.id_column != ColumnLayout::absent && block.rows > 0) block.ids = cells_of(layout_.id_column, block.rows);
   block_.take(block.rows, lines);
   return block;
 }

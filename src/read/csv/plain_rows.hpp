@@ -9,12 +9,12 @@
 
 namespace infuse::io {
 
-/// Reads the usual rows of a table, which have no quote and one cell for each column, a block at a time. It stops
-/// before any other row, and before one with a bad cell.
+/// Reads the usual rows of a table a block at a time. They have one cell for each column, and no quotes but those
+/// around every cell of some columns. It stops before any other row, and before one with a bad cell.
 class PlainRows {
  public:
   /// All of these must outlive it.
-  PlainRows(char delimiter, std::span<const std::string> header, const ColumnLayout& layout,
+  PlainRows(char delimiter, bool has_quotes, std::span<const std::string> header, const ColumnLayout& layout,
             std::span<CellParser* const> parsers, const DecimalMark& mark);
 
   RowBlock read(Lines& lines);
@@ -24,6 +24,8 @@ class PlainRows {
   std::span<const Time> read_times(Lines& lines);
 
  private:
+  [[nodiscard]] CellColumn cells_of(std::size_t column, std::size_t rows) const;
+  std::size_t count_rows_with_plain_quotes(std::size_t rows);
   std::size_t count_plain_rows(const Lines& lines);
   std::size_t parse(std::span<ParsedColumn> fields, std::size_t rows);
   [[nodiscard]] std::size_t column_of(const ParsedColumn& field) const {
@@ -35,6 +37,7 @@ class PlainRows {
   const ColumnLayout& layout_;
   const DecimalMark& mark_;
   LineBlock block_;
+  std::vector<bool> is_quoted_;  // For each column, it says how the present block has it.
   std::vector<ParsedColumn> fields_;
   std::vector<ParsedColumn*> unfinished_;
 };

@@ -12,7 +12,7 @@
 namespace infuse::io {
 namespace {
 
-/// RowBlock may be out of order by this much, and still count as being in order.
+/// Rows may be out of order by this much, and still count as being in order.
 constexpr std::chrono::minutes jitter{2};
 
 Time time_of(absl::Time instant) { return Time{Duration{absl::ToUnixMicros(instant)}}; }

@@ -41,7 +41,7 @@ class LocalTimes {
   int trend_ = 0;                     // below 0 if the newest rows come first
   std::uint64_t steps_in_order_ = 0;  // It counts them since the rows last went back by more than a little.
 
-  // RowBlock that share a time, as those of several meters do.
+  // These count the rows that share a time, as those of several meters do.
   std::uint64_t run_ = 0;
   std::uint64_t run_before_ = 0;
   Duration last_step_{};

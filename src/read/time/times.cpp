@@ -244,6 +244,12 @@ Time TimeParser::from_unix_time(std::int64_t count) {
   return in_unit({count}, TimeUnit::ns);
 }
 
+std::optional<TimeUnit> TimeParser::settled_unit() const {
+  if (format_ || is_followed_) return std::nullopt;
+  if (unit_) return unit_;
+  return !digits_format_ && plain_seconds_ >= enough_seconds ? std::optional{TimeUnit::s} : std::nullopt;
+}
+
 Time TimeParser::from_count(const TimeCount& count) {
   if (unit_) return in_unit(count, *unit_);
   if (digits_format_) return parse_as(count.text(), *digits_format_);

@@ -63,6 +63,9 @@ class TimeParser {
   /// Unlike the next, this short cut does not depend on the order of the cells.
   [[nodiscard]] const KnownDays& known_days() const { return known_days_; }
 
+  /// It is what a number counts, if that is settled and reading one more would change nothing.
+  [[nodiscard]] std::optional<TimeUnit> settled_unit() const;
+
   /// A short cut for a time like the one before, but for its seconds. False for any other. It reads as Digits does.
   bool parse_in_same_minute(const char* begin, const char* end, Value& time) const {
     const char* at = begin + before_seconds_.size();
