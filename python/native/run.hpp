@@ -102,7 +102,7 @@ class Run {
 
   Tables tables_;
   std::map<std::string, std::optional<Time>> openings_;  // It is indexed by each open alarm's name and key.
-  std::vector<std::uint64_t> lost_;                             // their tags
+  std::vector<std::uint64_t> lost_;                      // their tags
   LostRecords lost_in_files_;
   FailedValues failed_in_files_;
   std::vector<std::string> notes_;
