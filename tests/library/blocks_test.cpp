@@ -28,7 +28,8 @@ class FileWriter {
         mark_(delimiter_ == ";" ? "," : "."),
         time_form_(chance.below(7)),
         quoted_columns_(chance.among({0, 0, 2, 3, 15})),
-        most_digits_(chance.among({3, 7, 10})) {}
+        most_digits_(chance.among({3, 7, 10})),
+        id_form_(chance.below(4)) {}
 
   std::string file() {
     const std::string header = fmt::format("at{0}s{0}x{0}n{1}", delimiter_, line_end_);
@@ -86,13 +87,19 @@ class FileWriter {
             .at(static_cast<std::size_t>(time_form_)));
   }
 
+  std::string id() {
+    if (id_form_ == 0) return R"(, "@id": )" + (has_slips_ && chance_.one_in(20) ? number(false) : digits());
+    if (id_form_ == 1) return fmt::format(R"(,"@id":"{}")", chance_.one_in(40) ? "" : slipped(digits()));
+    return "";
+  }
+
   std::string row() {
     const std::string at = time();
     const std::string name = slipped(chance_.text({"a", "NA", "pump-007", "a name that is rather long"}));
     const std::string x = number(true);
     const std::string n = number(false);
     if (is_json_)
-      return fmt::format(R"({{"at": "{}","s":"{}", "x":{},"other":{},"n":{}}})", at, name, x, number(true), n);
+      return fmt::format(R"({{"at": "{}","s":"{}", "x":{},"other":{},"n":{}{}}})", at, name, x, number(true), n, id());
     const auto cell = [this](int column, const std::string& text) {
       const bool is_quoted = (quoted_columns_ >> column & 1) != (has_slips_ && chance_.one_in(200) ? 1 : 0);
       return is_quoted ? '"' + text + '"' : text;
@@ -108,6 +115,7 @@ class FileWriter {
   int time_form_;
   int quoted_columns_;  // It has a bit for each.
   int most_digits_;
+  int id_form_;
   bool has_slips_ = false;
 };
 
@@ -115,8 +123,8 @@ struct Reading {
   std::vector<std::string> lines;
   std::size_t rows_in_blocks = 0;
 
-  void add(std::uint64_t line, std::span<const Value> values) {
-    lines.push_back(std::to_string(line));
+  void add(std::uint64_t line, const Value& id, std::span<const Value> values) {
+    lines.push_back(fmt::format("{} {}", line, to_string(id)));
     for (std::size_t field = 0; field < values.size(); ++field) {
       // The careful reader may give the real `x` as an int, which the batch converts.
       const Value value = values[field];
@@ -139,7 +147,7 @@ Reading read_all(std::string_view bytes, const infuse::ReadOptions& options, boo
   try {
     const auto reader = io::open_reader({"f", read, [](const std::string&) {}}, rules, options);
     for (io::Entry entry; reader->next(entry);) {
-      reading.add(entry.line, entry.fault ? std::span<const Value>{} : entry.values);
+      reading.add(entry.line, entry.id, entry.fault ? std::span<const Value>{} : entry.values);
       if (entry.fault) reading.lines.back() += entry.fault->what();
       for (const io::BadRecord& value : entry.refused_values) reading.lines.back() += value.what();
 
@@ -148,7 +156,7 @@ Reading read_all(std::string_view bytes, const infuse::ReadOptions& options, boo
         for (std::size_t row = 0; row < block.rows; ++row) {
           std::vector<Value> values;
           for (const io::ParsedColumn& field : block.fields) values.push_back(field.at(row));
-          reading.add(block.first_line + row, values);
+          reading.add(block.first_line + row, block.ids ? Value{(*block.ids)[row]} : Value{}, values);
         }
       }
     }

@@ -76,19 +76,22 @@ std::optional<SimilarLines::Member> SimilarLines::member_from(std::string_view p
   if (key == std::string_view::npos || key_end == std::string_view::npos || start == std::string_view::npos)
     return std::nullopt;
   if (piece.substr(key, key_end - key) == "\"@record") return Member{.before = std::string{piece}, .is_fixed = true};
-  if (piece[key + 1] == '@' || piece[start] == '{' || piece[start] == '[') return std::nullopt;
+  const bool is_id = piece.substr(key, key_end - key) == "\"@id";
+  if ((piece[key + 1] == '@' && !is_id) || piece[start] == '{' || piece[start] == '[') return std::nullopt;
 
   const bool is_string = piece[start] == '"';
   const std::size_t end = is_string ? piece.rfind('"') : piece.find_last_not_of(is_last ? " }" : " ") + 1;
   if (end <= start) return std::nullopt;
-  return Member{std::string{piece.substr(0, start + (is_string ? 1 : 0))}, std::string{piece.substr(end)}, is_string};
+  return Member{.before = std::string{piece.substr(0, start + (is_string ? 1 : 0))},
+                .after = std::string{piece.substr(end)},
+                .is_string = is_string,
+                .is_id = is_id};
 }
 
 std::optional<SimilarLines> SimilarLines::like(std::string_view sample, std::size_t members, const ColumnLayout& layout,
                                                std::span<CellParser* const> parsers, const DecimalMark& mark) {
-  const bool has_simple_layout = layout.joined.empty() && layout.id_column == ColumnLayout::absent;
   const bool has_only_separating_commas = std::cmp_equal(std::ranges::count(sample, ',') + 1, members);
-  if (!has_simple_layout || !has_only_separating_commas || sample.find('\\') != std::string_view::npos)
+  if (!layout.joined.empty() || !has_only_separating_commas || sample.find('\\') != std::string_view::npos)
     return std::nullopt;
 
   std::vector<Member> own_members;
@@ -104,6 +107,11 @@ std::optional<SimilarLines> SimilarLines::like(std::string_view sample, std::siz
     if (member >= members || own_members[member].is_fixed) return std::nullopt;
     own_members[member].is_read = true;
   }
+  if (layout.id_column != ColumnLayout::absent) {
+    if (layout.id_column >= members || own_members[layout.id_column].is_fixed) return std::nullopt;
+    own_members[layout.id_column].is_id = true;
+  }
+  if (std::ranges::count_if(own_members, &Member::is_id) > 1) return std::nullopt;
 
   SimilarLines lines{std::move(own_members), layout, mark};
   lines.quotes_per_line_ = static_cast<std::size_t>(std::ranges::count(sample, '"'));
@@ -158,6 +166,20 @@ std::size_t SimilarLines::count_with_sound_tokens(std::size_t member, std::size_
   return rows;
 }
 
+/// An id is plain if its cell is its text. An empty cell would stand for no id.
+std::size_t SimilarLines::count_with_plain_ids(std::size_t member, std::size_t rows) const {
+  constexpr std::size_t most_digits = 18;
+  const bool is_string = members_[member].is_string;
+  const CellColumn ids = values_of(member, rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::string_view id = ids[row];
+    if (id.empty()) return row;
+    if (is_string) continue;
+    if (id.size() > most_digits || !std::ranges::all_of(id, is_digit) || !has_form_of_json_number(id)) return row;
+  }
+  return rows;
+}
+
 std::size_t SimilarLines::parse(std::span<ParsedColumn> fields, std::size_t rows) {
   if (rows == 0) return 0;
   unfinished_.clear();
@@ -184,14 +206,21 @@ std::size_t SimilarLines::parse(std::span<ParsedColumn> fields, std::size_t rows
 
 RowBlock SimilarLines::read(Lines& lines) {
   std::size_t rows = block_.split(lines);
+  std::optional<std::size_t> id_member;
   for (std::size_t member = 0; member < members_.size() && rows > 0; ++member) {
     rows = count_alike(member, rows);
     const Member& own = members_[member];
-    if (!own.is_read && !own.is_string && !own.is_fixed) rows = count_with_sound_tokens(member, rows);
+    if (own.is_id) {
+      rows = count_with_plain_ids(member, rows);
+      id_member = member;
+    } else if (!own.is_read && !own.is_string && !own.is_fixed) {
+      rows = count_with_sound_tokens(member, rows);
+    }
   }
   if (rows > 0) rows = count_with_sound_strings(rows);
 
-  const RowBlock block{record_, lines.number() + 1, parse(fields_, rows), fields_, &block_};
+  RowBlock block{record_, lines.number() + 1, parse(fields_, rows), fields_, &block_};
+  if (id_member && block.rows > 0) block.ids = values_of(*id_member, block.rows);
   block_.take(block.rows, lines);
   return block;
 }

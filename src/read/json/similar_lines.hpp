@@ -30,6 +30,7 @@ class SimilarLines {
     bool is_string = false;
     bool is_fixed = false;  // Its value says how to read the line, so it is part of `before`.
     bool is_read = false;
+    bool is_id = false;
   };
 
   SimilarLines(std::vector<Member> members, const ColumnLayout& layout, const DecimalMark& mark)
@@ -44,6 +45,7 @@ class SimilarLines {
   [[nodiscard]] std::size_t count_alike(std::size_t member, std::size_t rows) const;
   [[nodiscard]] std::size_t count_with_sound_strings(std::size_t rows) const;
   std::size_t count_with_sound_tokens(std::size_t member, std::size_t rows);
+  [[nodiscard]] std::size_t count_with_plain_ids(std::size_t member, std::size_t rows) const;
   std::size_t parse(std::span<ParsedColumn> fields, std::size_t rows);
   [[nodiscard]] std::size_t member_of(const ParsedColumn& field) const {
     return member_of_field_[static_cast<std::size_t>(&field - fields_.data())];
