@@ -48,17 +48,18 @@ struct Fix {
   int status = 0;
 };
 
-struct Reading {
-  explicit Reading(const infuse::Fields& fields) {
+struct PlantReading {
+  explicit PlantReading(const infuse::Fields& fields) {
     read_all(fields, at, sensor, celsius, humidity, pressure, volts, amps, flow, vibration, rpm);
   }
 
-  static infuse::Source<Reading> source_of(infuse::Checker& checker) {
-    return checker.source<Reading>("Reading", field("at", &Reading::at), field("sensor", &Reading::sensor),
-                                   field("celsius", &Reading::celsius), field("humidity", &Reading::humidity),
-                                   field("pressure", &Reading::pressure), field("volts", &Reading::volts),
-                                   field("amps", &Reading::amps), field("flow", &Reading::flow),
-                                   field("vibration", &Reading::vibration), field("rpm", &Reading::rpm));
+  static infuse::Source<PlantReading> source_of(infuse::Checker& checker) {
+    return checker.source<PlantReading>(
+        "Reading", field("at", &PlantReading::at), field("sensor", &PlantReading::sensor),
+        field("celsius", &PlantReading::celsius), field("humidity", &PlantReading::humidity),
+        field("pressure", &PlantReading::pressure), field("volts", &PlantReading::volts),
+        field("amps", &PlantReading::amps), field("flow", &PlantReading::flow),
+        field("vibration", &PlantReading::vibration), field("rpm", &PlantReading::rpm));
   }
 
   infuse::Outcome push_by_name(infuse::Checker& checker) const {
@@ -132,7 +133,7 @@ void time_calls(const infuse::Rules& rules, const Recording& recording, std::siz
 
 void calls(Arguments arguments) {
   const infuse::Rules rules = infuse::Rules::load(arguments[1]);
-  const auto time = rules.records().front().name == "Fix" ? &time_calls<Fix> : &time_calls<Reading>;
+  const auto time = rules.records().front().name == "Fix" ? &time_calls<Fix> : &time_calls<PlantReading>;
   time(rules, {rules, arguments[2]}, std::stoul(arguments[0]));
 }
 

@@ -30,7 +30,7 @@ def forms(lab: Lab, day: Path) -> Table:
     contenders = [
         lab.infuse("CSV", TAXI, plain),
         lab.infuse("CSV, with `--no-sort`", TAXI, plain, "--no-sort"),
-        lab.infuse("CSV, with times that need a format", TAXI, plain, "--time-format", "%F %H:%M: %S"),
+        lab.infuse("CSV, with every time read in full", TAXI, plain, "--time-format", "%F %H:%M: %S"),
         lab.infuse("CSV in gzip", TAXI, packed),
         lab.infuse("JSON Lines", TAXI, lines),
         lab.infuse("JSON Lines, with `--no-sort`", TAXI, lines, "--no-sort"),

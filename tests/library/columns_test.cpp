@@ -161,7 +161,7 @@ class RuleWriter {
       return fmt::format("check R.{} {{ t{} {}: value < 3 {} {} }}", chance_.text({"x", "n"}), number,
                          chance_.text({"", "suspect"}), chance_.text({"or", "and"}), test("", 1));
     const std::string own = formula();
-    const std::string text = fmt::format("constraint c{}: {}", number, own);
+    std::string text = fmt::format("constraint c{}: {}", number, own);
     if (chance_.one_in(2)) return text;
     return fmt::format("{} alarm a{} \"at {{{}.y}}\" on c{} per {}.k {}", text, number, own[7], number, own[7],
                        chance_.text({"", "for 2s", "clear after 3s"}));
