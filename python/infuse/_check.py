@@ -6,6 +6,7 @@ import html
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -197,7 +198,13 @@ def check(
     notes = native.warnings()
     inputs = open_inputs(native, data, id, sort, notes.append)
     job = _Job(rules, inputs, dict(predicates or {}), sort, drain, max_jump, max_violations, thread_count(threads, predicates), progress)
-    run, found = job.perform(rules, passed=passed, details=details)
+
+    # The result needs its own copy of each table. Making that can take as long as the check, so the two go on together.
+    with ThreadPoolExecutor(1, "infuse") as pool:
+        detachers = [pool.submit(own.detacher) for own in inputs]
+        run, found = job.perform(rules, passed=passed, details=details)
+    for detacher in detachers:
+        detacher.result()()
     result = Result(job, run, found, isinstance(data, Mapping))
     for note in [*notes, *_troubles(result.summary, result.refusals)]:
         warnings.warn(note, stacklevel=2)

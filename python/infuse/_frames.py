@@ -12,7 +12,7 @@ from . import _arrow, _native
 
 
 class Frame(ABC):
-    """Later changes to the caller's table do not show in it."""
+    """It may share its memory with the caller's table."""
 
     def __init__(self, names: list[str], *, has_all_rows: bool = True) -> None:
         self.names = names
@@ -33,6 +33,10 @@ class Frame(ABC):
     @abstractmethod
     def filtered(self, is_kept: pa.Array) -> pa.Table:
         """It has all the columns."""
+
+    def detached(self) -> Frame:
+        """Later changes to the caller's table do not show in this. Any thread may ask for it."""
+        return self
 
     def labelled(self, rows: pa.Table) -> pa.Table:
         """Adds the frame's row labels, if it has any, to a table that has as many rows."""
@@ -74,11 +78,13 @@ def _holds_only_dates(column: pa.ChunkedArray) -> bool:
 
 
 class ArrowFrame(Frame):
-    """Nobody else may be able to change the table."""
-
-    def __init__(self, rows: pa.Table, *, has_all_rows: bool = True) -> None:
+    def __init__(self, rows: pa.Table, *, has_all_rows: bool = True, is_shared: bool = False) -> None:
         super().__init__(rows.column_names, has_all_rows=has_all_rows)
         self._rows = rows
+        self._is_shared = is_shared
+
+    def detached(self) -> Frame:
+        return ArrowFrame(_arrow.copied(self._rows)) if self._is_shared else self
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -96,10 +102,12 @@ class ArrowFrame(Frame):
 class PolarsFrame(Frame):
     def __init__(self, frame: Any) -> None:
         super().__init__(frame.columns)
+        self._frame = frame.clone()
 
+    def detached(self) -> Frame:
         # Polars never changes memory that it shares, but NumPy can, if a column of numbers was made from an array.
-        shared = [series for series in frame if series.dtype.is_numeric() or series.dtype.is_temporal()]
-        self._frame = frame.with_columns(series[:1].append(series[1:]).rechunk() for series in shared)
+        shared = [series for series in self._frame if series.dtype.is_numeric() or series.dtype.is_temporal()]
+        return PolarsFrame(self._frame.with_columns(series[:1].append(series[1:]).rechunk() for series in shared))
 
     def __len__(self) -> int:
         return len(self._frame)

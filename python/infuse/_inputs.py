@@ -43,6 +43,10 @@ class Input(ABC):
     @abstractmethod
     def open(self, run: _native.Run, number: int, caller: Caller) -> None: ...
 
+    def detacher(self) -> Callable[[], None]:
+        """Copies what the caller could change later, and may do so during the first run. Call what it gives once that has ended."""
+        return lambda: None
+
     def notes(self) -> list[str]:
         return []
 
@@ -70,15 +74,18 @@ class TableInput(Input):
         super().__init__(rules, source.name)
         self.length = len(frame)
         parser = CellParser(rules, source)
+        self._rules = rules
         self._frame = frame
         self._source = source
         self._checked = checked_fields(rules, source.name)
-        self._prepared = source.prepare(frame, parser.parse(frame))
+        self._prepared: pa.Table | None = source.prepare(frame, parser.parse(frame))
         self._notes = _notes_of(source, parser)
         self._time_place = source.time_place if sort and not source.managed else None
 
     def open(self, run: _native.Run, number: int, caller: Caller) -> None:
         rows = self._prepared
+        if rows is None:
+            rows = self._source.prepare(self._frame, CellParser(self._rules, self._source).parse(self._frame))
         if self._time_place is not None:
             times = rows.column(self._time_place)
             is_in_order = _is_in_order(times)
@@ -87,6 +94,15 @@ class TableInput(Input):
                 order = pc.sort_indices(times)
                 rows = rows.take(order).set_column(rows.num_columns - 1, "place", order)
         run.open(number, rows.__arrow_c_stream__())
+
+    def detacher(self) -> Callable[[], None]:
+        copy = self._frame.detached()
+
+        def detach() -> None:
+            if copy is not self._frame:
+                self._frame, self._prepared = copy, None
+
+        return detach
 
     def notes(self) -> list[str]:
         return self._notes
@@ -199,19 +215,19 @@ def _record_types(rules: _native.Rules) -> list[str]:
     return [name for name in rules.sources() if not is_managed(rules, name)]
 
 
-def _opened(data: Data) -> Data:
+def opened(data: Data) -> Data:
     return open_path(data) if isinstance(data, (str, os.PathLike)) else data
 
 
 def open_inputs(rules: _native.Rules, data: Data | Mapping[str, Data], id: IdColumns, sort: bool, warn: Callable[[str], None]) -> list[Input]:
     if not isinstance(data, Mapping):
-        data = _opened(data)
+        data = opened(data)
     if isinstance(data, File):
         # Such a file may hold several record types, and changes to managed contexts.
         types = _record_types(rules)
         return [FileInput(rules, types[0] if len(types) == 1 else "", data, id)]
     given: dict[str, Data] = tables_by_source(rules, data, warn)
-    return [_open_input(rules, name, _opened(own), id, sort, warn) for name, own in given.items()]
+    return [_open_input(rules, name, opened(own), id, sort, warn) for name, own in given.items()]
 
 
 def _open_input(rules: _native.Rules, name: str, data: Data, id: IdColumns, sort: bool, warn: Callable[[str], None]) -> Input:
@@ -222,7 +238,7 @@ def _open_input(rules: _native.Rules, name: str, data: Data, id: IdColumns, sort
         first = next(batches)
         source = Source.match(rules, name, ArrowFrame(first, has_all_rows=False), id, warn)
         return StreamInput(rules, source, itertools.chain([first], batches))
-    frame = _frame_of(data)
+    frame = frame_of(data)
     return TableInput(rules, Source.match(rules, name, frame, id, warn), frame, sort)
 
 
@@ -230,13 +246,15 @@ def _is_read_once(data: Data) -> bool:
     return isinstance(data, pa.RecordBatchReader) or (isinstance(data, Iterator) and not hasattr(data, "__arrow_c_stream__"))
 
 
-def _frame_of(data: Data) -> Frame:
+def frame_of(data: Data) -> Frame:
     if isinstance(data, getattr(sys.modules.get("pandas"), "DataFrame", ())):
         from ._pandas import PandasFrame
 
         return PandasFrame(data)
     if isinstance(data, getattr(sys.modules.get("polars"), "DataFrame", ())):
         return PolarsFrame(data)
+    if isinstance(data, pa.Table):
+        return ArrowFrame(data, is_shared=True)
     return ArrowFrame(pa.concat_tables(_batches_of(data)))
 
 

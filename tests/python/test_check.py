@@ -141,7 +141,7 @@ def test_the_report(tmp_path):
     result = infuse.check(HOT, ROOMS)
     assert result.report(tmp_path / "r.html") == (tmp_path / "r.html").read_text()
     data = json.loads(re.search(r'\{"rules":.*\}', result.report())[0])
-    assert (data["records"], data["dropped"], {key["key"] for key in data["keys"]}) == (4, 1, {"attic", "<hall>", ""})
+    assert (data["records"], data["dropped"], {key["key"] for key in data["devices"]}) == (4, 1, {"attic", "<hall>", ""})
     assert "<hall>" not in result.report() and result._repr_html_().count("<") == 2
 
 
