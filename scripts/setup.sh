@@ -27,7 +27,7 @@ need() {
   fi
 }
 
-need_for_browser() { need chromium chromium-driver python3-selenium; }
+need_for_browser() { need chromium chromium-driver python3-selenium poppler-utils; }
 need_for_sanitizers() { need clang-16:clang++-16 libclang-rt-16-dev llvm-16 lld-16:ld.lld-16; }
 need_for_gateway() { need mosquitto mosquitto-clients:mosquitto_pub libmosquitto-dev nlohmann-json3-dev; }
 
@@ -60,7 +60,8 @@ need_for_oldest_python() {
 # build PRESET [TARGET...]
 build() {
   need_for_library
-  need python3:python3 libsimdjson-dev libicu-dev zlib1g-dev libzstd-dev libhwy-dev libcli11-dev libxml2-dev libbdd-dev catch2
+  need python3:python3 libsimdjson-dev libicu-dev zlib1g-dev libzstd-dev libhwy-dev libjs-dygraphs libcli11-dev libxml2-dev \
+    libbdd-dev catch2
   cmake --preset "$1" --log-level=WARNING >/dev/null
   cmake --build "build/$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "${@:2}"} >&2
 }

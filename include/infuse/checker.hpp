@@ -117,6 +117,9 @@ class INFUSE_API Checker {
   /// Those that are open now, by declaration and then by key.
   [[nodiscard]] std::vector<Alarm> alarms() const;
 
+  /// Likewise, those whose keys are failing, but not yet for long enough to open. They have no message yet.
+  [[nodiscard]] std::vector<Alarm> waiting_alarms() const;
+
   [[nodiscard]] Stats stats() const;
   [[nodiscard]] Rules rules() const;
 

@@ -16,8 +16,9 @@ struct ReportOptions {
   Summary::Wording wording = {};         ///< Its `place` says where a record came from.
 };
 
-/// Gathers the episodes of a checker's alarms within bounded memory, with the values around each. A constraint is in
-/// the report only if it has an alarm, which `Rules::with_alarms_by` can give it.
+/// Gathers the episodes of a checker's alarms and the values that they read, within bounded memory. A constraint is in
+/// the report only if it has an alarm, which `Rules::with_alarms_by` can give it. The plots show the flags of checks
+/// only with `Options::all_verdicts`.
 class INFUSE_API Report {
  public:
   /// From now on it observes the checker's records, until that is reloaded. The alarms that are open count too.

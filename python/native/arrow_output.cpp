@@ -89,7 +89,7 @@ void Tables::add(const Event& event) {
 
 void Tables::add(const Alarm& alarm, std::optional<Time> opened, const AlarmEvent* closing) {
   const AlarmInfo& info = alarm.info();
-  add_row(alarms_, Text{info.name}, Text{info.constraint}, Text{info.severity}, Text{io::key_text(alarm)},
+  add_row(alarms_, Text{info.name}, Text{info.constraint}, Text{info.severity}, Text{io::key_text(alarm.key())},
           alarm.since(), opened, closing ? closing->time : std::nullopt,
           Number{static_cast<std::int64_t>(alarm.violations())}, Text{alarm.message()}, alarm.violation().bindings(),
           closing ? Text{name_of(closing->cause.value())} : std::nullopt);

@@ -81,8 +81,8 @@ JobSink Run::sink() {
   const auto on_verdict = [this](const Verdict& verdict) {
     if (!verdict.passed() || verdict.passed_unchecked()) note_lost(verdict.record.tag(), verdict.record.id());
     note_flags(verdict);
-    if (verdict.passed() && !settings_.passed) return;
     if (report_) report_->note(verdict);
+    if (verdict.passed() && !settings_.passed) return;
     const std::string& source = source_of(verdict.record.tag());
     tables_.add(verdict, source.empty() ? verdict.record.info().name : source);
   };

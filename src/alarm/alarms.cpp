@@ -183,14 +183,19 @@ std::string Alarms::message(std::uint32_t number, const ops::Link& link, std::si
   return message;
 }
 
-void Alarms::open(std::uint32_t number, AlarmState::Key& key, AlarmState::Opening opening) const {
-  const auto episode = std::make_shared<detail::Episode>(detail::Episode{program_.alarm_infos[number],
-                                                                         {key.values.begin(), key.values.end()},
-                                                                         window::unless_unset(key.since),
-                                                                         std::move(opening.message),
-                                                                         std::move(opening.violation)});
+std::shared_ptr<const detail::Episode> Alarms::episode_of(std::uint32_t number, const AlarmState::Key& key,
+                                                          AlarmState::Opening opening) const {
+  auto episode = std::make_shared<detail::Episode>(detail::Episode{program_.alarm_infos[number],
+                                                                   {key.values.begin(), key.values.end()},
+                                                                   window::unless_unset(key.since),
+                                                                   std::move(opening.message),
+                                                                   std::move(opening.violation)});
   for (const base::OwnedValue& part_of_key : episode->owned_key) episode->key.push_back(part_of_key.get());
-  key.episode = episode;
+  return episode;
+}
+
+void Alarms::open(std::uint32_t number, AlarmState::Key& key, AlarmState::Opening opening) const {
+  key.episode = episode_of(number, key, std::move(opening));
 }
 
 void Alarms::Announcer::remember_last_violation(AlarmState::Key& key) {
@@ -268,15 +273,17 @@ void Alarms::for_each_key(std::uint32_t alarm, const std::function<void(std::spa
   }
 }
 
-std::vector<std::string> Alarms::waiting() const {
-  std::vector<std::string> constraints;
-  const auto is_waiting = [](const AlarmState::Key* key) { return key->is_failing && !key->episode; };
+std::vector<Alarm> Alarms::waiting() const {
+  std::vector<Alarm> alarms;
   for (std::uint32_t number = 0; number < states_.size(); ++number) {
-    const std::string& name = program_.alarm_infos[number].constraint;
-    if (std::ranges::count(constraints, name) == 0 && std::ranges::any_of(states_[number].keys(), is_waiting))
-      constraints.push_back(name);
+    for (const AlarmState::Key* key : states_[number].keys()) {
+      if (!key->is_failing || key->episode) continue;
+      Violation violation =
+          key->last_seen ? key->last_seen->violation : ops::violation_of(key->last_standing(), rules_);
+      alarms.push_back(Access::make<Alarm>(episode_of(number, *key, {"", std::move(violation)}), key->raised));
+    }
   }
-  return constraints;
+  return alarms;
 }
 
 }  // namespace infuse::alarm

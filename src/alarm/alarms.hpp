@@ -50,8 +50,8 @@ class Alarms {
   /// Visits the keys that one alarm has anything for.
   void for_each_key(std::uint32_t alarm, const std::function<void(std::span<const Value>)>& visit) const;
 
-  /// The constraints that have a failing key whose alarm has not opened yet.
-  [[nodiscard]] std::vector<std::string> waiting() const;
+  /// The failing keys whose alarms have not opened yet, in the order of `open`.
+  [[nodiscard]] std::vector<Alarm> waiting() const;
 
   // The rest is in alarms_state.cpp.
   void add_to(state::State& state) const;
@@ -98,6 +98,8 @@ class Alarms {
   [[nodiscard]] std::uint32_t declared_constraint(const ops::LinkEvent& event) const;
   [[nodiscard]] AlarmEvent::Cause ending_of(const ops::Link& link, std::uint32_t constraint) const;
   void resume_key(std::uint32_t number, state::KeyState& saved, const state::Contents& contents);
+  [[nodiscard]] std::shared_ptr<const detail::Episode> episode_of(std::uint32_t number, const AlarmState::Key& key,
+                                                                  AlarmState::Opening opening) const;
   void open(std::uint32_t number, AlarmState::Key& key, AlarmState::Opening opening) const;
   void end_step(std::uint32_t number, std::size_t steps, const window::LogPart& part);
   void bind(const language::Alarm& alarm, const ops::Link& link, expr::Scope& scope) const;

@@ -151,6 +151,11 @@ std::vector<Alarm> Checker::alarms() const {
   return call->delivery().alarms().open();
 }
 
+std::vector<Alarm> Checker::waiting_alarms() const {
+  const Call call{core_};
+  return call->delivery().alarms().waiting();
+}
+
 Stats Checker::stats() const {
   const Call call{core_};
   return call->stats();

@@ -3,6 +3,8 @@
 #include <set>
 
 #include "api/lookup.hpp"
+#include "base/element.hpp"
+#include "expr/term.hpp"
 #include "language/text_keys.hpp"
 #include "plan/plan.hpp"
 
@@ -44,10 +46,51 @@ class Reads {
         subject.fields.push_back(name);
       }
     }
+    gather_limits(program_.constraints[alarm_.constraint].formula, subject);
     return subject;
   }
 
  private:
+  void gather_limits(const Expr& formula, Subject& subject) const {
+    if (formula.premise) return;
+    if (formula.is_connective() || formula.is_quantifier()) {
+      for (const Expr& operand : formula.operands) gather_limits(operand, subject);
+    }
+    if (!formula.is_ordering()) return;
+    for (const std::size_t side : {0, 1}) {
+      const Expr& term = formula.operands[side];
+      const Expr& field = term.op == Op::as_real ? term.operands.front() : term;
+      const Expr& limit = formula.operands[1 - side];
+      const bool is_number = limit.type == Type::real || limit.type == Type::integer;
+      const bool is_shown =
+          field.op == Op::field && is_own(field.variable) && field.index < language::first_hidden(record_);
+      if (!is_number || !is_shown) continue;
+
+      const std::string& name = language::field_at(record_, field.index).name;
+      if (limit.op == Op::constant) {
+        subject.limits.emplace_back(name, limit.value().get<double>());
+      } else if (reads_only_key(limit, field.variable)) {
+        subject.keyed_limits.push_back({name, evaluator_of(limit, field.variable)});
+      }
+    }
+  }
+
+  [[nodiscard]] bool reads_only_key(const Expr& term, std::uint32_t variable) const {
+    if (term.op == Op::field) return term.variable == variable && key_.contains(term.index);
+    const bool needs_checker = term.op == Op::record || term.op == Op::aggregate || term.op == Op::now ||
+                               term.op == Op::call || term.is_quantifier();
+    return !needs_checker &&
+           std::ranges::all_of(term.operands, [&](const Expr& operand) { return reads_only_key(operand, variable); });
+  }
+
+  static std::function<Value(RecordView)> evaluator_of(const Expr& term, std::uint32_t variable) {
+    return [compiled = expr::Term{term}, variable](RecordView record) {
+      expr::Scope scope{};
+      scope.bound.at(variable) = &Access::element(record);
+      return compiled(scope);
+    };
+  }
+
   [[nodiscard]] bool is_own(std::uint32_t variable) const {
     return program_.context_infos[alarm_.variables[variable].context].record == &record_;
   }
@@ -102,6 +145,8 @@ std::vector<Subject> subjects(const Rules& rules, const AlarmInfo& alarm) {
   }
   return all;
 }
+
+std::uint64_t arrival_of(RecordView record) { return Access::element(record).arrival; }
 
 std::vector<language::TextKey> text_keys(const Rules& rules) {
   return language::find_text_keys(Access::program(rules));

@@ -79,6 +79,8 @@ void Reporter::report(const AlarmEvent& event) {
 }
 
 void Reporter::report(const Verdict& verdict) {
+  // The report's plots need the verdicts of all records, for their flags.
+  if (verdict.passed() && !arguments_.options.all_verdicts) return;
   if (!verdict.passed()) ++(verdict.kind == Verdict::Kind::dropped ? dropped_ : withdrawn_);
   writer_.append(verdict, out_.pending);
   out_.flush_if_large();

@@ -79,7 +79,10 @@ Summary Tally::summary(const Checker& checker, bool has_ended) const {
   all.kept = call->timeline().waiting() + all.stats.held;
   if (has_ended) {
     all.pending = call->timeline().awaited();
-    all.waiting = call->delivery().alarms().waiting();
+    for (const Alarm& alarm : call->delivery().alarms().waiting()) {
+      const std::string& constraint = alarm.info().constraint;
+      if (std::ranges::count(all.waiting, constraint) == 0) all.waiting.push_back(constraint);
+    }
   }
   return all;
 }

@@ -17,10 +17,10 @@ std::string csv_cell(std::string_view text) {
   return safe.find_first_of(",;|\"") == std::string::npos ? safe : fmt::format("\"{}\"", safe);
 }
 
-std::string key_text(const Alarm& alarm) {
+std::string key_text(std::span<const Value> key) {
   std::string text;
-  for (const Value& part : alarm.key())
-    text.append(&part == alarm.key().data() ? "" : ", ")
+  for (const Value& part : key)
+    text.append(&part == key.data() ? "" : ", ")
         .append(part.type() == Type::text ? part.get<std::string>() : to_string(part));
   return text;
 }
@@ -28,7 +28,7 @@ std::string key_text(const Alarm& alarm) {
 void append_episode(const Alarm& alarm, std::optional<Time> end, std::string& out) {
   const std::optional<Time> start = alarm.since();
   fmt::format_to(std::back_inserter(out), "{},{},{},{},{},{},{}\n", csv_cell(alarm.info().name),
-                 csv_cell(key_text(alarm)), start ? to_string(start) : "", end ? to_string(end) : "",
+                 csv_cell(key_text(alarm.key())), start ? to_string(start) : "", end ? to_string(end) : "",
                  start && end ? to_string(std::chrono::duration<double>{*end - *start}.count()) : "",
                  alarm.violations(), csv_cell(alarm.message()));
 }

@@ -13,7 +13,7 @@ constexpr std::string_view episodes_header = "alarm,key,start,end,duration,viola
 std::string csv_cell(std::string_view text);
 
 /// The key for people, as in `attic, 3`.
-std::string key_text(const Alarm& alarm);
+std::string key_text(std::span<const Value> key);
 
 /// `end` is nothing for one that is still open.
 void append_episode(const Alarm& alarm, std::optional<Time> end, std::string& out);

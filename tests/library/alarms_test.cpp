@@ -18,6 +18,26 @@ infuse::Outcome read(infuse::Checker& checker, infuse::Duration time, const char
 
 }  // namespace
 
+TEST_CASE("an alarm is waiting from when its key begins to fail until it opens") {
+  infuse::Checker checker = checker_for(rooms + "alarm hot on cool per r.room for 30s");
+  const auto waiting = [&checker] {
+    Lines names;
+    for (const infuse::Alarm& alarm : checker.waiting_alarms()) names.push_back(alarm.name_with_key());
+    return names;
+  };
+  read(checker, 0s, "hall", 31);
+  read(checker, 10s, "cellar", 31);
+  read(checker, 20s, "attic", 31);
+  CHECK(waiting() == Lines{R"(hot ["attic"])", R"(hot ["cellar"])", R"(hot ["hall"])"});
+
+  read(checker, 25s, "cellar", 20);
+  checker.advance(at(31s));
+  REQUIRE(waiting() == Lines{R"(hot ["attic"])"});
+  CHECK(checker.waiting_alarms().front().since() == at(20s));
+  CHECK(checker.waiting_alarms().front().violation().reason() == "r.celsius is 31, above 30");
+  CHECK_THAT(checker, infuse::open_for("hot", {{"hall"}}));
+}
+
 TEST_CASE("an alarm takes the place of its violations, and says all about its episode") {
   infuse::Checker checker =
       checker_for(rooms + "alarm hot on cool per r.room for 30s clear after 5s severity critical");
