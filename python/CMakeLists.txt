@@ -7,10 +7,11 @@ execute_process(COMMAND ${Python_EXECUTABLE} -c "import pyarrow; print(pyarrow.g
 
 pybind11_add_module(_native NO_EXTRAS
   native/arrow_input.cpp native/arrow_output.cpp native/column_parser.cpp native/gil.cpp native/live.cpp native/module.cpp
-  native/objects.cpp native/predicates.cpp native/run.cpp native/table_stream.cpp native/text_file.cpp native/values.cpp)
+  native/objects.cpp native/predicates.cpp native/run.cpp native/suggestion.cpp native/table_stream.cpp
+  native/text_file.cpp native/values.cpp)
 infuse_configure_component(_native)
 target_include_directories(_native PRIVATE .)
 target_include_directories(_native SYSTEM PRIVATE ${arrow_headers})
-target_link_libraries(_native PRIVATE infuse_writers infuse_readers)
+target_link_libraries(_native PRIVATE infuse_writers infuse_readers infuse_suggester)
 target_link_options(_native PRIVATE -s)
 install(TARGETS _native DESTINATION infuse COMPONENT python)

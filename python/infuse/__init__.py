@@ -11,6 +11,7 @@ from ._checker import Checker, Outcome
 from ._errors import Diagnostic, LoadError, SnapshotError
 from ._files import File
 from ._rules import Rules
+from ._suggest import suggest
 from ._summary import Summary
 
-__all__ = ["Checker", "Diagnostic", "File", "LoadError", "Outcome", "Result", "Rules", "SnapshotError", "Summary", "check"]
+__all__ = ["Checker", "Diagnostic", "File", "LoadError", "Outcome", "Result", "Rules", "SnapshotError", "Summary", "check", "suggest"]

@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
-
-from . import _native
+from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
 
@@ -54,7 +52,15 @@ class Caller:
         self._has_left = True
 
 
-def wait_for(work: Callable[[Caller], T], run: _native.Run, total: int | None, progress: bool | None) -> T:
+class NativeWork(Protocol):
+    """These may be called from another thread while the work goes on."""
+
+    def records(self) -> int: ...
+
+    def cancel(self) -> None: ...
+
+
+def wait_for(work: Callable[[Caller], T], run: NativeWork, total: int | None, progress: bool | None) -> T:
     if progress is None:
         progress = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     next_look, line, caller = time.monotonic() + _QUIET_SECONDS, "", Caller()

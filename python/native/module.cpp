@@ -8,6 +8,7 @@
 #include "native/live.hpp"
 #include "native/objects.hpp"
 #include "native/run.hpp"
+#include "native/suggestion.hpp"
 #include "native/values.hpp"
 
 #include "syntax/text.hpp"
@@ -145,4 +146,5 @@ PYBIND11_MODULE(_native, module) {
   infuse::python::bind_run(module);
   infuse::python::bind_live(module);
   infuse::python::bind_column_parser(module);
+  infuse::python::bind_suggestion(module);
 }

@@ -50,7 +50,7 @@ py::list buffers_of(const std::vector<OutputColumn>& columns) {
 
 }  // namespace
 
-io::DataFile data_file(const py::dict& settings, const Rules& rules, const SourceKind& source) {
+io::DataFile data_file(const py::dict& settings) {
   io::DataFile file{.path = settings["path"].cast<std::string>(), .name = settings["name"].cast<std::string>()};
   ReadOptions& options = file.reading;
   if (!settings["format"].is_none()) options.format = ReadOptions::Format{settings["format"].cast<std::uint8_t>()};
@@ -61,13 +61,19 @@ io::DataFile data_file(const py::dict& settings, const Rules& rules, const Sourc
   options.decimal_mark = settings["decimal"].cast<std::optional<char>>();
   options.records = settings["records"].cast<std::string>();
   if (!settings["id"].is_none()) options.map["@id"] = settings["id"].cast<std::string>();
+  file.size = io::size_of(file);
+  return file;
+}
+
+io::DataFile data_file(const py::dict& settings, const Rules& rules, const SourceKind& source) {
+  io::DataFile file = data_file(settings);
+  ReadOptions& options = file.reading;
   if (source.context != nullptr) {
     options.context = source.context->name;
   } else if (source.record != nullptr) {
     options.record = source.record->name;
   }
   io::check_options(options, rules);
-  file.size = io::size_of(file);
   return file;
 }
 

@@ -11,7 +11,10 @@
 
 namespace infuse::python {
 
-/// From the settings that `_files.py` gives. Throws UsageError for any that do not fit the rules.
+/// From the settings that `_files.py` gives.
+io::DataFile data_file(const pybind11::dict& settings);
+
+/// It also throws UsageError for any that do not fit the rules.
 io::DataFile data_file(const pybind11::dict& settings, const Rules& rules, const SourceKind& source);
 
 /// A record that has no id gets its position in this file, as a row of a table does.

@@ -1,4 +1,4 @@
-// The options of `infuse check`, `clean`, `why`, `status`, `explain` and `import`. For main.cpp only.
+// The options of every command but those for machines. For main.cpp only.
 #pragma once
 
 #include <CLI/CLI.hpp>
@@ -132,23 +132,9 @@ inline void add_value_options(CLI::App& command, ReadOptions& reading) {
       ->type_name("ZONE");
 }
 
-inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
+/// These say how a file is written, whatever the rules are.
+inline void add_file_options(CLI::App& command, ReadOptions& reading) {
   using Format = ReadOptions::Format;
-  ReadOptions& reading = arguments.reading;
-  command.option_defaults()->group("Input");
-  CLI::Option* const sort = command.add_flag_callback(
-      "--sort", [&reading] { reading.sort = true; }, "Check a pipe in order of time too, once it has ended");
-  command
-      .add_flag_callback(
-          "--no-sort", [&reading] { reading.sort = false; }, "Take the rows of files as they come")
-      ->excludes(sort);
-  command.add_option("--load", arguments.loads, "Fill a managed context first")
-      ->type_name("CONTEXT=FILE")
-      ->allow_extra_args(false);
-  command.add_option("--record", reading.record, "The record type, where several are fed")->type_name("TYPE");
-  command.add_option("--map", arguments.maps, "Read a field from another column, from Date+Time, or from payload.temp")
-      ->type_name("FIELD=COLUMN")
-      ->allow_extra_args(false);
   add_choice<Format>(command, "--input-format", reading.format,
                      {{"csv", Format::csv},
                       {"tsv", Format::tsv},
@@ -164,6 +150,25 @@ inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
       ->type_name("NAME");
   add_table_options(command, reading);
   add_value_options(command, reading);
+}
+
+inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
+  ReadOptions& reading = arguments.reading;
+  command.option_defaults()->group("Input");
+  CLI::Option* const sort = command.add_flag_callback(
+      "--sort", [&reading] { reading.sort = true; }, "Check a pipe in order of time too, once it has ended");
+  command
+      .add_flag_callback(
+          "--no-sort", [&reading] { reading.sort = false; }, "Take the rows of files as they come")
+      ->excludes(sort);
+  command.add_option("--load", arguments.loads, "Fill a managed context first")
+      ->type_name("CONTEXT=FILE")
+      ->allow_extra_args(false);
+  command.add_option("--record", reading.record, "The record type, where several are fed")->type_name("TYPE");
+  command.add_option("--map", arguments.maps, "Read a field from another column, from Date+Time, or from payload.temp")
+      ->type_name("FIELD=COLUMN")
+      ->allow_extra_args(false);
+  add_file_options(command, reading);
 }
 
 inline void add_state_options(CLI::App& command, CheckArguments& arguments) {
@@ -203,15 +208,31 @@ inline void add_output_options(CLI::App& command, CheckArguments& arguments) {
   add_stats(command, arguments);
 }
 
-inline void add_run(CLI::App& command, CheckArguments& arguments) {
-  add_rules(command, arguments.rules);
+inline CLI::Option* add_files(CLI::App& command, const std::string& name, std::vector<std::string>& paths,
+                              const std::string& help) {
   // With "extra arguments", CLI11 would take `[2026]` for a list, and nothing after `--` for a file.
-  command
-      .add_option("DATA", arguments.data,
-                  "CSV, JSON or line protocol; - or nothing is standard input; TYPE=FILE is merged by time")
+  return command.add_option(name, paths, help)
       ->expected(CLI::detail::expected_max_vector_size, CLI::detail::expected_max_vector_size)
       ->allow_extra_args(false)
       ->take_all();
+}
+
+inline std::array<CLI::Option*, 2> add_suggest_hints(CLI::App& command, SuggestHints& hints) {
+  const auto set_per = [&hints](const std::vector<std::string>& columns) { hints.per = columns; };
+  return {command.add_option("--time", hints.time, "The column of the times, or Date+Time; default told by the data")
+              ->type_name("COLUMN|none"),
+          command
+              .add_option_function<std::vector<std::string>>(
+                  "--per", set_per, "The columns that tell the sensors apart; default told by the data")
+              ->type_name("COLUMN,...|none")
+              ->delimiter(',')
+              ->allow_extra_args(false)};
+}
+
+inline void add_run(CLI::App& command, CheckArguments& arguments) {
+  add_rules(command, arguments.rules);
+  add_files(command, "DATA", arguments.data,
+            "CSV, JSON or line protocol; - or nothing is standard input; TYPE=FILE is merged by time");
   add_checking_options(command, arguments);
   add_reading_options(command, arguments);
 }
@@ -223,7 +244,35 @@ inline void add_check_commands(CLI::App& app, Exit& exit) {
   add_run(*command, *checking);
   add_state_options(*command, *checking);
   add_output_options(*command, *checking);
-  command->callback([checking, &exit] { exit = check(*checking); });
+  command->option_defaults()->group("Without a rule file");
+  const auto hints = std::make_shared<SuggestHints>();
+  CLI::Option* const suggests =
+      command->add_flag("--suggest")->description("Leave RULES out, and check by rules that are suggested from DATA");
+  for (const char* other : {"--state", "--live", "--map", "--load", "--record", "--set"}) suggests->excludes(other);
+  for (CLI::Option* hint : add_suggest_hints(*command, *hints)) hint->needs(suggests);
+  command->callback([checking, hints, suggests, &exit] {
+    exit = suggests->empty() ? check(*checking) : check_by_suggested_rules(*checking, *hints);
+  });
+
+  const auto suggesting = std::make_shared<SuggestArguments>();
+  command = app.add_subcommand("suggest", "Write a rule file for some data, on standard output");
+  add_files(*command, "DATA", suggesting->data, "Files of CSV, JSON or line protocol");
+  add_suggest_hints(*command, suggesting->hints);
+  command->option_defaults()->group("Input");
+  add_file_options(*command, suggesting->reading);
+  command->callback([suggesting, &exit] {
+    if (suggesting->data.empty()) throw CLI::RequiredError("DATA");
+    exit = suggest_rules(*suggesting);
+  });
+
+  const auto testing = std::make_shared<TestArguments>();
+  command = app.add_subcommand("test", "Run the tests of a rule file");
+  add_rules(*command, testing->rules);
+  add_files(*command, "TESTS", testing->tests, "Files of tests");
+  command->callback([testing, &exit] {
+    if (testing->tests.empty()) throw CLI::RequiredError("TESTS");
+    exit = test_rules(*testing);
+  });
 
   const auto cleaning = std::make_shared<CleanArguments>();
   command = app.add_subcommand("clean",

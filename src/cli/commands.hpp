@@ -22,6 +22,7 @@ inline Exit exit_of(Summary::Status status) { return static_cast<Exit>(status); 
 struct RulesArguments {
   std::string path;
   std::vector<NamedValue> constants;
+  std::optional<std::string> text = std::nullopt;  ///< With this, the path is only a name.
 };
 
 struct CheckArguments {
@@ -64,6 +65,23 @@ struct CleanArguments {
   std::optional<std::string> rejects;
 };
 
+/// Each may be `none`.
+struct SuggestHints {
+  std::optional<std::string> time;
+  std::optional<std::vector<std::string>> per;
+};
+
+struct SuggestArguments {
+  std::vector<std::string> data;
+  ReadOptions reading;
+  SuggestHints hints;
+};
+
+struct TestArguments {
+  RulesArguments rules;
+  std::vector<std::string> tests;
+};
+
 struct StatusArguments {
   std::string state;
   io::OutputFormat format = io::OutputFormat::text;
@@ -82,6 +100,9 @@ Rules load_rules(const RulesArguments& arguments);
 Time parse_time(std::string_view text);
 
 Exit check(const CheckArguments& arguments);
+Exit check_by_suggested_rules(CheckArguments arguments, const SuggestHints& hints);
+Exit suggest_rules(const SuggestArguments& arguments);
+Exit test_rules(const TestArguments& arguments);
 Exit why(const WhyArguments& arguments);
 Exit clean(const CleanArguments& arguments);
 Exit status(const StatusArguments& arguments);

@@ -10,7 +10,7 @@
 namespace infuse::cli {
 
 Rules load_rules(const RulesArguments& arguments) {
-  const Rules rules = Rules::load(arguments.path);
+  const Rules rules = arguments.text ? Rules::parse(*arguments.text, arguments.path) : Rules::load(arguments.path);
   try {
     return arguments.constants.empty() ? rules : rules.with_constants(arguments.constants);
   } catch (const UsageError& error) {

@@ -52,7 +52,7 @@ Setup::Setup(CheckArguments given, Purpose purpose, const std::optional<std::str
       loaded(load_rules(arguments)),
       checker(open_checker(purpose)),
       sources(arguments, loaded.rules, earlier ? earlier->files : std::vector<std::string>{}) {
-  files_in_use.add_input(arguments.rules.path);
+  if (!arguments.rules.text) files_in_use.add_input(arguments.rules.path);
   if (model) files_in_use.add_input(*model);
   for (const io::DataFile& file : sources.files()) files_in_use.add_input(file.path.value_or("/dev/stdin"));
   if (arguments.state) {
@@ -70,6 +70,9 @@ Checker Setup::open_checker(Purpose purpose) {
   options.all_verdicts |= purpose != Purpose::check;
   options.group_verdicts = purpose != Purpose::check;
   Options own = options;
+  own.all_verdicts |= arguments.report && std::ranges::any_of(loaded.rules.records(), [](const RecordInfo& record) {
+                        return !record.checked.empty();
+                      });
   own.all_violations |=
       arguments.format == io::OutputFormat::links || loaded.shown_alarms < loaded.rules.alarms().size();
   if (!arguments.state) {

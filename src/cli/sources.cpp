@@ -29,6 +29,8 @@ bool names_a_type(const std::string& argument) {
   return argument.find('=') < argument.find('/') && !std::filesystem::exists(argument, ignored);
 }
 
+}  // namespace
+
 io::DataFile data_file(const std::string& path, const ReadOptions& reading, std::vector<std::string>& names) {
   io::DataFile file{.name = path == "-" ? "<stdin>" : path, .number = names.size(), .reading = reading};
   if (path != "-") file.path = path;
@@ -36,8 +38,6 @@ io::DataFile data_file(const std::string& path, const ReadOptions& reading, std:
   names.push_back(file.name);
   return file;
 }
-
-}  // namespace
 
 std::string clock_field_of(const CheckArguments& arguments, const Rules& rules) {
   std::string name = arguments.clock.value_or("records");

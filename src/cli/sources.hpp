@@ -25,6 +25,9 @@ struct Sources {
   io::FileNames names;
 };
 
+/// The path `-` is standard input. The file's name is added to the names, and its number is its place there.
+io::DataFile data_file(const std::string& path, const ReadOptions& reading, std::vector<std::string>& names);
+
 /// The field that `--clock` names, or an empty text for `records` and `wall`. Throws UsageError if the rules lack it.
 std::string clock_field_of(const CheckArguments& arguments, const Rules& rules);
 

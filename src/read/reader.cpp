@@ -106,12 +106,17 @@ Form Reader::form_of_text() const {
           .has_byte_order_mark = decoder.has_byte_order_mark()};
 }
 
+Format settle_format(Lines& lines, const ReadOptions& options) {
+  std::optional<Format> format = options.format ? options.format : format_by_name(lines.name());
+  if (!format) format = format_by_content(lines, options);
+  if (!is_table(*format)) lines.decoder().expect_utf8();
+  return *format;
+}
+
 std::unique_ptr<Reader> open_reader(Origin origin, const Rules& rules, const ReadOptions& options) {
   auto lines = std::make_unique<Lines>(std::move(origin), options.encoding);
-  std::optional<Format> format = options.format ? options.format : format_by_name(lines->name());
-  if (!format) format = format_by_content(*lines, options);
-  if (format == Format::csv || format == Format::tsv) return open_csv(std::move(lines), rules, options);
-  lines->decoder().expect_utf8();
+  const Format format = settle_format(*lines, options);
+  if (is_table(format)) return open_csv(std::move(lines), rules, options);
   return (format == Format::json ? open_json : open_line_protocol)(std::move(lines), rules, options);
 }
 

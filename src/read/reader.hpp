@@ -107,6 +107,13 @@ class Reader {
   bool has_ended_ = false;
 };
 
+constexpr bool is_table(ReadOptions::Format format) {
+  return format == ReadOptions::Format::csv || format == ReadOptions::Format::tsv;
+}
+
+/// Tells the format from the options, the file's name or its first lines, and has the lines decoded to suit that.
+ReadOptions::Format settle_format(Lines& lines, const ReadOptions& options);
+
 /// Reads as far as it must to tell the format. The rules must outlive the reader.
 std::unique_ptr<Reader> open_reader(Origin origin, const Rules& rules, const ReadOptions& options);
 

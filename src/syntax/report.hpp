@@ -10,7 +10,7 @@
 namespace infuse::syntax {
 
 /// A source text and the faults found in it so far. Positions are byte offsets into `text()`.
-class Report {
+class INFUSE_API Report {
  public:
   /// Drops a byte order mark. Throws LoadError for a text that is too large or not UTF-8. The text must outlive this.
   Report(std::string file, std::string_view text);

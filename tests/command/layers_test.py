@@ -16,8 +16,10 @@ ALLOWED = {folder: [f"{earlier}/" for earlier in CORE[: place + 1]] for place, f
     "read": [*TEXT, "read/", "base/time_format.hpp", "base/zones.hpp", "api/subjects.hpp", "job/parts.hpp"],
     "write": [*TEXT, "write/", "read/place.hpp", "api/subjects.hpp", "api/wording.hpp", "report_page.hpp"],
     "java_import": [*TEXT, "java_import/", "read/"],
-    "cli": [*FRONT_END, "java_import/", "cli/"],
-    "native": [*FRONT_END, "native/"],
+    "suggest": ["syntax/", "suggest/", "read/"],
+    "rule_tests": ["syntax/", "rule_tests/", "read/"],
+    "cli": [*FRONT_END, "java_import/", "suggest/suggest.hpp", "rule_tests/judge.hpp", "cli/"],
+    "native": [*FRONT_END, "suggest/suggest.hpp", "native/"],
 }
 SOURCES = [(path, path.relative_to(top).parts[0]) for top in [ROOT / "src", ROOT / "python"] for path in top.rglob("*.[ch]pp")]
 

@@ -11,17 +11,6 @@ constexpr std::size_t rows_waited_for = 50;
 
 constexpr std::string_view usual_delimiters = ",;\t|";
 
-/// A splitter for each delimiter that the table could have.
-std::vector<RowSplitter> candidate_splitters(const ReadOptions& options) {
-  const std::string delimiters = options.delimiter                            ? std::string(1, *options.delimiter)
-                                 : options.format == ReadOptions::Format::tsv ? "\t"
-                                                                              : std::string{usual_delimiters};
-  std::vector<RowSplitter> splitters;
-  splitters.reserve(delimiters.size());
-  for (const char delimiter : delimiters) splitters.emplace_back(delimiter, options.quotes);
-  return splitters;
-}
-
 bool is_padded(std::string_view cell) { return cell != trimmed(cell); }
 
 bool is_better(const ColumnLayout& a, const ColumnLayout& b) {
@@ -212,6 +201,16 @@ class HeaderSearch {
 };
 
 }  // namespace
+
+std::vector<RowSplitter> candidate_splitters(const ReadOptions& options) {
+  const std::string delimiters = options.delimiter                            ? std::string(1, *options.delimiter)
+                                 : options.format == ReadOptions::Format::tsv ? "\t"
+                                                                              : std::string{usual_delimiters};
+  std::vector<RowSplitter> splitters;
+  splitters.reserve(delimiters.size());
+  for (const char delimiter : delimiters) splitters.emplace_back(delimiter, options.quotes);
+  return splitters;
+}
 
 std::optional<Header> find_header(const Lines& lines, const std::vector<const RecordInfo*>& types,
                                   const ReadOptions& options) {

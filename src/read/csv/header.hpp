@@ -21,6 +21,9 @@ struct Header {
 
 constexpr std::size_t max_rows_above_header = 10'000;
 
+/// A splitter for each delimiter that the table could have. The comma comes first.
+std::vector<RowSplitter> candidate_splitters(const ReadOptions& options);
+
 /// Finds it or takes it from the options, and takes none of the lines. Nothing if there is no row at all. Throws
 /// InputError if it fits no record type, or several. A reload may change the types while it waits.
 std::optional<Header> find_header(const Lines& lines, const std::vector<const RecordInfo*>& types,
