@@ -54,6 +54,7 @@ struct AlarmEvent {
     recovered,  ///< The constraint holds again.
     expired,    ///< A record that broke the constraint left its window, so there is no news that all is well.
     reloaded,   ///< The rules changed, or the clock was set back.
+    retired,    ///< Its device was retired.
   };
 
   Kind kind;
@@ -65,7 +66,7 @@ struct AlarmEvent {
   [[nodiscard]] bool opened() const { return kind == Kind::opened; }
 };
 
-/// `recovered`, `expired` or `reloaded`.
+/// `recovered`, `expired`, `reloaded` or `retired`.
 INFUSE_API std::string_view name_of(AlarmEvent::Cause cause);
 
 /// Prints `hot ["attic"] (warning): attic is at 31.5`, and then its violation's records and reason.

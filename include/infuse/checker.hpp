@@ -81,6 +81,11 @@ class INFUSE_API Checker {
   /// back as refusals, and all the others stay. It does nothing if the clock is not ahead of that time.
   Outcome rewind(Time time);
 
+  /// Forgets a device that has gone for good, in one step: `retire("device", "attic")`. Every live record with that
+  /// value in that field leaves its contexts, also the managed ones. Its series end, and each alarm that has the field
+  /// in its key closes for it. A later record starts afresh. Throws UsageError if no record type has such a field.
+  Outcome retire(std::string_view field, Value value);
+
   /// Writes a snapshot, with bytes of the application's own, such as a queue's offset. Throws SnapshotError if the
   /// stream fails, which leaves the checker sound.
   void save(std::ostream& out, std::string_view bookmark = {}) const;

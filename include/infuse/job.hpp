@@ -33,6 +33,9 @@ struct JobSink {
   /// Gives the bytes to save with the state. If they hold what is not yet flushed, `StateFile::is_delivered` tells the
   /// next run whether to write that again.
   std::function<std::string()> bookmark = nullptr;
+
+  /// It is told whether the save that took the last bookmark has worked.
+  std::function<void(bool is_saved)> after_saving = nullptr;
 };
 
 struct JobOptions {
@@ -109,8 +112,14 @@ class INFUSE_API Job {
   /// As `Checker::rewind`.
   void rewind(Time time);
 
+  /// As `Checker::retire`, once all that has arrived is checked.
+  void retire(std::string_view field, Value value);
+
   /// Flushes the results, and then saves the state.
   void save();
+
+  /// The next step saves the state, as if `save_every` had passed.
+  void save_soon();
 
   /// Whether a save or a reload may come now. It may not while the stream is sorting.
   [[nodiscard]] bool is_resumable() const;

@@ -35,7 +35,9 @@ struct Refusal {
     too_far_ahead,
     too_many_elements,
     too_far_behind,
-    bad_value,  ///< Only the value of an optional field was refused. The pushed record goes on without it.
+    bad_value,    ///< Only the value of an optional field was refused. The pushed record goes on without it.
+    bad_message,  ///< A message from a topic could not be read, or fits no record type.
+    retired,      ///< Its device was retired while the record waited for its verdict.
   };
 
   Reason reason;

@@ -24,6 +24,9 @@ enum class TimeUnit : std::uint8_t { s, ms, us, ns, excel };
 
 /// How the rule file says to read a field from a file or a table. A part that it does not give is empty.
 struct FieldReading {
+  /// The parts of a message that are not in its JSON.
+  enum class MessagePart : std::uint8_t { none, received, payload };
+
   std::vector<std::string> from = {};  ///< The columns, keys or paths to try, in turn.
   std::string time_format = {};
   std::optional<TimeUnit> time_unit = std::nullopt;
@@ -32,6 +35,9 @@ struct FieldReading {
   // These stand for no value, also when a program pushes them.
   std::vector<double> missing_numbers = {};
   std::vector<std::string> missing_words = {};
+
+  /// In a message, it gives the value if nothing in `from` does.
+  MessagePart from_message = MessagePart::none;
 
   /// Whether the value is one of those. A number also counts as it is in single precision.
   [[nodiscard]] INFUSE_API bool means_missing(Value value) const;
@@ -51,7 +57,7 @@ struct FieldInfo {
 struct RecordInfo {
   std::string name;
   std::vector<FieldInfo> fields;  ///< Those that the application gives.
-  bool fed = false;               ///< It feeds a context or a variable ranges over it, and so it can be pushed.
+  bool fed = false;               ///< It can be pushed, since it feeds a context or a variable, or has topics.
   std::vector<FieldInfo> computed = {};
   std::vector<FieldReading> reading = {};  ///< There is one for each of `fields`.
   std::vector<std::string> checked = {};   ///< The fields that a `check` tests, in the order of their flags.
@@ -59,6 +65,11 @@ struct RecordInfo {
   std::vector<FieldInfo> hidden = {};
   /// It gives each given field's place in `fields`. The computed fields count on from there.
   std::map<std::string, std::size_t, std::less<>> places = {};
+
+  std::vector<std::string> per = {};  ///< These fields tell its series apart.
+
+  /// The patterns of the topics that it comes from, such as `tele/{device}/SENSOR`, each split into its levels.
+  std::vector<std::vector<std::string>> topics = {};
 
   /// The place in `fields` of the record's own time, which is its first field of the type `time`.
   [[nodiscard]] std::optional<std::size_t> time_field() const {
@@ -90,6 +101,9 @@ struct AlarmInfo {
   std::string name;
   std::string constraint;
   std::string severity;
+
+  /// There is one for each part of its key: the field that gives it, or nothing if a longer term does.
+  std::vector<std::string> key_fields = {};
 };
 
 /// A field whose name was resolved once, by `Rules::field`, so that reading it looks nothing up.

@@ -67,6 +67,15 @@ struct INFUSE_API StreamPart {
   /// If the state were saved after this part, the input could go on from the next record. While sorting, it could not.
   bool is_resumable = true;
 
+  /// A time in which a live stream could hear nothing, as when its broker was down. Both ends are the system's times.
+  struct Absence {
+    Time from;  ///< When the last record before it arrived.
+    Time to;
+  };
+
+  /// It came before the batch. The job goes on as after a restart, so it makes no device look silent.
+  std::optional<Absence> absence;
+
   [[nodiscard]] bool empty() const { return batch.empty() && notes.empty() && source.pieces.empty(); }
 
   /// It keeps the memory for the next use.
@@ -92,6 +101,7 @@ class INFUSE_API RecordStream {
     more,   ///< The part has the next stretch. It may be empty, if the stream is busy with something long.
     quiet,  ///< Nothing has arrived that has not been given. Only then does a live job let time pass.
     ended,
+    not_listening,  ///< It has nothing, and cannot tell whether anything was sent. No time passes.
   };
 
   virtual ~RecordStream() = default;
@@ -120,7 +130,8 @@ class INFUSE_API RecordStream {
 };
 
 /// Merges streams by time. At a tie the earlier stream goes first, and what has no time goes as soon as it is next in
-/// its stream. In a live job, a quiet stream is waited for only a tenth of a second.
+/// its stream. In a live job, a quiet stream is waited for only a tenth of a second, and one that is not listening
+/// counts as quiet.
 [[nodiscard]] INFUSE_API std::unique_ptr<RecordStream> merge_by_time(
     std::vector<std::unique_ptr<RecordStream>> streams);
 

@@ -119,6 +119,8 @@ Outcome Checker::rewind(Time time) {
   return call.core().rewind(time);
 }
 
+Outcome Checker::retire(std::string_view field, Value value) { return Call{core_}.core().retire({field, value}); }
+
 void Checker::save(std::ostream& out, std::string_view bookmark) const {
   const Call call{core_};
   snapshot::save(*call, bookmark, out);

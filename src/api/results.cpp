@@ -48,13 +48,14 @@ Value Verdict::clean_value(std::string_view field) const {
 }
 
 std::string_view name_of(AlarmEvent::Cause cause) {
-  constexpr std::array<std::string_view, 3> names{"recovered", "expired", "reloaded"};
+  constexpr std::array<std::string_view, 4> names{"recovered", "expired", "reloaded", "retired"};
   return names.at(static_cast<std::size_t>(cause));
 }
 
 std::string_view name_of(Refusal::Reason reason) {
-  constexpr std::array<std::string_view, 7> names{"bad_field",         "bad_id",         "too_late", "too_far_ahead",
-                                                  "too_many_elements", "too_far_behind", "bad_value"};
+  constexpr std::array<std::string_view, 9> names{
+      "bad_field",      "bad_id",    "too_late",    "too_far_ahead", "too_many_elements",
+      "too_far_behind", "bad_value", "bad_message", "retired"};
   return names.at(static_cast<std::size_t>(reason));
 }
 

@@ -101,10 +101,7 @@ class Job::Impl {
     stream.start(stream_context());
     stream_rules_ = checker_.rules();
     const Options own = pipeline()->options();
-    if (options_.live && !live_clock_) {
-      live_clock_.emplace(checker_, own.application_clock && options_.clock_field.empty(), now(),
-                          [this](Outcome outcome) { take(std::move(outcome)); });
-    }
+    if (options_.live && !live_clock_) start_live_clock();
     if (!options_.live && !options_.state && own.threads != 1) prefetcher_.emplace(stream, *stream_rules_);
   }
 
@@ -124,8 +121,9 @@ class Job::Impl {
       const job::Moment before = now();
       status = read(Duration::zero());
       if (status == RecordStream::Status::quiet) patience = std::min(patience, let_time_pass(before));
+      if (status == RecordStream::Status::not_listening) check_arrived();
     }
-    if (status == RecordStream::Status::quiet) status = read(patience);
+    if (status == RecordStream::Status::quiet || status == RecordStream::Status::not_listening) status = read(patience);
     if (status == RecordStream::Status::ended) {
       detach();
       is_resumable_ = true;
@@ -207,7 +205,14 @@ class Job::Impl {
     commit();
   }
 
+  void retire(std::string_view field, Value value) {
+    check_arrived();
+    take(checker_.retire(field, value));
+    commit();
+  }
+
   void save() { saver_.save(); }
+  void save_soon() { saver_.make_due(); }
 
   [[nodiscard]] Summary summary() const {
     Summary all = tally_.summary(checker_, has_ended_);
@@ -242,6 +247,20 @@ class Job::Impl {
 
   void note(const std::string& line) const {
     if (sink_.on_note) sink_.on_note(line);
+  }
+
+  [[nodiscard]] bool follows_system() const {
+    return pipeline()->options().application_clock && options_.clock_field.empty();
+  }
+
+  void start_live_clock() {
+    live_clock_.emplace(checker_, follows_system(), now(), [this](Outcome outcome) { take(std::move(outcome)); });
+  }
+
+  void go_on_after(const StreamPart::Absence& absence) {
+    live_clock_->reach_newest_record(now());
+    if (follows_system()) pipeline()->delivery().alarms().excuse({absence.from, absence.to});
+    start_live_clock();
   }
 
   /// A listed device cannot have been heard before the first record, so it gets a whole window from then.
@@ -295,6 +314,7 @@ class Job::Impl {
   void check_batch() {
     for (const std::string& line : part_.notes) note(line);
     is_resumable_ = part_.is_resumable;
+    if (part_.absence && live_clock_) go_on_after(*part_.absence);
     if (part_.was_reordered && options_.clock_field.empty()) tally_.note_reordering();
     const Batch& batch = batch_to_check();
     if (sink_.on_part) sink_.on_part(part_);
@@ -471,6 +491,8 @@ void Job::stop() { impl().stop(); }
 void Job::check_arrived() { impl().check_arrived(); }
 std::vector<std::string> Job::reload(const Rules& rules) { return impl().reload(rules); }
 void Job::rewind(Time time) { impl().rewind(time); }
+void Job::retire(std::string_view field, Value value) { impl().retire(field, value); }
+void Job::save_soon() { impl().save_soon(); }
 void Job::save() { impl().save(); }
 bool Job::is_resumable() const { return impl().is_resumable(); }
 bool Job::has_ended() const { return impl().has_ended(); }

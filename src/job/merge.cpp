@@ -38,12 +38,14 @@ class MergeInput {
   /// Reads one more part. Its notes go straight to `out`.
   RecordStream::Status read(const StreamContext& context, Duration patience, StreamPart& out) {
     auto part = std::make_unique<StreamPart>(context.rules);
-    const RecordStream::Status status = stream_->read(*part, patience);
+    RecordStream::Status status = stream_->read(*part, patience);
+    if (status == RecordStream::Status::not_listening) status = RecordStream::Status::quiet;
     has_ended_ = status == RecordStream::Status::ended;
     is_quiet_ = status == RecordStream::Status::quiet;
     if (status != RecordStream::Status::more) return status;
     std::ranges::move(part->notes, std::back_inserter(out.notes));
     out.was_reordered |= part->was_reordered;
+    if (part->absence) out.absence = part->absence;
     progress_ = part->progress;
     is_resumable_ = part->is_resumable;
     last_active_ = Steady::now();

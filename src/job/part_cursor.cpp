@@ -20,6 +20,7 @@ void StreamPart::clear() {
   was_reordered = false;
   is_in_order = false;
   is_resumable = true;
+  absence.reset();
 }
 
 namespace job {

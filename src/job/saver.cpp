@@ -34,7 +34,13 @@ bool Saver::save_before_writing() {
 }
 
 void Saver::write_state() {
-  options_.state->save(checker_, sink_.bookmark ? sink_.bookmark() : "");
+  try {
+    options_.state->save(checker_, sink_.bookmark ? sink_.bookmark() : "");
+  } catch (const SnapshotError&) {
+    if (sink_.after_saving) sink_.after_saving(false);
+    throw;
+  }
+  if (sink_.after_saving) sink_.after_saving(true);
   pushed_at_last_save_ = pushed_into(checker_);
   schedule();
 }

@@ -19,6 +19,8 @@ class Saver {
   /// As `save`, if it is time to. A failure is only noted, and the save is tried again later.
   void save_if_due();
 
+  void make_due() { next_save_ = {}; }
+
   /// Saves results that are about to be written, since a live input cannot be given again. It returns whether that
   /// worked, and notes a failure.
   bool save_before_writing();

@@ -52,7 +52,10 @@ void add_alarms_by(const std::string& field, std::optional<Duration> clear_after
     program.alarm_infos.push_back({name, name, std::string{default_severity}});
     Alarm& alarm = program.alarms.emplace_back(
         Alarm{.constraint = number, .variables = program.constraints[number].variables, .message = {{message}}});
-    if (!field.empty()) alarm.by_field.emplace();
+    if (!field.empty()) {
+      alarm.by_field.emplace();
+      program.alarm_infos.back().key_fields = {field};
+    }
     for (const Variable& variable : alarm.variables) {
       alarm.aliases.push_back(static_cast<std::uint32_t>(alarm.aliases.size()));
       if (alarm.by_field) alarm.by_field->push_back(find_field(*program.context_infos[variable.context].record, field));

@@ -13,13 +13,13 @@ namespace {
 
 class ReadingChecker {
  public:
-  ReadingChecker(const FieldInfo& field, Symbols& symbols, syntax::Report& report)
-      : field_(field), symbols_(symbols), report_(report) {}
+  ReadingChecker(const FieldInfo& field, bool has_topics, Symbols& symbols, syntax::Report& report)
+      : field_(field), has_topics_(has_topics), symbols_(symbols), report_(report) {}
 
   void add(const ReadingClause& clause) {
     const std::string_view word = clause.word.text;
     if (word == "from") {
-      for (const Node& column : clause.values) reading_.from.push_back(text_of(column, "a column").value_or(""));
+      for (const Node& source : clause.values) add_source(source);
     } else if (word == "missing") {
       for (const Node& value : clause.values) add_missing(value);
     } else if (field_.type != Type::time) {
@@ -52,6 +52,26 @@ class ReadingChecker {
     if (lacks_quotes(node)) return std::nullopt;
     const std::optional<Expr> text = Typing{symbols_, report_}.constant_of(Type::text, node, what);
     return text ? std::optional{text->text} : std::nullopt;
+  }
+
+  void add_source(const Node& node) {
+    using enum FieldReading::MessagePart;
+    const std::string_view word = node.token.text;
+    const bool is_bare_word = node.kind == Node::Kind::name && !symbols_.constant_names.find(word);
+    if (reading_.from_message != none) {
+      report_.error(node.token.offset, "every message has 'received' and 'payload', so this would never be tried");
+    } else if (!is_bare_word || (word != "received" && word != "payload")) {
+      reading_.from.push_back(text_of(node, "a column").value_or(""));
+    } else if (!has_topics_) {
+      report_.error(
+          node.token.offset,
+          fmt::format(R"(only a record that comes from a topic has '{0}'; a column needs quotes, as in "{0}")", word));
+    } else if (word == "received" && field_.type != Type::time) {
+      report_.error(node.token.offset,
+                    fmt::format("'received' is a time, and '{}' is {}", field_.name, base::a_name_of(field_.type)));
+    } else {
+      reading_.from_message = word == "received" ? received : payload;
+    }
   }
 
   void add_missing(const Node& node) {
@@ -105,6 +125,7 @@ class ReadingChecker {
   }
 
   const FieldInfo& field_;
+  bool has_topics_;
   Symbols& symbols_;
   syntax::Report& report_;
   FieldReading reading_;
@@ -112,9 +133,9 @@ class ReadingChecker {
 
 }  // namespace
 
-FieldReading check_reading(std::span<const ReadingClause> clauses, const FieldInfo& field, Symbols& symbols,
-                           syntax::Report& report) {
-  ReadingChecker checker{field, symbols, report};
+FieldReading check_reading(std::span<const ReadingClause> clauses, const FieldInfo& field, bool has_topics,
+                           Symbols& symbols, syntax::Report& report) {
+  ReadingChecker checker{field, has_topics, symbols, report};
   for (const ReadingClause& clause : clauses) {
     const auto is_namesake = [&clause](const ReadingClause& other) { return other.word.text == clause.word.text; };
     if (&*std::ranges::find_if(clauses, is_namesake) == &clause) {

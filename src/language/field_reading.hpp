@@ -8,7 +8,7 @@
 namespace infuse::language {
 
 /// Checks the clauses that say how to read a field, and reports their faults. They may name constants.
-FieldReading check_reading(std::span<const ReadingClause> clauses, const FieldInfo& field, Symbols& symbols,
-                           syntax::Report& report);
+FieldReading check_reading(std::span<const ReadingClause> clauses, const FieldInfo& field, bool has_topics,
+                           Symbols& symbols, syntax::Report& report);
 
 }  // namespace infuse::language

@@ -330,11 +330,14 @@ constexpr auto check_def = then([](Builder& b) {
                            checked_field % ',' >> expected("'{' and the tests", '{') >>
                            expected("a test, as in 'range: 0 <= value <= 50'", +test) >> expected("a test or '}'", '}');
 
-constexpr auto series_clauses = -(word("per") >> (expected("a field", any_name) >> then([](Builder& b) {
+constexpr auto topic = expected(R"(a topic in quotes, as in from "tele/{device}/SENSOR")",
+                                (string >> leaf<Node::Kind::string>) | (name >> leaf<Node::Kind::name>)) >>
+                       then([](Builder& b) { b.declaration.topics.push_back(b.pop()); });
+constexpr auto record_clauses = -(word("per") >> (expected("a field", any_name) >> then([](Builder& b) {
                                                     b.declaration.series_key.push_back(b.token);
                                                   })) %
                                                      ',') >>
-                                -(word("keep") >> a_duration >> take_formula);
+                                -(word("keep") >> a_duration >> take_formula) >> -(word("from") >> topic % word("or"));
 
 constexpr auto declaration_def =
     (word("alarm") >> alarm) | (word("check") >> check) |
@@ -344,7 +347,7 @@ constexpr auto declaration_def =
                   (word("drop") >> expected("'latest', 'all', 'worst' or a variable", !next_is_declared >> name) >>
                    then([](Builder& b) { b.declaration.victim = b.token; })))) |
     (word("hold") >> named<Declaration::Kind::hold> >> a_duration >> take_formula) |
-    (word("record") >> named<Declaration::Kind::record> >> series_clauses >> expected("'{'", '{') >> *typed_name >>
+    (word("record") >> named<Declaration::Kind::record> >> record_clauses >> expected("'{'", '{') >> *typed_name >>
      expected("a field or '}'", '}')) |
     (word("context") >> named<Declaration::Kind::context> >> expected("'of'", word("of")) >>
      expected("a record type", name) >> then([](Builder& b) { b.declaration.record = b.token; }) >>

@@ -11,6 +11,7 @@
 #include "language/definitions.hpp"
 #include "language/field_reading.hpp"
 #include "language/resolutions.hpp"
+#include "language/topics.hpp"
 #include "language/typing.hpp"
 
 #include "syntax/text.hpp"
@@ -37,7 +38,7 @@ class Loader {
     program_.declared_contexts = contexts.size();
 
     define(tree_, settings, symbols_, report_);
-    add_readings();
+    add_readings(records);
     for (std::size_t type = 0; type < records.size(); ++type) {
       add_series(*records[type], type);
       add_computation(computed[type], type);
@@ -65,6 +66,7 @@ class Loader {
     for (const auto& [hold, type] : once_each(Declaration::Kind::hold, "a 'hold'", symbols_.records))
       add_hold(*hold, type, symbols_, report_);
     report_.throw_if_failed();
+    name_key_fields();
     hide_failed_values(symbols_);
     keep_used_momentary_contexts();
     add_views(program_);
@@ -134,12 +136,16 @@ class Loader {
   }
 
   /// They may name constants, so they come after those.
-  void add_readings() {
+  void add_readings(std::span<const Declaration* const> records) {
     for (std::size_t type = 0; type < program_.records.size(); ++type) {
       RecordInfo& record = program_.records[type];
+      for (const Node& topic : records[type]->topics)
+        record.topics.push_back(check_topic(topic, record, symbols_, report_));
+      const bool has_topics = !record.topics.empty();
+      record.fed |= has_topics;
       for (std::size_t field = 0; field < record.fields.size(); ++field)
         record.reading.push_back(
-            check_reading(given_fields_[type][field]->reading, record.fields[field], symbols_, report_));
+            check_reading(given_fields_[type][field]->reading, record.fields[field], has_topics, symbols_, report_));
     }
     for (const Declaration& declaration : tree_.declarations) {
       for (const TypedName& member : declaration.members) {
@@ -152,7 +158,7 @@ class Loader {
   }
 
   void add_series(const Declaration& declaration, std::size_t type) {
-    const RecordInfo& record = program_.records[type];
+    RecordInfo& record = program_.records[type];
     Computation& computation = program_.computations[type];
     for (const Token& name : declaration.series_key) {
       const std::optional<std::uint32_t> field = symbols_.fields[type].resolve(name, report_);
@@ -160,6 +166,7 @@ class Loader {
         report_.error(name.offset, "a series' key must be given, and cannot be a computed field");
       } else if (field) {
         computation.series_key.push_back(*field);
+        record.per.push_back(record.fields[*field].name);
       }
     }
 
@@ -282,6 +289,18 @@ class Loader {
     std::optional<Alarm> alarm = Typing{symbols_, report_}.alarm(declaration.alarm, declaration.message, constraint);
     if (alarm && test) fill_in_from_usual(*alarm, program_);
     program_.alarms.push_back(std::move(alarm).value_or(Alarm{constraint}));
+  }
+
+  void name_key_fields() {
+    for (std::size_t number = 0; number < program_.alarms.size(); ++number) {
+      const Alarm& alarm = program_.alarms[number];
+      for (const Expr& term : alarm.key) {
+        std::string& name = program_.alarm_infos[number].key_fields.emplace_back();
+        if (term.op != Op::field) continue;
+        const RecordInfo& record = *program_.context_infos[alarm.variables[term.variable].context].record;
+        if (term.index < first_hidden(record)) name = field_at(record, term.index).name;
+      }
+    }
   }
 
   void add_usual_alarms(const Names& alarm_names) {

@@ -126,6 +126,7 @@ struct Declaration {
   std::optional<Token> victim;  // what follows `drop`
 
   std::vector<Token> series_key;  // what follows a record's `per`
+  std::vector<Node> topics;       // what follows a record's `from`
   std::vector<CheckedField> checked;
   std::vector<TestClause> tests;
 };

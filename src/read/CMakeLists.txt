@@ -9,7 +9,9 @@ add_library(infuse_readers OBJECT
   block/line_block.cpp block/parsed_column.cpp block/vector_kernels.cpp
   csv/csv_reader.cpp csv/header.cpp csv/labels.cpp csv/plain_rows.cpp csv/row_splitter.cpp csv/table_rows.cpp
   csv/table_top.cpp
-  json/json_items.cpp json/json_keys.cpp json/json_reader.cpp json/line_protocol.cpp json/similar_lines.cpp
+  json/json_items.cpp json/json_keys.cpp json/json_reader.cpp json/json_values.cpp json/line_protocol.cpp
+  json/similar_lines.cpp
+  messages/message_decoder.cpp messages/recording_reader.cpp messages/topics.cpp
   raw/raw_json.cpp raw/raw_rows.cpp raw/raw_table.cpp
   edit/row_editor.cpp edit/table_editor.cpp edit/json_editor.cpp
   stream/file_reader.cpp stream/file_stream.cpp stream/order_scan.cpp stream/sorted_stream.cpp stream/sorter.cpp

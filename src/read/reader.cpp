@@ -6,6 +6,7 @@
 #include "read/bytes/other_formats.hpp"
 #include "read/fields/field_options.hpp"
 #include "read/json/line_protocol.hpp"
+#include "read/messages/recording_reader.hpp"
 #include "read/text.hpp"
 #include "read/time/times.hpp"
 
@@ -65,6 +66,7 @@ void Entry::start(Kind own_kind, std::uint64_t first_line, std::uint64_t line_co
   lines = line_count;
   id = {};
   fault.reset();
+  reason = Refusal::Reason::bad_field;
   refused_values.clear();
 }
 
@@ -76,7 +78,11 @@ Time Entry::own_time() const {
 }
 
 void Entry::append_to(Batch& batch, const Rules& rules, const Label& label) const {
-  if (kind == Kind::push) {
+  if (fault && kind == Kind::push) {
+    batch.refuse(reason, label, fault->what(), fault->field());
+  } else if (fault) {
+    batch.refuse_change({Value{}, label.tag}, fault->what(), fault->field());
+  } else if (kind == Kind::push) {
     batch.push(*record, values, label);
     for (const BadRecord& value : refused_values) batch.refuse_value(value.field(), value.what());
   } else if (kind == Kind::add) {
@@ -117,6 +123,8 @@ std::unique_ptr<Reader> open_reader(Origin origin, const Rules& rules, const Rea
   auto lines = std::make_unique<Lines>(std::move(origin), options.encoding);
   const Format format = settle_format(*lines, options);
   if (is_table(format)) return open_csv(std::move(lines), rules, options);
+  if (format == Format::json && starts_with_message(*lines, rules, options))
+    return open_recording(std::move(lines), rules, options);
   return (format == Format::json ? open_json : open_line_protocol)(std::move(lines), rules, options);
 }
 

@@ -28,8 +28,9 @@ struct Entry {
   std::vector<Value> values;
   Time time;  ///< An advance moves the clock to this.
   std::vector<Entry> group;
-  std::optional<BadRecord> fault;         ///< If it is refused.
-  std::vector<BadRecord> refused_values;  ///< Those of a push's optional fields, which are left missing.
+  std::optional<BadRecord> fault;                       ///< If it is refused.
+  Refusal::Reason reason = Refusal::Reason::bad_field;  ///< It goes with the fault.
+  std::vector<BadRecord> refused_values;                ///< Those of a push's optional fields, which are left missing.
 
   /// Forgets the entry before.
   void start(Kind own_kind, std::uint64_t first_line, std::uint64_t line_count);
@@ -52,7 +53,7 @@ struct Entry {
   /// That of a sound record or an advance, or else `Time::min()`.
   [[nodiscard]] Time own_time() const;
 
-  /// A sound one. The changes of a group get the label's tag.
+  /// One with a fault goes in as a refusal. The changes of a group get the label's tag.
   void append_to(Batch& batch, const Rules& rules, const Label& label) const;
 };
 
@@ -66,6 +67,7 @@ struct Form {
   std::uint64_t header_lines = 0;     ///< None if it has no header.
   std::uint64_t last_label_line = 0;  ///< Of the header, and of any rows of units under it.
   bool has_rows = true;               ///< Unlike a JSON array, which cannot be cut at line ends.
+  bool has_messages = false;          ///< A line of a recording may give several records, or none.
 
   [[nodiscard]] bool is_table() const { return delimiter != 0; }
 };

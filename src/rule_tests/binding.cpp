@@ -8,7 +8,9 @@
 
 #include "read/error.hpp"
 #include "read/fields/cells.hpp"
-#include "rule_tests/test.hpp"
+#include "read/messages/message_decoder.hpp"
+#include "read/text.hpp"
+#include "rule_tests/entries.hpp"
 #include "rule_tests/tree.hpp"
 
 namespace infuse::rule_tests {
@@ -18,6 +20,8 @@ using tree::Token;
 
 constexpr Time default_start = std::chrono::sys_days{std::chrono::year{2026} / 1 / 1};
 constexpr std::size_t max_values = 1'000'000;
+
+std::string too_many_values() { return fmt::format("this would pass the limit of {} values in a test", max_values); }
 
 struct Fault {
   Token where;
@@ -66,11 +70,14 @@ class Binder {
 
     // These hold for the whole test, wherever they stand.
     for (const tree::Line& line : written_.lines) {
-      if (line.word == "start") noting_faults([&] { test_.start = moment(line.time); });
       if (line.word == "set") noting_faults([&] { set_constant(line.fields.front()); });
     }
     for (const tree::Line& line : written_.lines) {
-      if (line.word == "at" || line.word == "every") noting_faults([&] { add_actions(line); });
+      if (line.word == "replay") noting_faults([&] { replay(line); });
+    }
+    set_start();
+    for (const tree::Line& line : written_.lines) {
+      if (line.word == "at" || line.word == "every") noting_faults([&] { add_line(line); });
       if (line.word == "by") noting_faults([&] { add_expectations(line); });
     }
     if (!report_.failed()) noting_faults([this] { put_in_order(); });
@@ -154,7 +161,7 @@ class Binder {
                                                       : (moment(line.last_time) - first + interval) / interval;
     if (count < 1) throw Fault{line.last_time, "this run ends before it starts"};
     if (static_cast<std::size_t>(count) > (max_values - std::min(values_, max_values)) / (line.fields.size() + 1))
-      throw Fault{line.word, fmt::format("this would pass the limit of {} values in a test", max_values)};
+      throw Fault{line.word, too_many_values()};
     if (count > 1 && interval > std::chrono::years{10'000} / (count - 1))
       throw Fault{line.interval, "this run would last for more than 10,000 years"};
 
@@ -201,7 +208,62 @@ class Binder {
     return fields;
   }
 
-  void add_actions(const tree::Line& line) {
+  void replay(const tree::Line& line) {
+    const std::filesystem::path path = std::filesystem::path{test_.file}.parent_path() / text_in(line.target);
+    try {
+      for (Action& action :
+           actions_of_file(path, test_.rules, line_of(line.word), max_values - std::min(values_, max_values))) {
+        values_ += action.fields.size() + 1;
+        if (action.time >= last_action_.first) last_action_ = {action.time, line.word};
+        test_.actions.push_back(std::move(action));
+      }
+    } catch (const ReadError& error) {
+      throw Fault{line.target, error.what()};
+    }
+  }
+
+  /// Unless the test says otherwise, it starts with the first record that it replays.
+  void set_start() {
+    Time first = Time::max();
+    for (const Action& action : test_.actions) {
+      if (action.time != Time::min()) first = std::min(first, action.time);
+    }
+    if (first != Time::max()) test_.start = first;
+    for (const tree::Line& line : written_.lines) {
+      if (line.word == "start") noting_faults([&] { test_.start = moment(line.time); });
+    }
+    for (Action& action : test_.actions) {
+      if (action.time == Time::min()) action.time = test_.start;
+    }
+  }
+
+  void add_line(const tree::Line& line) {
+    const std::vector<Time> times = times_of(line);
+    if (line.change == "message") {
+      add_messages(line, times);
+    } else {
+      add_actions(line, times);
+    }
+    if (times.back() >= last_action_.first) last_action_ = {times.back(), line.word};
+  }
+
+  void add_messages(const tree::Line& line, std::span<const Time> times) {
+    const std::string topic = text_in(line.target);
+    const Token written = io::trimmed(line.payload);
+    const std::string payload = written.starts_with('"') ? text_in(written) : std::string{written};
+    io::MessageDecoder decoder{test_.rules, {}, [](const std::string&) {}};
+    for (const Time time : times) {
+      const std::span<io::Entry> entries = decoder.decode({topic, time, payload});
+      if (entries.empty()) throw Fault{line.target, "the rules have no pattern for this topic"};
+      for (const io::Entry& entry : entries) {
+        values_ += entry.values.size() + 1;
+        add_actions_of(entry, time, line_of(line.word), test_.actions);
+      }
+      if (values_ > max_values) throw Fault{line.word, too_many_values()};
+    }
+  }
+
+  void add_actions(const tree::Line& line, std::span<const Time> times) {
     using enum Action::Kind;
     const Rules& rules = test_.rules;
     const Action::Kind kind = line.change.empty() ? push : line.change == "add" ? add : remove;
@@ -211,13 +273,11 @@ class Binder {
                                                      line.target, "managed context");
     const RecordInfo& record = kind == push ? rules.record(target) : *rules.context(target).record;
 
-    const std::vector<Time> times = times_of(line);
     values_ += times.size() * (line.fields.size() + 1);
     for (std::size_t number = 0; number < times.size(); ++number) {
       test_.actions.push_back({kind, times[number], line_of(line.word), target, line.id.empty() ? "" : text_in(line.id),
                                kind == remove ? Fields{} : fields_of(line, record, times[number], number)});
     }
-    if (times.back() >= last_action_.first) last_action_ = {times.back(), line.word};
   }
 
   [[nodiscard]] std::string subject_of(const tree::Expectation& written, Expectation::Kind kind) const {

@@ -228,7 +228,7 @@ class CheckpointJudge {
     const Action* last_with_key = nullptr;
     for (const Action& action : test_.actions) {
       if (action.time > time.value_or(checkpoint_.time.value_or(Time::max()))) break;
-      if (action.kind == Action::Kind::remove) continue;
+      if (action.kind == Action::Kind::remove || action.kind == Action::Kind::refuse) continue;
       last = &action;
       const auto is_key = [&](const NamedValue& field) {
         return is_same_value(field.value(), expected.key.front().value());

@@ -20,7 +20,8 @@ constexpr auto number =
 constexpr auto value = text | number | keyword("true") | keyword("false") | keyword("missing");
 constexpr auto moment = number | text;
 
-constexpr auto line_word = keyword("start") | keyword("set") | keyword("at") | keyword("every") | keyword("by");
+constexpr auto line_word =
+    keyword("start") | keyword("set") | keyword("at") | keyword("every") | keyword("replay") | keyword("by");
 
 /// Parses the subject, and gives its text to the function.
 constexpr auto token(const auto& subject, auto take) {
@@ -68,8 +69,10 @@ class Parser {
         &(keyword("add") >> name) >> into(&Line::change, name) >> into(&Line::target, name) >> -id >> fields();
     const auto removal = &(keyword("remove") >> name) >> into(&Line::change, name) >> into(&Line::target, name) >>
                          expected("the element's id in double quotes", id);
-    return expected("':'", ':') >>
-           expected("a record type, 'add' or 'remove'", addition | removal | (into(&Line::target, name) >> fields()));
+    const auto message = &(keyword("message") >> text) >> into(&Line::change, name) >> into(&Line::target, text) >>
+                         expected("the payload", into(&Line::payload, x3::lexeme[+Byte<is_in_line>{}]));
+    return expected("':'", ':') >> expected("a record type, 'message', 'add' or 'remove'",
+                                            addition | removal | message | (into(&Line::target, name) >> fields()));
   }
 
   auto expectation() {
@@ -98,7 +101,8 @@ class Parser {
                        -(keyword("to") >> moment_into(&Line::last_time)) >> action();
     const auto by =
         opening("by") >> (keyword("end") | moment_into(&Line::time)) >> expected("':'", ':') >> (expectation() % ',');
-    return start | set | at | every | by;
+    const auto replay = opening("replay") >> expected("a file's name in double quotes", into(&Line::target, text));
+    return start | set | at | every | replay | by;
   }
 
   std::vector<Test> tests_;
@@ -107,7 +111,7 @@ class Parser {
   std::vector<Test> parse(const char* first, const char* last) && {
     const auto title = token(text, [this](Token own) { tests_.push_back({own}); });
     const auto test = keyword("test") >> expected("the test's title in double quotes", title) >> expected("'{'", '{') >>
-                      *any_line() >> expected("'at', 'every', 'by', 'set', 'start' or '}'", '}');
+                      *any_line() >> expected("'at', 'every', 'replay', 'by', 'set', 'start' or '}'", '}');
     x3::phrase_parse(first, last, *test >> expected("'test'", x3::eoi), skipper);
     return std::move(tests_);
   }

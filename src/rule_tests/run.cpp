@@ -7,6 +7,10 @@ namespace {
 
 void perform(const Action& action, Checker& checker) {
   const Label label{action.id, action.line};
+  if (action.kind == Action::Kind::refuse) {
+    checker.apply(Batch{checker.rules()}.refuse_change(label, action.target));
+    return;
+  }
   if (action.kind == Action::Kind::push) {
     checker.push(action.target, action.fields, label);
     return;

@@ -10,12 +10,12 @@
 namespace infuse::rule_tests {
 
 struct Action {
-  enum class Kind : std::uint8_t { push, add, remove };
+  enum class Kind : std::uint8_t { push, add, remove, refuse };
 
   Kind kind;
   Time time;
   std::size_t line;
-  std::string target;  ///< A record type or a managed context.
+  std::string target;  ///< A record type or a managed context, or else why it is refused.
   std::string id;      ///< That of a pushed record is its position.
   Fields fields;
 };

@@ -26,14 +26,15 @@ struct Expectation {
 };
 
 struct Line {
-  Token word;  ///< `start`, `set`, `at`, `every` or `by`.
+  Token word;  ///< `start`, `set`, `at`, `every`, `replay` or `by`.
   Token time = {};
   Token last_time = {};
   Token interval = {};
 
-  Token change = {};  ///< `add` or `remove`.
-  Token target = {};  ///< A record type or a managed context.
+  Token change = {};  ///< `add`, `remove` or `message`.
+  Token target = {};  ///< A record type, a managed context, a topic or a file.
   Token id = {};
+  Token payload = {};
   std::vector<FieldValues> fields = {};  ///< A constant that is set is here too.
 
   std::vector<Expectation> expectations = {};

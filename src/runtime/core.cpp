@@ -58,6 +58,16 @@ Outcome Core::rewind(Time time) {
   return outcome;
 }
 
+Outcome Core::retire(const state::Device& device) {
+  const Rules rules = pipeline_->rules();
+  state::require_field_of(device, rules);
+  state::State state = pipeline_->state();
+  std::vector<Refusal> refusals = state::retire(device, state, rules);
+  Outcome outcome = replace_pipeline(rules, std::move(state), false, &device);
+  append(pipeline_->refuse(std::move(refusals)), outcome);
+  return outcome;
+}
+
 Outcome Core::drop(const base::Element& element) {
   if (pipeline_->is_in_columns()) hand_over(nullptr, false);
   column_choice_.give_up();
@@ -66,13 +76,17 @@ Outcome Core::drop(const base::Element& element) {
 
 Outcome Core::reload(const Rules& rules) { return replace_pipeline(rules, pipeline_->state(), true); }
 
-Outcome Core::replace_pipeline(const Rules& rules, state::State state, bool is_reload) {
+Outcome Core::replace_pipeline(const Rules& rules, state::State state, bool is_reload, const state::Device* retired) {
   const Pipeline& old = *pipeline_;
   auto next = std::make_unique<Pipeline>(rules, old.options(), old.tuning(),
                                          is_reload ? nullptr : old.delivery().trace(), true);
   std::vector<std::string> partial = state::migrate(state, old.rules(), rules, next->stores());
   Before before{old.violations(), old.delivery().alarms().open()};
-  std::erase_if(before.alarms, [&state](const Alarm& alarm) { return state.alarms.contains(alarm.info().name); });
+  std::erase_if(before.alarms, [&](const Alarm& alarm) {
+    const bool is_retired = retired != nullptr && retired->is_key_of(alarm.info(), alarm.key());
+    return state.alarms.contains(alarm.info().name) && !is_retired;
+  });
+  if (retired != nullptr) before.cause = AlarmEvent::Cause::retired;
 
   const Sink sink = old.delivery().sink();
   Sink lasting = sink;

@@ -5,6 +5,7 @@
 
 #include "runtime/column_choice.hpp"
 #include "runtime/pipeline.hpp"
+#include "state/retire.hpp"
 
 namespace infuse::runtime {
 
@@ -25,6 +26,7 @@ class Core {
   Outcome drop(const base::Element& element);
   Outcome reload(const Rules& rules);
   Outcome rewind(Time time);
+  Outcome retire(const state::Device& device);
 
   /// It keeps the same rules and state, with a trace from here on.
   void trace(const alarm::Trace& trace);
@@ -33,7 +35,8 @@ class Core {
   friend class Call;
 
   /// Goes on with a new pipeline, which takes over this state.
-  Outcome replace_pipeline(const Rules& rules, state::State state, bool is_reload);
+  Outcome replace_pipeline(const Rules& rules, state::State state, bool is_reload,
+                           const state::Device* retired = nullptr);
 
   /// Goes on under the same rules with a new pipeline, which no result shows. It returns false, and changes nothing, if
   /// that was to be in columns and cannot.

@@ -107,8 +107,7 @@ std::vector<bool> Delivery::give_changes(const window::LogPart& part, alarm::Ala
   for (Event& raising : raisings) add(std::move(raising));
   for (auto& [rank, event] : events) give(std::move(event), sink_.on_event, outcome_.events);
   for (const Alarm& alarm : before.alarms)
-    give(AlarmEvent{AlarmEvent::Kind::closed, step, time, alarm, AlarmEvent::Cause::reloaded}, sink_.on_alarm,
-         outcome_.alarms);
+    give(AlarmEvent{AlarmEvent::Kind::closed, step, time, alarm, before.cause}, sink_.on_alarm, outcome_.alarms);
   return is_new;
 }
 
@@ -143,7 +142,8 @@ void Delivery::give_refusals(const window::LogPart& part, std::size_t steps) {
     auto& [refusal, steps_before, verdicts_before, instant] = refusals_[refusals_given_];
     if (steps_before > steps || verdicts_before > verdicts_given_) return;
     if (!alarms_.empty()) alarms_.pass_until(steps_before, instant, part);
-    if (!first_refusal_ || (is_malformed(refusal) && !is_malformed(*first_refusal_))) {
+    const bool is_first = !first_refusal_ || (is_malformed(refusal) && !is_malformed(*first_refusal_));
+    if (is_first && refusal.reason != Refusal::Reason::retired) {
       first_refusal_ = refusal;
 
       // Snapshots hold it, and have one reason for all that is malformed.

@@ -13,13 +13,15 @@
 namespace infuse::runtime {
 
 inline bool is_malformed(const Refusal& refusal) {
-  return refusal.reason == Refusal::Reason::bad_field || refusal.reason == Refusal::Reason::bad_value;
+  using enum Refusal::Reason;
+  return refusal.reason == bad_field || refusal.reason == bad_value || refusal.reason == bad_message;
 }
 
 /// What stood and was open until a reload.
 struct Before {
   std::vector<Violation> violations;
-  std::vector<Alarm> alarms;  ///< These are only those that the new rules do not go on with.
+  std::vector<Alarm> alarms;  ///< These are only those that the new pipeline does not go on with.
+  AlarmEvent::Cause cause = AlarmEvent::Cause::reloaded;  ///< It says why those close.
 };
 
 /// The end of the way: it makes the public results, counts them, and gives each to the sink or else to the outcome.

@@ -262,6 +262,11 @@ Outcome Pipeline::judge_suspects_before_pause(Time system, Time newest_at_start)
   });
 }
 
+Outcome Pipeline::refuse(std::vector<Refusal> refusals) {
+  for (Refusal& refusal : refusals) timeline_.note(std::move(refusal), std::nullopt);
+  return run([] { return false; });
+}
+
 Outcome Pipeline::go_on_after_rewind(std::vector<Refusal> refusals) {
   for (Refusal& refusal : refusals) timeline_.note(std::move(refusal), std::nullopt);
   std::deque<base::Element*> waiting = timeline_.take_far_behind();

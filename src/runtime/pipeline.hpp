@@ -66,6 +66,9 @@ class Pipeline {
   /// As Timeline::judge_suspects_before_pause.
   Outcome judge_suspects_before_pause(Time system, Time newest_at_start);
 
+  /// Gives these refusals, and counts them.
+  Outcome refuse(std::vector<Refusal> refusals);
+
   /// After the clock was set back: refuses what was ahead of it, and takes the records that had been in question.
   Outcome go_on_after_rewind(std::vector<Refusal> refusals);
 

@@ -36,6 +36,7 @@ class INFUSE_API Runner {
     std::string to{};                       ///< The rule's target.
     std::vector<VariableValue> settings{};  ///< Those that the rule writes, even if they had that value.
     std::string message{};                  ///< For people; empty for a firing.
+    std::optional<std::string> key{};       ///< Where a Driver has a machine for each key, it says whose event this is.
 
     [[nodiscard]] bool is_fault() const { return kind != Kind::fired && kind != Kind::held && kind != Kind::started; }
 
@@ -56,6 +57,9 @@ class INFUSE_API Runner {
   /// The event `started`, and then what happened as it settled. A restored runner settles too, since its machine may
   /// have been edited.
   [[nodiscard]] const std::vector<Event>& start() const noexcept;
+
+  /// It is like the event `started`, with the state and all the settings as they are now.
+  [[nodiscard]] Event status() const;
 
   /// Fires what fell due before `time`, changes these variables of the sensor together, and settles. The clock never
   /// moves back, and no rule is held back before it is set.

@@ -19,11 +19,16 @@ Runner::Core::Core(const Machine& machine, std::span<const Finding> findings)
       is_broken_(model_->properties.size() + 1) {}
 
 void Runner::Core::start(bool settles) {
-  Event& started = start_.emplace_back(event(Event::Kind::started, {}));
+  start_.push_back(status());
+  if (settles) settle(std::nullopt, start_);
+}
+
+Runner::Event Runner::Core::status() const {
+  Event started = event(Event::Kind::started, {});
   for (Id quantity = 0; quantity < model_->quantities.size(); ++quantity) {
     if (!model_->quantities[quantity].sensor) started.settings.push_back(now_.named(quantity));
   }
-  if (settles) settle(std::nullopt, start_);
+  return started;
 }
 
 Runner::Core::Events Runner::Core::report(std::string_view name, std::span<const VariableValue> values,

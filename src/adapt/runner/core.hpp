@@ -19,6 +19,7 @@ class Runner::Core {
 
   /// Tells where it is. It settles unless it was saved with a rule that waits, or that cannot fire.
   void start(bool settles);
+  [[nodiscard]] Event status() const;
   Events report(std::string_view sensor, std::span<const VariableValue> values, std::optional<Time> time);
   Events advance(Time time);
 

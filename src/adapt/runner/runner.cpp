@@ -29,6 +29,8 @@ Runner::~Runner() = default;
 
 const std::vector<Runner::Event>& Runner::start() const noexcept { return core_->start_; }
 
+Runner::Event Runner::status() const { return core_->status(); }
+
 std::vector<Runner::Event> Runner::report(std::string_view sensor, std::span<const VariableValue> values,
                                           std::optional<Time> time) {
   return core_->report(sensor, values, time);
@@ -77,6 +79,7 @@ std::string Runner::Event::json() const {
   const auto add_unless_empty = [&object](std::string_view key, std::string_view value) {
     if (!value.empty()) object.add(key, value);
   };
+  if (key) object.add("key", *key);
   add_unless_empty("rule", rule);
   add_unless_empty(rule.empty() ? "state" : "from", from);
   add_unless_empty("to", to);
@@ -88,6 +91,7 @@ std::string Runner::Event::json() const {
 
 std::ostream& operator<<(std::ostream& out, const Runner::Event& event) {
   if (event.time) out << spelt(*event.time) << ' ';
+  if (event.key) out << '[' << syntax::json_quoted(*event.key) << "] ";
   if (event.kind == Runner::Event::Kind::started) {
     out << "started in " << event.from;
   } else if (event.kind == Runner::Event::Kind::fired) {

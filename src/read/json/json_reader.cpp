@@ -4,6 +4,7 @@
 #include "read/folding.hpp"
 #include "read/json/json_items.hpp"
 #include "read/json/json_keys.hpp"
+#include "read/json/json_values.hpp"
 #include "read/json/line_protocol.hpp"
 #include "read/json/similar_lines.hpp"
 #include "read/reader.hpp"
@@ -88,7 +89,7 @@ class JsonReader final : public Reader {
   bool read(Entry& entry) override {
     reads_blocks_ = false;
     entry.start(Entry::Kind::push, 0, 1);
-    texts_.clear();
+    values_.forget();
     try {
       const std::optional<std::string_view> item = next_item();
       if (!item) return false;
@@ -157,18 +158,7 @@ class JsonReader final : public Reader {
 
   element parse(std::string_view item, simdjson::dom::parser& json) const {
     const std::string point = is_line_protocol_ ? point_as_json(item) : "";
-    if (is_line_protocol_) item = point;
-    element root;
-    simdjson::error_code error = json.parse(item.data(), item.size()).get(root);
-    if (error != simdjson::SUCCESS && error != simdjson::DEPTH_ERROR) {
-      const std::string respelt = within_parsers_reach(item);
-      error = json.parse(respelt.data(), respelt.size()).get(root);
-    }
-    if (error == simdjson::SUCCESS) return root;
-    if (error == simdjson::DEPTH_ERROR)
-      refuse(fmt::format("nested more deeply than the limit of {} levels", json.max_depth()));
-    refuse(fmt::format("not one JSON value{}: {}", items_.are_lines() ? " on a line of its own" : "",
-                       simdjson::error_message(error)));
+    return parse_json(is_line_protocol_ ? point : item, json, items_.are_lines() ? " on a line of its own" : "");
   }
 
   /// It shows the present record too.
@@ -244,7 +234,7 @@ class JsonReader final : public Reader {
       refuse("it has more than one of \"@add\", \"@remove\" and \"@advance\"");
     if (advance) {
       entry.kind = Entry::Kind::advance;
-      entry.time = convert(*advance, parser_of_advances()).get<Time>();
+      entry.time = values_.convert(*advance, parser_of_advances()).get<Time>();
     } else if (added || removed) {
       start_change(added.has_value(), added ? *added : *removed, entry);
       entry.id = id_of(members_.find("@id"));
@@ -311,10 +301,9 @@ class JsonReader final : public Reader {
     entry.read_values(*entry.record, [&](std::size_t field) {
       const std::size_t member = layout.columns[field];
       if (member == ColumnLayout::absent) return Value{};
-      if (const auto joined = layout.joined.find(field); joined != layout.joined.end())
-        return convert_joined(joined->second, *parsers[field]);
-      if (keys_.is_timestamp(member)) return convert_timestamp(members_.values[member], *parsers[field]);
-      return convert(members_.values[member], *parsers[field]);
+      if (keys_.is_timestamp(member) && !layout.joined.contains(field))
+        return convert_timestamp(members_.values[member], *parsers[field]);
+      return values_.read(layout, field, members_, *parsers[field]);
     });
   }
 
@@ -329,19 +318,7 @@ class JsonReader final : public Reader {
     return advances_.emplace(field, std::move(reading), parsers_.decimal_mark());
   }
 
-  Value id_of(const element* id) { return id ? convert(*id, ids_) : Value{}; }
-
-  Value convert_joined(std::span<const std::size_t> members, CellParser& parser) {
-    std::vector<std::string_view> parts(members.size());
-    std::ranges::transform(members, parts.begin(), [&](std::size_t member) -> std::string_view {
-      const element value = members_.values[member];
-      if (value.is_string()) return value.get_string().value_unsafe();
-      if (value.is_number()) return texts_.emplace_back(simdjson::minify(value));
-      if (!value.is_null()) refuse_type(value, parser);
-      return "";
-    });
-    return parser.parse_joined(parts, texts_.emplace_back());
-  }
+  Value id_of(const element* id) { return id ? values_.convert(*id, ids_) : Value{}; }
 
   Value convert_timestamp(element value, CellParser& parser) {
     if (is_line_protocol_ && value.is_int64()) {
@@ -351,26 +328,8 @@ class JsonReader final : public Reader {
         parser.refuse(fault.what());
       }
     }
-    if (!value.is_string() || !parser.reading().time_format.empty()) return convert(value, parser);
+    if (!value.is_string() || !parser.reading().time_format.empty()) return values_.convert(value, parser);
     return parser.parse(with_three_digits_of_milliseconds(value.get_string().value_unsafe()));
-  }
-
-  /// The checker refuses a missing value and a real that is no int, so those are passed on.
-  Value convert(element value, CellParser& parser) {
-    const FieldInfo& field = parser.field();
-    if (value.is_string()) return parser.convert(value.get_string().value_unsafe());
-    if (value.is_null() && (field.optional || field.type != Type::time)) return {};
-    if (value.is_bool() && field.type == Type::boolean) return value.get_bool().value_unsafe();
-    if (value.is_int64() && field.type != Type::text) return parser.convert(value.get_int64().value_unsafe());
-    if (value.is_number() && field.type != Type::text) return parser.convert(value.get_double().value_unsafe());
-    if (!value.is_int64() && !value.is_uint64()) refuse_type(value, parser);
-    return parser.convert(texts_.emplace_back(simdjson::minify(value)));
-  }
-
-  [[noreturn]] static void refuse_type(element value, const CellParser& parser) {
-    parser.refuse(
-        fmt::format("{} is of the wrong type{}", excerpt(simdjson::minify(value)),
-                    value.is_object() || value.is_array() ? "; --map can name a key or a position in it" : ""));
   }
 
   void notify(const std::string& note) const { lines().notify(reads_blocks_ ? 0 : line(), note); }
@@ -389,7 +348,7 @@ class JsonReader final : public Reader {
   simdjson::dom::parser json_;
   Members members_;
   const ColumnLayout* present_layout_ = nullptr;  // It is that of the record whose values are being read.
-  std::deque<std::string> texts_;                 // that are not in the item as they are
+  JsonValues values_;
   std::uint64_t position_ = 0;
 
   std::optional<SimilarLines> similar_;

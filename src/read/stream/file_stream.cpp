@@ -191,15 +191,8 @@ class FileStream final : public RecordStream {
     if (transcriber_)
       transcriber_->cut(is_record ? PieceKind::record : PieceKind::command, place, entry.lines, *reader_,
                         part_->source);
-    if (!entry.fault) {
-      entry.append_to(part_->batch, *rules_, {entry.id, place.tag()});
-      if (is_record || entry.kind == Entry::Kind::add) inspect_keys(entry);
-    } else if (is_record) {
-      part_->batch.refuse(Refusal::Reason::bad_field, {entry.id, place.tag()}, entry.fault->what(),
-                          entry.fault->field());
-    } else {
-      part_->batch.refuse_change({Value{}, place.tag()}, entry.fault->what(), entry.fault->field());
-    }
+    entry.append_to(part_->batch, *rules_, {entry.id, place.tag()});
+    if (!entry.fault && (is_record || entry.kind == Entry::Kind::add)) inspect_keys(entry);
   }
 
   /// A list with a row missing would give wrong results, so a bad row ends the reading.

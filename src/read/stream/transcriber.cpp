@@ -102,6 +102,11 @@ void Transcriber::finish(std::size_t file, const Reader& reader, SourceText& to)
 void Transcriber::start(std::size_t file, Form form, std::uint64_t first_record, SourceText& to) {
   Copy& copy = copies_[file];
   copy.started = true;
+  if (form.has_messages) {
+    throw InputError(files_[file], 0,
+                     "clean and flag write lines as they were read, and a message may be several records; "
+                     "'infuse check --passed --format json' writes each record with its flags");
+  }
   if (!form.has_rows) {
     throw InputError(files_[file], 0,
                      "clean and flag write lines as they were read, and here a record is no line; make it JSON Lines, "
