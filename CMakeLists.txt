@@ -4,6 +4,9 @@ project(infuse VERSION 2.0.0 LANGUAGES CXX
 
 option(INFUSE_BUILD_ADAPT "Build infuse::adapt, the verifier of adaptation rules (needs BuDDy)" ${PROJECT_IS_TOP_LEVEL})
 option(INFUSE_BUILD_COMMAND "Build the infuse command (needs CLI11 and libxml2, and builds infuse::read and infuse::write)" ${PROJECT_IS_TOP_LEVEL})
+include(CMakeDependentOption)
+cmake_dependent_option(INFUSE_BUILD_SERVE "Give the command 'serve' (needs libmosquitto, cpp-httplib and prometheus-cpp)" ON
+  "INFUSE_BUILD_COMMAND;INFUSE_BUILD_ADAPT" OFF)
 option(INFUSE_BUILD_READ "Build infuse::read, the readers of files (needs simdjson, ICU, zlib, zstd and Highway)" OFF)
 option(INFUSE_BUILD_WRITE "Build infuse::write, which writes results as JSON and the report" OFF)
 option(INFUSE_BUILD_PYTHON "Build the Python package's module; pip sets this (needs pybind11 and pyarrow)" OFF)

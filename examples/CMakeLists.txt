@@ -1,4 +1,4 @@
-foreach(name flags quick_start sensor_loop stuck_sensor thermostat warehouse)
+foreach(name flags quick_start sensor_loop service stuck_sensor thermostat warehouse)
   add_executable(${name} ${name}.cpp)
   infuse_configure(${name})
   target_link_libraries(${name} PRIVATE infuse::infuse)
@@ -19,7 +19,6 @@ endif()
 
 infuse_add_test(example_rules SOURCES rules_test.cpp LIBRARIES infuse::infuse)
 
-add_subdirectory(gateway)
 if(TARGET infuse::adapt)
   add_subdirectory(machines)
 endif()

@@ -29,7 +29,8 @@ need() {
 
 need_for_browser() { need chromium chromium-driver python3-selenium poppler-utils; }
 need_for_sanitizers() { need clang-16:clang++-16 libclang-rt-16-dev llvm-16 lld-16:ld.lld-16; }
-need_for_gateway() { need mosquitto mosquitto-clients:mosquitto_pub libmosquitto-dev nlohmann-json3-dev; }
+need_for_server() { need mosquitto mosquitto-clients:mosquitto_pub prometheus-alertmanager; }
+need_for_server_tests() { need_for_server && need python3-paho-mqtt prometheus:promtool openssl:openssl; }
 
 need_for_library() {
   need g++:c++ cmake:cmake ninja-build:ninja libboost-dev libtbb-dev libfmt-dev libre2-dev libabsl-dev tzdata libprotozero-dev \
@@ -61,7 +62,7 @@ need_for_oldest_python() {
 build() {
   need_for_library
   need python3:python3 libsimdjson-dev libicu-dev zlib1g-dev libzstd-dev libhwy-dev libjs-dygraphs libcli11-dev libxml2-dev \
-    libbdd-dev catch2
+    libbdd-dev catch2 pkgconf:pkg-config libmosquitto-dev libcpp-httplib-dev prometheus-cpp-dev
   cmake --preset "$1" --log-level=WARNING >/dev/null
   cmake --build "build/$1" --parallel "$(getconf _NPROCESSORS_ONLN)" ${2:+--target "${@:2}"} >&2
 }

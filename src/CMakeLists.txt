@@ -10,7 +10,7 @@ infuse_add_library(infuse infuse
   language/constants.cpp language/definitions.cpp language/doubt.cpp
   language/equivalence.cpp language/expr.cpp language/field_reading.cpp language/hints.cpp language/links.cpp
   language/literals.cpp language/parser.cpp language/program.cpp language/resolutions.cpp language/spelling.cpp
-  language/symbols.cpp language/text_keys.cpp language/typing.cpp language/typing_alarms.cpp language/typing_calls.cpp
+  language/symbols.cpp language/text_keys.cpp language/topics.cpp language/typing.cpp language/typing_alarms.cpp language/typing_calls.cpp
   language/typing_history.cpp language/typing_series.cpp
   expr/box_filter.cpp expr/clock.cpp expr/condition_trie.cpp expr/externs.cpp expr/fused.cpp expr/key.cpp expr/ranges.cpp expr/term.cpp
   expr/test.cpp
@@ -30,7 +30,7 @@ infuse_add_library(infuse infuse
   ops/clock_reader.cpp
   join/join_shard.cpp join/keyed_summary.cpp
   paper/arranger.cpp paper/evaluator.cpp paper/links.cpp paper/members.cpp paper/tree_engine.cpp
-  state/coverage.cpp state/migration.cpp state/rewind.cpp state/state.cpp
+  state/coverage.cpp state/migration.cpp state/retire.cpp state/rewind.cpp state/state.cpp
   resolve/disputes.cpp resolve/resolver.cpp resolve/victim_picker.cpp
   columns/chains.cpp columns/column_engine.cpp columns/computed_columns.cpp columns/constraints.cpp columns/cover.cpp
   columns/departures.cpp columns/good_records.cpp columns/kernels_by_row.cpp columns/kernels_terms.cpp
@@ -72,6 +72,9 @@ if(INFUSE_BUILD_COMMAND OR INFUSE_BUILD_WRITE OR INFUSE_BUILD_PYTHON)
 endif()
 if(INFUSE_BUILD_COMMAND OR INFUSE_BUILD_PYTHON)
   add_subdirectory(suggest)
+endif()
+if(INFUSE_BUILD_SERVE)
+  add_subdirectory(serve)
 endif()
 if(INFUSE_BUILD_COMMAND)
   add_subdirectory(java_import)

@@ -39,7 +39,8 @@ infuse_configure(infuse_naive_export)
 target_link_libraries(infuse_naive_export PRIVATE infuse_naive infuse_test_options)
 infuse_add_test(library SOURCES library/checker_test.cpp library/language_test.cpp
   library/growth_test.cpp library/terms_test.cpp library/alarms_test.cpp library/resolution_test.cpp library/live_test.cpp
-  library/state_test.cpp library/series_test.cpp library/checks_test.cpp library/now_test.cpp LIBRARIES infuse::infuse)
+  library/state_test.cpp library/series_test.cpp library/checks_test.cpp library/now_test.cpp library/retire_test.cpp
+  LIBRARIES infuse::infuse)
 infuse_compile_apart(library/state_test.cpp library/live_test.cpp library/jumps_test.cpp library/series_test.cpp
   library/checks_test.cpp library/now_test.cpp)
 infuse_add_test(threads SOURCES library/threads_test.cpp library/service_test.cpp LIBRARIES infuse::infuse TBB::tbb)

@@ -13,3 +13,6 @@ target_compile_definitions(infuse_command PRIVATE INFUSE_VERSION="${PROJECT_VERS
 if(TARGET infuse::adapt)
   add_subdirectory(adapt)
 endif()
+if(TARGET infuse_server)
+  add_subdirectory(serve)
+endif()

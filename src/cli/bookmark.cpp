@@ -8,7 +8,21 @@ namespace {
 
 constexpr std::string_view signature = "infuse command\n";
 
-enum class Top : std::uint32_t { pushed = 1, rejected, file, clock, shown_alarms, loaded, backlog, runner, unwritten };
+enum class Top : std::uint32_t {
+  pushed = 1,
+  rejected,
+  file,
+  clock,
+  shown_alarms,
+  loaded,
+  backlog,
+  runner,
+  unwritten,
+  per,
+  keyed_runner,
+  server
+};
+enum class Keyed : std::uint32_t { key = 1, runner };
 enum class Held : std::uint32_t {
   is_mid_line = 1,
   header,
@@ -63,6 +77,15 @@ void write_backlog(const RowWriter::Backlog& backlog, protozero::pbf_builder<Hel
   if (backlog.adds_flags) out.add_uint64(Held::adds_flags, 1);
 }
 
+void write_keyed_runners(const SavedMachines& machines, protozero::pbf_builder<Top>& out) {
+  out.add_string(Top::per, machines.per);
+  for (const auto& [key, runner] : machines.by_key) {
+    protozero::pbf_builder<Keyed> keyed{out, Top::keyed_runner};
+    keyed.add_string(Keyed::key, key);
+    keyed.add_string(Keyed::runner, runner);
+  }
+}
+
 /// Takes the fields of one message in the order that they were written. One that is absent is zero or empty.
 template <typename Field>
 class Reading {
@@ -104,6 +127,15 @@ RowOutput::Position read_position(std::string_view bytes) {
   return {in.number(Until::device), in.number(Until::inode), in.number(Until::offset)};
 }
 
+void read_keyed_runners(Reading<Top>& in, SavedMachines& machines) {
+  machines.per = in.text(Top::per);
+  for (const std::string& message : in.texts(Top::keyed_runner)) {
+    Reading<Keyed> keyed{message};
+    std::string key = keyed.text(Keyed::key);
+    machines.by_key.emplace_back(std::move(key), keyed.text(Keyed::runner));
+  }
+}
+
 RowWriter::Backlog read_backlog(std::string_view bytes) {
   Reading<Held> in{bytes};
   RowWriter::Backlog backlog{in.number(Held::is_mid_line) != 0, in.text(Held::header)};
@@ -141,8 +173,10 @@ std::string encode(const Bookmark& bookmark) {
   out.add_uint64(Top::shown_alarms, bookmark.shown_alarms);
   out.add_uint64(Top::loaded, bookmark.loaded);
   if (bookmark.backlog) write_backlog(*bookmark.backlog, {out, Top::backlog});
-  if (bookmark.runner) out.add_string(Top::runner, *bookmark.runner);
+  if (bookmark.machines) out.add_string(Top::runner, bookmark.machines->common);
   out.add_string(Top::unwritten, bookmark.unwritten);
+  if (bookmark.machines) write_keyed_runners(*bookmark.machines, out);
+  if (bookmark.server) out.add_string(Top::server, *bookmark.server);
   return bytes;
 }
 
@@ -153,8 +187,10 @@ std::optional<Bookmark> decode_bookmark(std::string_view bytes) {
     Bookmark bookmark{in.number(Top::pushed), in.number(Top::rejected),     in.texts(Top::file),
                       in.text(Top::clock),    in.number(Top::shown_alarms), in.number(Top::loaded)};
     if (in.has(Top::backlog)) bookmark.backlog = read_backlog(in.text(Top::backlog));
-    if (in.has(Top::runner)) bookmark.runner = in.text(Top::runner);
+    if (in.has(Top::runner)) bookmark.machines = {in.text(Top::runner)};
     bookmark.unwritten = in.text(Top::unwritten);
+    if (bookmark.machines) read_keyed_runners(in, *bookmark.machines);
+    if (in.has(Top::server)) bookmark.server = in.text(Top::server);
     return bookmark;
   } catch (const protozero::exception&) {
     return std::nullopt;

@@ -74,9 +74,13 @@ inline void add_checking_options(CLI::App& command, CheckArguments& arguments) {
   command.add_option("--threads", options.threads, "Default every core")->check(CLI::Range(1, 4096))->type_name("N");
   add_choice<Steps>(command, "--steps", arguments.steps, {{"record", Steps::record}, {"change", Steps::change}},
                     "Default record; change is the paper's granularity");
-  command.add_flag("--drain", arguments.drain, "At the end, move the clock past all that is due");
-  command.add_flag("--live", arguments.live, "Let the clock run on while the input is quiet");
-  command.add_option("--clock", arguments.clock, "What moves the clock; default the newest record")
+  if (!arguments.serves) {
+    command.add_flag("--drain", arguments.drain, "At the end, move the clock past all that is due");
+    command.add_flag("--live", arguments.live, "Let the clock run on while the input is quiet");
+  }
+  command
+      .add_option("--clock", arguments.clock,
+                  fmt::format("What moves the clock; default {}", arguments.serves ? "wall" : "the newest record"))
       ->type_name("records|wall|FIELD");
   add_duration(command, "--reorder", arguments.reorder, "Sort records that are out of order by at most this");
   const auto set_max_jump = [&arguments](const std::string& given) {
@@ -84,8 +88,9 @@ inline void add_checking_options(CLI::App& command, CheckArguments& arguments) {
     arguments.options.max_jump = given == "none" ? std::nullopt : std::optional{duration_of("--max-jump", given)};
   };
   command
-      .add_option_function<std::string>("--max-jump", set_max_jump,
-                                        "Doubt a time that is further ahead than this; default 300d")
+      .add_option_function<std::string>(
+          "--max-jump", set_max_jump,
+          "Doubt a time that is further ahead than this; default 300d, or 1min under --clock wall")
       ->type_name("DURATION|none");
   command
       .add_option("--max-violations", options.max_violations,
@@ -152,6 +157,19 @@ inline void add_file_options(CLI::App& command, ReadOptions& reading) {
   add_value_options(command, reading);
 }
 
+inline void add_loads(CLI::App& command, CheckArguments& arguments) {
+  command.add_option("--load", arguments.loads, "Fill a managed context first")
+      ->type_name("CONTEXT=FILE")
+      ->allow_extra_args(false);
+}
+
+inline CLI::Option* add_rewind(CLI::App& command, CheckArguments& arguments) {
+  const auto set_rewind = [&arguments](const std::string& given) { arguments.rewind = parse_time(given); };
+  return command
+      .add_option_function<std::string>("--rewind", set_rewind, "First set the state's clock back to this time")
+      ->type_name("TIME");
+}
+
 inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
   ReadOptions& reading = arguments.reading;
   command.option_defaults()->group("Input");
@@ -161,9 +179,7 @@ inline void add_reading_options(CLI::App& command, CheckArguments& arguments) {
       .add_flag_callback(
           "--no-sort", [&reading] { reading.sort = false; }, "Take the rows of files as they come")
       ->excludes(sort);
-  command.add_option("--load", arguments.loads, "Fill a managed context first")
-      ->type_name("CONTEXT=FILE")
-      ->allow_extra_args(false);
+  add_loads(command, arguments);
   command.add_option("--record", reading.record, "The record type, where several are fed")->type_name("TYPE");
   command.add_option("--map", arguments.maps, "Read a field from another column, from Date+Time, or from payload.temp")
       ->type_name("FIELD=COLUMN")
@@ -178,14 +194,18 @@ inline void add_state_options(CLI::App& command, CheckArguments& arguments) {
           ->type_name("FILE");
   add_duration(command, "--save-every", arguments.save_every, "Default 1min")->needs(state);
   command.add_flag("--finish", arguments.finish, "End the input as a run with no state would")->needs(state);
-  const auto set_rewind = [&arguments](const std::string& given) { arguments.rewind = parse_time(given); };
-  command.add_option_function<std::string>("--rewind", set_rewind, "First set the state's clock back to this time")
-      ->type_name("TIME")
-      ->needs(state);
+  add_rewind(command, arguments)->needs(state);
 }
 
 inline void add_stats(CLI::App& command, CheckArguments& arguments) {
   command.add_flag("--stats", arguments.stats, "Counts, time and memory, on standard error");
+}
+
+inline void add_alarm_options(CLI::App& command, CheckArguments& arguments) {
+  command.add_option("--by", arguments.by, "Give each constraint that has no alarm one, with this key")
+      ->type_name("FIELD");
+  add_duration(command, "--clear-after", arguments.clear_after,
+               "For those alarms; default at the next good record, or else 1min");
 }
 
 inline void add_output_options(CLI::App& command, CheckArguments& arguments) {
@@ -197,10 +217,7 @@ inline void add_output_options(CLI::App& command, CheckArguments& arguments) {
                             {"links", OutputFormat::links},
                             {"csv", OutputFormat::csv}},
                            "Default text; csv has a row for each episode");
-  command.add_option("--by", arguments.by, "Give each constraint that has no alarm one, with this key")
-      ->type_name("FIELD");
-  add_duration(command, "--clear-after", arguments.clear_after,
-               "For those alarms; default at the next good record, or else 1min");
+  add_alarm_options(command, arguments);
   command.add_flag("--violations", arguments.options.all_violations, "Write violations beside their alarms");
   command.add_flag("--passed", arguments.options.all_verdicts, "Write the records that pass, as well as the drops");
   command.add_flag("--details", arguments.details, "Add messages, reasons, files and lines to json");
@@ -302,7 +319,7 @@ inline void add_check_commands(CLI::App& app, Exit& exit) {
 
   const auto listing = std::make_shared<StatusArguments>();
   command = app.add_subcommand("status", "List the open and the waiting alarms of a state, also while a run holds it");
-  command->add_option("STATE", listing->state, "The file that --state names")->required();
+  command->add_option("STATE", listing->state, "The file or the folder that --state names")->required();
   add_choice<io::OutputFormat>(*command, "--format", listing->format,
                                {{"text", io::OutputFormat::text}, {"json", io::OutputFormat::json}}, "Default text");
   command->callback([listing, &exit] { exit = status(*listing); });

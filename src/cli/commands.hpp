@@ -49,6 +49,9 @@ struct CheckArguments {
   bool live = false;
   bool stats = false;
 
+  /// The data comes from a broker, and not from files. Every constraint then gets an alarm.
+  bool serves = false;
+
   [[nodiscard]] bool is_live() const { return live || clock == "wall"; }
 };
 

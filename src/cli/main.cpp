@@ -9,6 +9,9 @@
 #ifdef INFUSE_WITH_ADAPT
 #include "cli/adapt/options.hpp"
 #endif
+#ifdef INFUSE_WITH_SERVE
+#include "cli/serve/options.hpp"
+#endif
 
 int main(int argc, char** argv) {
   using infuse::cli::Exit;
@@ -21,6 +24,9 @@ int main(int argc, char** argv) {
   infuse::cli::add_check_commands(app, exit);
 #ifdef INFUSE_WITH_ADAPT
   infuse::cli::add_adapt_commands(app, exit);
+#endif
+#ifdef INFUSE_WITH_SERVE
+  infuse::cli::add_serve_commands(app, exit);
 #endif
   try {
     try {

@@ -21,7 +21,7 @@ Sink Run::results() {
   return {.on_event = [this](const Event& event) { subcommand_.on_event(event); },
           .on_refusal =
               [this](const Refusal& refusal) {
-                messages_.tell(refusal);
+                if (!subcommand_.tells_of_refusals()) messages_.tell(refusal);
                 subcommand_.on_refusal(refusal);
               },
           .on_alarm = [this](const AlarmEvent& event) { subcommand_.on_alarm(event); },
@@ -43,7 +43,8 @@ JobSink Run::job_sink() {
                 subcommand_.flush();
                 out_.flush();
               },
-          .bookmark = [this] { return bookmark(); }};
+          .bookmark = [this] { return bookmark(); },
+          .after_saving = [this](bool is_saved) { subcommand_.after_saving(is_saved); }};
 }
 
 JobOptions Run::job_options() const {
@@ -100,12 +101,19 @@ void Run::resume() {
 }
 
 Summary Run::read(const std::shared_ptr<io::Transcriber>& transcriber) {
+  stream_ = io::open_inputs(setup_.sources.inputs, arguments_.reading.sort, setup_.sources.names, transcriber);
+  return read(*stream_);
+}
+
+Summary Run::read(RecordStream& stream) {
   try {
     load(false);
     stop_on_interrupt();
-    stream_ = io::open_inputs(setup_.sources.inputs, arguments_.reading.sort, setup_.sources.names, transcriber);
     has_started_ = true;
-    Summary summary = job_.run(*stream_, [this] { answer_signals(); });
+    Summary summary = job_.run(stream, [this] {
+      answer_signals();
+      subcommand_.between_parts();
+    });
     messages_.tell(summary);
     return summary;
   } catch (const ReadError&) {
@@ -150,15 +158,22 @@ void Run::answer_signals() {
   messages_.let_time_pass();
   if (take_interrupt()) job_.stop();
   if (!job_.is_resumable() || !take_hangup()) return;
-  read_rules_again();
+  const bool has_read_rules = read_rules_again();
+  const bool has_loaded = load_again();
+  subcommand_.after_hangup(has_read_rules && has_loaded);
+}
+
+bool Run::load_again() {
   try {
     load(true);
+    return true;
   } catch (const ReadError& error) {
     messages_.console().say(
         fmt::format("{}\nnote: the files were not loaded again, and their contexts stay as they were", error.what()));
   } catch (const UsageError& error) {
     messages_.console().say(fmt::format("note: the files were not loaded again, since {}", error.what()));
   }
+  return false;
 }
 
 void Run::reload(const LoadedRules& loaded) {
@@ -179,23 +194,25 @@ void Run::reload(const LoadedRules& loaded) {
   }
 }
 
-void Run::read_rules_again() {
+bool Run::read_rules_again() {
   const LoadedRules old = setup_.loaded;
   try {
     const LoadedRules loaded = load_rules(arguments_);
     if (loaded.rules.is_same_as(old.rules)) {
       messages_.console().say(io::located(arguments_.rules.path, 0, "note: these rules have not changed"));
       subcommand_.reload(nullptr);
-      return;
+      return true;
     }
     for (const std::string& warning : warnings(loaded.rules)) messages_.console().say("warning: " + warning);
     clock_field_of(arguments_, loaded.rules);
     subcommand_.reload([&] { reload(loaded); });
+    return true;
   } catch (const std::exception& error) {
     if (!job_.checker().rules().is_same_as(old.rules)) throw;  // It was the writing that failed.
     setup_.loaded = old;
     subcommand_.after_reload(old, job_.checker());
     messages_.console().say(fmt::format("{}\nnote: the rules were not reloaded, and the old ones go on", error.what()));
+    return false;
   }
 }
 

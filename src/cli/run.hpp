@@ -16,10 +16,17 @@ class Subcommand {
   virtual void on_verdict(const Verdict& /*verdict*/) {}
   virtual void on_refusal(const Refusal& /*refusal*/) {}
 
+  /// If it does, the run says nothing of each refusal itself.
+  [[nodiscard]] virtual bool tells_of_refusals() const { return false; }
+
   // These are as in JobSink.
   virtual void on_part(StreamPart& /*part*/) {}
   virtual bool after_checking(std::optional<Time> /*idle_time*/) { return false; }
   virtual void flush() {}
+  virtual void after_saving(bool /*is_saved*/) {}
+
+  /// It is called at least ten times a second while the input is quiet.
+  virtual void between_parts() {}
 
   /// Adds what it needs to go on after a restart.
   virtual void add_to(Bookmark& /*bookmark*/) {}
@@ -33,6 +40,9 @@ class Subcommand {
   virtual void reload(const std::function<void()>& reload_rules) {
     if (reload_rules) reload_rules();
   }
+
+  /// It says whether all that SIGHUP asks for has worked.
+  virtual void after_hangup(bool /*has_worked*/) {}
 };
 
 /// Gives a job what the command line asks for: its files, its state, and an answer to signals.
@@ -46,6 +56,9 @@ class Run {
   /// Loads, reads and checks everything, and tells the summary's warnings and notes. What was read is checked, even if
   /// the rest cannot be. With a transcriber, the parts have their text.
   Summary read(const std::shared_ptr<io::Transcriber>& transcriber = nullptr);
+
+  /// The same for an input that is no file.
+  Summary read(RecordStream& stream);
 
   [[nodiscard]] Job& job() { return job_; }
 
@@ -65,7 +78,11 @@ class Run {
   void load(bool again);
   void answer_signals();
   void reload(const LoadedRules& loaded);
-  void read_rules_again();
+
+  // These two return whether it has worked.
+  bool read_rules_again();
+  bool load_again();
+
   void tell_what_is_saved();
 
   Setup& setup_;

@@ -1,6 +1,7 @@
 #include "cli/setup.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "cli/interrupt.hpp"
 #include "read/time/times.hpp"
@@ -10,14 +11,24 @@
 namespace infuse::cli {
 namespace {
 
+/// It is the one field that tells the series of every record type apart, or else empty.
+std::string common_series_key(const Rules& rules) {
+  std::set<std::vector<std::string>> keys;
+  for (const RecordInfo& record : rules.records()) {
+    if (!record.per.empty()) keys.insert(record.per);
+  }
+  return keys.size() == 1 && keys.begin()->size() == 1 ? keys.begin()->front() : "";
+}
+
 /// Episodes need an alarm on every constraint, so where the user gives no key they go by constraint.
 Rules with_added_alarms(const Rules& rules, const CheckArguments& arguments) {
-  if (!arguments.by && !arguments.report && arguments.format != io::OutputFormat::csv) {
+  if (!arguments.by && !arguments.report && arguments.format != io::OutputFormat::csv && !arguments.serves) {
     if (arguments.clear_after) throw UsageError("--clear-after goes with --by, --report or --format csv");
     return rules;
   }
   try {
-    return rules.with_alarms_by(arguments.by.value_or(""), arguments.clear_after);
+    return rules.with_alarms_by(arguments.by.value_or(arguments.serves ? common_series_key(rules) : ""),
+                                arguments.clear_after);
   } catch (const UsageError& error) {
     throw UsageError(std::string{"--by: "} + error.what());
   }
@@ -50,7 +61,7 @@ LoadedRules load_rules(const CheckArguments& arguments) {
 Setup::Setup(CheckArguments given, Purpose purpose, const std::optional<std::string>& model)
     : arguments(std::move(given)),
       loaded(load_rules(arguments)),
-      checker(open_checker(purpose)),
+      checker(open_checker(purpose, model.has_value())),
       sources(arguments, loaded.rules, earlier ? earlier->files : std::vector<std::string>{}) {
   if (!arguments.rules.text) files_in_use.add_input(arguments.rules.path);
   if (model) files_in_use.add_input(*model);
@@ -61,20 +72,20 @@ Setup::Setup(CheckArguments given, Purpose purpose, const std::optional<std::str
   files_in_use.add_standard_output();
 }
 
-Checker Setup::open_checker(Purpose purpose) {
+Checker Setup::open_checker(Purpose purpose, bool has_machine) {
   if (arguments.is_live() || arguments.state) catch_hangups();
   Options& options = arguments.options;
   options.application_clock = arguments.clock.value_or("records") != "records";
   options.reorder = arguments.reorder.value_or(Duration::zero());
   options.steps = arguments.steps.value_or(Steps::record);
   options.all_verdicts |= purpose != Purpose::check;
-  options.group_verdicts = purpose != Purpose::check;
+  options.group_verdicts = purpose != Purpose::check && purpose != Purpose::serve;
   Options own = options;
   own.all_verdicts |= arguments.report && std::ranges::any_of(loaded.rules.records(), [](const RecordInfo& record) {
                         return !record.checked.empty();
                       });
-  own.all_violations |=
-      arguments.format == io::OutputFormat::links || loaded.shown_alarms < loaded.rules.alarms().size();
+  own.all_violations |= arguments.format == io::OutputFormat::links ||
+                        (!arguments.serves && loaded.shown_alarms < loaded.rules.alarms().size());
   if (!arguments.state) {
     own.interrupt = abandon_if_overdue;  // which would leave nothing to save
     return Checker{loaded.rules, own};
@@ -82,7 +93,7 @@ Checker Setup::open_checker(Purpose purpose) {
   std::optional<Restored> restored = state_file.emplace(*arguments.state).restore(own);
   if (!restored) return Checker{loaded.rules, own};
 
-  earlier = bookmark_of(*restored, purpose);
+  earlier = bookmark_of(*restored, purpose, has_machine);
   if (earlier->pushed + earlier->rejected > 0) restored->checker.count_refused(earlier->pushed, earlier->rejected);
   own = restored->checker.options();
   const std::optional<Duration> asked_max_jump = options.max_jump;
@@ -106,7 +117,7 @@ Checker Setup::open_checker(Purpose purpose) {
   return std::move(restored->checker);
 }
 
-Bookmark Setup::bookmark_of(const Restored& restored, Purpose purpose) const {
+Bookmark Setup::bookmark_of(const Restored& restored, Purpose purpose, bool has_machine) const {
   std::optional<Bookmark> bookmark = decode_bookmark(restored.bookmark);
   if (restored.bookmark.empty()) bookmark = {.shown_alarms = UINT64_MAX};
   if (!bookmark)
@@ -125,9 +136,17 @@ Bookmark Setup::bookmark_of(const Restored& restored, Purpose purpose) const {
         *arguments.state, 0,
         fmt::format("it is not the state of 'infuse {}', so it has no rows to write", name_of(purpose)));
   }
-  if (bookmark->runner && purpose != Purpose::run)
+  if (bookmark->server.has_value() != (purpose == Purpose::serve)) {
     throw io::InputError(*arguments.state, 0,
-                         "it is the state of 'infuse run', and saving it would lose the machine's");
+                         bookmark->server ? "it is the state of 'infuse serve', and only that can go on from it"
+                                          : "it is not the state of 'infuse serve'");
+  }
+  if (bookmark->machines && !has_machine) {
+    throw io::InputError(*arguments.state, 0,
+                         purpose == Purpose::serve
+                             ? "it has the state of a machine, which it would lose without --machine"
+                             : "it is the state of 'infuse run', and saving it would lose the machine's");
+  }
   bookmark->shown_alarms = std::min<std::uint64_t>(bookmark->shown_alarms, restored.checker.rules().alarms().size());
   return *bookmark;
 }

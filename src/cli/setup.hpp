@@ -20,9 +20,9 @@ LoadedRules load_rules(const CheckArguments& arguments);
 /// All that a run needs before it reads: its rules, its files, and a checker that is new or has the saved state.
 class Setup {
  public:
-  enum class Purpose : std::uint8_t { check, clean, flag, run };
+  enum class Purpose : std::uint8_t { check, clean, flag, run, serve };
 
-  /// `model` is the machine that `infuse run` reads.
+  /// `model` is the machine that `run` or `serve` reads.
   Setup(CheckArguments given, Purpose purpose, const std::optional<std::string>& model = std::nullopt);
 
   /// A live run with a state makes its alarms durable before it writes them.
@@ -37,8 +37,8 @@ class Setup {
   FilesInUse files_in_use;
 
  private:
-  Checker open_checker(Purpose purpose);
-  Bookmark bookmark_of(const Restored& restored, Purpose purpose) const;
+  Checker open_checker(Purpose purpose, bool has_machine);
+  Bookmark bookmark_of(const Restored& restored, Purpose purpose, bool has_machine) const;
   void renumber_files(Checker& restored);
 };
 

@@ -78,7 +78,9 @@ Sources::Sources(const CheckArguments& arguments, const Rules& rules, const std:
   }
 
   std::optional<std::size_t> plain;  // This is the input that has the files with no TYPE= before them.
-  for (const std::string& argument : arguments.data.empty() ? std::vector<std::string>{"-"} : arguments.data) {
+  const bool reads_standard_input = arguments.data.empty() && !arguments.serves;
+  if (arguments.serves) all_names.emplace_back("message");
+  for (const std::string& argument : reads_standard_input ? std::vector<std::string>{"-"} : arguments.data) {
     if (names_a_type(argument)) {
       const auto [type, path] = split_pair(argument, "TYPE=FILE");
       ReadOptions own = reading;

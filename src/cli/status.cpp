@@ -38,7 +38,9 @@ std::string text_line(const SavedAlarm& alarm) {
 }  // namespace
 
 Exit status(const StatusArguments& arguments) {
-  const SavedStatus saved = read_status(arguments.state);
+  const std::filesystem::path path = arguments.state;
+  const bool is_of_server = std::filesystem::is_directory(path) && std::filesystem::exists(path / "state");
+  const SavedStatus saved = read_status(is_of_server ? path / "state" : path);
   const bool is_json = arguments.format == io::OutputFormat::json;
   const auto open = static_cast<std::size_t>(std::ranges::count(saved.alarms, true, &SavedAlarm::is_open));
   std::string text;

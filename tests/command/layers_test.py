@@ -18,7 +18,8 @@ ALLOWED = {folder: [f"{earlier}/" for earlier in CORE[: place + 1]] for place, f
     "java_import": [*TEXT, "java_import/", "read/"],
     "suggest": ["syntax/", "suggest/", "read/"],
     "rule_tests": ["syntax/", "rule_tests/", "read/"],
-    "cli": [*FRONT_END, "java_import/", "suggest/suggest.hpp", "rule_tests/judge.hpp", "cli/"],
+    "serve": [*FRONT_END, "serve/"],
+    "cli": [*FRONT_END, "java_import/", "serve/", "suggest/suggest.hpp", "rule_tests/judge.hpp", "cli/"],
     "native": [*FRONT_END, "suggest/suggest.hpp", "native/"],
 }
 SOURCES = [(path, path.relative_to(top).parts[0]) for top in [ROOT / "src", ROOT / "python"] for path in top.rglob("*.[ch]pp")]

@@ -3,24 +3,13 @@
 import base64
 import itertools
 import json
-import os
 import random
 import re
-import shutil
 import subprocess
 
-from harness import CommandTest
-
-try:
-    from selenium import webdriver
-    from selenium.webdriver.chrome.service import Service
-    from selenium.webdriver.common.keys import Keys
-    from selenium.webdriver.support.wait import WebDriverWait
-except ImportError:
-    webdriver = None
-if not webdriver or not shutil.which("chromedriver") or not shutil.which("pdftoppm"):
-    print("SKIPPED: it needs Debian's chromium, chromium-driver, python3-selenium and poppler-utils")
-    raise SystemExit(77)
+from browser import MARKUP, BrowserTest
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.wait import WebDriverWait
 
 RULES = """record Reading { at: time, room: text, celsius: real }
 constraint cool: forall r in Reading: r.celsius < 30
@@ -30,40 +19,17 @@ NEWEST = """record Reading { at: time, room: text, celsius: real }
 context Now of Reading keep last 1 per room keep 10min
 constraint cool: forall r in Now: r.celsius < 30
 alarm hot on cool per r.room """
-MARKUP = "</script><img src=x onerror=alert(1)>"
 
 
 def table(rows, header="at,room,celsius"):
     return "\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n"
 
 
-class Report(CommandTest):
-    @classmethod
-    def setUpClass(cls):
-        options = webdriver.ChromeOptions()
-        for argument in ["--headless", "--disable-dev-shm-usage", "--disable-background-networking", *(["--no-sandbox"] if os.geteuid() == 0 else [])]:
-            options.add_argument(argument)
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        os.environ["no_proxy"] = "localhost,127.0.0.1"
-        cls.browser = webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
-        cls.addClassCleanup(cls.browser.quit)
-
-    def tearDown(self):
-        self.assertEqual(self.browser.get_log("browser"), [])
-
+class Report(BrowserTest):
     def show(self, data, rules=RULES, *options, name="d.csv", width=1100):
         self.infuse("check", self.write("r.rules", rules), self.write(name, data), "--report", "r.html", *options)
         self.resize(width)
         self.browser.get((self.directory / "r.html").as_uri())
-
-    def resize(self, width):
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {"width": width, "height": 700, "deviceScaleFactor": 1, "mobile": False})
-
-    def find(self, selector):
-        return self.browser.find_elements("css selector", selector)
-
-    def text(self, selector):
-        return self.find(selector)[0].text
 
     def devices(self):
         return [button.text for button in self.find("#devices button")]

@@ -28,11 +28,16 @@ struct ExportPddlArguments {
   std::string directory;
 };
 
-struct DriveArguments {
+struct MachineArguments {
   std::string model;
+  std::string per;  ///< If it is not empty, each value of this field has a machine of its own.
+  bool hazards = false;
+};
+
+struct DriveArguments {
+  MachineArguments machine;
   CheckArguments run;
   std::string format = "text";
-  bool hazards = false;
 };
 
 /// It verifies the machine, and shows the progress on a terminal.

@@ -3,38 +3,22 @@
 
 #include <sstream>
 
-#include <infuse/adapt/driver.hpp>
-
-#include "cli/adapt/commands.hpp"
+#include "cli/adapt/machines.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/run.hpp"
 
 namespace infuse::cli {
 namespace {
 
-std::vector<adapt::Finding> hazards_of(const adapt::Machine& machine) {
-  using enum adapt::Kind;
-  adapt::Options options{.hazards = true, .max_time = default_max_time};
-  for (const adapt::Kind kind : {nondeterminism, dead_rule, unreachable_state, cycle, assumption_violation,
-                                 invariant_violation, always_violation, unrecoverable}) {
-    options.ignore.push_back({kind});
-  }
-  return verify_in_view(machine, options).findings;
-}
-
 class Drive final : Subcommand {
  public:
   explicit Drive(const DriveArguments& arguments)
-      : arguments_(arguments), setup_(arguments.run, Setup::Purpose::run, arguments.model) {}
+      : arguments_(arguments), setup_(arguments.run, Setup::Purpose::run, arguments.machine.model) {}
 
   Exit run() {
     try {
-      model_text_ = syntax::read_source(arguments_.model);
-      saved_runner_ = setup_.earlier ? setup_.earlier->runner : std::nullopt;
-      const adapt::Runner runner = runner_from(saved_runner_, model_text_);
       run_.resume();
-      driver_.emplace(
-          run_.job(), runner, [this](const adapt::Runner::Event& event) { write(event); }, run_.results());
+      machines_.start(run_, [this](const adapt::Runner::Event& event) { write(event); });
       out_.flush();
       const Summary summary = run_.read();
       finish(summary);
@@ -45,60 +29,34 @@ class Drive final : Subcommand {
     } catch (const OutputClosed&) {
       return run_.exit_after_closed_output(faults_ > 0);
     } catch (const std::exception&) {
-      if (driver_) driver_->advance(std::nullopt);
+      if (machines_.driver() != nullptr) machines_.driver()->advance(std::nullopt);
       out_.flush();  // what the machine did before the failure
       throw;
     }
   }
 
  private:
-  [[nodiscard]] adapt::Runner runner_from(const std::optional<std::string>& saved, const std::string& text) const {
-    const auto machine = adapt::Machine::parse(text, arguments_.model);
-    const std::vector<adapt::Finding> hazards =
-        arguments_.hazards ? hazards_of(machine) : std::vector<adapt::Finding>{};
-    if (!saved) return adapt::Runner{machine, hazards};
-    try {
-      return adapt::Runner::restore(machine, *saved, hazards);
-    } catch (const SnapshotError& error) {
-      throw io::InputError(arguments_.model, 0, error.what());
-    }
-  }
-
   void on_refusal(const Refusal& refusal) override {
     if (arguments_.format == "json")
       io::EventWriter{io::OutputFormat::json, *setup_.sources.names}.append(refusal, out_.pending);
   }
 
-  /// A firing is made durable before it is written, so that a restart does not undo it.
   bool after_checking(std::optional<Time> idle_time) override {
-    if (!driver_) return false;
-    const std::optional<Time> due = driver_->runner().next_due();
-    driver_->advance(due && due < idle_time ? *due + Duration{1} : run_.job().checker().clock());
-    if (run_.job().has_ended() && setup_.arguments.drain && !run_.job().was_stopped()) release_held_rules();
-    return std::exchange(has_fired_, false);
+    // Draining moves the machines no further than it must, since they may be saved.
+    const bool drains = run_.job().has_ended() && setup_.arguments.drain && !run_.job().was_stopped();
+    const bool has_changed = machines_.after_checking(idle_time);
+    return (drains && machines_.after_checking(Time::max())) || has_changed;
   }
 
-  /// The clock goes no further than it must, since it may be saved.
-  void release_held_rules() {
-    while (const std::optional<Time> due = driver_->runner().next_due()) driver_->advance(*due + Duration{1});
-  }
-
-  void add_to(Bookmark& bookmark) override { bookmark.runner = driver_ ? driver_->runner().save() : saved_runner_; }
+  void add_to(Bookmark& bookmark) override { machines_.add_to(bookmark); }
 
   void reload(const std::function<void()>& reload_rules) override {
-    const std::string text = syntax::read_source(arguments_.model);
-    if (text == model_text_) return Subcommand::reload(reload_rules);
-    driver_->replace_runner(runner_from(driver_->runner().save(), text), reload_rules);
-    model_text_ = text;
-    messages_.console().say(io::located(arguments_.model, 0, "note: this machine has been reloaded"));
-    driver_->advance(run_.job().checker().clock());
+    machines_.reload(reload_rules);
     out_.flush();
   }
 
   void write(const adapt::Runner::Event& event) {
-    const bool is_firing = event.kind == adapt::Runner::Event::Kind::fired;
-    has_fired_ |= is_firing;
-    firings_ += is_firing ? 1 : 0;
+    firings_ += event.kind == adapt::Runner::Event::Kind::fired ? 1 : 0;
     faults_ += event.is_fault() ? 1 : 0;
     out_.pending += arguments_.format == "json" ? event.json() : (std::ostringstream{} << event).str();
     out_.pending += '\n';
@@ -106,7 +64,7 @@ class Drive final : Subcommand {
   }
 
   void finish(const Summary& summary) {
-    if (const std::optional<Time> due = driver_->runner().next_due(); due && run_.job().has_ended()) {
+    if (const std::optional<Time> due = machines_.driver()->next_due(); due && run_.job().has_ended()) {
       messages_.console().say(fmt::format(
           "note: a rule is still held back at the end, until {}; --drain lets that time pass", to_string(*due)));
     }
@@ -121,23 +79,23 @@ class Drive final : Subcommand {
       return count > 0 ? fmt::format(", {} {}", count, what) : "";
     };
     const std::string faults = faults_ > 0 ? ", " + counted(faults_, "fault") : "";
-    return fmt::format("\n{}{}{}{}{}, {}{}; it ends in {}\n", run_.job().was_stopped() ? "Interrupted after " : "",
+    const adapt::Driver& driver = *machines_.driver();
+    const std::string ending = arguments_.machine.per.empty() ? "; it ends in " + driver.runner().state()
+                                                              : ", " + counted(driver.keys().size(), "machine");
+    return fmt::format("\n{}{}{}{}{}, {}{}{}\n", run_.job().was_stopped() ? "Interrupted after " : "",
                        counted(stats.records, "record"), stats.refused > 0 ? ", " + summary.refusals() : "",
                        unless_none(stats.dropped, "dropped"), unless_none(stats.withdrawn, "withdrawn too late"),
-                       counted(firings_, "firing"), faults, driver_->runner().state());
+                       counted(firings_, "firing"), faults, ending);
   }
 
   const DriveArguments& arguments_;
   Setup setup_;
-  std::string model_text_;
-  std::optional<std::string> saved_runner_;  // It goes into a save that comes before there is a driver.
   Messages messages_{setup_};
   ResultBuffer out_{messages_.console(), setup_.saves_before_writing()};
   Run run_{setup_, *this, messages_, out_};
-  std::optional<adapt::Driver> driver_;
+  Machines machines_{arguments_.machine, setup_, messages_.console()};
   std::uint64_t firings_ = 0;
   std::uint64_t faults_ = 0;
-  bool has_fired_ = false;
 };
 
 }  // namespace

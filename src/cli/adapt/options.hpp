@@ -10,6 +10,12 @@
 
 namespace infuse::cli {
 
+inline std::array<CLI::Option*, 2> add_machine_options(CLI::App& command, MachineArguments& arguments) {
+  return {command.add_option("--per", arguments.per, "Run a machine for each value of this field")->type_name("FIELD"),
+          command.add_flag("--hazards", arguments.hazards,
+                           "Find the machine's hazards first, and hold their rules back for the safe delay")};
+}
+
 /// The command that runs sets `exit`, which must outlive the parsing of `app`.
 inline void add_adapt_commands(CLI::App& app, Exit& exit) {
   const auto verifying = std::make_shared<VerifyArguments>();
@@ -32,9 +38,8 @@ inline void add_adapt_commands(CLI::App& app, Exit& exit) {
 
   const auto driving = std::make_shared<DriveArguments>();
   command = app.add_subcommand("run", "Run a machine on the records that pass and the alarms that are open");
-  command->add_option("MODEL", driving->model, "The machine")->required();
-  command->add_flag("--hazards", driving->hazards,
-                    "Find its hazards first, and hold their rules back for the safe delay");
+  command->add_option("MODEL", driving->machine.model, "The machine")->required();
+  add_machine_options(*command, driving->machine);
   add_run(*command, driving->run);
   add_state_options(*command, driving->run);
   command->option_defaults()->group("Output");
