@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from . import clock, experiments, frames, reading, resolution, scaling, sensors
+from . import clock, experiments, frames, reading, resolution, scaling, sensors, server
 from .aggregates import aggregates
 from .contest import progress
 from .experiments import INCREMENTAL, TECHNIQUES
@@ -73,6 +73,12 @@ def generated_city(lab: Lab, options: argparse.Namespace) -> Plan:
     }
 
 
+def behind_a_broker(lab: Lab) -> Plan:
+    if not server.is_possible(lab):
+        return {}
+    return {"serve-rate": lambda: server.rate(lab), "serve-delay": lambda: server.delay(lab), "serve-memory": lambda: server.memory(lab)}
+
+
 def real_sample(lab: Lab, options: argparse.Namespace) -> Plan:
     sample = options.real
     whole = options.setting == "full"
@@ -117,7 +123,8 @@ def main() -> None:
     options.out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=options.out) as scratch:
         lab = Lab(SETTINGS[options.setting], options.bin, Path(scratch))
-        plan = own_data(lab, options) if options.rules else generated_plant(lab, options) | generated_city(lab, options) | (real_sample(lab, options) if options.real else {})
+        generated = generated_plant(lab, options) | generated_city(lab, options) | behind_a_broker(lab)
+        plan = own_data(lab, options) if options.rules else generated | (real_sample(lab, options) if options.real else {})
         if unknown := set(options.only or []) - {*plan, "adapt"}:
             raise SystemExit(f"no such table: {', '.join(unknown)}; choose from {', '.join(plan)}, adapt")
         tables = []
