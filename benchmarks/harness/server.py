@@ -116,7 +116,8 @@ def rate(lab: Lab) -> Table:
 
 def delays(site: Site, per_second: int, seconds: float) -> list[float]:
     """Ten times a second a reading is faulty, and this gives the milliseconds until its alarm is heard."""
-    faults_at, alarms_at = [], []
+    faults_at: list[float] = []
+    alarms_at: list[float] = []
     listen = ["mosquitto_sub", *site.address, "-t", "infuse/alarms/celsius_range/#", "-t", "infuse/status"]
     publish = ["mosquitto_pub", *site.address, "-t", "site", "-l"]
     with subprocess.Popen(listen, stdout=subprocess.PIPE, text=True) as listener:
