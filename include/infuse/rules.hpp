@@ -78,6 +78,12 @@ struct RecordInfo {
     }
     return std::nullopt;
   }
+
+  /// Whether its own time is always that of a message's receipt.
+  [[nodiscard]] bool is_timed_by_receipt() const {
+    const std::optional<std::size_t> place = time_field();
+    return place && reading[*place].from.empty() && reading[*place].from_message == FieldReading::MessagePart::received;
+  }
 };
 
 struct ContextInfo {

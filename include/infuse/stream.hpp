@@ -73,8 +73,12 @@ struct INFUSE_API StreamPart {
     Time to;
   };
 
-  /// It came before the batch. The job goes on as after a restart, so it makes no device look silent.
+  /// It came before the batch. The job goes on as after a restart, so it makes no device look silent. The stream must
+  /// not be `quiet` again until it has given the backlog, which is all that waited for it meanwhile.
   std::optional<Absence> absence;
+
+  /// More of a backlog may follow, with times before this. So later records do not move the system's clock yet.
+  std::optional<Time> backlog_until;
 
   [[nodiscard]] bool empty() const { return batch.empty() && notes.empty() && source.pieces.empty(); }
 

@@ -73,7 +73,7 @@ class AlarmState {
     /// It must fill in `last_seen`.
     virtual void remember_last_violation(Key& key) = 0;
 
-    /// If the key's silence may only be our own absence, this is the instant at whose end it may open.
+    /// If the key may only seem to fail because of our own absence, this is the instant at whose end it may open.
     virtual std::optional<Time> excused_until(const Key& key) = 0;
 
    protected:

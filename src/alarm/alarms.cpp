@@ -8,6 +8,17 @@ namespace infuse::alarm {
 using base::Element;
 using detail::Access;
 
+namespace {
+
+/// The record that ends such a wait may have been sent during an absence, and yet has the time of its end.
+bool waits_by_times_of_receipt(const language::Alarm& alarm, const language::Program& program) {
+  return alarm.wait && std::ranges::any_of(program.constraints[alarm.constraint].variables, [&](const auto& variable) {
+           return program.context_infos[variable.context].record->is_timed_by_receipt();
+         });
+}
+
+}  // namespace
+
 Alarms::Alarms(const Rules& rules, const plan::Plan& plan, InStepReaders& readers, Give give)
     : rules_(rules),
       program_(Access::program(rules)),
@@ -19,7 +30,7 @@ Alarms::Alarms(const Rules& rules, const plan::Plan& plan, InStepReaders& reader
   for (const language::Alarm& alarm : program_.alarms) {
     by_constraint_[alarm.constraint].push_back(static_cast<std::uint32_t>(states_.size()));
     silences_.push_back(plan::silence_of(program_.constraints[alarm.constraint], program_));
-    states_.emplace_back(alarm, silences_.back().has_value());
+    states_.emplace_back(alarm, silences_.back().has_value() || waits_by_times_of_receipt(alarm, program_));
     awaits_records_ |= alarm.closes_at_good_record;
   }
   std::size_t fields = 0;
@@ -72,6 +83,14 @@ void Alarms::excuse(state::Absence absence) {
   constexpr std::size_t most_absences = 64;
   if (absences_.size() == most_absences) absences_.erase(absences_.begin());
   absences_.push_back(absence);
+}
+
+std::optional<Time> Alarms::end_of_present_absence() const {
+  std::optional<Time> end;
+  for (const state::Absence& absence : absences_) {
+    if (absence.from <= instant_ && instant_ < absence.to) end = std::max(end, std::optional{absence.to});
+  }
+  return end;
 }
 
 std::uint32_t Alarms::declared_constraint(const ops::LinkEvent& event) const {
@@ -220,6 +239,7 @@ void Alarms::Announcer::give(const AlarmState::Key& key, AlarmEvent::Kind kind,
 }
 
 std::optional<Time> Alarms::Announcer::excused_until(const AlarmState::Key& key) {
+  if (!alarms_.silences_[number_]) return alarms_.end_of_present_absence();
   if (alarms_.awaits_first_clock_) return window::never;
   if (alarms_.absences_.empty()) return std::nullopt;
 

@@ -36,6 +36,7 @@ class Alarms {
   void take(Events events, const window::LogPart& part);
 
   /// Whoever was last heard before this absence gets a whole window from its end before an alarm says it is silent.
+  /// An alarm whose `for` goes by times of receipt does not open within the absence.
   void excuse(state::Absence absence);
 
   /// While this is set, all the time before the clock is first set counts as an absence.
@@ -93,6 +94,7 @@ class Alarms {
 
   void pass_instants_until(Time instant, const window::LogPart& part);
   void end_wait_for_first_clock(const window::LogPart& part);
+  [[nodiscard]] std::optional<Time> end_of_present_absence() const;
   void note(const ops::LinkEvent& event, std::uint32_t number);
   void note_record(const base::Element& record, bool has_looked_ahead, std::size_t steps, const window::LogPart& part);
   [[nodiscard]] std::uint32_t declared_constraint(const ops::LinkEvent& event) const;

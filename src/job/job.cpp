@@ -261,6 +261,7 @@ class Job::Impl {
     live_clock_->reach_newest_record(now());
     if (follows_system()) pipeline()->delivery().alarms().excuse({absence.from, absence.to});
     start_live_clock();
+    live_clock_->end_backlog_when_quiet();
   }
 
   /// A listed device cannot have been heard before the first record, so it gets a whole window from then.
@@ -319,7 +320,7 @@ class Job::Impl {
     const Batch& batch = batch_to_check();
     if (sink_.on_part) sink_.on_part(part_);
     if (live_clock_ && !batch.empty()) {
-      live_clock_->before(batch, now());
+      live_clock_->before(batch, part_.backlog_until, now());
       take(checker_.apply(batch));
       live_clock_->after(now());
       warn_of_lateness();

@@ -120,8 +120,14 @@ void LiveClock::read_times(const Batch& batch) {
   }
 }
 
-void LiveClock::before(const Batch& batch, const Moment& now) {
+void LiveClock::end_backlog_when_quiet() {
+  if (restart_) restart_->stop_awaiting_backlog();
+}
+
+void LiveClock::before(const Batch& batch, std::optional<Time> backlog_until, const Moment& now) {
   if (follows_system_ || restart_) read_times(batch);
+  is_in_backlog_ = follows_system_ && backlog_until;
+  if (is_in_backlog_) std::erase_if(times_, [&](Time time) { return time >= backlog_until; });
   if (restart_) restart_->note_times(times_, now);
   if (restart_ && restart_->is_over()) restart_.reset();
   if (follows_system_ && quiet_at_) take_(checker_.advance(*quiet_at_));
@@ -148,7 +154,7 @@ void LiveClock::after(const Moment& now) {
     return;
   }
   if (times_.empty()) {
-    if (!restart_) take_(checker_.advance(now.system));
+    if (!restart_ && !is_in_backlog_) take_(checker_.advance(now.system));
     return;
   }
 

@@ -28,6 +28,9 @@ class Restart {
   /// The input was empty at this moment. It returns whether a backlog may still come, so that no time should pass.
   bool awaits_backlog(const Moment& now, bool follows_system);
 
+  /// The next time that the input is empty, no backlog is awaited any more.
+  void stop_awaiting_backlog() { backlog_patience_ = Duration::zero(); }
+
   /// From here on it has nothing more to do.
   [[nodiscard]] bool is_over() const { return is_over_; }
 
@@ -55,7 +58,11 @@ class LiveClock {
   /// newest time that the input has brought, which suits a replay of old data as well as a sensor.
   LiveClock(Checker& checker, bool follows_system, const Moment& now, Take take);
 
-  void before(const Batch& batch, const Moment& now);
+  /// It is for a stream that is never quiet before it has given its whole backlog.
+  void end_backlog_when_quiet();
+
+  /// `backlog_until` is as in StreamPart.
+  void before(const Batch& batch, std::optional<Time> backlog_until, const Moment& now);
   void after(const Moment& now);
 
   /// The input was empty at this moment. It does all that was due by then, and returns how long it is until more is.
@@ -87,6 +94,7 @@ class LiveClock {
   // These are for the system's time.
   std::optional<Time> quiet_at_;  // When the input was last empty, if nothing has arrived since.
   Time newest_record_ = Time::min();
+  bool is_in_backlog_ = false;
 
   // These are for the records' time.
   std::optional<Time> heard_;

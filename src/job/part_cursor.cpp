@@ -21,6 +21,7 @@ void StreamPart::clear() {
   is_in_order = false;
   is_resumable = true;
   absence.reset();
+  backlog_until.reset();
 }
 
 namespace job {

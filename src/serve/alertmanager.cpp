@@ -59,7 +59,13 @@ std::string alert_of(const Alarm& alarm, std::string_view checker) {
 }
 
 std::string firing(const OpenAlarm& alarm) { return with_end(alarm, system_time() + life_of_an_alert); }
-std::string resolved(const OpenAlarm& alarm) { return with_end(alarm, system_time()); }
+
+std::vector<std::string> resolved(const OpenAlarm& alarm) {
+  // If Alertmanager's clock is behind ours, it takes this end for one in the future, and keeps the later end that it
+  // has. But an alert that ends as it starts replaces the earlier one.
+  const Time now = system_time();
+  return {with_end(alarm, std::min(alarm.since.value_or(now), now)), with_end(alarm, now)};
+}
 
 Alertmanager::Alertmanager(Address address, const std::optional<std::string>& password, const Board& board, Log& log,
                            Metrics& metrics)

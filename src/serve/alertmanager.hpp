@@ -20,7 +20,7 @@ std::string alert_of(const Alarm& alarm, std::string_view checker);
 
 // These two give the alert its end, and are what is sent.
 std::string firing(const OpenAlarm& alarm);
-std::string resolved(const OpenAlarm& alarm);
+std::vector<std::string> resolved(const OpenAlarm& alarm);
 
 /// Any thread may call it.
 class Alertmanager {

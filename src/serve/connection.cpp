@@ -40,11 +40,12 @@ std::string refusal_of(int reason) { return reason < MQTT_RC_UNSPECIFIED ? "" : 
 
 const char* null_if_empty(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
 
-Message message_of(const mosquitto_message& given) {
+Message message_of(const mosquitto_message& given, const mosquitto_property* properties) {
   Message message{.topic = given.topic,
                   .size = static_cast<std::size_t>(given.payloadlen),
                   .packet_id = static_cast<std::uint16_t>(given.mid),
                   .is_retained = given.retain};
+  mosquitto_property_read_varint(properties, MQTT_PROP_SUBSCRIPTION_IDENTIFIER, &message.subscription_id, false);
   if (message.size > 0 && message.size <= io::max_payload_bytes)
     message.payload.assign(static_cast<const char*>(given.payload), message.size);
   return message;
@@ -78,13 +79,19 @@ Connection::Connection(BrokerSettings settings)
 void Connection::set_callbacks() {
   using Properties = const mosquitto_property*;
   mosquitto* const client = client_.get();
-  mosquitto_connect_with_flags_callback_set(client, [](mosquitto*, void* owner, int verdict, int flags) {
-    connection_of(owner).verdict_ = verdict;
-    connection_of(owner).has_resumed_ = (flags & 1) != 0;
+  mosquitto_connect_v5_callback_set(client, [](mosquitto*, void* owner, int verdict, int flags, Properties properties) {
+    Connection& connection = connection_of(owner);
+    connection.verdict_ = verdict;
+    connection.has_resumed_ = (flags & 1) != 0;
+    std::uint8_t has_ids = connection.settings_.tries_version_5 ? 1 : 0;
+    mosquitto_property_read_byte(properties, MQTT_PROP_SUBSCRIPTION_ID_AVAILABLE, &has_ids, false);
+    connection.has_subscription_ids_ = has_ids != 0;
   });
-  mosquitto_message_callback_set(client, [](mosquitto*, void* owner, const mosquitto_message* message) {
-    connection_of(owner).bytes_read_ += connection_of(owner).news_.messages.emplace_back(message_of(*message)).bytes();
-  });
+  mosquitto_message_v5_callback_set(
+      client, [](mosquitto*, void* owner, const mosquitto_message* message, Properties properties) {
+        Connection& connection = connection_of(owner);
+        connection.bytes_read_ += connection.news_.messages.emplace_back(message_of(*message, properties)).bytes();
+      });
   mosquitto_publish_v5_callback_set(client, [](mosquitto*, void* owner, int packet_id, int reason, Properties) {
     connection_of(owner).news_.answers.push_back({packet_id, refusal_of(reason)});
   });
@@ -195,10 +202,14 @@ std::shared_ptr<Connection> Connection::open(BrokerSettings& settings, const std
   return connection;
 }
 
-int Connection::subscribe(const std::string& filter, int quality) {
+int Connection::subscribe(const std::string& filter, int quality, std::uint32_t id) {
+  mosquitto_property* properties = nullptr;
+  if (id != 0) mosquitto_property_add_varint(&properties, MQTT_PROP_SUBSCRIPTION_IDENTIFIER, id);
+  const int options = id != 0 ? MQTT_SUB_OPT_RETAIN_AS_PUBLISHED : 0;
   int packet_id = 0;
-  const int options = settings_.tries_version_5 ? MQTT_SUB_OPT_SEND_RETAIN_NEW : 0;
-  require(mosquitto_subscribe_v5(client_.get(), &packet_id, filter.c_str(), quality, options, nullptr));
+  const int result = mosquitto_subscribe_v5(client_.get(), &packet_id, filter.c_str(), quality, options, properties);
+  mosquitto_property_free_all(&properties);
+  require(result);
   return packet_id;
 }
 

@@ -67,8 +67,12 @@ class Connection {
   /// Whether the broker still had the session of an earlier connection.
   [[nodiscard]] bool has_resumed() const { return has_resumed_; }
 
+  [[nodiscard]] bool has_subscription_ids() const { return has_subscription_ids_; }
+
   // These three return the id that their answer will have.
-  int subscribe(const std::string& filter, int quality);
+
+  /// With an id, the subscription's messages carry it, and keep the retain flag that they were published with.
+  int subscribe(const std::string& filter, int quality, std::uint32_t id = 0);
   int unsubscribe(const std::string& filter);
 
   /// If it cannot be sent at all, the answer has a refusal.
@@ -97,6 +101,7 @@ class Connection {
   bool may_have_more_ = false;
   std::optional<int> verdict_;  // It is 0 if the broker has accepted the connection.
   bool has_resumed_ = false;
+  bool has_subscription_ids_ = false;
   std::string library_errors_;
 };
 

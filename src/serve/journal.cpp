@@ -32,7 +32,8 @@ enum class InMessage : std::uint32_t {
   size,
   packet_id,
   is_retained,
-  absent_since
+  absent_since,
+  replaces_retained
 };
 
 void append_little_endian(std::uint64_t number, std::size_t bytes, std::string& out) {
@@ -58,6 +59,7 @@ std::string body_of(std::span<const Message> messages, std::span<const std::uint
     out.add_uint64(InMessage::size, message.size);
     out.add_uint32(InMessage::packet_id, message.packet_id);
     if (message.is_retained) out.add_uint32(InMessage::is_retained, 1);
+    if (message.replaces_retained) out.add_uint32(InMessage::replaces_retained, 1);
     if (message.absent_since) out.add_sint64(InMessage::absent_since, message.absent_since->time_since_epoch().count());
   }
   frame.add_packed_fixed64(InFrame::delivered, delivered.begin(), delivered.end());
@@ -88,6 +90,9 @@ Message read_message(protozero::pbf_message<InMessage> in) {
         break;
       case InMessage::is_retained:
         message.is_retained = in.get_uint32() != 0;
+        break;
+      case InMessage::replaces_retained:
+        message.replaces_retained = in.get_uint32() != 0;
         break;
       case InMessage::absent_since:
         message.absent_since = Time{Duration{in.get_sint64()}};

@@ -26,6 +26,7 @@ MessageStream::MessageStream(Subscriber& subscriber, const Publisher& publisher,
       options_(std::move(options)),
       source_(source),
       checked_through_(saved.checked_through),
+      backlog_time_(saved.backlog_time),
       last_payloads_(saved.last_payloads),
       all_filters_(saved.filters) {}
 
@@ -42,8 +43,11 @@ void MessageStream::set_rules(const Rules& rules) {
       rules, options_, [this](const std::string& note) { notes_.push_back(syntax::printable(note)); });
   rules_ = rules;
   record_counts_.clear();
+  reads_own_times_ = false;
   for (const RecordInfo& record : rules.records()) {
-    if (!record.topics.empty()) record_counts_[&record] = &metrics_.records.Add({{"record", record.name}});
+    if (record.topics.empty()) continue;
+    record_counts_[&record] = &metrics_.records.Add({{"record", record.name}});
+    reads_own_times_ |= record.time_field() && !record.is_timed_by_receipt();
   }
 
   // They are noted before the broker hears of them, so that no crash can leave one behind there.
@@ -71,20 +75,23 @@ RecordStream::Status MessageStream::read(StreamPart& part, Duration patience) {
   const Duration lag = messages_.empty() ? Duration::zero() : system_time() - messages_.front().received;
   metrics_.lag.Set(std::chrono::duration<double>{lag}.count());
   for (const Message& message : messages_) take(message, part);
+  if (status == Status::quiet) backlog_time_.reset();
+
+  // If no record has a time of its own, none can be late, and the backlog need not wait in memory.
+  if (backlog_time_) part.backlog_until = *backlog_time_ + Duration{reads_own_times_ ? 0 : 1};
   part.notes = std::exchange(notes_, {});
   return status;
 }
 
 /// A broker may send its retained messages at each connection, and only one that we have not seen is news.
 bool MessageStream::is_stale(const Message& message) {
-  constexpr std::size_t most_topics = 100'000;
   const std::uint64_t topic = digest_of(message.topic);
-  if (last_payloads_.size() == most_topics && !last_payloads_.contains(topic)) return false;
+  if (last_payloads_.size() == most_remembered_topics && !last_payloads_.contains(topic)) return false;
 
   LastPayloads& last = last_payloads_[topic];
   const std::uint64_t payload = digest_of(message.payload, message.size);
   const bool is_known = message.is_retained && (payload == last.any || payload == last.retained);
-  if (message.is_retained) last.retained = payload;
+  if (message.is_retained || message.replaces_retained) last.retained = payload;
   if (!is_known) last.any = payload;
   return is_known;
 }
@@ -94,8 +101,11 @@ void MessageStream::take(const Message& message, StreamPart& part) {
   bytes_since_save_ += message.bytes();
   if (message.absent_since) {
     part.absence = {*message.absent_since, message.received};
+    backlog_time_ = message.received;
+    has_connected_ = true;
     return;
   }
+  if (message.received != backlog_time_) backlog_time_.reset();
   if (is_stale(message)) return;
 
   metrics_.messages.Increment();
@@ -114,6 +124,7 @@ bool MessageStream::needs_save() const {
 void MessageStream::add_to(Saved& saved) {
   bytes_since_save_ = 0;
   saved.checked_through = checked_through_;
+  saved.backlog_time = backlog_time_;
   saved.last_payloads = last_payloads_;
   saved.filters = all_filters_;
 }

@@ -25,6 +25,9 @@ class MessageStream final : public RecordStream {
   /// Has the broker send what the present rules take.
   void subscribe();
 
+  /// Whether it has given the messages that waited at the broker while the server was away.
+  [[nodiscard]] bool has_caught_up() const { return has_connected_ && !backlog_time_; }
+
   /// Whether so much has been checked since the last call of `add_to` that it would be slow to check again.
   [[nodiscard]] bool needs_save() const;
 
@@ -47,9 +50,12 @@ class MessageStream final : public RecordStream {
   std::map<const RecordInfo*, Metrics::Counter*> record_counts_;
   std::vector<std::string> notes_;
   std::vector<Message> messages_;
+  bool reads_own_times_ = false;
+  bool has_connected_ = false;
   bool is_stopping_ = false;
 
   std::uint64_t checked_through_;
+  std::optional<Time> backlog_time_;
   std::size_t bytes_since_save_ = 0;
   std::unordered_map<std::uint64_t, LastPayloads> last_payloads_;
   std::set<std::string> all_filters_;

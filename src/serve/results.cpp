@@ -127,7 +127,7 @@ void Results::close(const AlarmEvent& event, const std::string& topic) {
   // Those who are listening hear why it closed, and then an empty message ends what the broker retains.
   stage(topic, to_json(event), event.step);
   stage({topic, "", true});
-  alerts_.push_back(resolved(*own.mapped()));
+  std::ranges::move(resolved(*own.mapped()), std::back_inserter(alerts_));
   lines_.push_back(fmt::format("{} closed ({})", event.alarm.name_with_key(), name_of(event.cause.value())));
 }
 

@@ -6,7 +6,16 @@
 namespace infuse::serve {
 namespace {
 
-enum class InSaved : std::uint32_t { checked_through = 1, last_payloads, filter, prefix, alarm, unsent, unsent_alert };
+enum class InSaved : std::uint32_t {
+  checked_through = 1,
+  last_payloads,
+  filter,
+  prefix,
+  alarm,
+  unsent,
+  unsent_alert,
+  backlog_time
+};
 enum class InAlarm : std::uint32_t { topic = 1, name, severity, key, message, reason, since, event, alert };
 enum class InPublication : std::uint32_t { topic = 1, payload, is_retained, digest };
 
@@ -104,6 +113,7 @@ std::string encode(const Saved& saved) {
   std::string bytes;
   protozero::pbf_builder<InSaved> out{bytes};
   out.add_uint64(InSaved::checked_through, saved.checked_through);
+  if (saved.backlog_time) out.add_sint64(InSaved::backlog_time, saved.backlog_time->time_since_epoch().count());
   std::vector<std::uint64_t> numbers;
   for (const auto& [topic, last] : saved.last_payloads) numbers.insert(numbers.end(), {topic, last.any, last.retained});
   out.add_packed_fixed64(InSaved::last_payloads, numbers.begin(), numbers.end());
@@ -121,6 +131,9 @@ Saved decode_saved(std::string_view bytes) {
     switch (in.tag()) {
       case InSaved::checked_through:
         saved.checked_through = in.get_uint64();
+        break;
+      case InSaved::backlog_time:
+        saved.backlog_time = Time{Duration{in.get_sint64()}};
         break;
       case InSaved::last_payloads:
         read_last_payloads(in, saved);

@@ -17,6 +17,7 @@ struct LastPayloads {
 
 struct Saved {
   std::uint64_t checked_through = 0;  ///< The journal's later messages are still to be checked.
+  std::optional<Time> backlog_time;   ///< While a backlog is being checked, all its messages have this time.
   std::unordered_map<std::uint64_t, LastPayloads> last_payloads;  ///< They are by the digest of the topic.
   std::set<std::string> filters;                                  ///< The broker's session may have any of these.
   std::string prefix;

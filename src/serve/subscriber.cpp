@@ -114,8 +114,7 @@ void Subscriber::listen(const std::stop_token& stop) {
   packet_ids_.start_connection(connection->has_resumed());
   note_absence();
   heard_at_ = Steady::now();
-  takes_backlog_ = true;
-  is_probing_ = false;
+  probe_.reset();
   subscribe(*connection, true);
 
   while (!stop.stop_requested()) {
@@ -126,10 +125,10 @@ void Subscriber::listen(const std::stop_token& stop) {
     take_messages(*connection);
     take_answers(*connection);
     subscribe(*connection, false);
-    if (!is_probing_ && Steady::now() > *heard_at_ + quiet_before_probe) {
-      connection->unsubscribe(own_topics_.status());  // It is the one request that has an answer and no effect.
-      is_probing_ = true;
-    }
+
+    // To end a subscription that we never had is the one request that has an answer and no effect.
+    if (!probe_ && (backlog_ || Steady::now() > *heard_at_ + quiet_before_probe))
+      probe_ = connection->unsubscribe(own_topics_.status());
   }
   store();
   connection->say_goodbye();
@@ -140,8 +139,9 @@ void Subscriber::subscribe(Connection& connection, bool is_new_connection) {
   if (!std::exchange(requests_.has_new_filters, false) && !is_new_connection) return;
   unanswered_.clear();
   is_refused_ = false;
+  const std::uint32_t id = retained_copies_.start_round(connection.has_subscription_ids());
   for (const std::string& filter : requests_.filters)
-    unanswered_[connection.subscribe(filter, quality_of_input)] = filter;
+    unanswered_[connection.subscribe(filter, quality_of_input, id)] = filter;
   for (const std::string& filter : requests_.earlier_filters) {
     if (!requests_.filters.contains(filter)) connection.unsubscribe(filter);
   }
@@ -149,7 +149,7 @@ void Subscriber::subscribe(Connection& connection, bool is_new_connection) {
 
 void Subscriber::take_answers(Connection& connection) {
   for (const auto& [packet_id, refusal] : std::exchange(connection.news().answers, {})) {
-    is_probing_ = false;
+    if (packet_id == probe_) end_round_trip();
     const auto subscription = unanswered_.extract(packet_id);
     if (!subscription || refusal.empty()) continue;
     log_.say(fmt::format("warning: the broker refuses the subscription to {}, so nothing there is checked: {}",
@@ -157,8 +157,18 @@ void Subscriber::take_answers(Connection& connection) {
     is_refused_ = true;
   }
   if (!unanswered_.empty()) return;
-  if (std::exchange(takes_backlog_, false)) backoff_.reset();
+  backoff_.reset();
   metrics_.receiving.Set(!is_refused_ && Steady::now() < *heard_at_ + shortest_absence ? 1 : 0);
+}
+
+void Subscriber::end_round_trip() {
+  probe_.reset();
+  if (!backlog_ || !backlog_->end_round_trip()) return;
+  if (backlog_->size() > 0 && has_been_absent_long_) {
+    log_.say(fmt::format("note: {} waited at the broker, and all count as received at {}",
+                         syntax::counted(backlog_->size(), "message"), to_string(last_stamp_.value())));
+  }
+  backlog_.reset();
 }
 
 void Subscriber::take_messages(Connection& connection) {
@@ -170,8 +180,10 @@ void Subscriber::take_messages(Connection& connection) {
 
   // A backlog comes in a rush, and its intervals would make every rate of change look huge. So it all gets one time.
   inbox_.expect();
-  const Time stamp = takes_backlog_ ? *last_stamp_ : next_stamp();
+  const Time stamp = backlog_ ? *last_stamp_ : next_stamp();
   for (Message& message : std::exchange(connection.news().messages, {})) {
+    retained_copies_.classify(message);
+    if (backlog_) backlog_->note(message);
     if (packet_ids_.is_redelivered(message)) {
       metrics_.redeliveries.Increment();
       continue;
@@ -194,6 +206,8 @@ void Subscriber::note_absence() {
   const std::optional<Time> last = last_stamp_;
   const Time now = next_stamp();
   unstored_.push_back({.number = ++last_number_, .received = now, .absent_since = std::min(last.value_or(now), now)});
+  backlog_.emplace();
+  has_been_absent_long_ = now - last.value_or(now) > shortest_absence;
 }
 
 /// A small correction of the system's clock must not make messages late, and a large one must not stop time.
@@ -213,7 +227,7 @@ void Subscriber::store() {
   }
   journal_.forget_through(saved_through);
   if (!unstored_.empty() || !delivered.empty()) journal_.append(unstored_, delivered);
-  inbox_.put(unstored_, takes_backlog_ ? std::nullopt : heard_at_);
+  inbox_.put(unstored_, backlog_ ? std::nullopt : heard_at_);
 }
 
 }  // namespace infuse::serve

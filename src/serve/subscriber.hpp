@@ -4,12 +4,14 @@
 
 #include <set>
 
+#include "serve/backlog.hpp"
 #include "serve/connection.hpp"
 #include "serve/inbox.hpp"
 #include "serve/journal.hpp"
 #include "serve/metrics.hpp"
 #include "serve/output_topics.hpp"
 #include "serve/packet_ids.hpp"
+#include "serve/retained_copies.hpp"
 #include "serve/worker.hpp"
 
 namespace infuse::serve {
@@ -53,6 +55,7 @@ class Subscriber {
   void listen(const std::stop_token& stop);
   void subscribe(Connection& connection, bool is_new_connection);
   void take_answers(Connection& connection);
+  void end_round_trip();
   void take_messages(Connection& connection);
   void note_absence();
   Time next_stamp();
@@ -75,9 +78,11 @@ class Subscriber {
 
   std::vector<Message> unstored_;
   std::map<int, std::string> unanswered_;  // These are subscriptions, by their packets' ids.
-  bool takes_backlog_ = false;
+  RetainedCopies retained_copies_;
+  std::optional<Backlog> backlog_;
+  bool has_been_absent_long_ = false;
   bool is_refused_ = false;
-  bool is_probing_ = false;
+  std::optional<int> probe_;  // This is the packet's id of a request that is sent only for its answer.
   std::optional<Steady::time_point> heard_at_;
   Backoff backoff_;
   Worker worker_;

@@ -31,13 +31,29 @@ std::vector<base::Element*> take_records(const Device& device, Contents& content
   return taken;
 }
 
+Refusal refuse_as_retired(const base::Element& record) {
+  return store::refuse(Refusal::Reason::retired, store::label_of(record),
+                       "its device was retired before it had a verdict");
+}
+
+/// These are the records that still wait for their turn, and would otherwise bring the device back.
+void refuse_unchecked(const Device& device, Contents& contents, std::vector<Refusal>& refusals) {
+  const auto refuse_if_own = [&](const base::Element* record) {
+    const bool is_own = record != nullptr && is_record_of(device, *record);
+    if (is_own) refusals.push_back(refuse_as_retired(*record));
+    return is_own;
+  };
+  std::erase_if(contents.waiting, [&](const Contents::Waiting& waiting) { return refuse_if_own(waiting.record); });
+  std::erase_if(contents.suspects, refuse_if_own);
+  std::erase_if(contents.far_behind, refuse_if_own);
+}
+
 std::vector<Refusal> refuse_undecided(std::span<base::Element* const> taken, State& state) {
   std::map<std::uint64_t, Refusal> by_arrival;
   const auto refuse_if_taken = [&](const auto& wait) {
     const base::Element* const element = Contents::find(taken, wait.arrival);
     if (element == nullptr) return false;
-    by_arrival.emplace(wait.arrival, store::refuse(Refusal::Reason::retired, store::label_of(*element),
-                                                   "its device was retired before it had a verdict"));
+    by_arrival.emplace(wait.arrival, refuse_as_retired(*element));
     return true;
   };
   std::erase_if(state.contents.holds, refuse_if_taken);
@@ -90,7 +106,9 @@ std::vector<Refusal> retire(const Device& device, State& state, const Rules& rul
     return std::ranges::any_of(dispute.link,
                                [&taken](const Cause::Bound& bound) { return Contents::find(taken, bound.arrival); });
   });
-  return refuse_undecided(taken, state);
+  std::vector<Refusal> refusals = refuse_undecided(taken, state);
+  refuse_unchecked(device, state.contents, refusals);
+  return refusals;
 }
 
 }  // namespace infuse::state

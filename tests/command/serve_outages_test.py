@@ -156,6 +156,46 @@ class Outages(ServerTest):
         self.assertEqual({record["celsius"] for record in clean}, {20, 21, 22})
         self.assertEqual((len(self.client.objects("infuse/dropped/")), self.openings()), (1, []))
 
+    def test_a_long_backlog_of_both_kinds_of_time(self):
+        rules = """record Reading per room from "rooms/{room}" { at: time, room: text, celsius: real }
+            record Link per room from "links/{room}" { at: time from received, room: text, word: text from payload }
+            context Newest of Reading keep last 1 per room
+            constraint cool: forall r in Newest: r.celsius < 30
+            alarm hot on cool per r.room for 200ms"""
+        self.start_broker()
+        for version in ["5", "3.1.1"]:
+            with self.subTest(version):
+                server = self.serve("--mqtt-version", version, rules=rules, state=version)
+                server.stop()
+                self.client.heard.clear()
+                start = time.time()
+                for number in range(6000):
+                    if number % 500 == 0:
+                        self.client.send("links/attic", "Online")
+                    self.client.send("rooms/attic", {"at": start + number / 5000, "celsius": 40 if 3000 < number < 5000 else 20})
+                self.client.catch_up()
+                time.sleep(1.2)
+                server.start()
+                self.await_objects("infuse/clean/", 6012)
+                self.assertEqual(self.openings(), [("hot", "attic")], server.log())
+                self.assertEqual(len({link["at"] for link in self.client.objects("infuse/clean/Link/")}), 1)
+                self.assertNotIn("too late", server.log())
+                server.stop()
+
+    def test_an_absence_is_no_evidence_that_a_fault_lasted(self):
+        rules = RULES + "constraint mild: forall r in Newest: r.celsius < 25 alarm warm on mild per r.room for 2s"
+        server = self.serve("--reorder", "100ms", rules=rules)
+        for room in ["attic", "hall"]:
+            self.client.send(f"rooms/{room}", {"celsius": 27})
+        self.await_objects("infuse/clean/", 2)
+        server.stop()
+        self.client.send("rooms/attic", {"celsius": 20})
+        time.sleep(3)
+        server.start()
+        wait_until(lambda: len(self.client.objects("infuse/clean/")) == 3 and self.openings(), server.log, seconds=20)
+        self.assertEqual(self.openings(), [("warm", "hall")])
+        self.assertIn("1 message waited at the broker", server.log())
+
     def test_the_retained_alarms_are_put_right(self):
         server = self.serve()
         self.client.send("rooms/attic", {"celsius": 40})

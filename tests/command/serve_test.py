@@ -104,6 +104,39 @@ class Serve(ServerTest):
                 server.stop()
                 self.assertEqual(len({record["at"] for record in self.client.objects("infuse/clean/Reading/attic")}), 1)
 
+    def test_a_retained_message_is_taken_only_if_it_is_news(self):
+        self.start_broker("queue_qos0_messages false")
+        server = self.serve()
+        taken = []
+
+        def send(celsius, retain):
+            self.client.send("rooms/attic", {"celsius": celsius}, retain)
+            taken.append(celsius)
+
+        def restart_and_compare():
+            server.stop()
+            server.start()
+            self.client.send("rooms/hall", {"celsius": len(taken)})
+            wait_until(lambda: len(taken) in [record["celsius"] for record in self.client.objects("infuse/clean/Reading/hall")])
+            self.assertEqual([record["celsius"] for record in self.client.objects("infuse/clean/Reading/attic")], taken)
+
+        for celsius, retain in [(1, True), (1, True), (2, False)]:
+            send(celsius, retain)
+        restart_and_compare()
+
+        server.stop()
+        for celsius in [1, 1, 3]:
+            send(celsius, True)
+        self.client.catch_up()
+        restart_and_compare()
+
+        # The broker does not queue this one, so only its retained copy tells of it.
+        server.stop()
+        self.client.client.publish("rooms/attic", '{"celsius": 1}', 0, True)
+        taken.append(1)
+        self.client.catch_up()
+        restart_and_compare()
+
     def test_two_servers_do_not_disturb_each_other(self):
         first, second = self.serve(), self.serve("--prefix", "infuse/second", state="other")
         self.client.send("rooms/attic", {"celsius": 40})
@@ -161,7 +194,9 @@ class Serve(ServerTest):
         self.assertEqual(self.await_objects("infuse/alarms/", 2)[-1]["cause"], "retired")
         self.assert_error(self.infuse("retire", "state", "rom=hall"), "did you mean 'room'")
         self.assert_error(self.infuse("retire", "state", "n=hall"), "field 'n'")
+        self.assert_error(self.infuse("retire", "state", "room=hal"), 'nothing is known of room "hal"')
         server.stop(signal.SIGKILL)
+        self.client.send("rooms/hall", {"celsius": 40})
         self.assertIn("No server has answered", self.infuse("retire", "state", "room=hall").stdout)
         server.start()
         await_power(attic="off")

@@ -67,6 +67,18 @@ TEST_CASE("a retired device starts afresh, and the others go on as they would ha
   }
 }
 
+TEST_CASE("a retired device is not brought back by a record that waits for its turn") {
+  infuse::Options options;
+  options.reorder = 10s;
+  infuse::Checker checker{infuse::Rules::parse(rules_by_room), options};
+  checker.push("Reading", {{"at", at(0s)}, {"room", "hall"}, {"celsius", 1}}, "first");
+  checker.push("Reading", {{"at", at(1s)}, {"room", "attic"}, {"celsius", 1}}, "second");
+  CHECK(checker.retire("room", "hall").refusals.at(0).id == "first");
+  checker.advance(at(60s));
+  REQUIRE(checker.alarms().size() == 1);
+  CHECK(checker.alarms().front().name_with_key() == R"(silent ["attic"])");
+}
+
 TEST_CASE("a retired device leaves the managed contexts, and its waiting records are refused") {
   infuse::Checker checker = checker_for(R"(
     record Reading per room { at: time, room: text, celsius: real } record Room { room: text }

@@ -16,7 +16,7 @@ Exit retire(const RetireArguments& arguments) {
       folder.ask({arguments.device.substr(0, equals), arguments.device.substr(equals + 1)});
   if (answer && !answer->has_worked) throw UsageError(syntax::printable(answer->text));
   write_results(answer ? syntax::printable(answer->text) + '\n'
-                       : "No server has answered. The next one to run on this state will retire it.\n");
+                       : "No server has answered. It will be retired once one has caught up with the broker.\n");
   return Exit::nothing_found;
 }
 

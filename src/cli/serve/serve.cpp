@@ -171,6 +171,9 @@ class Serve final : Subcommand {
     if (alertmanager_) alertmanager_->rethrow_failure();
     if (metrics_.last_save_worked.Value() == 0) run_.job().save_soon();
     watch_.note(run_.job().summary(), setup_.loaded.rules, messages_.wording());
+
+    // A backlog may still have messages of the device, which would bring it back.
+    if (!stream_.has_caught_up()) return;
     for (const serve::Retirement& request : folder_.requests()) answer(request);
   }
 
@@ -193,17 +196,25 @@ class Serve final : Subcommand {
     }
   }
 
+  [[nodiscard]] std::uint64_t kept_records() {
+    // A record that is held for its verdict is both live and kept.
+    const Summary summary = run_.job().summary();
+    return summary.stats.live_elements + summary.kept - summary.stats.held;
+  }
+
   std::string retire_device(const NamedValue& device) {
     Job& job = run_.job();
     job.check_arrived();
-    const std::uint64_t records_before = job.checker().stats().live_elements;
+    const std::uint64_t records_before = kept_records();
     closings_ = 0;
     job.retire(device.name(), device.value());
 
     const std::string key = adapt::Driver::key_of(device.value());
     const bool ends_machine = machines_ && arguments_.machine.per == device.name() && machines_->driver()->retire(key);
     if (ends_machine) results_.end_machine(machines_->driver()->runner().machine(), key);
-    const std::uint64_t records = records_before - std::min(records_before, job.checker().stats().live_elements);
+    const std::uint64_t records = records_before - std::min(records_before, kept_records());
+    if (records == 0 && closings_ == 0 && !ends_machine)
+      throw UsageError(fmt::format("nothing is known of {} {}", device.name(), to_string(device.value())));
     return fmt::format("{} {} is retired: {} forgotten, {} closed{}", device.name(), to_string(device.value()),
                        counted(records, "record"), counted(closings_, "alarm"),
                        ends_machine ? ", 1 machine ended" : "");

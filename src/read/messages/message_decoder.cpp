@@ -144,7 +144,10 @@ std::string MessageDecoder::lacking_field(const Route& route, const ColumnLayout
       if (message.size > max_payload_bytes) return "is too long";
       if (!is_text(message.payload)) return "is not UTF-8";
       CellParser& parser = *parsers_.of(record)[field];
-      if (!record.fields[field].optional && !parser.could_read(cell_of(message.payload)))
+
+      // An empty message only ends what the broker retains, so it is no empty text.
+      const bool is_value = !message.payload.empty() && parser.could_read(cell_of(message.payload));
+      if (!record.fields[field].optional && !is_value)
         return fmt::format("has no value for '{}', but {}", record.fields[field].name, excerpt(message.payload));
     } else if (layout == nullptr && !route.reads_bare_payload) {
       return "is " + json_fault_;
