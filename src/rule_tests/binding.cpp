@@ -304,6 +304,13 @@ class Binder {
     return one_of(names, written.subject, "alarm or constraint");
   }
 
+  /// A key of another length is never open, so `closed` would always hold for it.
+  void require_whole_key(const tree::Expectation& written, const std::string& alarm) const {
+    const std::size_t parts = std::ranges::find(test_.rules.alarms(), alarm, &AlarmInfo::name)->key_fields.size();
+    if (written.key.size() != parts)
+      throw Fault{written.key.front(), fmt::format("the key of '{}' has {}", alarm, syntax::counted(parts, "value"))};
+  }
+
   void add_expectations(const tree::Line& line) {
     using enum Expectation::Kind;
     const std::map<Token, Expectation::Kind> kinds{{"open", open},   {"closed", closed},   {"quiet", quiet},
@@ -318,6 +325,7 @@ class Binder {
 
       Expectation& own = expectations.emplace_back(
           Expectation{kind, line_of(written.verb), line_text(written.verb), subject_of(written, kind)});
+      if (!written.key.empty()) require_whole_key(written, own.subject);
       for (const Token part : written.key) own.key.push_back(literal("", part));
       for (const Token time : written.times) own.times.push_back(moment(time));
       std::ranges::sort(own.times);

@@ -20,6 +20,9 @@ constexpr auto number =
 constexpr auto value = text | number | keyword("true") | keyword("false") | keyword("missing");
 constexpr auto moment = number | text;
 
+/// It is the rest of the line, up to any comment.
+constexpr auto payload = x3::lexeme[+(text | (!((x3::lit(' ') | '\t') >> '#') >> Byte<is_in_line>{}))];
+
 constexpr auto line_word =
     keyword("start") | keyword("set") | keyword("at") | keyword("every") | keyword("replay") | keyword("by");
 
@@ -70,7 +73,7 @@ class Parser {
     const auto removal = &(keyword("remove") >> name) >> into(&Line::change, name) >> into(&Line::target, name) >>
                          expected("the element's id in double quotes", id);
     const auto message = &(keyword("message") >> text) >> into(&Line::change, name) >> into(&Line::target, text) >>
-                         expected("the payload", into(&Line::payload, x3::lexeme[+Byte<is_in_line>{}]));
+                         expected("the payload", into(&Line::payload, payload));
     return expected("':'", ':') >> expected("a record type, 'message', 'add' or 'remove'",
                                             addition | removal | message | (into(&Line::target, name) >> fields()));
   }

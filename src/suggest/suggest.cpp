@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include <array>
 #include <map>
 #include <numeric>
 
@@ -20,6 +21,13 @@ namespace {
 // The first pass is about this share of the work.
 constexpr double survey_share = 0.3;
 
+/// Its numbers are only about the packets, and the readings are in a text.
+bool is_mosquitto_recording(const ColumnSurvey& survey) {
+  return std::ranges::all_of(std::array{"topic", "payload", "payloadlen"}, [&survey](std::string_view name) {
+    return std::ranges::count(survey.columns(), name, &ColumnProfile::name) > 0;
+  });
+}
+
 ColumnSurvey survey_columns(const Request& request) {
   ColumnSurvey survey;
   const auto files = static_cast<double>(request.files.size());
@@ -34,6 +42,11 @@ ColumnSurvey survey_columns(const Request& request) {
     ++files_done;
   }
   if (survey.rows() == 0) throw io::InputError(request.files.front().name, 0, "it holds no records");
+  if (is_mosquitto_recording(survey)) {
+    throw io::InputError(request.files.front().name, 0,
+                         R"(its payloads are texts, so no rules can be suggested for them; record them as JSON, with )"
+                         R"(mosquitto_sub -F '{"topic":"%t","time":%U,"payload":%p}')");
+  }
   return survey;
 }
 
@@ -87,9 +100,8 @@ class Reading {
   /// It is empty if all could be read.
   [[nodiscard]] std::string refusals() const {
     if (refused_rows_ + refused_values_ == 0) return "";
-    return fmt::format("{} and {} could not be read, and a check will refuse them too. The first is at {}.",
-                       syntax::counted(refused_rows_, "row"), syntax::counted(refused_values_, "other value"),
-                       first_refusal_);
+    return fmt::format("{} and {} could not be read. The first is at {}.", syntax::counted(refused_rows_, "row"),
+                       syntax::counted(refused_values_, "other value"), first_refusal_);
   }
 
  private:

@@ -53,9 +53,14 @@ Parts written_times(const std::vector<ColumnProfile>& columns) {
   const auto is_date = [](const ColumnProfile& column) {
     return mostly(column, &ColumnProfile::dates) || (column.judged > 0 && column.midnights == column.judged);
   };
-  const ColumnProfile* const whole = fullest(columns, [&](const ColumnProfile& column) {
+  const auto is_whole = [&](const ColumnProfile& column) {
     return mostly(column, &ColumnProfile::whole_times) && !is_date(column);
-  });
+  };
+
+  // An export may repeat the bounds of its query in every row.
+  const ColumnProfile* whole =
+      fullest(columns, [&](const ColumnProfile& column) { return is_whole(column) && column.words.size() > 1; });
+  if (whole == nullptr) whole = fullest(columns, is_whole);
   if (whole != nullptr) return {whole};
 
   const ColumnProfile* const date = fullest(columns, is_date);

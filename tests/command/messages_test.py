@@ -105,10 +105,12 @@ class Messages(CommandTest):
             return self.infuse("test", self.write("r.rules", RULES), self.write("t.tests", f'test "t" {{\n{body}\n}}'))
 
         for body in [
+            'at 0s: message "zigbee2mqtt/a" {"temperature": 31, "note": "room #1"}  # too warm\nby end: open celsius_cool ["a"]',
             'replay "day.jsonl"\nby 30s: quiet by 1min: open celsius_cool ["a"]',
             'every 1s to 3s: message "tele/b/SENSOR" {"SI7021": {"Temperature": 31}}\nat 4s: message "tele/b/LWT" "Offline"\nby end: open celsius_cool ["b"]',
         ]:
             self.assertEqual(run(body).stdout, "1 test passed, 0 failed\n")
         self.assertIn("fits no record type", run('at 0s: message "zigbee2mqtt/a" {}\nby end: quiet').stdout)
+        self.assertIn("has no value for 'word'", run('at 0s: message "tele/b/LWT" ""\nby end: quiet').stdout)
         self.assert_error(run('at 0s: message "zigbee/a" {}\nby end: quiet'), "no pattern")
         self.assert_error(run('replay "absent.jsonl" by end: quiet'), "t.tests:2", "absent.jsonl")

@@ -81,6 +81,7 @@ class RuleTests(CommandTest):
             ('every 1us to 1d: Reading { room: "a" } by 1d: quiet', "the limit of 1000000 values"),
             ('every 0s to 1d: Reading { room: "a" } by 1d: quiet', "longer than 0s"),
             (HOT + "by 5min: open hto", "did you mean 'hot'"),
+            (HOT + 'by 5min: closed hot ["a", "b"]', "the key of 'hot' has 1 value"),
             (HOT + "by 5min: flagged room", "no check of a field 'room'"),
             (HOT + "by 5min: quiet at 1min", "take times"),
             ("set limt = 3 by 1s: quiet", "limt"),

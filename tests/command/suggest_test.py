@@ -91,6 +91,7 @@ class Suggest(CommandTest):
             'body_t: real? from "body.t"': lines(lambda at, room, x: json.dumps({"at": at.isoformat(), "room": room, "body": {"t": x}})),
             "timestamp: time": lines(lambda at, room, x: f"air,room={room} x={x} {at.timestamp():.0f}000000000"),
             "at: time": gzip.compress(table(["at", "room", "x"], sorted(rows, key=lambda row: row[1])).encode()),
+            "_time: time": "_start,_time,room,x\n" + lines(lambda at, room, x: f"2026-03-01T08:00:00Z,{at.isoformat()},{room},{x}"),
             "stamp: time": table(["stamp", "room", "x"], rows[::-1]).encode("utf-16"),
         }
         for words, content in cases.items():
@@ -170,6 +171,7 @@ class Suggest(CommandTest):
         for content, words in [
             ("", "holds no records"),
             ("at,x\n2026-01-01,3\n2026-01-02,4\n", "fewer than the 50 values"),
+            ('{"tst": "2026-04-03T12:00:00Z", "topic": "a", "payloadlen": 2, "payload": "21"}\n', "record them as JSON"),
             ("1,2\n3,4\n", "--columns"),
             ("a,b\nup,down\n", "no column holds times or numbers"),
             ("time,x\n" + "".join(f"20180915{hour:02},{hour}\n" for hour in range(24)), "may be a date or a count of seconds"),
