@@ -3,6 +3,8 @@ function(infuse_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES
     CXX_EXTENSIONS OFF CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  # Boost before 1.81 would use a class that libc++ has removed.
+  target_compile_definitions(${target} PRIVATE BOOST_NO_CXX98_FUNCTION_BASE=)
   # A fused multiply-add would round differently from one machine to the next.
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
     # GCC 12 reports these falsely, in std::string (its bug 105651) and in Boost's small_vector.
@@ -49,6 +51,7 @@ function(infuse_add_library target name)
   add_library(${target} ${ARGN} $<TARGET_OBJECTS:infuse_syntax>)
   add_library(infuse::${name} ALIAS ${target})
   infuse_configure_component(${target})
+  target_link_libraries(${target} PRIVATE absl::strings)
   set_target_properties(${target} PROPERTIES
-    EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+    DEFINE_SYMBOL "" EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endfunction()

@@ -5,6 +5,12 @@ foreach(name flags quick_start sensor_loop service stuck_sensor thermostat wareh
   add_test(NAME example_${name} COMMAND ${name})
 endforeach()
 
+enable_language(C)
+add_executable(quick_start_in_c quick_start.c)
+set_target_properties(quick_start_in_c PROPERTIES C_STANDARD 99 C_EXTENSIONS OFF LINKER_LANGUAGE CXX)
+target_link_libraries(quick_start_in_c PRIVATE infuse::infuse)
+add_test(NAME example_quick_start_in_c COMMAND quick_start_in_c)
+
 if(TARGET infuse::read)
   add_executable(check_file check_file.cpp)
   infuse_configure(check_file)

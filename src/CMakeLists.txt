@@ -1,6 +1,8 @@
 # Lexing and diagnostics, compiled once into each of the libraries.
-add_library(infuse_syntax OBJECT syntax/report.cpp syntax/stack.cpp syntax/suggest.cpp syntax/units.cpp syntax/utf8.cpp)
+add_library(infuse_syntax OBJECT syntax/report.cpp syntax/stack.cpp syntax/suggest.cpp
+  syntax/system_${INFUSE_SYSTEM}.cpp syntax/units.cpp syntax/utf8.cpp)
 infuse_configure_component(infuse_syntax)
+target_link_libraries(infuse_syntax PRIVATE absl::strings)
 
 # In the order of their dependencies: a folder uses only those above it.
 infuse_add_library(infuse infuse
@@ -45,8 +47,9 @@ infuse_add_library(infuse infuse
   api/batch.cpp api/checker.cpp api/subjects.cpp api/why.cpp api/printing.cpp api/results.cpp api/rules.cpp
   api/source.cpp api/state_file.cpp
   job/job.cpp job/live_clock.cpp job/loading.cpp job/merge.cpp job/part_cursor.cpp job/prefetch.cpp job/saver.cpp
-  job/service.cpp job/stray_finder.cpp job/summary.cpp job/tally.cpp)
-target_link_libraries(infuse PRIVATE TBB::tbb RE2::RE2 absl::time $<BUILD_INTERFACE:SnapshotHeaders::SnapshotHeaders>)
+  job/service.cpp job/stray_finder.cpp job/summary.cpp job/tally.cpp
+  c/calls.cpp c/checker.cpp c/results.cpp c/rules.cpp c/values.cpp)
+target_link_libraries(infuse PRIVATE TBB::tbb RE2::RE2 absl::int128 absl::time $<BUILD_INTERFACE:SnapshotHeaders::SnapshotHeaders>)
 infuse_compile_apart(job/service.cpp language/hints.cpp language/parser.cpp aggregate/exact_sum.cpp plan/shape.cpp
   window/delta_log.cpp)
 

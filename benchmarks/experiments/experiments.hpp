@@ -52,6 +52,8 @@ class Findings {
     }
   }
 
+  void add(std::string name) { names_.insert(std::move(name)); }
+
   void require_same(const Findings& other) const {
     if (names_ != other.names_) throw std::runtime_error("the contenders found different violations");
   }

@@ -160,18 +160,23 @@ class Value {
     return rough > 0 ? std::numeric_limits<std::int64_t>::max() : std::numeric_limits<std::int64_t>::min();
   }
 
-  /// Rounded down, in 128 bits so that only the result can overflow.
+  /// It rounds down. It divides before it multiplies, so that only the result can overflow.
   template <typename Span>
   [[nodiscard]] Span span_as() const {
     using Count = typename Span::rep;
     if constexpr (std::floating_point<Count>) {
       return std::chrono::duration_cast<Span>(Duration{whole_});
     } else {
-      __extension__ using Wide = __int128;
       using Scale = std::ratio_divide<std::micro, typename Span::period>;
-      const Wide scaled = Wide{whole_} * Scale::num, count = scaled / Scale::den - (scaled % Scale::den < 0 ? 1 : 0);
-      if (static_cast<Wide>(static_cast<Count>(count)) != count) detail::cannot_read(*this, kind());
-      return Span{static_cast<Count>(count)};
+      static_assert(Scale::num <= std::numeric_limits<std::int64_t>::max() / Scale::den);
+      const bool is_below = whole_ % Scale::den < 0;
+      const std::int64_t quotient = whole_ / Scale::den - (is_below ? 1 : 0);
+      const std::int64_t remainder = whole_ % Scale::den + (is_below ? Scale::den : 0);
+      Count count{};
+      if (__builtin_mul_overflow(quotient, Scale::num, &count) ||
+          __builtin_add_overflow(count, remainder * Scale::num / Scale::den, &count))
+        detail::cannot_read(*this, kind());
+      return Span{count};
     }
   }
 

@@ -45,7 +45,7 @@ class INFUSE_API Violation {
 
  private:
   friend detail::Access;
-  friend std::hash<Violation>;
+  friend struct std::hash<Violation>;
   Violation(const Rules& rules, const ConstraintInfo& info, std::vector<Binding> bindings,
             std::shared_ptr<const void> readings)
       : rules_(rules), info_(&info), bindings_(std::move(bindings)), readings_(std::move(readings)) {}

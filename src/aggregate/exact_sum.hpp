@@ -5,6 +5,8 @@
 // For a sensor's values that is two to four digits of 64 bits, and it is never more than seventy.
 #pragma once
 
+#include <absl/numeric/int128.h>
+
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <limits>
@@ -71,8 +73,8 @@ class ExactSum {
   /// The standard deviation of `count` values, from their sum and that of their squares.
   friend double deviation(std::uint64_t count, const ExactSum& values, const ExactSum& squares);
 
-  __extension__ using Signed = __int128;
-  __extension__ using Unsigned = unsigned __int128;
+  using Signed = absl::int128;
+  using Unsigned = absl::uint128;
 
  private:
   Signed* digits_from(int place, int count) {

@@ -13,7 +13,9 @@ struct Access {
   static Type kind(Value value) { return value.kind(); }
   static std::int64_t whole(Value value) { return value.whole_; }
   static double real(Value value) { return value.real_; }
-  static std::string_view text(Value value) { return {value.text_, value.kind_ >> Value::size_shift}; }
+  static std::string_view text(Value value) {
+    return {value.text_, static_cast<std::size_t>(value.kind_ >> Value::size_shift)};
+  }
 
   /// A value of any type but text is its type and one word.
   static std::uint64_t word(Value value) { return std::bit_cast<std::array<std::uint64_t, 2>>(value)[0]; }

@@ -6,6 +6,9 @@
 #include <array>
 #include <ostream>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "syntax/units.hpp"
 
 #include "syntax/text.hpp"
@@ -40,7 +43,8 @@ std::string in_largest_unit(std::int64_t micros) {
 }  // namespace
 
 std::uint64_t hash_at_length(std::uint64_t seed, Value value) {
-  if (is_text(value)) return mix(seed, std::hash<std::string_view>{}(text(value)));
+  // A snapshot has such hashes, and those of `std::hash` differ between platforms.
+  if (is_text(value)) return mix(seed, XXH3_64bits(text(value).data(), text(value).size()));
   const std::optional<std::int64_t> integer = exactly_whole(number(value));
   return integer ? hash(seed, *integer) : mix(seed, std::bit_cast<std::uint64_t>(number(value)));
 }

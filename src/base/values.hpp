@@ -132,7 +132,7 @@ std::uint64_t hash_at_length(std::uint64_t seed, Value value);
 inline std::uint64_t hash(std::uint64_t seed, Value value) {
   const std::string_view bytes = text(value);
   if (is_real(value) || bytes.size() > sizeof(std::uint64_t)) return hash_at_length(seed, value);
-  return mix(seed + (bytes.size() << 56),
+  return mix(seed + (std::uint64_t{bytes.size()} << 56),
              is_text(value) ? packed(bytes.data(), bytes.size()) : static_cast<std::uint64_t>(whole(value)));
 }
 

@@ -10,7 +10,7 @@ Departures::Departures(const plan::Plan& plan, Rows& rows, window::FedContexts& 
   for (const plan::WindowGroup& planned : plan.layouts.window_groups) {
     const language::Window& window = planned.window;
     Group group{window_set_of(planned.contexts), window.momentary ? std::optional<std::int64_t>{0}
-                                                 : window.keep    ? std::optional{window.keep->count()}
+                                                 : window.keep    ? std::optional<std::int64_t>{window.keep->count()}
                                                                   : std::nullopt};
     if (window.last) {
       group.key = &rows.key(window.per);

@@ -94,7 +94,7 @@ class Rows {
 
  private:
   [[nodiscard]] std::ptrdiff_t in_batch(RowNumber row) const {
-    return std::ptrdiff_t{row} - std::ptrdiff_t{batch_start_};
+    return static_cast<std::ptrdiff_t>(std::int64_t{row} - std::int64_t{batch_start_});
   }
   void start_batch(RowNumber first, std::size_t count);
   void copy_labels(const store::Chunk& chunk, std::span<const store::Input> inputs, std::uint64_t first_number);

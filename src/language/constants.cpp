@@ -2,13 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cmath>
 
 #include "base/calendar.hpp"
 #include "base/values.hpp"
 #include "syntax/units.hpp"
 
+#include "syntax/numbers.hpp"
 #include "syntax/text.hpp"
 
 namespace infuse::language {
@@ -16,10 +16,8 @@ namespace {
 
 template <typename Number>
 std::optional<Number> parse_number(std::string_view text) {
-  Number number{};
   if (text.starts_with('+')) text.remove_prefix(1);
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && stop == text.data() + text.size() ? std::optional{number} : std::nullopt;
+  return syntax::parse_all<Number>(text);
 }
 
 Value read_as(Type type, std::string_view text) {

@@ -1,12 +1,12 @@
 #include "language/field_reading.hpp"
 
 #include <array>
-#include <charconv>
 
 #include "base/calendar.hpp"
 #include "language/typing.hpp"
 
 #include "base/time_format.hpp"
+#include "syntax/numbers.hpp"
 
 namespace infuse::language {
 namespace {
@@ -80,10 +80,8 @@ class ReadingChecker {
     if (!value) return;
     if (value->type == Type::text) {
       reading_.missing_words.push_back(value->text);
-      double number = 0;
-      const char* const end = value->text.data() + value->text.size();
-      const auto [stop, error] = std::from_chars(value->text.data(), end, number);
-      if (field_.type != Type::text && error == std::errc{} && stop == end) reading_.missing_numbers.push_back(number);
+      const std::optional<double> number = syntax::parse_all<double>(value->text);
+      if (field_.type != Type::text && number) reading_.missing_numbers.push_back(*number);
     } else if (!base::is_number(value->type)) {
       report_.error(start_of(node).offset, "'missing' takes numbers and texts");
     } else if (field_.type == Type::text) {

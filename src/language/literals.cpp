@@ -8,6 +8,7 @@
 
 #include "syntax/units.hpp"
 
+#include "syntax/numbers.hpp"
 #include "syntax/text.hpp"
 
 namespace infuse::language {
@@ -57,7 +58,7 @@ std::optional<Expr> read_number(const Token& token, bool negative, syntax::Repor
     return constant(whole);
   }
   double real = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, real);
+  const auto [stop, error] = syntax::read_number(text, real);
   if (error != std::errc{}) return refuse("this is out of the range of a real");
   if (stop == end) return constant(real);
 

@@ -241,7 +241,8 @@ class Loader {
 
   std::size_t last_count(const Node& amount) {
     const std::optional<Expr> number = Typing{symbols_, report_}.constant_term(amount, "a count");
-    if (number && number->type == Type::integer && number->whole > 0) return static_cast<std::size_t>(number->whole);
+    if (number && number->type == Type::integer && number->whole > 0)
+      return static_cast<std::size_t>(capped_count(number->whole));
     if (number) report_.error(amount.token.offset, "'keep last' takes a whole number, 1 or more");
     return 1;
   }

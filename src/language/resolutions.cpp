@@ -82,7 +82,8 @@ bool is_resolved_at_once(const Constraint& constraint, const Program& program) {
 }
 
 bool Program::has_verdicts() const {
-  return !resolutions.empty() || std::ranges::any_of(holds, &std::optional<Duration>::has_value) ||
+  return !resolutions.empty() ||
+         std::ranges::any_of(holds, [](std::optional<Duration> hold) { return hold.has_value(); }) ||
          std::ranges::any_of(contexts, [](const Context& context) { return context.window.passed; }) ||
          std::ranges::any_of(computations, [](const Computation& own) { return !own.checks.empty() || own.reach(); });
 }

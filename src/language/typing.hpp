@@ -8,6 +8,9 @@
 
 namespace infuse::language {
 
+/// No window can hold more records than this, so a larger count means the same. It then fits a `size_t` of 32 bits.
+constexpr std::int64_t capped_count(std::int64_t count) { return std::min<std::int64_t>(count, PTRDIFF_MAX); }
+
 /// Limits on formulas once their calls are inlined, which can double their size with each call.
 constexpr std::size_t max_formula_size = 200'000;
 constexpr std::size_t max_program_size = 1'000'000;

@@ -123,7 +123,7 @@ std::optional<std::int64_t> Typing::window_length(const Node& clause) {
   if (clause.token.text == "last") {
     const Result count = constant_term(amount, "a count");
     if (!count) return std::nullopt;
-    if (count->type == Type::integer && count->whole > 0) return count->whole;
+    if (count->type == Type::integer && count->whole > 0) return capped_count(count->whole);
     return error(start_of(amount), "'over last' takes a whole number, 1 or more; for a duration, write 'over 1h'");
   }
 

@@ -24,6 +24,5 @@ infuse_compile_apart(fields/key_spellings.cpp csv/plain_rows.cpp)
 # It includes itself.
 infuse_compile_apart(block/vector_kernels.cpp)
 
-infuse_add_library(infuse_read read $<TARGET_OBJECTS:infuse_readers>)
-set_target_properties(infuse_read PROPERTIES LINKER_LANGUAGE CXX)
+infuse_add_library(infuse_read read json/c_push.cpp $<TARGET_OBJECTS:infuse_readers>)
 target_link_libraries(infuse_read PUBLIC infuse::infuse PRIVATE ${reading_libraries})

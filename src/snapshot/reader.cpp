@@ -58,6 +58,9 @@ class Reader {
       if constexpr (std::is_enum_v<T>)
         require(given <= static_cast<std::uint64_t>(last_of(field)), "a choice is unknown");
       field = static_cast<T>(given);
+
+      // A limit that was saved on a larger machine must not become a small one.
+      if constexpr (std::is_same_v<T, std::size_t>) field = std::in_range<T>(given) ? field : SIZE_MAX;
     } else {
       Reader message{bytes(number), builder_};
       fields(message, field);

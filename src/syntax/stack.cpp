@@ -2,30 +2,20 @@
 
 #include <pthread.h>
 
-#include <cstdint>
 #include <future>
 #include <system_error>
+
+#include "syntax/system.hpp"
 
 namespace infuse::syntax {
 namespace {
 
 constexpr std::size_t needed_bytes = std::size_t{2} << 20;
 
-std::uintptr_t stack_floor() {
-  pthread_attr_t attributes;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return 0;
-  void* floor = nullptr;
-  std::size_t size = 0;
-  pthread_attr_getstack(&attributes, &floor, &size);
-  pthread_attr_destroy(&attributes);
-  return reinterpret_cast<std::uintptr_t>(floor);
-}
-
 }  // namespace
 
 void with_deep_stack(const std::function<void()>& work) {
-  thread_local const std::uintptr_t floor = stack_floor();
-  if (reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)) - floor >= needed_bytes) return work();
+  if (has_stack_left(needed_bytes)) return work();
 
   std::packaged_task<void()> task{work};
   std::future<void> done = task.get_future();

@@ -1,8 +1,8 @@
 #include "syntax/units.hpp"
 
-#include <charconv>
 #include <cmath>
 
+#include "syntax/numbers.hpp"
 #include "syntax/text.hpp"
 
 namespace infuse::syntax {
@@ -18,7 +18,7 @@ std::optional<std::chrono::microseconds> rounded(std::chrono::duration<double, s
 
 std::optional<std::chrono::microseconds> parse_duration(std::string_view text) {
   double count = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  const auto [stop, error] = read_number(text, count);
   const std::optional<std::chrono::microseconds> unit = unit_size({stop, text.data() + text.size()});
   if (error != std::errc{} || !unit) return std::nullopt;
   return rounded(count * *unit);

@@ -7,13 +7,14 @@ from harness import ROOT
 
 CORE = ["syntax", "base", "language", "expr", "aggregate", "reason", "plan", "partition", "diagnose", "store", "index", "series", "window"]
 CORE += ["ops", "join", "paper", "state", "resolve", "columns", "timeline", "alarm", "runtime", "snapshot", "api", "job"]
-TEXT = ["syntax/text.hpp", "syntax/json.hpp"]
+TEXT = ["syntax/text.hpp", "syntax/json.hpp", "syntax/numbers.hpp"]
 FRONT_END = [*TEXT, "read/", "write/"]
 
 # These are the starts of the private headers that each folder may include.
 ALLOWED = {folder: [f"{earlier}/" for earlier in CORE[: place + 1]] for place, folder in enumerate(CORE)} | {
+    "c": [*TEXT, "c/"],
     "adapt": ["syntax/", "adapt/"],
-    "read": [*TEXT, "read/", "base/time_format.hpp", "base/zones.hpp", "api/subjects.hpp", "job/parts.hpp"],
+    "read": [*TEXT, "read/", "base/time_format.hpp", "base/zones.hpp", "api/subjects.hpp", "job/parts.hpp", "c/calls.hpp"],
     "write": [*TEXT, "write/", "read/place.hpp", "api/subjects.hpp", "api/wording.hpp", "report_page.hpp"],
     "java_import": [*TEXT, "java_import/", "read/"],
     "suggest": ["syntax/", "suggest/", "read/"],

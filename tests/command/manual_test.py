@@ -1,7 +1,7 @@
 """The README and the manual cannot rot.
 
 A block after a line that ends in "`name`:" is saved as that file. Every `rules` block must load. A `console` block is
-run, and must print what it shows. A `cpp` or `python` block must be an excerpt of an example, which other tests run.
+run, and must print what it shows. A `cpp`, `c` or `python` block must be an excerpt of an example, which other tests run.
 """
 
 import os
@@ -20,7 +20,7 @@ def squeezed(code):
 
 class Manual(CommandTest):
     def test_every_page(self):
-        examples = squeezed("".join(path.read_text() for path in sorted((ROOT / "examples").rglob("*")) if path.suffix in [".cpp", ".py"]))
+        examples = squeezed("".join(path.read_text() for path in sorted((ROOT / "examples").rglob("*")) if path.suffix in [".cpp", ".c", ".py"]))
         (self.directory / "examples").symlink_to(ROOT / "examples")
         seen = set()
         for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
@@ -33,7 +33,7 @@ class Manual(CommandTest):
                         self.assertEqual(result.returncode, 0, result.stderr)
                     elif language == "console":
                         self.replay(text)
-                    elif language in ["cpp", "python"]:
+                    elif language in ["cpp", "c", "python"]:
                         self.assertTrue(squeezed(text) in examples, "this is in no example")
         self.assertLessEqual({"rules", "console", "cpp"}, seen)
 

@@ -1,6 +1,6 @@
-# An application's project. scripts/check-packages copies it out of the checkout, with two of the examples.
+# An application's project. scripts/check-packages copies it out of the checkout, with three of the examples.
 cmake_minimum_required(VERSION 3.21)
-project(application CXX)
+project(application C CXX)
 
 if(INFUSE_GIT_URL)
   include(FetchContent)
@@ -17,3 +17,6 @@ endif()
 
 add_executable(application quick_start.cpp)
 target_link_libraries(application PRIVATE infuse::infuse)
+
+add_executable(application_in_c quick_start.c)
+target_link_libraries(application_in_c PRIVATE infuse::infuse)

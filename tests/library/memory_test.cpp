@@ -1,4 +1,5 @@
 // A program of its own, because it counts every allocation.
+#include <infuse/infuse.h>
 #include <malloc.h>
 
 #include <atomic>
@@ -251,4 +252,71 @@ TEST_CASE("whichever allocation of a reload fails, nothing has changed and nothi
   }
   CHECK(failures > 100);
   CHECK(std::pair{changes, leaks} == std::pair{0L, 0L});
+}
+
+namespace {
+
+/// It makes each kind of call, and stops at the first that fails.
+infuse_status use_the_c_interface() {
+  infuse_rules* rules = nullptr;
+  infuse_checker* checker = nullptr;
+  infuse_checker* restored = nullptr;
+  infuse_bytes snapshot{};
+  infuse_bytes bookmark{};
+  const auto ignore = [](void*, const auto*) {};
+  const infuse_options options{.on_event = ignore,
+                               .on_alarm = ignore,
+                               .on_verdict = ignore,
+                               .on_refusal = ignore,
+                               .threads = 1,
+                               .all_violations = true};
+
+  // The text does not fit the first block of a result's memory.
+  static const std::string long_key(3000, 'k');
+  const std::array<infuse_field, 3> fields{
+      {{"at", infuse_time(0)}, {"key", infuse_text(long_key.c_str())}, {"x", infuse_real(9)}}};
+
+  infuse_status status = infuse_rules_parse(
+      "record R per key { at: time, key: text, x: real } check R.x { low: value < 5 } context Listed of R managed",
+      &rules);
+  if (status == INFUSE_OK) status = infuse_checker_new(rules, &options, &checker);
+  if (status == INFUSE_OK) status = infuse_push(checker, "R", fields.data(), fields.size(), 0);
+#ifdef INFUSE_HAS_READ
+  constexpr std::string_view json = R"({"at": "1970-01-01T00:00:01Z", "key": "a", "x": 7})";
+  if (status == INFUSE_OK) status = infuse_push_json(checker, "R", json.data(), json.size(), 0);
+#endif
+  if (status == INFUSE_OK) status = infuse_add(checker, "Listed", "a", fields.data(), fields.size());
+  if (status == INFUSE_OK) status = infuse_open_alarms(checker, ignore, nullptr);
+  if (status == INFUSE_OK) status = infuse_save(checker, "a bookmark", &snapshot);
+  if (status == INFUSE_OK) status = infuse_restore(snapshot.data, snapshot.size, &options, &restored, &bookmark);
+  if (status == INFUSE_OK) status = infuse_reload(restored, rules);
+  if (status == INFUSE_OK) status = infuse_remove(restored, "Listed", "a");
+  if (status == INFUSE_OK) status = infuse_retire(restored, "key", infuse_text("a"));
+  if (status == INFUSE_OK) status = infuse_advance(restored, 5'000'000);
+  if (status == INFUSE_OK) status = infuse_settle(restored);
+
+  infuse_bytes_free(&bookmark);
+  infuse_bytes_free(&snapshot);
+  infuse_checker_free(restored);
+  infuse_checker_free(checker);
+  infuse_rules_free(rules);
+  return status;
+}
+
+}  // namespace
+
+TEST_CASE("whichever allocation fails, the C interface says so, and frees all that it had") {
+  REQUIRE(use_the_c_interface() == INFUSE_OK);
+  long failures = 0;
+  for (bool has_failed = true; has_failed; ++failures) {
+    const std::size_t before = live_bytes;
+    allocations_until_failure = failures + 1;
+    const infuse_status status = use_the_c_interface();
+    has_failed = allocations_until_failure.exchange(0) == 0;
+    const bool has_leaked = live_bytes != before;
+    if (status != (has_failed ? INFUSE_NO_MEMORY : INFUSE_OK) || has_leaked)
+      FAIL_CHECK("allocation " << failures << " gave " << status << ", " << infuse_message()
+                               << (has_leaked ? ", and leaked" : ""));
+  }
+  CHECK(failures > 500);
 }

@@ -29,6 +29,15 @@ std::string values_of(const std::string& term, const char* type = "real") {
 
 }  // namespace
 
+TEST_CASE("a count past 32 bits is a large window on every platform") {
+  infuse::Checker checker = checker_for(R"(
+    record R { at: time, x: int } context Last of R keep last 4294967297
+    constraint alone: forall r in R: count(w in Last: w.x) < 2
+    constraint small: forall r in R: sum(r.x over last 4294967297) < 1)");
+  checker.push("R", {{"at", at(0s)}, {"x", 1}});
+  CHECK_THAT(printed(checker.push("R", {{"at", at(1s)}, {"x", 1}})), says("alone") && !says("small"));
+}
+
 TEST_CASE("each series term has the values of the manual's table") {
   CHECK(values_of("before(x)") == "- 5 5 5 8 2");
   CHECK(values_of("latest(x)") == "5 5 5 8 2 2");

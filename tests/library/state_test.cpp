@@ -140,6 +140,13 @@ TEST_CASE("write a sample snapshot", "[.sample]") {
   CHECK_NOTHROW(with_series().save(series));
 }
 
+// scripts/check-toolchains runs it by its tag, on the samples that another kind of processor has written.
+TEST_CASE("the sample snapshots in this folder open, whole", "[.open-sample]") {
+  CHECK(rest_of(restored(contents_of("sample.snapshot")).checker) == rest_of(with_everything()));
+  CHECK(rest_of(restored(contents_of("sample-series.snapshot"), {.all_verdicts = true}).checker) ==
+        rest_of(with_series()));
+}
+
 TEST_CASE("every truncation and a thousand flipped bits are refused by name") {
   const std::string whole = saved(with_everything());
   for (std::size_t size = 0; size < whole.size(); ++size)

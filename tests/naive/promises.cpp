@@ -101,7 +101,7 @@ class Audit {
     if (!require(stats.steps == steps && stats.refused == refused, "the steps or refusals differ")) return;
     for (const infuse::Event& event : outcome.events) follow(event);
     for (const auto& [kind, step, time, record, cause, followers] : outcome.verdicts) {
-      verdicts.push_back({std::string{infuse::name_of(kind)}, step, in_model_terms(time),
+      verdicts.push_back({std::string{infuse::name_of(kind)}, static_cast<std::size_t>(step), in_model_terms(time),
                           expected_.arrivals.at(record.tag()),
                           cause ? std::optional{in_model_terms(*cause, expected_)} : std::nullopt});
     }

@@ -1,6 +1,7 @@
 // Terms and tests, each as its text and its meaning, straight from the manual.
 #pragma once
 
+#include <absl/numeric/int128.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,7 +13,7 @@
 
 namespace naive {
 
-__extension__ using Wide = __int128;
+using Wide = absl::int128;
 
 inline bool is_missing(const Cell& cell) { return cell.index() == 0; }
 inline double real(const Cell& cell) {
@@ -31,11 +32,14 @@ inline Cell checked(Wide number) {
 }
 
 inline std::partial_ordering order(const Cell& a, const Cell& b) {
-  static_assert(std::numeric_limits<long double>::digits >= 64, "must hold every int exactly");
-  const auto exact = [](const Cell& cell) {
-    return cell.index() == 1 ? static_cast<long double>(std::get<std::int64_t>(cell)) : std::get<double>(cell);
+  if (a.index() == b.index()) return a <=> b;
+  if (real(a) != real(b)) return real(a) <=> real(b);
+
+  // The int may only have been rounded to the real, which is then whole too.
+  const auto whole = [](const Cell& cell) {
+    return cell.index() == 1 ? Wide{std::get<std::int64_t>(cell)} : Wide{std::get<double>(cell)};
   };
-  return a.index() == 3 ? std::get<std::string>(a) <=> std::get<std::string>(b) : exact(a) <=> exact(b);
+  return static_cast<std::int64_t>(whole(a) - whole(b)) <=> 0;
 }
 
 inline Term literal(std::string text, const Cell& cell) {

@@ -8,6 +8,7 @@
 
 #include "adapt/language/tree.hpp"
 #include "syntax/lexing.hpp"
+#include "syntax/numbers.hpp"
 
 namespace infuse::adapt::tree {
 
@@ -74,7 +75,7 @@ inline std::optional<Scalar> take_number(Token& text) {
   const Token digits = text.substr(text.starts_with('-') ? 1 : 0);
   if (digits.empty() || !is_digit(digits.front())) return std::nullopt;
   double number = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto [stop, error] = syntax::read_number(text, number);
   const Token rest = text.substr(static_cast<std::size_t>(stop - text.data()));
   if (!first_word(rest).empty()) return std::nullopt;
   if (error != std::errc{} || std::isinf(successor(std::abs(number)))) {

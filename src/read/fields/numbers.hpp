@@ -5,20 +5,15 @@
 #include <array>
 #include <bit>
 #include <boost/endian/conversion.hpp>
-#include <charconv>
 #include <cstdint>
 
 #include <infuse/value.hpp>
 
+#include "syntax/numbers.hpp"
+
 namespace infuse::io {
 
-/// It parses any other number. It gives nothing unless the whole text is one.
-template <typename Number>
-std::optional<Number> parse_all(std::string_view text) {
-  Number number{};
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && stop == text.data() + text.size() ? std::optional{number} : std::nullopt;
-}
+using syntax::parse_all;
 
 /// The digits that start eight bytes.
 class Digits {

@@ -16,11 +16,12 @@ namespace {
 element parse_json(std::string_view text, simdjson::dom::parser& parser, std::string_view where) {
   element root;
   simdjson::error_code error = parser.parse(text.data(), text.size()).get(root);
-  if (error != simdjson::SUCCESS && error != simdjson::DEPTH_ERROR) {
+  if (error != simdjson::SUCCESS && error != simdjson::DEPTH_ERROR && error != simdjson::MEMALLOC) {
     const std::string respelt = within_parsers_reach(text);
     error = parser.parse(respelt.data(), respelt.size()).get(root);
   }
   if (error == simdjson::SUCCESS) return root;
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc{};
   if (error == simdjson::DEPTH_ERROR)
     throw BadRecord(fmt::format("nested more deeply than the limit of {} levels", parser.max_depth()));
   throw BadRecord(fmt::format("not one JSON value{}: {}", where, simdjson::error_message(error)));

@@ -6,6 +6,7 @@
 
 #include "read/error.hpp"
 #include "read/text.hpp"
+#include "syntax/numbers.hpp"
 
 namespace infuse::io {
 namespace {
@@ -39,7 +40,7 @@ std::optional<TimeCount> TimeCount::parse(std::string_view text) {
     for (const char* digit = end - 1; digit != point; --digit) real = (real + (*digit - '0')) / 10;
     return TimeCount{whole, text.front() == '-' ? -real : real, static_cast<std::size_t>(end - point - 1)};
   }
-  const auto [stop, real_error] = std::from_chars(text.data(), end, real);
+  const auto [stop, real_error] = syntax::read_number(text, real);
   if (real_error != std::errc{} || stop != end || !(std::abs(real) < 0x1p63)) return std::nullopt;
   return of(real);
 }
