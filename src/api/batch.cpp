@@ -160,7 +160,8 @@ Batch& Batch::push_columns(const RecordInfo& record, const std::vector<Column>& 
   constexpr std::size_t rows_at_once = 512;
   const std::uint32_t type = index_of(api::pushable(record), rules_.records());
   std::vector<store::GivenColumn> given(fields);
-  std::vector<std::vector<Value>> converted(fields);
+  std::vector<std::vector<Value>> converted;
+  converted.resize(fields);  // With the count in the constructor, GCC 12 for 32-bit ARM gives a false warning.
   for (std::size_t first = 0; first < rows; first += rows_at_once) {
     const std::size_t count = std::min(rows_at_once, rows - first);
     for (std::size_t field = 0; field < fields; ++field) {

@@ -62,15 +62,16 @@ struct infuse_checker {
   infuse_status run(const auto& work) {
     if (is_busy) return infuse::c::fail(INFUSE_MISUSE, "a callback may not use its own checker");
     const infuse::c::Busy busy{is_busy};
-    first_refusal.reset();
+    has_refused = false;
     const infuse_status status = infuse::c::guarded(work);
-    return status == INFUSE_OK && first_refusal ? infuse::c::fail(INFUSE_REFUSED, *first_refusal) : status;
+    return status == INFUSE_OK && has_refused ? infuse::c::fail(INFUSE_REFUSED, first_refusal) : status;
   }
 
   infuse::Checker checker;
   bool is_busy = false;
-  std::optional<std::string> first_refusal;  ///< This is the message of the present call's first.
-  infuse::Fields fields;                     ///< It is kept for its memory.
+  bool has_refused = false;
+  std::string first_refusal;  ///< This is the message of the present call's first.
+  infuse::Fields fields;      ///< It is kept for its memory.
   std::unique_ptr<infuse::c::JsonReading> json;
 };
 

@@ -51,7 +51,7 @@ std::unique_ptr<infuse_checker> handle_for(Checker checker, const infuse_options
   auto handle = std::make_unique<infuse_checker>(std::move(checker));
   const auto take_refusal = [own = handle.get(),
                              call = calling(options.on_refusal, options.user)](const Refusal& refusal) {
-    if (!own->first_refusal) own->first_refusal = refusal.message;
+    if (!std::exchange(own->has_refused, true)) own->first_refusal = refusal.message;
     call(refusal);
   };
   handle->checker.deliver_to({.on_event = calling(options.on_event, options.user),

@@ -23,7 +23,7 @@ std::optional<bool> Externs::call(const language::Expr& call, std::span<const Pr
 }
 
 void Externs::note(const language::Expr& call, std::span<const Predicates::Argument> arguments, std::string message) {
-  if (call.whole == repeating_constraint + 1) return;
+  if (call.whole == std::int64_t{repeating_constraint} + 1) return;
   Failure failure{{}, call.index, std::move(message)};
   for (const Predicates::Argument& argument : arguments) {
     if (const auto* record = std::get_if<RecordView>(&argument)) {
@@ -38,7 +38,7 @@ void Externs::note(const language::Expr& call, std::span<const Predicates::Argum
 }
 
 language::Expr with_calls_of(std::size_t constraint, language::Expr formula) {
-  if (formula.op == language::Op::call) formula.whole = static_cast<std::int64_t>(constraint + 1);
+  if (formula.op == language::Op::call) formula.whole = static_cast<std::int64_t>(constraint) + 1;
   for (language::Expr& operand : formula.operands) operand = with_calls_of(constraint, std::move(operand));
   return formula;
 }

@@ -73,7 +73,7 @@ TEST_CASE("the column operators keep the model's promises, in batches of any siz
     const VectorTargetInTurn target{seed};
     const naive::Setup setup{{.threads = 1},
                              {.rows_per_batch = std::array<std::size_t, 4>{1, 2, 7, 512}.at(seed / 4 % 4),
-                              .spare_rows = seed / 16 % 2 * 1024,
+                              .spare_rows = static_cast<std::size_t>(seed / 16 % 2 * 1024),
                               .records_before_columns = 0}};
     const auto rules = infuse::Rules::parse(scenario.rules());
     const std::string fault = naive::broken_promise(scenario, naive::run(scenario), rules, setup);

@@ -36,13 +36,13 @@ std::size_t occurrences(const std::string& text, const std::string& part) {
 
 /// Chunks of 1, 2 and 7 rows, and all the other sizes so small that a short history crosses their edges.
 naive::Setup setup_for(std::uint64_t seed, Engine engine, Schedule schedule) {
-  naive::Setup setup{{.engine = engine, .schedule = schedule, .threads = 1 + seed % 2}};
+  naive::Setup setup{{.engine = engine, .schedule = schedule, .threads = static_cast<std::size_t>(1 + seed % 2)}};
   if (seed % 7 == 0) return setup;
   setup.tuning = {.inputs_per_slice = std::array<std::size_t, 3>{1, 2, 7}[seed % 3],
                   .steps_per_part = std::array<std::size_t, 3>{1, 7, 100}[seed / 3 % 3],
                   .buffered_events = seed % 5 == 0 ? 100U : 1U,
                   .large_bucket = seed % 11 == 0 ? 16U : 0U,
-                  .shards = 1 + seed / 2 % 4,
+                  .shards = static_cast<std::size_t>(1 + seed / 2 % 4),
                   .before_each_job = [](std::size_t) {}};
   return setup;
 }

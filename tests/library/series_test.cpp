@@ -1,4 +1,6 @@
 // Series terms by example, and their mistakes. The property tests have them in bulk.
+#include <fmt/ranges.h>
+
 #include "support/language.hpp"
 
 using infuse::Checker;

@@ -90,14 +90,16 @@ TEST_CASE("saving and restoring changes nothing, into any engine and number of t
       // A runtime tree counts a constraint's first step even if that did not concern it.
       const infuse::Options options{
           .engine = checker.stats().steps == 0 ? old.engine : engines[random() % engines.size()],
-          .threads = 1 + random() % 2,
+          .threads = static_cast<std::size_t>(1 + random() % 2),
           .predicates = old.predicates,
           .all_violations = true,
           .all_verdicts = old.all_verdicts};
       std::stringstream file;
       checker.save(file);
       checker = infuse::detail::Access::restore<Checker>(
-                    file, options, infuse::base::Tuning{.steps_per_part = 1 + random() % 9, .shards = 1 + random() % 3})
+                    file, options,
+                    infuse::base::Tuning{.steps_per_part = static_cast<std::size_t>(1 + random() % 9),
+                                         .shards = static_cast<std::size_t>(1 + random() % 3)})
                     .checker;
       ++restores;
     };
@@ -135,7 +137,8 @@ TEST_CASE("after a reload, what stands is what would stand had the new rules see
     if (seed % 2 == 0) earlier.constraints.push_back(scenario.constraints.front());
     naive::add_alarms(earlier, seed);
     naive::add_alarms(scenario, seed + seed % 2);
-    const naive::Setup setup{{.engine = engines[seed / 3 % engines.size()], .threads = 1 + seed % 2}};
+    const naive::Setup setup{
+        {.engine = engines[seed / 3 % engines.size()], .threads = static_cast<std::size_t>(1 + seed % 2)}};
     const Rules rules = Rules::parse(scenario.rules());
     std::vector<std::vector<infuse::Violation>> expected;
     naive::play(scenario, rules, setup,

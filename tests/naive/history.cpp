@@ -1,5 +1,6 @@
 #include "naive/history.hpp"
 
+#include <boost/multiprecision/cpp_bin_float.hpp>
 #include <boost/multiprecision/cpp_int.hpp>
 #include <set>
 
@@ -7,6 +8,13 @@ namespace naive {
 namespace {
 
 using Big = boost::multiprecision::number<boost::multiprecision::cpp_int_backend<>, boost::multiprecision::et_off>;
+
+/// It has 64 bits, and the range for a square. On 32-bit ARM, a `long double` has neither.
+using Extended = std::conditional_t<std::numeric_limits<long double>::digits >= 64, long double,
+                                    boost::multiprecision::cpp_bin_float_double_extended>;
+using std::ldexp;
+using std::sqrt;
+
 using Cells = std::vector<Cell>;
 
 bool is_less(const Cell& a, const Cell& b) { return order(a, b) < 0; }
@@ -35,13 +43,13 @@ struct Totals {
 };
 
 /// To 64 bits, of which the last says whether any were lost. So rounding that to a double rounds once.
-long double quotient(const Big& top, const Big& bottom, int exponent) {
+Extended quotient(const Big& top, const Big& bottom, int exponent) {
   if (top == 0) return 0;
   const Big scaled = abs(top) << 200, whole = scaled / bottom;
   const unsigned lost = msb(whole) - 63;
   const Big kept = whole >> lost;
   const std::uint64_t bits = static_cast<std::uint64_t>(kept) | ((kept << lost) * bottom == scaled ? 0 : 1);
-  return std::ldexp(static_cast<long double>(bits), exponent - 200 + static_cast<int>(lost)) * top.sign();
+  return ldexp(static_cast<Extended>(bits), exponent - 200 + static_cast<int>(lost)) * top.sign();
 }
 
 Cell quantile(Cells values, double share) {
@@ -77,7 +85,7 @@ Cell aggregate_of(const std::string& kind, const Cells& values, double share) {
   const auto [exponent, sum, squares] = Totals{values};
   const Big count = values.size();
   if (kind == "stddev")
-    return static_cast<double>(std::sqrt(quotient(count * squares - sum * sum, count * count, 2 * exponent)));
+    return static_cast<double>(sqrt(quotient(count * squares - sum * sum, count * count, 2 * exponent)));
   if (kind == "sum" && std::ranges::all_of(values, [](const Cell& value) { return value.index() == 1; }))
     return sum >= INT64_MIN && sum <= INT64_MAX ? Cell{static_cast<std::int64_t>(sum)} : Cell{};
   return checked(static_cast<double>(quotient(sum, kind == "sum" ? 1 : count, exponent)));
