@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <limits>
 #include <map>
 #include <set>
 #include <span>
@@ -23,8 +24,8 @@ struct ColumnProfile {
 
   /// These are the numbers that loggers like to write for "no value". `low` and `high` leave them out.
   std::set<double> odd_numbers = {};
-  double low = INFINITY;
-  double high = -INFINITY;
+  double low = std::numeric_limits<double>::infinity();
+  double high = -std::numeric_limits<double>::infinity();
 
   // These compare each number with the one in the row above.
   double last_number = NAN;

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <deque>
+#include <limits>
 #include <random>
 #include <unordered_map>
 
@@ -37,8 +38,8 @@ struct SeriesSamples {
 /// What is known of all of a field's values, and not just of a sample.
 struct FieldTotals {
   std::uint64_t values = 0;
-  double low = INFINITY;
-  double high = -INFINITY;
+  double low = std::numeric_limits<double>::infinity();
+  double high = -std::numeric_limits<double>::infinity();
 };
 
 /// These are places in `Layout::numbers`.

@@ -99,12 +99,13 @@ std::optional<SeriesLimits> limits_by_series(const Measures& measures, const Est
 
 std::string LimitWriter::term(const SeriesLimits& limits, const std::string& name, const Spelling& spell,
                               std::string_view prefix) {
-  const std::string usual = spell(limits.usual);
+  std::string usual = spell(limits.usual);
   std::string cases;
   for (const auto& [keys, limit] : limits.exceptions) {
     if (spell(limit) == usual) continue;
     const std::string key_field = name_text(key_fields_[limits.key_part]);
     std::vector<std::string> pieces;
+    pieces.reserve(keys.size());
     for (const std::string& key : keys) pieces.push_back(syntax::json_quoted(key) + ",");
     pieces.front().insert(0, fmt::format("  {} in [", key_field));
     pieces.back().replace(pieces.back().size() - 1, 1, fmt::format("], {},", spell(limit)));

@@ -149,8 +149,8 @@ bool holds_times(const ColumnProfile& column) {
 }
 
 Parts find_time_parts(const std::vector<ColumnProfile>& columns) {
-  const Parts written = written_times(columns);
-  const Parts counted = counted_times(columns);
+  Parts written = written_times(columns);
+  Parts counted = counted_times(columns);
 
   // A count since 1970 says more than a date with no clock.
   const bool is_only_date = written.size() == 1 && !mostly(*written.front(), &ColumnProfile::whole_times);
