@@ -21,8 +21,10 @@ void* counted(void* block) {
   return block;
 }
 
+bool is_due_to_fail() { return allocations_until_failure > 0 && --allocations_until_failure == 0; }
+
 void fail_if_due() {
-  if (allocations_until_failure > 0 && --allocations_until_failure == 0) throw std::bad_alloc{};
+  if (is_due_to_fail()) throw std::bad_alloc{};
 }
 
 }  // namespace
@@ -36,6 +38,11 @@ void* operator new(std::size_t size) {
 }
 
 void* operator new[](std::size_t size) { return operator new(size); }
+
+// simdjson allocates in this way.
+void* operator new[](std::size_t size, const std::nothrow_t&) noexcept {
+  return is_due_to_fail() ? nullptr : counted(std::malloc(size));
+}
 
 void operator delete(void* block) noexcept {
   live_bytes -= malloc_usable_size(block);
