@@ -19,6 +19,8 @@ add_library(infuse_readers OBJECT
 infuse_configure_component(infuse_readers)
 set(reading_libraries simdjson::simdjson Iconv::Iconv ICU::i18n ICU::uc ZLIB::ZLIB Zstd::Zstd hwy::hwy RE2::RE2 absl::time)
 target_link_libraries(infuse_readers PRIVATE ${reading_libraries} SnapshotHeaders::SnapshotHeaders)
+# Our headers hold simdjson's parser, whose size depends on the definitions that its target gives.
+target_link_libraries(infuse_readers PUBLIC simdjson::simdjson)
 # In a larger unit, GCC runs out of its budget for inlining.
 infuse_compile_apart(fields/key_spellings.cpp csv/plain_rows.cpp)
 # It includes itself.

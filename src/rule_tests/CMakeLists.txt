@@ -2,4 +2,4 @@
 add_library(infuse_rule_tests OBJECT binding.cpp entries.cpp judge.cpp parser.cpp run.cpp)
 infuse_configure_component(infuse_rule_tests)
 infuse_compile_apart(parser.cpp)
-target_link_libraries(infuse_rule_tests PRIVATE infuse::infuse fmt::fmt simdjson::simdjson)
+target_link_libraries(infuse_rule_tests PRIVATE infuse::infuse infuse_readers fmt::fmt)
