@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <cstdlib>
 #include <exception>
 #include <iostream>
 #include <sstream>
@@ -11,6 +12,7 @@
 #endif
 #ifdef INFUSE_WITH_SERVE
 #include "cli/serve/options.hpp"
+#include "serve/connection.hpp"
 #endif
 
 int main(int argc, char** argv) {
@@ -40,5 +42,9 @@ int main(int argc, char** argv) {
     std::cerr << error.what() << '\n';
     exit = Exit::error;
   }
+#ifdef INFUSE_WITH_SERVE
+  // An ordinary exit would free OpenSSL's data while that thread uses it.
+  if (infuse::serve::Connection::has_left_a_thread_behind()) std::quick_exit(static_cast<int>(exit));
+#endif
   return static_cast<int>(exit);
 }

@@ -8,8 +8,10 @@
 #include <poll.h>
 
 #include <array>
+#include <atomic>
 #include <fstream>
 #include <future>
+#include <mutex>
 #include <thread>
 
 #include "read/messages/message_decoder.hpp"
@@ -26,6 +28,12 @@ constexpr int at_least_once = 1;
 // One read takes no more than this, so that its acknowledgements are not kept waiting.
 constexpr std::size_t most_read_at_once = 2000;
 constexpr std::size_t most_bytes_at_once = std::size_t{1} << 20;
+
+std::atomic<bool> has_detached_a_thread = false;
+
+// The library sets up TLS in its first connection, with no lock. So connections take turns until one has been made.
+std::timed_mutex turn_to_set_up_tls;
+std::atomic<bool> has_set_up_tls = false;
 
 mosquitto* new_client(const BrokerSettings& settings, Connection* owner) {
   [[maybe_unused]] static const int started = mosquitto_lib_init();
@@ -144,6 +152,10 @@ void Connection::require(int result) const {
 }
 
 void Connection::connect() {
+  std::unique_lock turn{turn_to_set_up_tls, std::defer_lock};
+  const bool needs_turn = settings_.address.uses_tls && !has_set_up_tls;
+  if (needs_turn && !turn.try_lock_for(time_to_connect)) throw ConnectionError("it does not answer");
+
   mosquitto_property* properties = nullptr;
   if (settings_.tries_version_5 && settings_.keeps_session)
     mosquitto_property_add_int32(&properties, MQTT_PROP_SESSION_EXPIRY_INTERVAL, UINT32_MAX);
@@ -151,6 +163,7 @@ void Connection::connect() {
                                                keep_alive_seconds, nullptr, properties);
   mosquitto_property_free_all(&properties);
   require(result);
+  if (needs_turn) has_set_up_tls = true;
 }
 
 void Connection::await_acceptance(const std::stop_token& stop) {
@@ -188,6 +201,7 @@ std::shared_ptr<Connection> Connection::open(BrokerSettings& settings, const std
   for (const auto deadline = Steady::now() + time_to_connect; failure.wait_for(20ms) != std::future_status::ready;) {
     if (!stop.stop_requested() && Steady::now() < deadline) continue;
     connecting.detach();
+    has_detached_a_thread = true;
     throw ConnectionError("it does not answer");
   }
   connecting.join();
@@ -201,6 +215,8 @@ std::shared_ptr<Connection> Connection::open(BrokerSettings& settings, const std
   }
   return connection;
 }
+
+bool Connection::has_left_a_thread_behind() { return has_detached_a_thread; }
 
 int Connection::subscribe(const std::string& filter, int quality, std::uint32_t id) {
   mosquitto_property* properties = nullptr;

@@ -58,6 +58,9 @@ class Connection {
   /// It returns once the broker has accepted it. If the broker lacks MQTT 5, it changes the settings for the next try.
   static std::shared_ptr<Connection> open(BrokerSettings& settings, const std::stop_token& stop);
 
+  /// Whether any `open` has given up on a call of the library, which may then still be running.
+  static bool has_left_a_thread_behind();
+
   /// Throws UsageError for settings that could never work.
   explicit Connection(BrokerSettings settings);
   Connection(const Connection&) = delete;

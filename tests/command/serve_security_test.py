@@ -65,6 +65,11 @@ class Security(ServerTest):
         self.assert_error(result, "INFUSE_MQTT_PASSWORD")
         self.assertNotIn("hunter", result.stderr)
 
+    def test_it_stops_cleanly_while_both_connections_set_up_tls(self):
+        url = self.start_secure_broker()
+        for _ in range(15):
+            self.assert_refused("certificate verify failed", url=url)
+
     def test_a_certificate_of_its_own(self):
         url = self.start_secure_broker("require_certificate true", "use_identity_as_username true")
         self.assert_works(self.serve("--mqtt-ca", "authority.crt", "--mqtt-cert", "client.crt", "--mqtt-key", "client.key", url=url))
