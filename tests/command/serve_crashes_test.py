@@ -53,8 +53,10 @@ class Crashes(ServerTest):
 
         self.assertEqual(set(received()), sent)
         self.assertLess(received().total(), 1.2 * len(sent))
-        planted = [("celsius_cool", room) for room, number in sent if is_hot(int(room), number) and (number == 0 or not is_hot(int(room), number - 1))]
-        self.assertEqual(self.openings(), sorted(planted))
+        # Episodes in one backlog share a time, so an opening is known by its reading.
+        planted = {("celsius_cool", room, number) for room, number in sent if is_hot(int(room), number) and (number == 0 or not is_hot(int(room), number - 1))}
+        openings = [event for event in self.client.objects("infuse/alarms/") if event["event"] == "opened"]
+        self.assertEqual({(event["alarm"], *event["key"], event["bindings"][0]["fields"]["n"]) for event in openings}, planted)
 
     def test_the_journal(self):
         server = self.serve(rules=COUNTING)
